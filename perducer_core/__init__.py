@@ -1,0 +1,11 @@
+"""PerDucer: keyphrase-driven personalization for frozen summarizers."""
+
+import os
+
+__version__ = "0.1.0"
+
+# Dependencies read these when they are first imported.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("DO_NOT_TRACK", "1")
+os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")

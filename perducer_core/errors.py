@@ -1,0 +1,18 @@
+"""The one error that users are meant to read."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class PerDucerError(Exception):
+    """Bad input or a missing resource. The message names the place, the cause and the fix."""
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """For commands and stages: print what the user can fix as a message, and exit with status 1."""
+    try:
+        yield
+    except (PerDucerError, OSError) as error:
+        sys.exit(f"error: {error}")

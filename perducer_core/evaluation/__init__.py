@@ -1,0 +1,1 @@
+"""PerSEval, accuracy, controls and intervals."""

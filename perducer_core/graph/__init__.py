@@ -1,0 +1,1 @@
+"""The user-interaction graph: trajectories, splits, surrogate summaries and augmentation."""

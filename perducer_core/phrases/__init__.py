@@ -1,0 +1,1 @@
+"""Candidate phrases, their ranking, node embeddings and the vocabulary."""

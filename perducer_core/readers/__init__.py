@@ -1,0 +1,1 @@
+"""One module a data format, each giving documents and events."""

@@ -1,0 +1,1 @@
+"""Frozen summarizers, their prompts, steering and rollout."""

@@ -1,0 +1,1 @@
+"""Words, sentences, sentence embeddings and overlap measures."""
