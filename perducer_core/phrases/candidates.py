@@ -1,0 +1,72 @@
+"""The phrases of a text that could be its keyphrases."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+from perducer_core.phrases.tagger import tagger, tokenizer
+from perducer_core.text.words import ENGLISH_STOP_WORDS, stop_words
+
+_LONGEST_RUN = 3
+
+
+class Candidate(NamedTuple):
+    """One occurrence of a phrase."""
+
+    phrase: str  # In lower case.
+    position: int  # How many tokens, punctuation included, come before it.
+    start: int  # Its characters are text[start:end].
+    end: int
+
+
+def tidy(text: str) -> str:
+    """The text with single spaces, and one line break between paragraphs: what `candidates` expects."""
+    paragraphs = re.split(r"\n\s*\n", unicodedata.normalize("NFC", text).strip())
+    return "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
+
+
+def candidates(text: str, *, language: str) -> list[Candidate]:
+    """Every occurrence of a candidate in a tidy text, in order. No two overlap."""
+    if language == "en":
+        tokens = tagger()(text)
+        spans = _noun_phrases(tokens)
+    else:
+        stop = stop_words(language)
+        tokens = tokenizer(language)(text)
+        spans = _content_runs(tokens, stop)
+    positions = list(accumulate((not token.is_space for token in tokens), initial=0))
+    return [
+        Candidate(span.text.lower(), positions[span.start], span.start_char, span.end_char) for span in spans
+    ]
+
+
+def _noun_phrases(tokens: Any) -> Iterator[Any]:
+    """PromptRank's rule: the longest runs of nouns and plain adjectives that end in a noun."""
+    for run in re.finditer("[NJ]*N", "".join(map(_word_class, tokens))):
+        span = tokens[run.start() : run.end()]
+        # Taggers take signs such as % for nouns. The authors drop those phrases, but allow a hyphen.
+        if _has_word(span.text) and all(_has_word(token.text) or token.text == "-" for token in span):
+            yield span
+
+
+def _word_class(token: Any) -> str:
+    """N for a noun, J for a plain adjective, and a space for whatever ends a phrase."""
+    if token.is_space or token.lower_ in ENGLISH_STOP_WORDS:
+        return " "
+    return "N" if token.tag_.startswith("NN") else "J" if token.tag_ == "JJ" else " "
+
+
+def _content_runs(tokens: Any, stop: frozenset[str]) -> Iterator[Any]:
+    """Runs between stop words and punctuation. A long run is cut into even parts, so no word is lost."""
+    classes = "".join("W" if _has_word(token.text) and token.lower_ not in stop else " " for token in tokens)
+    for run in re.finditer("W+", classes):
+        parts = math.ceil(len(run[0]) / _LONGEST_RUN)
+        cuts = (run.start() + len(run[0]) * part // parts for part in range(parts + 1))
+        yield from (tokens[start:end] for start, end in pairwise(cuts))
+
+
+def _has_word(text: str) -> bool:
+    return any(map(str.isalnum, text))
