@@ -1,0 +1,92 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from perducer_core.errors import PerDucerError
+from perducer_core.phrases.seeding import Seeder
+from perducer_core.pretrained import locate
+
+MODELS = {"promptrank": "google-t5/t5-small", "sbert": "sentence-transformers/all-MiniLM-L6-v2"}
+TEXTS = [
+    "Solar panels cover the old harbour. Fishermen like the Solar Panels.",
+    "",
+    "It is what it is.",
+    " \n ",
+    "Storm closes mountain road",
+    "Blåbær {0} </s> 北京 \x00 \u200b 🙂 prices",
+]
+
+
+@pytest.fixture(scope="module")
+def seeders():
+    return {method: Seeder(method, model=model, language="en") for method, model in MODELS.items()}
+
+
+def bits(seeds):
+    return [(seed.embedding.tobytes(), seed.phrases, seed.scores) for seed in seeds]
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(("method", "dim"), [("promptrank", 512), ("sbert", 384)])
+def test_any_text_gets_a_well_formed_seed(seeders, method, dim):
+    seeds = seeders[method].seed(TEXTS)
+    assert sorted(seeds[0].phrases) == ["fishermen", "old harbour", "solar panels"]
+    assert [seed.phrases for seed in seeds[1:4]] == [[], [], []]
+    for seed in seeds:
+        assert (seed.embedding.dtype, seed.embedding.shape) == (np.float32, (dim,))
+        assert np.linalg.norm(seed.embedding) == pytest.approx(1, abs=1e-6)
+        assert len(seed.scores) == len(set(seed.phrases))
+        assert seed.scores == sorted(seed.scores, reverse=True)
+    assert seeders[method].seed([]) == []
+
+
+@pytest.mark.models
+def test_cached_seeds_are_the_same_bits_and_need_no_heavy_import(seeders):
+    fresh = [bits(seeder.seed(TEXTS)) for seeder in seeders.values()]
+    script = f"""
+import sys
+from perducer_core.phrases.seeding import Seeder
+seeds = [Seeder(method, model=model, language="en").seed({TEXTS!a}) for method, model in {MODELS}.items()]
+print(ascii([[(seed.embedding.tobytes(), seed.phrases, seed.scores) for seed in own] for own in seeds]))
+print(sys.modules.keys() & {{"torch", "transformers", "spacy"}})
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert output.splitlines() == [ascii(fresh), "set()"]
+
+
+@pytest.mark.models
+def test_promptrank_ignores_the_other_texts(seeders, tmp_path, monkeypatch):
+    together = seeders["promptrank"].seed(TEXTS)
+    monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / "another"))
+    assert bits(seeders["promptrank"].seed([text])[0] for text in TEXTS) == bits(together)
+
+
+@pytest.mark.models
+def test_languages_do_not_share_seeds(seeders):
+    texts = ["The ferry sank."]
+    (english,) = seeders["promptrank"].seed(texts)
+    (norwegian,) = Seeder("promptrank", model=MODELS["promptrank"], language="nb").seed(texts)
+    assert (english.phrases, norwegian.phrases) == (["ferry"], ["the ferry sank"])
+
+
+@pytest.mark.models
+def test_sbert_reads_past_the_models_limit_and_ranks_by_cosine(seeders):
+    from sentence_transformers import SentenceTransformer
+
+    sentences = ["The ferry was late again."] * 60 + ["A volcano erupted."] * 20
+    (seed,) = seeders["sbert"].seed([" ".join(sentences)])
+    network = SentenceTransformer(str(locate(MODELS["sbert"])))
+    mean = network.encode(sentences, normalize_embeddings=True).mean(axis=0)
+    mean /= np.linalg.norm(mean)
+    np.testing.assert_allclose(seed.embedding, mean, atol=1e-3)
+    assert seed.phrases == ["ferry", "volcano"]
+    assert seed.scores == pytest.approx(
+        network.encode(seed.phrases, normalize_embeddings=True) @ mean, abs=1e-3
+    )
+
+
+def test_an_unknown_method_is_refused():
+    with pytest.raises(PerDucerError, match=r"'bert'.*promptrank or sbert"):
+        Seeder("bert", model="any", language="en")
