@@ -6,6 +6,7 @@ line a row began. That costs one step of Python for each row; what is inside a r
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -143,18 +144,21 @@ def _split(path: Path) -> Iterator[tuple[int, list[str]]]:
 def _uses_quoting(path: Path) -> bool:
     """Whether the quotation marks in a TSV file are CSV quoting, or part of the text.
 
-    Both kinds of file exist, and reading one as the other merges rows or doubles every mark. One whole row
-    with a mark that no CSV writer would leave settles it.
+    Both kinds of file exist, and reading one as the other merges rows or doubles every mark. The lines
+    vote, since a piece of a quoted row can happen to have as many tabs as a whole one.
     """
-    marked = False
+    marked, as_text, as_quoting = False, 0, 0
     with path.open("rb") as file:
         tabs = file.readline().count(b"\t")
         file.seek(0)
         for line in file:
-            if b'"' in line:
-                marked = True
-                # The last field proves nothing: if quoted, it may go on in the next line.
-                fields = line.removeprefix(b"\xef\xbb\xbf").split(b"\t")[:-1]
-                if len(fields) == tabs and not all(map(_CSV_FIELD.fullmatch, fields)):
-                    return False
-    return marked
+            if b'"' not in line:
+                continue
+            marked = True
+            # The last field proves nothing: if quoted, it may go on in the next line.
+            fields = line.removeprefix(BOM_UTF8).split(b"\t")[:-1]
+            if len(fields) == tabs and not all(map(_CSV_FIELD.fullmatch, fields)):
+                as_text += 1
+            elif len(fields) != tabs or b'""' in line:
+                as_quoting += 1
+    return marked and as_quoting >= as_text
