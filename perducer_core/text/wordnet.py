@@ -1,0 +1,168 @@
+"""WordNet 3.0: finding or fetching it, and the two look-ups that PerSEval's tokens and METEOR need.
+
+The files are read directly. NLTK's reader takes seconds to start, wants a file that Debian's copy lacks,
+and refuses folders that another account owns.
+"""
+
+import re
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from perducer_core import resources
+from perducer_core.errors import PerDucerError
+
+SYSTEM_FOLDER = Path("/usr/share/wordnet")
+
+# WordNet's rules of detachment, as "ending>replacement", for each part of speech.
+_SUFFIX_RULES = {
+    "noun": "s> ses>s ves>f xes>x zes>z ches>ch shes>sh men>man ies>y",
+    "verb": "s> ies>y es>e es> ed>e ed> ing>e ing>",
+    "adj": "er> est> er>e est>e",
+    "adv": "",
+}
+_FILES = [name for part in _SUFFIX_RULES for name in (f"index.{part}", f"data.{part}", f"{part}.exc")]
+_POSITION_MARK = re.compile(r"\(\w+\)$")  # As in "outback(a)", which only goes before a noun.
+
+
+@cache
+def lemma(word: str) -> str:
+    """The shortest of the word's base forms as a noun, or the word if it has none."""
+    return min(_lexicons()["noun"].base_forms(word), key=len, default=word)
+
+
+@cache
+def synonyms(word: str) -> frozenset[str]:
+    """The one-word names of every sense of every base form of the word, with their case kept."""
+    return frozenset(
+        name
+        for lexicon in _lexicons().values()
+        for form in lexicon.base_forms(word)
+        for name in lexicon.names(form)
+        if "_" not in name
+    )
+
+
+def ensure_wordnet() -> Path:
+    """The folder of WordNet's files, fetched once if this machine has none."""
+    import nltk
+
+    corpora = [Path(root) / "corpora" for root in nltk.data.path]
+    for folder in [*(corpus / "wordnet" for corpus in corpora), SYSTEM_FOLDER]:
+        if _is_wordnet(folder):
+            return folder
+    routes: dict[str, resources.Route] = {
+        "NLTK's data": lambda scratch: _unzip([corpus / "wordnet.zip" for corpus in corpora], scratch),
+        "apt": _from_apt,
+        "nltk.download": _from_nltk,
+    }
+    fix = "Install Debian's wordnet-base, or run `python -m nltk.downloader wordnet` when you are online."
+    folder = resources.provide("wordnet", routes, fix=fix)
+    if not _is_wordnet(folder):
+        raise PerDucerError(f"{folder}: this copy of WordNet is damaged. Delete it and run `perducer setup`.")
+    return folder
+
+
+def _is_wordnet(folder: Path) -> bool:
+    """Whether every file is there, from release 3.0: another release would change the scores."""
+    try:
+        with (folder / "data.adv").open("rb") as file:
+            licence = file.read(2000)
+        return b"WordNet 3.0" in licence and all((folder / name).stat().st_size for name in _FILES)
+    except OSError:
+        return False
+
+
+def _checked(folder: Path) -> Path:
+    if not _is_wordnet(folder):
+        raise PerDucerError("it does not hold WordNet 3.0")
+    return folder
+
+
+def _unzip(candidates: list[Path], scratch: Path) -> Path:
+    path = next((path for path in candidates if zipfile.is_zipfile(path)), None)
+    if path is None:
+        raise PerDucerError("no wordnet.zip")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            archive.extractall(scratch)
+    except zipfile.BadZipFile as error:
+        raise PerDucerError(f"{path} is damaged") from error
+    return _checked(scratch / "wordnet")
+
+
+def _from_apt(scratch: Path) -> Path:
+    """Unpack Debian's package without installing it, which needs no root."""
+    scratch = scratch.resolve()  # apt takes a relative path to be under /var.
+    try:
+        resources.run("apt-get", "download", "wordnet-base", cwd=scratch)
+    except PerDucerError:  # Containers ship without package lists, and only root may update the system's.
+        (scratch / "lists/partial").mkdir(parents=True)
+        apt = ("apt-get", "-o", f"Dir::State::Lists={scratch / 'lists'}", "-o", f"Dir::Cache={scratch}")
+        resources.run(*apt, "update")
+        resources.run(*apt, "download", "wordnet-base", cwd=scratch)
+    for package in scratch.glob("*.deb"):
+        resources.run("dpkg", "-x", package, scratch / "root")
+    return _checked(scratch / "root/usr/share/wordnet")
+
+
+def _from_nltk(scratch: Path) -> Path:
+    import nltk
+
+    try:
+        nltk.download("wordnet", download_dir=str(scratch), quiet=True, raise_on_error=True)
+    except (ValueError, SyntaxError) as error:  # The second is a proxy's page in place of the XML index.
+        raise PerDucerError(" ".join(str(error).split())) from error
+    return _unzip([scratch / "corpora/wordnet.zip"], scratch)
+
+
+@dataclass(frozen=True)
+class _Lexicon:
+    """One part of speech. Lines are parsed when they are asked for, since most never are."""
+
+    index: dict[str, str]
+    data: bytes
+    exceptions: dict[str, list[str]]
+    rules: list[list[str]]
+
+    def base_forms(self, word: str) -> list[str]:
+        """WordNet's "morphy", repeating the suffix rules as NLTK 3.8 did for PerSEval's authors."""
+        if word in self.exceptions:
+            return [form for form in (word, *self.exceptions[word]) if form in self.index]
+        forms = [word, *self._detach([word])]
+        while forms and not any(form in self.index for form in forms):
+            forms = self._detach(forms)
+        return [form for form in forms if form in self.index]
+
+    def names(self, form: str) -> list[str]:
+        """The words of each synset that a base form belongs to."""
+        _, senses, *fields = self.index[form].split()
+        found = []
+        for offset in map(int, fields[-int(senses) :]):
+            _, _, _, size, *synset = self.data[offset : self.data.index(b"|", offset)].decode().split()
+            found += [_POSITION_MARK.sub("", name) for name in synset[: 2 * int(size, 16) : 2]]
+        return found
+
+    def _detach(self, forms: list[str]) -> list[str]:
+        results = (form[: -len(old)] + new for form in forms for old, new in self.rules if form.endswith(old))
+        return list(dict.fromkeys(results))
+
+
+@cache
+def _lexicons() -> dict[str, _Lexicon]:
+    folder = ensure_wordnet()
+
+    def entries(name: str) -> dict[str, str]:
+        lines = (folder / name).read_text(encoding="utf-8").splitlines()
+        return dict(line.split(" ", 1) for line in lines if not line.startswith(" "))  # Not the licence.
+
+    return {
+        part: _Lexicon(
+            index=entries(f"index.{part}"),
+            data=(folder / f"data.{part}").read_bytes(),
+            exceptions={word: bases.split() for word, bases in entries(f"{part}.exc").items()},
+            rules=[rule.split(">") for rule in rules.split()],
+        )
+        for part, rules in _SUFFIX_RULES.items()
+    }
