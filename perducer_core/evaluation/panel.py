@@ -1,0 +1,109 @@
+"""Who read what: which queries can be compared, and the gain and lift that comparing them gives."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+import numpy as np
+import polars as pl
+
+from perducer_core.evaluation.intervals import interval
+
+_FEW_CLUSTERS = 10
+
+
+class Panel:
+    """Queries, sorted so that no result depends on the order they came in. A row is a place in that order.
+
+    Per-row results are arrays with NaN where the row has none.
+    """
+
+    def __init__(self, queries: pl.DataFrame) -> None:
+        self.queries = queries.sort("doc_id", "user_id", "query_id")
+        self.readers: list[str] = self.queries["user_id"].to_list()
+        self.doc_ids: list[str] = self.queries["doc_id"].to_list()
+        self.references: list[str] = self.queries["reference"].fill_null("").to_list()
+        self.surrogate: np.ndarray = self.queries["surrogate"].to_numpy()
+        by_article = groupby(range(len(self)), key=self.doc_ids.__getitem__)
+        self.articles = {doc_id: list(rows) for doc_id, rows in by_article}
+        real = {
+            doc_id: self.first_rows([row for row in rows if not self.surrogate[row]])
+            for doc_id, rows in self.articles.items()
+        }
+        # What gain and PerSEval see: one row a reader, with a real reference, where there are two or more.
+        self.compared = {doc_id: rows for doc_id, rows in real.items() if len(rows) > 1}
+        self.counts = {
+            "queries": len(self),
+            "readers": len(set(self.readers)),
+            "articles": len(self.articles),
+            "one_reader_articles": sum(len(rows) == 1 for rows in real.values()),
+            "surrogate_references": int(self.surrogate.sum()),
+            "repeated_queries": int((~self.surrogate).sum()) - sum(map(len, real.values())),
+        }
+
+    def __len__(self) -> int:
+        return len(self.readers)
+
+    def blank(self) -> np.ndarray:
+        return np.full(len(self), np.nan)
+
+    def first_rows(self, rows: Sequence[int]) -> list[int]:
+        """Each reader's first row, among one article's rows."""
+        return [next(own) for _, own in groupby(rows, key=self.readers.__getitem__)]
+
+    def lift(self, own: np.ndarray, generic: np.ndarray, *, generic_empty: np.ndarray) -> np.ndarray:
+        """Each row's accuracy minus that of the generic output. Beating an empty output earns nothing."""
+        return np.where(self.surrogate, np.nan, np.where(generic_empty, 0.0, own - generic))
+
+    def estimate(self, name: str, values: np.ndarray, *, seed: int) -> dict[str, float]:
+        """The mean and its interval as `name`, `name_low` and `name_high`, as far as they are defined."""
+        rows = np.flatnonzero(~np.isnan(values))
+        if not rows.size:
+            return {}
+        readers, articles = [self.readers[row] for row in rows], [self.doc_ids[row] for row in rows]
+        bounds = interval(values[rows], readers=readers, articles=articles, seed=seed)
+        mean = {name: float(values[rows].mean())}
+        return mean if bounds is None else mean | {f"{name}_low": bounds[0], f"{name}_high": bounds[1]}
+
+    def notes(self, *, with_lift: bool) -> list[str]:
+        """What was left out of which figures, and why."""
+        surrogates, lone = self.counts["surrogate_references"], self.counts["one_reader_articles"]
+        circular = "Gain, lift and PerSEval would be circular against surrogate references"
+        if surrogates == len(self):
+            return [f"{circular}, and there are no others, so they are left out."]
+        notes = []
+        if surrogates:
+            notes.append(f"{circular}, so they leave out {surrogates} of {len(self)} queries.")
+        if not self.compared:
+            notes.append("No article has two readers, so gain and PerSEval are undefined.")
+        elif lone:
+            notes.append(f"Gain and PerSEval leave out one-reader articles: {lone} of {len(self.articles)}.")
+        if repeats := self.counts["repeated_queries"]:
+            notes.append(f"Gain and PerSEval leave out a reader's later queries on an article: {repeats}.")
+        if self.compared:
+            notes += self._interval_notes("Gain", [row for rows in self.compared.values() for row in rows])
+        if with_lift:
+            notes += self._interval_notes("Lift", np.flatnonzero(~self.surrogate).tolist())
+        return notes
+
+    def _interval_notes(self, name: str, rows: list[int]) -> list[str]:
+        readers, articles = len({self.readers[r] for r in rows}), len({self.doc_ids[r] for r in rows})
+        if readers == articles == 1:
+            return [f"{name} has no interval: there is one reader and one article."]
+        if min(readers, articles) == 1:
+            lone = "reader" if readers == 1 else "article"
+            return [f"{name} rests on one {lone}, so its interval says nothing about other {lone}s."]
+        if min(readers, articles) < _FEW_CLUSTERS:
+            sizes = f"{readers} readers and {articles} articles"
+            return [f"{name} rests on {sizes}; with so few, its interval tends to be too narrow."]
+        return []
+
+
+def gain(rows: Sequence[int], accuracy: Callable[[int, int], float], *, has_empty: bool) -> np.ndarray:
+    """For each reader of an article, their own output's accuracy minus the others' on the same reference.
+
+    `accuracy` takes the output's row, then the reference's. An article with an empty output can lose
+    but not gain, or its other readers would be credited with beating that output.
+    """
+    scores = np.array([[accuracy(output, reference) for output in rows] for reference in rows])
+    margins = (scores.diagonal()[:, None] - scores).sum(axis=1) / (len(rows) - 1)  # [readers]
+    return np.minimum(margins, 0.0) if has_empty else margins
