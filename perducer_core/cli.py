@@ -1,0 +1,65 @@
+"""The `perducer` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from perducer_core import __version__
+from perducer_core.errors import plain_errors
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"perducer {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Personalized headlines and summaries from a reader's clicks, skips and summaries."""
+
+
+@app.command()
+def score(
+    file: Annotated[Path, typer.Argument(help="JSON Lines, CSV or Parquet; a row per article and reader.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one flat JSON object.")] = False,
+    language: Annotated[str, typer.Option(help="The texts' language code; only en is stemmed.")] = "en",
+    seed: Annotated[int, typer.Option(help="Seeds the bootstrap intervals.")] = 0,
+) -> None:
+    """Score any system's summaries: PerSEval, accuracy, gain, lift.
+
+    FILE needs the columns doc_id, user_id, body, reference and summary. It may also have title, and generic:
+    the output without personalization, which lift is measured against.
+    """
+    from perducer_core.evaluation.score_file import score_file
+    from perducer_core.evaluation.terminal import figures_table
+
+    figures, notes = score_file(file, language=language, seed=seed)
+    typer.echo(json.dumps(figures, allow_nan=False) if as_json else figures_table(figures))
+    for note in notes:
+        typer.echo(f"note: {note}", err=True)
+
+
+@app.command()
+def setup() -> None:
+    """Fetch WordNet and the English tagger ahead of their first use."""
+    from perducer_core.phrases.tagger import ensure_tagger
+    from perducer_core.text.wordnet import ensure_wordnet
+
+    typer.echo(f"WordNet: {ensure_wordnet()}")
+    typer.echo(f"Tagger: {ensure_tagger()}")
+
+
+def main() -> None:
+    with plain_errors():
+        app(prog_name="perducer")
