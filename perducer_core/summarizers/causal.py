@@ -1,0 +1,36 @@
+"""Decoder-only chat models, such as SmolLM2."""
+
+from perducer_core.errors import PerDucerError
+from perducer_core.summarizers.generative import GenerativeSummarizer
+from perducer_core.summarizers.prompts import Wording
+
+_LONGEST_INPUT = 2048  # Longer contexts cost a batch more memory than a small machine has.
+
+# Section 4.3's task and conditions, with the whole article and every cue.
+_HEADLINE = "Write one headline of about {words} words for the article above."
+_PARAGRAPH = "Summarize the text above in about {words} words."
+_CONDITIONS = " Use only its facts, and reply with nothing else."
+_CUES = " Use these key phrases, the first ones above all: {cues}."
+_WORDINGS = {
+    style: Wording(plain=task + _CONDITIONS, cued=task + _CONDITIONS + _CUES)
+    for style, task in {"headline": _HEADLINE, "paragraph": _PARAGRAPH}.items()
+}
+
+
+class CausalSummarizer(GenerativeSummarizer):
+    encoder_decoder = False
+    wordings = _WORDINGS
+
+    def _frame(self, text: str) -> list[int]:
+        tokenizer = self.vocabulary.tokenizer
+        if not tokenizer.chat_template:
+            raise PerDucerError(
+                f"{self.model}: it has no chat template. Choose its instruction-tuned version."
+            )
+        chat = [{"role": "user", "content": text}]
+        return tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_dict=False)
+
+    @property
+    def max_input_tokens(self) -> int:
+        context = getattr(self.config, "max_position_embeddings", self.vocabulary.tokenizer.model_max_length)
+        return min(context - self.decoding.max_new_tokens, _LONGEST_INPUT)

@@ -1,0 +1,31 @@
+"""Instruction-tuned encoder-decoder models, such as FLAN-T5."""
+
+from perducer_core.summarizers.generative import GenerativeSummarizer
+from perducer_core.summarizers.prompts import Wording
+
+_LONGEST_INPUT = 1024  # for a tokenizer that states no limit
+
+_WORDINGS = {
+    # Shown the whole article, FLAN-T5 writes about its lead whatever the cues are.
+    "headline": Wording(
+        plain="Write a one-sentence news headline for this article.",
+        cued="Keywords: {cues}\n\nWrite a one-sentence news headline with these keywords.",
+        focused=True,
+    ),
+    "paragraph": Wording(
+        plain="Summarize this text in about {words} words.",
+        cued="Summarize this text in about {words} words, mentioning {cues}.",
+    ),
+}
+
+
+class Seq2SeqSummarizer(GenerativeSummarizer):
+    encoder_decoder = True
+    wordings = _WORDINGS
+
+    def _frame(self, text: str) -> list[int]:
+        return self.vocabulary.tokenizer.encode(text)
+
+    @property
+    def max_input_tokens(self) -> int:
+        return min(self.vocabulary.tokenizer.model_max_length, _LONGEST_INPUT)
