@@ -1,0 +1,1 @@
+"""The source of the bundled sample: model-written articles and a reader simulator."""
