@@ -42,10 +42,17 @@ class Cache:
         keys = {text: digest(self.identity, text) for text in texts}
         try:
             with closing(sqlite3.connect(path, timeout=120)) as store:
-                store.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, crc INT)")
+                # A power cut may then cost the last entries, which the checksums catch.
+                store.execute("PRAGMA synchronous = OFF")
+                store.execute(
+                    "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, crc INT)"
+                )
                 found = {text: value for text in keys if (value := _get(store, keys[text])) is not None}
                 missing = sorted(keys.keys() - found.keys(), key=lambda text: (len(text), text))
-                with tqdm(total=len(missing), desc=self.name, delay=2, mininterval=2) as progress:
+                quiet = len(missing) <= chunk
+                with tqdm(
+                    total=len(missing), desc=self.name, delay=2, mininterval=2, disable=quiet
+                ) as progress:
                     for start in range(0, len(missing), chunk):
                         batch = missing[start : start + chunk]
                         found.update(zip(batch, compute(batch), strict=True))

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from perducer_core.settings import load_settings
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -27,3 +29,9 @@ def reference_data():
         return folder / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def params():
+    """The default parameters, whatever an experiment has left in params.yaml."""
+    return load_settings(ROOT / "tests" / "params_v1.yaml")

@@ -1,0 +1,182 @@
+"""params.yaml, validated as a whole before any model loads."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+
+from perducer_core.errors import PerDucerError
+
+Share = Annotated[float, Field(ge=0, le=1)]
+NonNegative = Annotated[float, Field(ge=0)]
+Decoder = Literal["document", "vocabulary"]
+Rollout = Literal["fixed", "generated", "gold"]
+
+SYSTEMS = ("perducer", "generic", "plain", "oracle")
+"""The systems whose summaries every run generates."""
+
+MAX_RANKING = 500
+"""Phrases stored for a query, and so the largest `k`."""
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class DatasetSettings(Section):
+    """An entry of `datasets`. Where a value is None, the format decides or there is no cap."""
+
+    language: str = "en"
+    split: Literal["auto", "document", "pens"] = "auto"
+    folds: PositiveInt = 1
+    test_share: Annotated[float, Field(gt=0, lt=1)] = 0.15
+    validation_share: Annotated[float, Field(gt=0, lt=1)] = 0.15
+    max_test_queries: PositiveInt | None = None
+    max_validation_queries: PositiveInt = 500
+    max_training_users: PositiveInt = 30_000
+    withhold_summaries: bool = False
+    click_rule: Literal["strength", "published"] = "strength"
+    style: Literal["headline", "paragraph"] | None = None
+    words: PositiveInt | None = None
+    max_new_tokens: PositiveInt | None = None
+    precision_words: PositiveInt | None = None
+
+
+class AugmentSettings(Section):
+    shuffle: bool
+    sources: PositiveInt
+    min_window: PositiveInt
+    max_window: PositiveInt
+    gap: Annotated[int, Field(ge=0)]
+    perturb: bool
+    probability: Share
+    context: PositiveInt
+    decay: NonNegative
+
+    @model_validator(mode="after")
+    def _windows_are_ordered(self) -> Self:
+        if self.min_window > self.max_window:
+            raise ValueError("min_window must not exceed max_window")
+        return self
+
+
+class Embedders(Section):
+    english: str
+    multilingual: str
+
+    def for_language(self, language: str) -> str:
+        return self.english if language == "en" else self.multilingual
+
+
+class SummarizerSettings(Section):
+    backend: Literal["extractive", "seq2seq", "causal"]
+    model: str | None = None
+    batch_size: PositiveInt = 8
+
+    @model_validator(mode="after")
+    def _names_its_model(self) -> Self:
+        if self.backend != "extractive" and not self.model:
+            raise ValueError(f"the {self.backend} backend needs `model`: a Hugging Face name or a folder")
+        return self
+
+
+class TrainingSettings(Section):
+    width: PositiveInt
+    epochs: PositiveInt
+    batch_size: PositiveInt
+    learning_rate: Annotated[float, Field(gt=0)]
+    weight_decay: NonNegative
+    dropout: Annotated[float, Field(ge=0, lt=1)]
+    position_weight: Annotated[float, Field(ge=0, lt=1)]
+    max_steps: Annotated[int, Field(ge=2)]
+
+
+class Profile(Section):
+    promptrank_model: str
+    vocabulary_size: PositiveInt
+    decoder: Decoder
+    rollout: Rollout
+    summarizer: str
+    steering: NonNegative
+    training: TrainingSettings
+
+
+class Settings(Section):
+    """All parameters, with each `auto` replaced by the profile's choice."""
+
+    dataset: str
+    test_dataset: str
+    profile: str
+    evaluate_on: Literal["test", "validation"]
+    seed: Annotated[int, Field(ge=0)]
+    encoder: Literal["c_mega", "c_ema", "d_ema", "b_rnn", "none"]
+    decoder: Decoder
+    seeding: Literal["promptrank", "sbert"]
+    k: Annotated[int, Field(ge=1, le=MAX_RANKING)]
+    temperature: NonNegative
+    top_p: Annotated[float, Field(gt=0, le=1)]
+    rollout: Rollout
+    history: Literal["full", "clicks_only"]
+    summarizer: str
+    steering: NonNegative
+    augment: AugmentSettings
+    datasets: dict[str, DatasetSettings]
+    embedders: Embedders
+    summarizers: dict[str, SummarizerSettings]
+    profiles: dict[str, Profile]
+
+    @model_validator(mode="after")
+    def _has_a_reader_signal(self) -> Self:
+        if self.encoder == "none" and self.decoder == "vocabulary":
+            raise ValueError("the vocabulary decoder reads only the encoder, so `encoder` cannot be none")
+        return self
+
+    @property
+    def active(self) -> Profile:
+        return self.profiles[self.profile]
+
+    def for_dataset(self, name: str) -> DatasetSettings:
+        return self.datasets.get(name, DatasetSettings())
+
+
+_AUTO_KEYS = ("decoder", "rollout", "summarizer", "steering")
+
+
+def load_settings(path: Path) -> Settings:
+    try:
+        values = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise PerDucerError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(values, dict):
+        raise PerDucerError(f"{path} must hold `key: value` lines; see docs/parameters.md.")
+    profile = _look_up(values, "profile", "profiles", path)
+    values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
+    _look_up(values, "summarizer", "summarizers", path)
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise PerDucerError("\n".join(f"{path}: {_explain(each)}" for each in error.errors())) from error
+
+
+def _look_up(values: dict[str, Any], key: str, table: str, path: Path) -> dict[str, Any]:
+    """The entry of `table` that `key` names."""
+    entries = values[table] if isinstance(values.get(table), dict) else {}
+    entry = entries.get(str(values.get(key)))
+    if not isinstance(entry, dict):
+        allowed = ", ".join(map(str, entries))
+        raise PerDucerError(f"{path}: {key} is {values.get(key)!r}; use an entry of `{table}`: {allowed}.")
+    return entry
+
+
+def _explain(problem: Any) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    match problem["type"]:
+        case "missing":
+            return f"{key} is missing; see docs/parameters.md."
+        case "extra_forbidden":
+            return f"{key} is not a parameter; check its spelling in docs/parameters.md."
+        case "value_error":
+            return f"{key}: {problem['ctx']['error']}.".removeprefix(": ")
+    also = ", or 'auto'" if key in _AUTO_KEYS else ""
+    return f"{key} is {problem['input']!r}; {problem['msg'].replace('Input', 'it', 1)}{also}."

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from perducer_core.errors import PerDucerError
+from perducer_core.settings import load_settings
+
+FIRST_RELEASE = Path(__file__).with_name("params_v1.yaml")
+
+
+@pytest.fixture
+def load(tmp_path):
+    def changed(**changes):
+        (tmp_path / "params.yaml").write_text(
+            yaml.safe_dump(yaml.safe_load(FIRST_RELEASE.read_text()) | changes)
+        )
+        return load_settings(tmp_path / "params.yaml")
+
+    return changed
+
+
+def test_the_projects_own_parameters_are_valid():
+    assert "quick" in load_settings(Path(__file__).parent.parent / "params.yaml").profiles
+
+
+def test_auto_is_the_profiles_choice_and_a_value_overrides_it(load):
+    paper = load(profile="paper", rollout="gold")
+    assert (paper.decoder, paper.steering, paper.summarizer, paper.rollout) == (
+        "vocabulary",
+        0,
+        "smollm2",
+        "gold",
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"encoder": "mega"}, "encoder is 'mega'.*'c_mega', 'c_ema', 'd_ema', 'b_rnn' or 'none'"),
+        ({"rollout": "yes"}, "rollout is 'yes'.*'gold', or 'auto'"),
+        ({"profile": "big"}, "profile is 'big'.*full, paper, quick"),
+        ({"summarizer": "gpt"}, "summarizer is 'gpt'.*extractive, flan_t5"),
+        ({"encoder": "none", "decoder": "vocabulary"}, "`encoder` cannot be none"),
+        ({"k": 0}, "k is 0.*greater than or equal to 1"),
+        ({"datasets": {"mine": {"fold": 3}}}, "datasets.mine.fold is not a parameter"),
+        ({"summarizers": {"flan_t5": {"backend": "causal"}}}, "summarizers.flan_t5: .*needs `model`"),
+    ],
+)
+def test_a_wrong_value_names_its_key_and_what_is_allowed(load, changes, message):
+    with pytest.raises(PerDucerError, match=message):
+        load(**changes)
