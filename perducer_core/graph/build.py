@@ -1,0 +1,133 @@
+"""From a corpus to the user-interaction graph: training trajectories, histories and held-out queries."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from perducer_core import tables
+from perducer_core.errors import PerDucerError
+from perducer_core.graph.documents import by_id
+from perducer_core.graph.queries import with_histories
+from perducer_core.graph.splits import Split, keep_users, split_as_pens, split_by_document
+from perducer_core.graph.surrogates import SentencePicker, add_surrogates, neutral_summary
+from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Trajectory, from_events
+from perducer_core.readers.corpus import Corpus
+from perducer_core.settings import DatasetSettings, Settings
+
+
+@dataclass(frozen=True)
+class Graph:
+    documents: pl.DataFrame  # only those that a trajectory or a query touches
+    training: list[Trajectory]
+    histories: list[Trajectory]
+    queries: pl.DataFrame
+
+
+def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) -> Graph:
+    as_pens = dataset.split == "pens" or (dataset.split == "auto" and corpus.format == "pens")
+    splits = (split_as_pens if as_pens else split_by_document)(corpus.events, dataset)
+    documents = by_id(corpus.documents)
+    training, histories, asked = [], [], []
+    for fold, split in enumerate(splits):
+        if dataset.withhold_summaries:
+            split = _withhold_summaries(split)
+        pool = from_events(keep_users(split.training, dataset.max_training_users), fold=fold)
+        if not (split.training["action"] == SUMMARIZE).any():
+            exclude = set(split.queries["doc_id"])
+            pool = [
+                add_surrogates(
+                    each, documents, exclude=exclude, language=dataset.language, seed=settings.seed
+                )
+                for each in pool
+            ]
+        training += pool
+        askers = split.queries["user_id"].unique().to_list()
+        histories += from_events(split.history.filter(pl.col("user_id").is_in(askers)), fold=fold)
+        asked.append(split.queries.with_columns(fold=fold))
+
+    picker = SentencePicker(documents, settings, language=dataset.language)
+    queries = _fill_references(pl.concat(asked).with_row_index("query_id"), histories, picker)
+    return _graph(corpus.documents, training, histories, queries)
+
+
+def crossed_settings(settings: Settings) -> dict[str, DatasetSettings]:
+    """The settings of `dataset`, then of `test_dataset`. One model crosses domains, so neither has folds."""
+    names = (settings.dataset, settings.test_dataset)
+    crossed = {name: settings.for_dataset(name).model_copy(update={"folds": 1}) for name in names}
+    source, target = (each.language for each in crossed.values())
+    if source != target:
+        raise PerDucerError(
+            f"dataset is in {source!r} and test_dataset in {target!r}. Choose two data sets in one language."
+        )
+    return crossed
+
+
+def cross_domains(source: Graph, target: Graph, *, prefix: str) -> Graph:
+    """Train and validate on the source, and test on the target, each of one fold.
+
+    The target's ids get `prefix`, to keep them apart.
+    """
+    histories = [
+        Trajectory(0, prefix + each.user_id, tuple(e._replace(doc_id=prefix + e.doc_id) for e in each.events))
+        for each in target.histories
+    ]
+    test = target.queries.filter(split="test").with_columns(
+        user_id=prefix + pl.col("user_id"), doc_id=prefix + pl.col("doc_id")
+    )
+    queries = pl.concat([source.queries.filter(split="validation"), test])
+    documents = pl.concat([source.documents, target.documents.with_columns(doc_id=prefix + pl.col("doc_id"))])
+    queries = queries.with_columns(query_id=pl.int_range(pl.len()))
+    return _graph(documents, source.training, source.histories + histories, queries)
+
+
+def count(corpus: Corpus, graph: Graph) -> dict[str, object]:
+    """What was read, what was dropped and why, and how the rest was divided."""
+    return {
+        "format": corpus.format,
+        "documents": corpus.documents.height,
+        "users": corpus.events["user_id"].n_unique(),
+        "events": dict(sorted(corpus.events["action"].value_counts().iter_rows())),
+        "dropped": corpus.dropped,
+        "training_trajectories": len(graph.training),
+        "training_events": sum(len(trajectory.events) for trajectory in graph.training),
+        "training_surrogates": sum(event.surrogate for each in graph.training for event in each.events),
+        "queries": dict(sorted(graph.queries["split"].value_counts().iter_rows())),
+        "surrogate_references": graph.queries["surrogate"].sum(),
+    }
+
+
+def _withhold_summaries(split: Split) -> Split:
+    """The split as a log of clicks would give it, but for the test references."""
+    as_clicks = {"action": pl.col("action").replace(SUMMARIZE, CLICK), "summary": pl.lit(None, pl.String)}
+    return replace(
+        split,
+        training=split.training.with_columns(**as_clicks),
+        history=split.history.with_columns(**as_clicks),
+        queries=split.queries.with_columns(reference=pl.when(split="test").then("reference")),
+    )
+
+
+def _fill_references(
+    queries: pl.DataFrame, histories: list[Trajectory], picker: SentencePicker
+) -> pl.DataFrame:
+    """Give a surrogate reference, marked as one, to each query that has no written one."""
+    queries = queries.with_columns(surrogate=pl.col("reference").is_null())
+    lacking = with_histories(queries.filter("surrogate"), histories)
+    picked = picker.pick([(query.doc_id, picker.recent_clicks(query.history)) for query in lacking])
+    references = queries["reference"].to_list()
+    for query, sentence in zip(lacking, picked, strict=True):
+        references[query.query_id] = sentence or neutral_summary(
+            picker.documents[query.doc_id], picker.language
+        )
+    return (
+        queries.with_columns(reference=pl.Series(references))
+        .select(tables.QUERIES.names())
+        .cast(tables.QUERIES)
+    )
+
+
+def _graph(
+    documents: pl.DataFrame, training: list[Trajectory], histories: list[Trajectory], queries: pl.DataFrame
+) -> Graph:
+    used = {event.doc_id for each in training + histories for event in each.events} | set(queries["doc_id"])
+    return Graph(documents.filter(pl.col("doc_id").is_in(sorted(used))), training, histories, queries)
