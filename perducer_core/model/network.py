@@ -1,0 +1,75 @@
+"""The whole network, and its stored form: safetensors weights beside a JSON config."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from perducer_core.errors import PerDucerError
+from perducer_core.files import atomic, write_json
+from perducer_core.model.batches import CandidateBatch
+from perducer_core.model.decoders import DocumentDecoder, VocabularyDecoder
+from perducer_core.model.encoder import Encoder
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class NetworkConfig:
+    encoder: str
+    decoder: str
+    node_dim: int
+    width: int
+    max_steps: int  # the positions that the alignment head tells apart
+    dropout: float
+    vocabulary_size: int = 0  # for the vocabulary decoder
+    sentence_dim: int = 0  # for the document decoder, as is the next
+    features: tuple[int, ...] = ()  # how many general, click and summary features a candidate has
+
+
+class Network(nn.Module):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.config = config
+        width, dropout = config.width, config.dropout
+        self.encoder = Encoder(config.encoder, node_dim=config.node_dim, width=width, dropout=dropout)
+        self.prediction = nn.Linear(width, width)  # equation 29
+        self.position = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, config.max_steps))
+        self.decoder: nn.Module = (
+            DocumentDecoder(width, config.features, config.sentence_dim, dropout=dropout)
+            if config.decoder == "document"
+            else VocabularyDecoder(width, config.vocabulary_size, dropout=dropout)
+        )
+
+    def decode(self, states: Tensor, candidates: CandidateBatch | None) -> Tensor:
+        """Logits [levels, targets, phrases] from the states [targets, width] at the queries' own steps.
+
+        The last level uses the whole history; the vocabulary decoder has no other.
+        """
+        predicted = self.prediction(states)
+        return self.decoder(predicted)[None] if candidates is None else self.decoder(predicted, candidates)
+
+    def save(self, folder: Path) -> None:
+        with atomic(folder / "weights.safetensors") as temporary:
+            save_file(
+                {name: value.cpu().contiguous() for name, value in self.state_dict().items()}, temporary
+            )
+        write_json(folder / "config.json", {"format_version": FORMAT_VERSION, **asdict(self.config)})
+
+    @classmethod
+    def load(cls, folder: Path) -> "Network":
+        try:
+            fields = json.loads((folder / "config.json").read_bytes())
+            if (version := fields.pop("format_version")) != FORMAT_VERSION:
+                raise PerDucerError(
+                    f"{folder}: its model format is {version}, and this release reads {FORMAT_VERSION}. "
+                    "Upgrade PerDucer."
+                )
+            network = cls(NetworkConfig(**fields | {"features": tuple(fields["features"])}))
+            network.load_state_dict(load_file(folder / "weights.safetensors"))
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+            raise PerDucerError(f"{folder}: not a whole model ({error}). Train it again.") from error
+        return network.eval()
