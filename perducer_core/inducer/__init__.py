@@ -1,0 +1,1 @@
+"""The bridge between texts and the network: features, training examples, and ranking for a reader."""

@@ -1,0 +1,57 @@
+"""Training one fold's network from its trajectories."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from tqdm import tqdm
+
+from perducer_core.errors import PerDucerError
+from perducer_core.graph.queries import Query
+from perducer_core.graph.trajectory import Trajectory
+from perducer_core.inducer.examples import Examples, training_excerpts, validation_excerpts
+from perducer_core.inducer.library import Library
+from perducer_core.model.network import Network, NetworkConfig
+from perducer_core.model.training import Epoch, Schedule, train
+from perducer_core.phrases.vocabulary import gold_phrases
+from perducer_core.settings import Settings
+
+
+def fit(
+    library: Library,
+    pool: Sequence[Trajectory],
+    gold: Mapping[str, list[str]],
+    validation: Sequence[Query],
+    references: Mapping[int, str],
+    settings: Settings,
+) -> tuple[Network, list[Epoch]]:
+    """`gold` holds the training summaries' phrases, and `references` the validation queries' summaries."""
+    chosen = settings.active.training
+    labels = None
+    if settings.decoder == "vocabulary":
+        labels = {**gold, **gold_phrases(references.values(), language=library.language)}
+    examples = Examples(training_excerpts(pool, max_steps=chosen.max_steps), library, labels)
+    if not examples:
+        raise PerDucerError(
+            "no summary is left to train on. Add data, or lower test_share and validation_share."
+        )
+    config = NetworkConfig(
+        encoder=settings.encoder,
+        decoder=settings.decoder,
+        node_dim=library.nodes.embeddings.shape[1],
+        width=chosen.width,
+        max_steps=chosen.max_steps,
+        dropout=chosen.dropout,
+    )
+    if (candidates := examples[0].targets[0].candidates) is None:
+        config = replace(config, vocabulary_size=len(library.vocabulary))
+    else:
+        features = tuple(
+            each.shape[1] for each in (candidates.general, candidates.clicks, candidates.summaries)
+        )
+        config = replace(config, features=features, sentence_dim=candidates.contexts.shape[1])
+    schedule = Schedule(seed=settings.seed, **chosen.model_dump(exclude={"width", "max_steps", "dropout"}))
+    held_out = Examples(validation_excerpts(validation, references), library, labels)
+    batches = chosen.epochs * math.ceil(len(examples) / chosen.batch_size)
+    with tqdm(total=batches, desc="train", unit="batch", delay=2, mininterval=2) as progress:
+        return train(config, library.nodes.embeddings, examples, held_out, schedule, on_batch=progress.update)

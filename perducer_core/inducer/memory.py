@@ -1,0 +1,153 @@
+"""Running tallies of a reader's history, which describe each candidate for the `document` decoder.
+
+They are cheap, are updated one event at a time, and sit beside the encoder's state.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from perducer_core.graph.trajectory import SKIP
+from perducer_core.inducer.article import Article
+from perducer_core.model.batches import Candidates
+
+DECAYS = np.array([1.0, 0.85])  # one mean over the whole history, and one that follows drift
+PLACES = np.linspace(0, 1, 8)  # where along an article a reader's attention is tallied
+PLACE_WIDTH = 0.12
+SHARPNESS = 2.0
+
+
+class FadingMean:
+    """Means of a vector, one for each of DECAYS, shrunk towards zero by one imagined observation."""
+
+    def __init__(self) -> None:
+        self.total: np.ndarray | None = None  # [decays, size]
+        self.weight = np.zeros(len(DECAYS))
+
+    def add(self, vector: np.ndarray) -> None:
+        self.total = (0 if self.total is None else DECAYS[:, None] * self.total) + np.tile(
+            vector, (len(DECAYS), 1)
+        )
+        self.weight = DECAYS * self.weight + 1
+
+    def value(self, size: int) -> np.ndarray:
+        """[decays, size]"""
+        return (
+            np.zeros((len(DECAYS), size)) if self.total is None else self.total / (self.weight[:, None] + 1)
+        )
+
+
+class Reading:
+    """The articles that a reader opened, or those that they passed over."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.words: Counter[str] = Counter()
+        self.centre = FadingMean()
+
+    def add(self, article: Article) -> None:
+        self.count += 1
+        self.words.update(article.words)
+        self.centre.add(article.centre)
+
+    def familiarity(self, article: Article) -> np.ndarray:
+        """[words]: grows with the share of these articles that hold each word."""
+        return np.sqrt(np.array([self.words[word] for word in article.words]) / (self.count + 1))
+
+
+@dataclass(slots=True)
+class _Tally:
+    seen: float = 0
+    kept: float = 0
+    expected: float = 0  # what an average reader would have kept
+
+
+class Writing:
+    """What a reader's summaries took from their articles, and from where."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.tallies: defaultdict[str, _Tally] = defaultdict(_Tally)
+        self.meaning = FadingMean()
+        self.place = FadingMean()
+        self.taste = FadingMean()
+        self.appetite = FadingMean()
+
+    def add(self, article: Article, summary: str) -> None:
+        self.count += 1
+        kept = article.kept_by(summary)
+        for word, was_kept, rate in zip(
+            article.words, kept.tolist(), article.counts.rate.tolist(), strict=True
+        ):
+            tally = self.tallies[word]
+            tally.seen += 1
+            tally.kept += was_kept
+            tally.expected += rate
+        if not kept.any():
+            return
+        emphasis = kept / kept.sum() - 1 / len(kept)  # [words], against keeping words at random
+        drawn = emphasis @ article.spread  # [sentences]
+        self.meaning.add(drawn @ article.offsets)
+        self.place.add(drawn @ _near_places(article))
+        self.taste.add(emphasis @ article.traits)
+        self.appetite.add(np.log([kept.sum() / article.counts.rate.sum()]))
+
+    def likeness(self, article: Article) -> np.ndarray:
+        """[words, features]: how much each word resembles what these summaries kept."""
+        tallies = [self.tallies.get(word) or _Tally() for word in article.words]
+        seen, kept, expected = np.reshape([(t.seen, t.kept, t.expected) for t in tallies], (-1, 3)).T
+        traits = article.traits - article.traits.sum(0) / max(len(article.words), 1)
+        return np.column_stack(
+            [
+                np.log1p(seen),
+                np.log1p(kept),
+                (kept - expected) / (seen + 2),
+                _affinity(article, self.meaning.value(len(article.centre))),
+                article.spread @ (_near_places(article) @ self.place.value(len(PLACES)).T),
+                traits * self.taste.value(traits.shape[1])[0],
+                np.full(len(article.words), self.appetite.value(1)[0, 0]),
+            ]
+        )
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.opened, self.skipped, self.writing = Reading(), Reading(), Writing()
+
+    def observe(self, action: str, article: Article, summary: str | None = None) -> None:
+        (self.skipped if action == SKIP else self.opened).add(article)
+        if summary is not None:
+            self.writing.add(article, summary)
+
+    def describe(self, article: Article) -> Candidates:
+        return Candidates(
+            general=article.features,
+            clicks=(article.pooling @ self._from_clicks(article)).astype(np.float32),
+            summaries=(article.pooling @ self.writing.likeness(article)).astype(np.float32),
+            contexts=article.contexts,
+            support=np.array([self.opened.count + self.skipped.count, self.writing.count], dtype=np.float32),
+        )
+
+    def _from_clicks(self, article: Article) -> np.ndarray:
+        """[words, features]: likeness to the opened articles, then to them rather than the skipped ones."""
+        opened, skipped = (each.centre.value(len(article.centre)) for each in (self.opened, self.skipped))
+        familiar, passed_over = self.opened.familiarity(article), self.skipped.familiarity(article)
+        contrast = np.column_stack([_affinity(article, opened - skipped), familiar - passed_over])
+        return np.column_stack([_affinity(article, opened), familiar, contrast * bool(self.skipped.count)])
+
+
+def _affinity(article: Article, interests: np.ndarray) -> np.ndarray:
+    """[words, 2 * interests]: how well each word's sentences suit each of `interests` [interests, dim].
+
+    It is given plainly, and as a contest among the sentences, since a short summary follows only the winner.
+    """
+    suitability = article.offsets @ interests.T  # [sentences, interests], with mean 0
+    odds = np.exp(SHARPNESS * (suitability - suitability.max(0)) / (suitability.std(0) + 1e-6))
+    return article.spread @ np.hstack([suitability, odds / odds.sum(0) - 1 / len(odds)])
+
+
+def _near_places(article: Article) -> np.ndarray:
+    """[sentences, places]: each sentence's nearness to each of PLACES. Rows sum to 1."""
+    nearness = np.exp(-0.5 * ((article.positions[:, None] - PLACES) / PLACE_WIDTH) ** 2)
+    return nearness / nearness.sum(1, keepdims=True)

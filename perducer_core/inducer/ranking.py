@@ -1,0 +1,66 @@
+"""Ranking an article's keyphrases for a reader whose history grows one event at a time."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from perducer_core.graph.trajectory import ACTIONS, SUMMARIZE, Event
+from perducer_core.inducer.library import Library
+from perducer_core.inducer.memory import Memory
+from perducer_core.model.inference import Position, advance, score
+from perducer_core.model.network import Network
+from perducer_core.phrases.distinct import distinct_first
+from perducer_core.phrases.nodes import user_text
+from perducer_core.settings import MAX_RANKING
+
+PHRASE_BONUS = 0.2
+"""Added to the logit of a phrase of several words, which makes a clearer cue than its best word alone."""
+
+
+class Ranking(NamedTuple):
+    phrases: list[str]  # best first, and then the near-duplicates
+    scores: list[float]  # probabilities
+
+
+class Reader:
+    """A reader's history, as the encoder's state and the memory's tallies. No event is encoded twice."""
+
+    def __init__(self, network: Network, library: Library) -> None:
+        self.network = network
+        self.library = library
+        self._memory = Memory() if network.config.decoder == "document" else None
+        self._position: Position | None = None
+
+    def observe(self, events: Iterable[Event]) -> None:
+        events = list(events)
+        if not events:
+            return
+        documents = self.library.documents
+        path = [step for event in events for step in event.path(documents[event.doc_id].body)]
+        tails = [self.library.nodes.embedding(text) for _, text in path]
+        start = self._start(events[0].doc_id)
+        self._position = advance(self.network, start, [action for action, _ in path], tails).position
+        if self._memory is not None:
+            for event in events:
+                self._memory.observe(event.action, self.library.article(event.doc_id), event.summary)
+
+    def rank(self, doc_id: str) -> Ranking:
+        """The query enters as one more behaviour, (last node, summarize, document), which is not kept."""
+        node = self.library.nodes.embedding(self.library.documents[doc_id].body)
+        query = advance(self.network, self._start(doc_id), [ACTIONS.index(SUMMARIZE)], [node])
+        if self._memory is None:
+            phrases, logits = self.library.vocabulary, score(self.network, query, None)
+        else:
+            article = self.library.article(doc_id)
+            phrases, logits = article.phrases, score(self.network, query, self._memory.describe(article))
+            logits = logits + PHRASE_BONUS * ((article.pooling > 0).sum(1) > 1)
+        best = np.argsort(-logits, kind="stable")[:MAX_RANKING]
+        order = best[distinct_first([phrases[index] for index in best], language=self.library.language)]
+        return Ranking([phrases[index] for index in order], np.exp(-np.logaddexp(0, -logits[order])).tolist())
+
+    def _start(self, doc_id: str) -> Position:
+        """Where the path ends; for a new reader, the user node that their first document gives."""
+        return self._position or Position(
+            self.library.nodes.embedding(user_text(self.library.documents[doc_id]))
+        )

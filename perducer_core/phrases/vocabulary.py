@@ -1,0 +1,86 @@
+"""What training summaries teach about phrases and words, whoever the reader is."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.metadata import version
+
+import polars as pl
+
+from perducer_core import tables
+from perducer_core.cache import Cache, code_digest
+from perducer_core.graph.documents import Document
+from perducer_core.graph.trajectory import Trajectory
+from perducer_core.phrases.yake_phrases import yake_phrases
+from perducer_core.text.words import content_words, words
+
+PHRASES_PER_TEXT = 20  # the paper's mean for a summary (appendix G.2)
+
+
+def gold_phrases(texts: Iterable[str], *, language: str) -> dict[str, list[str]]:
+    """Each text's YAKE phrases, best first."""
+
+    def extract(chunk: list[str]) -> list[bytes]:
+        return [
+            json.dumps(yake_phrases(each, language=language, top=PHRASES_PER_TEXT)).encode() for each in chunk
+        ]
+
+    code = code_digest("phrases/yake_phrases.py", "text/words.py")
+    cache = Cache("yake", version("yake"), language, PHRASES_PER_TEXT, code)
+    ordered = sorted(set(texts))
+    return dict(zip(ordered, map(json.loads, cache.map(ordered, extract, chunk=64)), strict=True))
+
+
+def summaries_by_document(pool: Iterable[Trajectory]) -> dict[str, list[str]]:
+    """The summaries that training predicts, each reader's once however many shuffled copies hold it."""
+    found = {
+        (event.doc_id, trajectory.user_id, event.summary or "")
+        for trajectory in pool
+        for event in trajectory.events
+        if event.is_target
+    }
+    summaries = defaultdict(list)
+    for doc_id, _, summary in sorted(found):
+        summaries[doc_id].append(summary)
+    return dict(summaries)
+
+
+def choose_vocabulary(
+    gold: Iterable[list[str]], from_documents: Iterable[list[str]], *, size: int
+) -> list[str]:
+    """Gold phrases first, as only they are ever a target, then the documents' own; the commonest first."""
+    in_summaries, in_documents = (
+        Counter(phrase for phrases in source for phrase in phrases) for source in (gold, from_documents)
+    )
+    phrases = in_summaries.keys() | in_documents.keys()
+    return sorted(phrases, key=lambda phrase: (-in_summaries[phrase], -in_documents[phrase], phrase))[:size]
+
+
+def kept_words(body: str, summaries: Sequence[str], *, language: str) -> tuple[list[str], list[float]]:
+    """The body's content words, and the share of the summaries that keep each."""
+    keeping = Counter(word for summary in summaries for word in set(words(summary)))
+    found = sorted(set(content_words(body, language)))
+    return found, [keeping[word] / len(summaries) for word in found]
+
+
+def build_vocabulary(
+    trajectories: Sequence[Trajectory], documents: Mapping[str, Document], *, size: int, language: str
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The vocabulary, gold phrase and kept word tables, each fold's from its training trajectories alone."""
+    vocabulary, kept, gold = [], [], {}
+    for fold in sorted({trajectory.fold for trajectory in trajectories}):
+        summaries = summaries_by_document(each for each in trajectories if each.fold == fold)
+        texts = [summary for each in summaries.values() for summary in each]
+        gold |= gold_phrases(texts, language=language)
+        bodies = gold_phrases((documents[doc_id].body for doc_id in summaries), language=language)
+        chosen = choose_vocabulary((gold[text] for text in texts), bodies.values(), size=size)
+        vocabulary += [(fold, phrase) for phrase in chosen]
+        kept += [
+            (fold, doc_id, *kept_words(documents[doc_id].body, written, language=language))
+            for doc_id, written in summaries.items()
+        ]
+    return (
+        pl.DataFrame(vocabulary, tables.VOCABULARY, orient="row"),
+        pl.DataFrame(sorted(gold.items()), tables.GOLD_PHRASES, orient="row"),
+        pl.DataFrame(kept, tables.KEPT_WORDS, orient="row"),
+    )

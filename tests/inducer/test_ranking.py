@@ -1,0 +1,132 @@
+import numpy as np
+import polars as pl
+import pytest
+import torch
+
+from perducer_core import tables
+from perducer_core.graph.documents import Document
+from perducer_core.graph.queries import Query
+from perducer_core.graph.trajectory import Event, Trajectory
+from perducer_core.inducer.examples import Examples, training_excerpts
+from perducer_core.inducer.fitting import fit
+from perducer_core.inducer.lexicon import Lexicon
+from perducer_core.inducer.library import Library
+from perducer_core.inducer.queries import Inducer, rounds
+from perducer_core.inducer.ranking import PHRASE_BONUS, Reader
+from perducer_core.model.batches import collate
+from perducer_core.phrases.nodes import make_seeder, node_texts, seed_graph
+from perducer_core.phrases.vocabulary import build_vocabulary
+from perducer_core.summarizers.rollout import roll_out
+from perducer_core.text.embedder import SentenceEmbedder
+
+PLACES = ["mill", "ferry", "bakery", "museum", "quarry", "theatre", "brewery", "airfield"]
+DOCUMENTS = {
+    place: Document(
+        "", f"The {place} will close. Some 1,200 workers lose their jobs. Rare otters swim nearby."
+    )
+    for place in PLACES
+} | {"blank": Document("", "It is so.")}
+TASTES = {"labour": "Workers lose jobs", "nature": "Rare otters swim"}
+POOL = [
+    Trajectory(0, user, (Event("skip", "blank"), *(Event("summarize", each, text) for each in PLACES[:6])))
+    for user, text in TASTES.items()
+]
+HISTORY = {trajectory.user_id: trajectory.events for trajectory in POOL}
+
+
+@pytest.fixture(scope="module")
+def seeder(params):
+    return make_seeder(params.model_copy(update={"seeding": "sbert"}), language="en")
+
+
+@pytest.fixture(scope="module")
+def trained(params, seeder, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PERDUCER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        texts = node_texts(DOCUMENTS, POOL, DOCUMENTS)
+        seeds = seed_graph(DOCUMENTS, texts, seeder, SentenceEmbedder(seeder.model), language="en")
+        vocabulary, _, kept = build_vocabulary(POOL, DOCUMENTS, size=50, language="en")
+    library = Library(DOCUMENTS, seeds, vocabulary, kept, fold=0, language="en")
+    validation = [Query(number, 0, user, "brewery", HISTORY[user]) for number, user in enumerate(TASTES)]
+    network, _ = fit(library, POOL * 16, {}, validation, dict(enumerate(TASTES.values())), params)
+    return network.cpu(), library
+
+
+def ranked(trained, history, doc_id="airfield"):
+    reader = Reader(*trained)
+    reader.observe(history)
+    return reader.rank(doc_id)
+
+
+def test_a_documents_own_summaries_are_left_out_of_its_word_rates():
+    rows = [(0, "a", ["tide", "wall"], [1.0, 0.0]), (0, "b", ["tide", "quay"], [0.5, 0.5])]
+    counts = Lexicon(pl.DataFrame(rows, tables.KEPT_WORDS, orient="row")).counts(
+        ["tide", "wall"], leaving_out="a"
+    )
+    # The overall rate is (2 + 1) / (4 + 2), and it counts as two documents.
+    assert counts.rate.tolist() == [(0.5 + 1) / 3, 0.5]
+    assert counts.documents.tolist() == [1, 0]
+
+
+def test_rounds_take_each_readers_queries_in_order():
+    queries = [
+        Query(0, 0, "a", "x", (Event("click", "x"),)),
+        Query(1, 0, "a", "y", ()),
+        Query(2, 0, "b", "x", ()),
+    ]
+    assert [[query.query_id for query in turn] for turn in rounds(queries)] == [[1, 2], [0]]
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("user", TASTES)
+def test_each_reader_gets_their_own_angle_of_a_new_article(trained, user):
+    phrases = ranked(trained, HISTORY[user]).phrases
+    assert set(phrases[0].split()) <= set(TASTES[user].lower().split())
+    assert "1,200" in phrases and "200" not in phrases
+
+
+@pytest.mark.models
+def test_inference_gives_the_logits_that_training_saw(trained):
+    network, library = trained
+    batch = collate(
+        [Examples(training_excerpts(POOL, max_steps=50), library, None)[0]],
+        torch.from_numpy(library.nodes.embeddings),
+    )
+    with torch.no_grad():
+        states, _ = network.encoder(batch.nodes, batch.actions)
+        logits = network.decode(states[batch.target_rows, batch.target_steps], batch.candidates)[-1, -1]
+    *history, last = POOL[0].events
+    reader = Reader(*trained)
+    for event in history:
+        reader.rank("ferry")  # Asking must leave no trace.
+        reader.observe([event])
+    scores = dict(zip(*reader.rank(last.doc_id), strict=True))
+    article = library.article(last.doc_id)
+    bonus = torch.from_numpy(PHRASE_BONUS * ((article.pooling > 0).sum(1) > 1))
+    np.testing.assert_allclose(
+        [scores[each] for each in article.phrases], (logits + bonus).sigmoid(), atol=1e-4
+    )
+
+
+@pytest.mark.models
+def test_an_article_without_content_words_has_an_empty_ranking(trained):
+    assert ranked(trained, [Event("summarize", "blank", TASTES["labour"])], "blank") == ([], [])
+
+
+@pytest.mark.models
+def test_clicks_only_ignores_skips_and_summaries(trained):
+    click = Event("click", "mill")
+    query = Query(0, 0, "labour", "airfield", (*HISTORY["labour"], click))
+    assert Inducer({0: trained}, clicks_only=True).rank(query) == ranked(trained, [click])
+    assert Inducer({0: trained}).rank(query) != ranked(trained, [click])
+
+
+@pytest.mark.models
+def test_a_rolled_out_summary_shapes_later_queries_only(trained, seeder):
+    queries = [Query(number, 0, "new", place, ()) for number, place in enumerate(PLACES)]
+    jobs, otters = (
+        roll_out(queries, Inducer({0: trained}), seeder, lambda turn, _, text=text: [text] * len(turn))
+        for text in ("Jobs go as workers lose out", "Otters, rare as they are, swim")
+    )
+    assert jobs[0] == otters[0] == ranked(trained, [], PLACES[0]).phrases
+    assert jobs[7].index("jobs") < otters[7].index("jobs")

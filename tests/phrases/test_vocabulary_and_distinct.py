@@ -1,0 +1,40 @@
+from perducer_core.graph.documents import Document
+from perducer_core.graph.trajectory import Event, Trajectory
+from perducer_core.phrases.distinct import distinct_first
+from perducer_core.phrases.vocabulary import build_vocabulary, choose_vocabulary
+
+
+def test_near_duplicates_move_to_the_end_and_none_is_lost():
+    phrases = [
+        "bridge repairs",
+        "bridge",
+        "repaired bridges",
+        "school bus",
+        "the bus",
+        "free school meals",
+        "of",
+    ]
+    assert distinct_first(phrases, language="en") == [0, 3, 5, 1, 2, 4, 6]
+
+
+def test_gold_phrases_come_before_a_documents_own():
+    chosen = choose_vocabulary([["tide", "wall"], ["wall"]], [["quay"], ["quay", "dock"], ["quay"]], size=3)
+    assert chosen == ["wall", "tide", "quay"]
+
+
+def test_a_fold_learns_from_its_own_targets_alone():
+    documents = {"a": Document("", "Ferry fares rise."), "b": Document("", "Zebras escape.")}
+    own = Event("summarize", "a", "Fares rise")
+    pool = [
+        Trajectory(0, "u", (own, Event("click", "b"))),
+        Trajectory(0, "u", (Event("summarize", "b", "Zebras loose", spliced=True), own)),
+        Trajectory(0, "v", (Event("summarize", "a", "Ferry fares"),)),
+        Trajectory(1, "u", (Event("summarize", "b", "Zebras escape"),)),
+    ]
+    vocabulary, gold, kept = build_vocabulary(pool, documents, size=50, language="en")
+    assert {"zebras" in vocabulary.filter(fold=fold)["phrase"]: fold for fold in (0, 1)} == {
+        False: 0,
+        True: 1,
+    }
+    assert gold["summary"].to_list() == ["Fares rise", "Ferry fares", "Zebras escape"]
+    assert kept.filter(fold=0).rows() == [(0, "a", ["fares", "ferry", "rise"], [1.0, 0.5, 0.5])]
