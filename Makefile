@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+export DVC_NO_ANALYTICS := 1
+
+.PHONY: run test lint setup
+
+run: setup
+	"$(BIN)/dvc" repro
+	@"$(BIN)/python" -m stages.show
+
+test: setup
+	"$(BIN)/pytest"
+
+lint: .venv/installed
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+
+setup: .venv/installed
+	"$(BIN)/perducer" setup
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	"$(BIN)/pip" install --constraint constraints.txt --editable ".[dev]"
+	touch $@

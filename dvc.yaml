@@ -1,0 +1,291 @@
+# DVC does not follow imports, so each stage lists its modules; tests/test_layout.py checks the lists.
+stages:
+  build_uig:
+    cmd: python -m stages.build_uig
+    deps:
+      - data/raw/${dataset}
+      - data/raw/${test_dataset}
+      - stages/build_uig.py
+      - stages/project.py
+      - perducer_core/__init__.py
+      - perducer_core/cache.py
+      - perducer_core/device.py
+      - perducer_core/errors.py
+      - perducer_core/files.py
+      - perducer_core/pretrained.py
+      - perducer_core/seeds.py
+      - perducer_core/settings.py
+      - perducer_core/tables.py
+      - perducer_core/task.py
+      - perducer_core/graph
+      - perducer_core/readers
+      - perducer_core/text/embedder.py
+      - perducer_core/text/sentences.py
+    params:
+      - dataset
+      - test_dataset
+      - datasets
+      - seed
+      - embedders
+      - augment.context
+      - augment.decay
+    outs:
+      - data/artifacts/uig
+      - data/results/counts.json
+
+  augment:
+    cmd: python -m stages.augment
+    deps:
+      - data/artifacts/uig
+      - stages/augment.py
+      - stages/project.py
+      - perducer_core/__init__.py
+      - perducer_core/cache.py
+      - perducer_core/device.py
+      - perducer_core/errors.py
+      - perducer_core/files.py
+      - perducer_core/pretrained.py
+      - perducer_core/seeds.py
+      - perducer_core/settings.py
+      - perducer_core/tables.py
+      - perducer_core/task.py
+      - perducer_core/graph/augmentation.py
+      - perducer_core/graph/documents.py
+      - perducer_core/graph/statistics.py
+      - perducer_core/graph/surrogates.py
+      - perducer_core/graph/trajectory.py
+      - perducer_core/text/embedder.py
+      - perducer_core/text/sentences.py
+    params:
+      - augment
+      - embedders
+      - seed
+    outs:
+      - data/artifacts/augmented.parquet
+      - data/results/trajectories.json
+
+  seed:
+    cmd: python -m stages.seed
+    deps:
+      - data/artifacts/uig
+      - data/artifacts/augmented.parquet
+      - stages/project.py
+      - stages/seed.py
+      - perducer_core/__init__.py
+      - perducer_core/cache.py
+      - perducer_core/device.py
+      - perducer_core/errors.py
+      - perducer_core/files.py
+      - perducer_core/pretrained.py
+      - perducer_core/resources.py
+      - perducer_core/seeds.py
+      - perducer_core/settings.py
+      - perducer_core/tables.py
+      - perducer_core/task.py
+      - perducer_core/graph/documents.py
+      - perducer_core/graph/trajectory.py
+      - perducer_core/phrases
+      - perducer_core/text/embedder.py
+      - perducer_core/text/sentences.py
+      - perducer_core/text/words.py
+    params:
+      - seeding
+      - embedders
+      - profiles.${profile}.promptrank_model
+    outs:
+      - data/artifacts/seeds
+
+  build_vocab:
+    cmd: python -m stages.build_vocab
+    deps:
+      - data/artifacts/uig
+      - data/artifacts/augmented.parquet
+      - stages/build_vocab.py
+      - stages/project.py
+      - perducer_core/__init__.py
+      - perducer_core/cache.py
+      - perducer_core/errors.py
+      - perducer_core/files.py
+      - perducer_core/seeds.py
+      - perducer_core/settings.py
+      - perducer_core/tables.py
+      - perducer_core/task.py
+      - perducer_core/graph/documents.py
+      - perducer_core/graph/trajectory.py
+      - perducer_core/phrases/vocabulary.py
+      - perducer_core/phrases/yake_phrases.py
+      - perducer_core/text/words.py
+    params:
+      - profiles.${profile}.vocabulary_size
+    outs:
+      - data/artifacts/vocabulary
+
+  train:
+    cmd: python -m stages.train
+    deps:
+      - data/artifacts/uig
+      - data/artifacts/augmented.parquet
+      - data/artifacts/seeds
+      - data/artifacts/vocabulary
+      - stages/folds.py
+      - stages/project.py
+      - stages/train.py
+      - perducer_core/__init__.py
+      - perducer_core/cache.py
+      - perducer_core/device.py
+      - perducer_core/errors.py
+      - perducer_core/files.py
+      - perducer_core/pretrained.py
+      - perducer_core/resources.py
+      - perducer_core/seeds.py
+      - perducer_core/settings.py
+      - perducer_core/tables.py
+      - perducer_core/task.py
+      - perducer_core/graph/documents.py
+      - perducer_core/graph/queries.py
+      - perducer_core/graph/trajectory.py
+      - perducer_core/inducer
+      - perducer_core/model
+      - perducer_core/phrases
+      - perducer_core/text/embedder.py
+      - perducer_core/text/sentences.py
+      - perducer_core/text/words.py
+    params:
+      - encoder
+      - decoder
+      - seed
+      - profiles.${profile}.decoder
+      - profiles.${profile}.training
+    outs:
+      - data/artifacts/model
+      - data/results/learning_curve.csv
+
+  infer_keyphrases:
+    cmd: python -m stages.infer_keyphrases
+    deps:
+      - data/artifacts/uig
+      - data/artifacts/seeds
+      - data/artifacts/vocabulary
+      - data/artifacts/model
+      - stages/folds.py
+      - stages/infer_keyphrases.py
+      - stages/project.py
+      - perducer_core/__init__.py
+      - perducer_core/cache.py
+      - perducer_core/device.py
+      - perducer_core/errors.py
+      - perducer_core/files.py
+      - perducer_core/pretrained.py
+      - perducer_core/resources.py
+      - perducer_core/seeds.py
+      - perducer_core/settings.py
+      - perducer_core/tables.py
+      - perducer_core/task.py
+      - perducer_core/graph/documents.py
+      - perducer_core/graph/queries.py
+      - perducer_core/graph/trajectory.py
+      - perducer_core/inducer
+      - perducer_core/model
+      - perducer_core/phrases
+      - perducer_core/text/embedder.py
+      - perducer_core/text/sentences.py
+      - perducer_core/text/words.py
+    params:
+      - evaluate_on
+      - history
+    outs:
+      - data/artifacts/keyphrases.parquet
+
+  generate:
+    foreach:
+      - perducer
+      - generic
+      - plain
+      - oracle
+    do:
+      cmd: python -m stages.generate ${item}
+      deps:
+        - data/artifacts/uig
+        - data/artifacts/keyphrases.parquet
+        # A rollout ranks and seeds again after each summary.
+        - data/artifacts/seeds
+        - data/artifacts/vocabulary
+        - data/artifacts/model
+        - stages/folds.py
+        - stages/generate.py
+        - stages/project.py
+        - perducer_core/__init__.py
+        - perducer_core/cache.py
+        - perducer_core/device.py
+        - perducer_core/errors.py
+        - perducer_core/files.py
+        - perducer_core/pretrained.py
+        - perducer_core/resources.py
+        - perducer_core/seeds.py
+        - perducer_core/settings.py
+        - perducer_core/tables.py
+        - perducer_core/task.py
+        - perducer_core/graph/documents.py
+        - perducer_core/graph/queries.py
+        - perducer_core/graph/trajectory.py
+        - perducer_core/inducer
+        - perducer_core/model
+        - perducer_core/phrases
+        - perducer_core/summarizers
+        - perducer_core/text/embedder.py
+        - perducer_core/text/sentences.py
+        - perducer_core/text/words.py
+      params:
+        - evaluate_on
+        - k
+        - temperature
+        - top_p
+        - seed
+        - rollout
+        - history
+        - summarizer
+        - summarizers
+        - steering
+        - seeding
+        - embedders
+        - profiles.${profile}.promptrank_model
+        - profiles.${profile}.rollout
+        - profiles.${profile}.summarizer
+        - profiles.${profile}.steering
+      outs:
+        - data/artifacts/summaries/${item}.parquet
+
+  evaluate:
+    cmd: python -m stages.evaluate
+    deps:
+      - data/artifacts/uig
+      - data/artifacts/summaries/perducer.parquet
+      - data/artifacts/summaries/generic.parquet
+      - data/artifacts/summaries/plain.parquet
+      - data/artifacts/summaries/oracle.parquet
+      - stages/evaluate.py
+      - stages/project.py
+      - perducer_core/__init__.py
+      - perducer_core/errors.py
+      - perducer_core/files.py
+      - perducer_core/resources.py
+      - perducer_core/seeds.py
+      - perducer_core/settings.py
+      - perducer_core/tables.py
+      - perducer_core/task.py
+      - perducer_core/evaluation
+      - perducer_core/graph/documents.py
+      - perducer_core/text/meteor.py
+      - perducer_core/text/overlap.py
+      - perducer_core/text/stems.py
+      - perducer_core/text/wordnet.py
+      - perducer_core/text/words.py
+    params:
+      - evaluate_on
+      - seed
+    outs:
+      - data/results/details.json
+      - data/results/scores.parquet
+    metrics:
+      - data/results/metrics.json:
+          cache: false

@@ -1,0 +1,38 @@
+"""Raw files to the user-interaction graph, split into training, validation and test."""
+
+import json
+
+from perducer_core import tables
+from perducer_core.files import write_json
+from perducer_core.graph.build import build_graph, count, cross_domains, crossed_settings
+from perducer_core.graph.trajectory import write_trajectories
+from perducer_core.readers.detect import read_corpus
+from perducer_core.settings import Settings
+from perducer_core.task import Task
+from stages import project
+
+
+def main(settings: Settings) -> None:
+    if settings.test_dataset in ("none", settings.dataset):
+        datasets = {settings.dataset: settings.for_dataset(settings.dataset)}
+    else:
+        datasets = crossed_settings(settings)
+    graphs, counts = [], {}
+    for name, dataset in datasets.items():
+        corpus = read_corpus(project.RAW / name, click_rule=dataset.click_rule)
+        graphs.append(build_graph(corpus, dataset, settings))
+        counts[name] = count(corpus, graphs[-1])
+        task = Task.of(corpus.format, dataset)  # The last data set is the one that is summarized.
+        print(f"{name}: {json.dumps(counts[name])}")
+    graph = graphs[0] if len(graphs) == 1 else cross_domains(*graphs, prefix=f"{settings.test_dataset}/")
+
+    task.write(project.TASK)
+    tables.write_table(graph.documents, project.DOCUMENTS, tables.DOCUMENTS)
+    write_trajectories(graph.training, project.TRAJECTORIES)
+    write_trajectories(graph.histories, project.HISTORIES)
+    tables.write_table(graph.queries, project.QUERIES, tables.QUERIES)
+    write_json(project.RESULTS / "counts.json", counts)
+
+
+if __name__ == "__main__":
+    project.run(main)

@@ -1,0 +1,36 @@
+"""Loading each fold's inputs and weights, for the stages that run the network."""
+
+from pathlib import Path
+
+from perducer_core import tables
+from perducer_core.device import choose_device
+from perducer_core.inducer.library import Library
+from perducer_core.inducer.queries import Inducer
+from perducer_core.model.network import Network
+from perducer_core.phrases.nodes import Seeds
+from perducer_core.settings import Settings
+from perducer_core.task import Task
+from stages import project
+
+
+def model_folder(fold: int) -> Path:
+    return project.MODEL / f"fold-{fold}"
+
+
+def read_libraries() -> dict[int, Library]:
+    documents, seeds = project.read_documents(), Seeds.read(project.SEEDS)
+    vocabulary = tables.read_table(project.VOCABULARY, tables.VOCABULARY)
+    kept_words = tables.read_table(project.KEPT_WORDS, tables.KEPT_WORDS)
+    language = Task.read(project.TASK).language
+    return {
+        fold: Library(documents, seeds, vocabulary, kept_words, fold=fold, language=language)
+        for fold in sorted(project.read_queries("validation")["fold"].unique())
+    }
+
+
+def read_inducer(settings: Settings) -> Inducer:
+    folds = {
+        fold: (Network.load(model_folder(fold)).to(choose_device()), library)
+        for fold, library in read_libraries().items()
+    }
+    return Inducer(folds, clicks_only=settings.history == "clicks_only")

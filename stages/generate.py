@@ -1,0 +1,60 @@
+"""One system's summaries: python -m stages.generate SYSTEM."""
+
+import sys
+
+from perducer_core import tables
+from perducer_core.errors import PerDucerError
+from perducer_core.graph.queries import Query, references, with_histories
+from perducer_core.graph.trajectory import read_trajectories
+from perducer_core.settings import SYSTEMS, Settings
+from perducer_core.summarizers.systems import Rankings, Writer, oracle_rankings
+from perducer_core.task import Task
+from stages import project
+
+
+def main(settings: Settings) -> None:
+    system = " ".join(sys.argv[1:])
+    task, asked = Task.read(project.TASK), project.read_queries(settings.evaluate_on)
+    queries = with_histories(asked, read_trajectories(project.HISTORIES))
+    writer = Writer(project.read_documents(), settings, task)
+    match system:
+        case "perducer" if settings.rollout == "fixed":
+            rankings = stored_rankings("keyphrases")
+        case "perducer":
+            gold = references(asked) if settings.rollout == "gold" else None
+            rankings = rolled_out_rankings(queries, writer, gold, settings, task)
+        case "generic":
+            rankings = stored_rankings("generic")
+        case "plain":
+            rankings = {query.query_id: [] for query in queries}
+        case "oracle":
+            rankings = oracle_rankings(references(asked), language=task.language)
+        case _:
+            raise PerDucerError(f"{system!r} is not a system. Name one of: {', '.join(SYSTEMS)}.")
+    tables.write_table(
+        writer.table(queries, rankings), project.SUMMARIES / f"{system}.parquet", tables.SUMMARIES
+    )
+
+
+def stored_rankings(column: str) -> Rankings:
+    return dict(
+        tables.read_table(project.KEYPHRASES, tables.KEYPHRASES).select("query_id", column).iter_rows()
+    )
+
+
+def rolled_out_rankings(
+    queries: list[Query], writer: Writer, gold: dict[int, str] | None, settings: Settings, task: Task
+) -> Rankings:
+    # Imported here so that the other systems start without torch.
+    from perducer_core.phrases.nodes import make_seeder
+    from perducer_core.summarizers.rollout import roll_out
+    from stages import folds
+
+    write = writer.write if gold is None else lambda turn, _: [gold[query.query_id] for query in turn]
+    return roll_out(
+        queries, folds.read_inducer(settings), make_seeder(settings, language=task.language), write
+    )
+
+
+if __name__ == "__main__":
+    project.run(main)

@@ -1,0 +1,171 @@
+"""The stages together, on a slice of the sample, with the smallest models."""
+
+import csv
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import polars as pl
+import pytest
+import yaml
+
+from perducer_core.settings import SYSTEMS, Settings, load_settings
+from stages import project
+
+pytestmark = pytest.mark.models
+
+ROOT = Path(__file__).parent.parent
+DVC_STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
+TRAINING = ["build_uig", "augment", "seed", "build_vocab", "train", "infer_keyphrases"]
+ALL = [*TRAINING, *(f"generate {system}" for system in SYSTEMS), "evaluate"]
+
+
+@pytest.fixture(scope="module")
+def shared_cache(tmp_path_factory):
+    return str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch, empty_cache, shared_cache):
+    """A project with the sample's first 24 articles. The readers count events on the rest as dropped."""
+    monkeypatch.setenv("PERDUCER_CACHE", shared_cache)
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "data/raw/sample", "data/raw/sample")
+    shutil.copytree(ROOT / "data/raw/none", "data/raw/none")
+    news = Path("data/raw/sample/news.tsv")
+    news.write_text("".join(news.read_text().splitlines(keepends=True)[:25]))
+    values = yaml.safe_load((ROOT / "tests/params_v1.yaml").read_text())
+    values["summarizer"] = "extractive"
+    values["summarizers"]["tiny"] = {"backend": "seq2seq", "model": "google/flan-t5-small"}
+    values["datasets"]["sample"] |= {"max_test_queries": 12, "max_training_users": 12}
+    values["profiles"]["quick"]["training"] |= {"width": 16, "epochs": 3}
+    Path("params.yaml").write_text(yaml.safe_dump(values))
+
+
+def run(stages, **changes):
+    values = yaml.safe_load(Path("params.yaml").read_text())
+    Path("params.yaml").write_text(yaml.safe_dump(values | changes))
+    for stage in stages:
+        name, *arguments = stage.split()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sys, "argv", [name, *arguments])
+            import_module(f"stages.{name}").main(load_settings(Path("params.yaml")))
+
+
+def metrics():
+    return json.loads((project.RESULTS / "metrics.json").read_text())
+
+
+def replace_test_references():
+    asked = set(project.read_queries("test").select("user_id", "doc_id").iter_rows())
+    path = Path("data/raw/sample/personalized_test.tsv")
+    header, *rows = csv.reader(path.read_text().splitlines(), delimiter="\t")
+    for row in rows:
+        pairs = zip(row[2].split(","), row[3].split(";;"), strict=True)
+        row[3] = ";;".join(
+            f"Penguins elect {row[0]}" if (row[0], doc) in asked else text for doc, text in pairs
+        )
+    with path.open("w", newline="") as file:
+        csv.writer(file, delimiter="\t").writerows([header, *rows])
+
+
+@pytest.mark.parametrize(("decoder", "summarizer"), [("document", "tiny"), ("vocabulary", "extractive")])
+def test_no_test_reference_reaches_a_weight_or_a_summary(decoder, summarizer):
+    def outcome():
+        run(TRAINING, decoder=decoder, summarizer=summarizer)
+        found = {"weights": (project.MODEL / "fold-0/weights.safetensors").read_bytes()}
+        for rollout in ("fixed", "generated"):
+            run(["generate perducer"], rollout=rollout)
+            found[rollout] = pl.read_parquet(project.SUMMARIES / "perducer.parquet").rows()
+        run(["generate oracle"], summarizer="extractive")
+        return found, pl.read_parquet(project.SUMMARIES / "oracle.parquet").rows()
+
+    before, oracle_before = outcome()
+    replace_test_references()
+    after, oracle_after = outcome()
+    assert project.read_queries("test")["reference"].str.starts_with("Penguins").all()
+    assert oracle_after != oracle_before  # The one system that may read them does.
+    assert after == before
+
+
+def test_each_stage_reads_only_the_parameters_that_it_declares(monkeypatch):
+    read = set()
+
+    def watching(settings, name):
+        if sys._getframe(1).f_globals["__name__"].startswith(("perducer_core", "stages")):
+            read.add(name)
+        return object.__getattribute__(settings, name)
+
+    monkeypatch.setattr(Settings, "__getattribute__", watching)
+    for stage in ALL:
+        read.clear()
+        run([stage], rollout="gold")
+        entry = DVC_STAGES[stage.split()[0]]
+        declared = {key.split(".")[0] for key in entry.get("do", entry)["params"]}
+        declared |= {"profile"} if "profiles" in declared else set()
+        assert set() < read & set(Settings.model_fields) <= declared, stage
+
+
+def test_folds_pool_their_predictions():
+    run(ALL, datasets={"sample": {"split": "document", "folds": 2}})
+    scored = pl.read_parquet(project.RESULTS / "scores.parquet").filter(system="perducer")
+    counts = json.loads((project.RESULTS / "counts.json").read_text())
+    assert scored.height == counts["sample"]["events"]["summarize"]
+    assert sorted(path.name for path in project.MODEL.iterdir()) == ["fold-0", "fold-1"]
+
+
+def test_withheld_summaries_train_on_surrogates_whose_gain_is_never_reported():
+    datasets = {"sample": {"split": "document", "withhold_summaries": True, "max_training_users": 12}}
+    run(ALL, datasets=datasets, evaluate_on="validation")
+    assert pl.read_parquet(project.AUGMENTED).drop_nulls("summary")["surrogate"].all()
+    assert pl.read_parquet(project.HISTORIES)["summary"].is_null().all()
+    assert "gain" not in metrics()["perducer"] and "gain" not in metrics()["keyphrases"]
+    run(ALL[5:], evaluate_on="test")
+    assert "gain" in metrics()["perducer"]
+
+
+def test_another_data_set_can_be_the_test_set():
+    shutil.copytree("data/raw/sample", "data/raw/other")
+    run(ALL, test_dataset="other", datasets={name: {"split": "document"} for name in ("sample", "other")})
+    assert project.read_queries("test")["doc_id"].str.starts_with("other/").all()
+    assert not pl.read_parquet(project.AUGMENTED)["tail"].str.contains("other/").any()
+
+
+def test_dvc_reruns_only_what_a_parameter_touches():
+    for name in ("perducer_core", "stages"):
+        shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("dvc.yaml", ".dvcignore", ".gitignore"):
+        shutil.copy(ROOT / name, name)
+    environment = os.environ | {"DVC_NO_ANALYTICS": "1", "DVC_SITE_CACHE_DIR": os.environ["PERDUCER_CACHE"]}
+    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
+
+    def shell(command):
+        done = subprocess.run(
+            command, shell=True, env=environment, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def stages_run(command):
+        return {name.split("@")[0] for name in re.findall(r"Running stage '(.+)'", shell(command))}
+
+    shell("git init -q && git config user.name Test && git config user.email test@example.org && dvc init -q")
+    assert stages_run("dvc repro") == set(DVC_STAGES)
+    shell("git add -A && git commit -qm Run")
+    assert stages_run("dvc repro") == set()
+    assert stages_run("dvc exp run -S k=1") == {"generate", "evaluate"}
+    assert "oracle.rouge_l" in shell("dvc metrics diff")
+    assert shell("python -m stages.show").count("Their own") == 3
+
+
+def test_a_missing_data_set_gets_a_message_and_no_traceback():
+    run([], dataset="absent")
+    command = [sys.executable, "-m", "stages.build_uig"]
+    done = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.startswith("error: data/raw/absent") and "Traceback" not in done.stderr
