@@ -8,6 +8,8 @@ from perducer_core.text.overlap import Tokens
 from perducer_core.text.stems import rouge_stem
 from perducer_core.text.words import content_words, words
 
+TOP_CUES = 3
+
 
 class Wording:
     """A text's words in any alphabet: as written for BLEU, and stemmed for ROUGE if they are English."""
@@ -50,3 +52,9 @@ def cues_used(cues: Sequence[str], summary: str, *, language: str) -> int:
     written = Wording(summary, language).stems
     phrases = (Wording(cue, language).stems.items for cue in cues)
     return sum(phrase in written.ngrams(len(phrase)) for phrase in phrases)
+
+
+def top_cue_use(cues: Sequence[str], summary: str, *, language: str) -> float | None:
+    """The share of the first three cues that the summary uses. A headline has no room for all ten."""
+    top = cues[:TOP_CUES]
+    return cues_used(top, summary, language=language) / len(top) if top else None

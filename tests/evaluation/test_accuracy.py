@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from perducer_core.evaluation.accuracy import ACCURACY, Wording, cues_used, top_words
+from perducer_core.evaluation.accuracy import ACCURACY, Wording, cues_used, top_cue_use, top_words
 
 ROUGE = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=True)
 
@@ -52,3 +52,9 @@ def test_top_words_are_distinct_content_words_cut_inside_a_phrase():
 def test_a_cue_is_used_only_as_a_whole_phrase():
     cues = ["mountain railways", "railway storm", "rail", "Storm", "!"]
     assert cues_used(cues, "Storm halts mountain railway", language="en") == 2
+
+
+def test_top_cue_use_sees_the_first_three_cues():
+    assert top_cue_use(["storm", "hail", "snow", "trains"], "Storm halts trains", language="en") == 1 / 3
+    assert top_cue_use(["storm", "trains halt"], "Storm halts trains", language="en") == 1 / 2
+    assert top_cue_use([], "Storm halts trains", language="en") is None
