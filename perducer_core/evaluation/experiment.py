@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from perducer_core.errors import PerDucerError
-from perducer_core.evaluation import controls, intervals, perseval
+from perducer_core.evaluation import controls, intervals, perseval, quality
 from perducer_core.evaluation.accuracy import cues_used
 from perducer_core.evaluation.keyphrases import keyphrase_figures
 from perducer_core.evaluation.panel import Panel
@@ -34,7 +34,7 @@ SCORES = pl.Schema(
         "reference": pl.String(),
         "surrogate": pl.Boolean(),
         "history_length": pl.Int64(),
-        **dict.fromkeys(COLUMNS, pl.Float64()),
+        **dict.fromkeys((*COLUMNS, *quality.COLUMNS), pl.Float64()),
     }
 )
 
@@ -57,16 +57,19 @@ def evaluate(
     language: str,
     precision_words: int,
     seed: int,
+    measures: Mapping[str, str] = {},
 ) -> Evaluation:
     """Score each system's outputs, the `noise` and `swapped` controls, and the keyphrase rankings.
 
     `queries` has query_id, user_id, doc_id, reference, surrogate and history_length. Each of `outputs` has
     query_id, summary, cues (those given to the summarizer) and keyphrases (the ranking they were cut from).
+    `measures` names a model for each slow measure that is wanted: entailment, bertscore, embedding_distance.
     """
     _check(queries, documents, outputs, precision_words)
     panel = Panel(queries)
     documents = documents.filter(pl.col("doc_id").is_in(list(panel.articles)))
     given = {system: _aligned(table, panel, system) for system, table in outputs.items()}
+    judge = quality.Quality(measures, language=language)
     donors = controls.swapped_rows(panel, seed=seed)
     tables = _with_controls(given, panel, documents, donors, seed)
 
@@ -78,16 +81,23 @@ def evaluate(
     keyphrases = keyphrase_figures(
         panel, own, generic, donors, n=precision_words, language=language, seed=seed
     )
+    judged = _judged(judge, tables, panel, documents)
 
     metrics = {system: _pick(found, HEADLINE) for system, found in scores.items()}
     return Evaluation(
         metrics=metrics | {"keyphrases": rounded(keyphrases)},
-        scores=pl.concat(_score_table(system, tables[system], scores[system], panel) for system in tables),
+        scores=pl.concat(
+            _score_table(system, tables[system].hstack(judged[system]), scores[system], panel)
+            for system in tables
+        ),
         details={
-            "systems": {system: _details(tables[system], scores[system], language) for system in tables},
+            "systems": {
+                system: _details(tables[system], scores[system], language) | quality.figures(judged[system])
+                for system in tables
+            },
             "counts": panel.counts,
-            "settings": _settings(language, precision_words, seed),
-            "notes": notes,
+            "settings": _settings(language, precision_words, seed) | {"measures": judge.settings},
+            "notes": notes + judge.notes,
         },
     )
 
@@ -139,6 +149,23 @@ def _with_controls(
     tables["swapped"] = tables["perducer"][donors]
     first = ["perducer", "generic", "plain", "noise", "swapped", "oracle"]
     return {system: tables[system] for system in first + sorted(tables.keys() - first)}
+
+
+def _judged(
+    judge: quality.Quality, tables: dict[str, pl.DataFrame], panel: Panel, documents: pl.DataFrame
+) -> dict[str, pl.DataFrame]:
+    # The blank line keeps a title from running into the body's first sentence.
+    texts = dict(documents.select("doc_id", pl.concat_str("title", "body", separator="\n\n")).iter_rows())
+    articles = [texts[doc_id] for doc_id in panel.doc_ids]
+    return {
+        system: judge.score(
+            table["summary"].to_list(),
+            table["cues"].to_list(),
+            articles=articles,
+            references=panel.references,
+        )
+        for system, table in tables.items()
+    }
 
 
 def _rankings(table: pl.DataFrame) -> Iterator[list[str]]:

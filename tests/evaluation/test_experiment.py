@@ -6,6 +6,7 @@ import pytest
 from perducer_core.errors import PerDucerError
 from perducer_core.evaluation.experiment import SCORES, evaluate
 from perducer_core.evaluation.terminal import results_table
+from perducer_core.pretrained import revision
 
 DOCUMENTS = pl.DataFrame(
     {
@@ -46,9 +47,11 @@ OUTPUTS = {
 }
 
 
-def run(queries=QUERIES, **changes):
+def run(queries=QUERIES, measures=None, **changes):
     kept = {name: table.filter(pl.col("query_id") < len(queries)) for name, table in OUTPUTS.items()}
-    return evaluate(queries, DOCUMENTS, kept | changes, language="en", precision_words=2, seed=0)
+    return evaluate(
+        queries, DOCUMENTS, kept | changes, language="en", precision_words=2, seed=0, measures=measures or {}
+    )
 
 
 def noted(evaluation, phrase):
@@ -96,6 +99,35 @@ def test_cue_use_is_a_share_of_the_cues_given():
     systems = run(perducer=output(OWN).with_columns(cues=pl.lit(["storm", "hail"]))).details["systems"]
     assert systems["perducer"]["cue_use"] == 0.2
     assert "cue_use" not in systems["plain"]
+
+
+def test_the_measures_without_a_model_by_hand():
+    summaries = ["storm in Oslo", "snow snow", "rye in the News", "7 prizes", ""]
+    found = run(QUERIES.reverse(), perducer=output(summaries).with_columns(cues=pl.lit(["storm", "snow"])))
+    rows, systems = found.scores.filter(system="perducer"), found.details["systems"]
+    assert rows["top_cue_use"].to_list() == [0.5, 0.5, 0, 0, 0]
+    assert rows["repetition"].to_list() == [0, 1, 0, 0, 0]
+    assert rows["invented"].to_list() == [1, 0, 0, 1, 0]
+    assert {"top_cue_use": 0.2, "repetition": 0.2, "invented": 0.4}.items() <= systems["perducer"].items()
+    assert not {"top_cue_use", "entailment", "bertscore", "rating_proxy"} & systems["plain"].keys()
+    assert rows["entailment"].is_null().all()
+
+
+@pytest.mark.models
+def test_the_measures_with_a_model_are_reported_with_it():
+    nli, embedder = "cross-encoder/nli-MiniLM2-L6-H768", "sentence-transformers/all-MiniLM-L6-v2"
+    measures = {"entailment": nli, "bertscore": nli, "embedding_distance": embedder}
+    found = run(QUERIES.head(2), measures)
+    assert found.metrics == run(QUERIES.head(2)).metrics
+    perfect = {"bertscore": 1, "embedding_distance": 0, "rating_proxy": 7}
+    assert perfect.items() <= found.details["systems"]["oracle"].items()
+    assert found.details["systems"]["plain"]["bertscore"] < 1
+    assert found.scores["entailment"].is_in([0.0, 1.0]).all(ignore_nulls=False)
+    for name, model in measures.items():
+        recorded = found.details["settings"]["measures"][name]
+        assert (recorded["model"], recorded["revision"]) == (model, revision(model))
+    assert noted(found, "not human judgement")
+    json.dumps(found.details, allow_nan=False)
 
 
 def test_the_order_of_rows_changes_nothing(result):
@@ -147,6 +179,8 @@ def test_an_empty_output_earns_nothing():
         ({"plain": output(OWN).head(4)}, "plain have missing queries: 1, the first being 4"),
         ({"plain": pl.concat([output(OWN)] * 2)}, "repeated queries: 5"),
         ({"queries": QUERIES.head(4), "plain": output(OWN)}, "unknown queries"),
+        ({"measures": {"bleurt": "a/model"}}, "no measure 'bleurt'. Choose from entailment"),
+        ({"measures": {"bertscore": ""}}, "bertscore has no model"),
         ({"noise": output(OWN)}, "Rename"),
         ({"queries": QUERIES.clear()}, "no queries"),
         ({"queries": QUERIES.with_columns(doc_id=pl.lit("x"))}, "'x', is not in the documents"),

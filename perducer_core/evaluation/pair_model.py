@@ -1,0 +1,86 @@
+"""What the pretrained models that score a pair of texts have in common."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from perducer_core.cache import Cache, code_digest
+from perducer_core.errors import PerDucerError
+from perducer_core.pretrained import locate, revision
+
+Pair = tuple[str, str]
+
+_BATCH = 16
+_MAX_TOKENS = 512
+
+
+class PairModel(ABC):
+    """A model that scores each distinct pair once, and is loaded only if some pair is not in the cache."""
+
+    name: str  # of the measure, its cache and its module
+    loader: str  # the class in transformers that loads it
+
+    def __init__(self, model: str) -> None:
+        self.model = model
+        try:
+            self.config = json.loads((locate(model) / "config.json").read_text(encoding="utf-8"))
+        except (OSError, ValueError) as error:
+            raise PerDucerError(
+                f"{model}: cannot read its config.json ({error}). Give {self.name} a transformers model."
+            ) from error
+        self.overrides: dict[str, int] = {}  # of the config
+
+    def score(self, pairs: Sequence[Pair]) -> list[float]:
+        def compute(keys: list[str]) -> list[bytes]:
+            return [repr(value).encode() for value in self._score([tuple(json.loads(key)) for key in keys])]
+
+        code = code_digest("evaluation/pair_model.py", f"evaluation/{self.name}.py")
+        cache = Cache(self.name, revision(self.model), self.overrides, code)
+        return [float(value) for value in cache.map(list(map(json.dumps, pairs)), compute, chunk=_BATCH)]
+
+    @abstractmethod
+    def _score(self, pairs: list[Pair]) -> list[float]: ...
+
+    def _tokenize(self, *texts: list[str], **options: bool) -> Any:
+        limit = min(_MAX_TOKENS, self._tokenizer.model_max_length)
+        batch = self._tokenizer(
+            *texts, padding=True, truncation=True, max_length=limit, return_tensors="pt", **options
+        )
+        return batch.to(self._network.device)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        # Split, so that a "</s>" in an article stays text.
+        return AutoTokenizer.from_pretrained(
+            locate(self.model), split_special_tokens=True, trust_remote_code=False
+        )
+
+    @cached_property
+    def _network(self) -> Any:
+        """In float32 on every device, since they all share one cache."""
+        import transformers
+        from transformers.utils import logging
+
+        from perducer_core.device import choose_device
+
+        logging.disable_progress_bar()
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()  # It would list the heads and layers that we leave out on purpose.
+        try:
+            network, loading = getattr(transformers, self.loader).from_pretrained(
+                locate(self.model),
+                dtype="float32",
+                use_safetensors=True,
+                trust_remote_code=False,
+                output_loading_info=True,
+                **self.overrides,
+            )
+        finally:
+            logging.set_verbosity(verbosity)
+        if missing := sorted(key for key in loading["missing_keys"] if not key.startswith("pooler.")):
+            raise PerDucerError(f"{self.model}: it lacks {missing[0]}. Choose another model for {self.name}.")
+        return network.to(choose_device()).eval().requires_grad_(False)
