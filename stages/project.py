@@ -26,6 +26,7 @@ GOLD_PHRASES = ARTIFACTS / "vocabulary/gold.parquet"
 KEPT_WORDS = ARTIFACTS / "vocabulary/kept_words.parquet"
 MODEL = ARTIFACTS / "model"
 KEYPHRASES = ARTIFACTS / "keyphrases.parquet"
+DRIVERS = ARTIFACTS / "drivers.parquet"
 SUMMARIES = ARTIFACTS / "summaries"
 
 
