@@ -1,0 +1,54 @@
+"""The geometry of the report's dot charts. Places are percentages, so a chart fits any width."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+LEFT, RIGHT = 29, 95  # the systems' names lie to the left
+_MOST_STEPS = 4
+_LEAST_SPAN = 0.001
+
+
+class Dot(NamedTuple):
+    system: str
+    place: float
+    interval: tuple[float, float] | None
+
+
+class Chart(NamedTuple):
+    dots: list[Dot]
+    ticks: dict[str, float]  # places by label; "0" is always one
+
+
+def dot_chart(systems: Mapping[str, Mapping[str, float]], name: str) -> Chart | None:
+    """The figure `name` of each system that has it, on an axis that includes zero."""
+    keys = (name, f"{name}_low", f"{name}_high")
+    points = {
+        system: [figures[key] for key in keys if key in figures]
+        for system, figures in systems.items()
+        if name in figures
+    }
+    if not points:
+        return None
+    values = [0.0, *(value for point in points.values() for value in point)]
+    least = min(values)
+    span = max(max(values) - least, _LEAST_SPAN)
+
+    def place(value: float) -> float:
+        return round(LEFT + (RIGHT - LEFT) * (value - least) / span, 2)
+
+    step = _round_step(span / _MOST_STEPS)
+    ticks = (step * count for count in range(math.ceil(least / step), math.floor((least + span) / step) + 1))
+    return Chart(
+        [
+            Dot(system, place(mean), (place(bounds[0]), place(bounds[1])) if bounds else None)
+            for system, (mean, *bounds) in points.items()
+        ],
+        {f"{tick:g}": place(tick) for tick in ticks},
+    )
+
+
+def _round_step(at_least: float) -> float:
+    """Under twice `at_least`, so that the axis has a tick besides zero."""
+    power = 10.0 ** math.floor(math.log10(at_least))
+    return next(power * factor for factor in (1, 2, 4, 5, 10) if power * factor >= at_least)
