@@ -51,6 +51,38 @@ def score(
 
 
 @app.command()
+def ablate(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="The ablations to run; all by default.")
+    ] = None,
+    seeds: Annotated[str | None, typer.Option(help="Seeds to average, as in 0,1,2; else `seed`.")] = None,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set-param", "-S", metavar="KEY=VALUE", help="Applies to every run.")
+    ] = None,
+    source: Annotated[str, typer.Option(help="The data set that cross_domain trains on.")] = "reddit",
+    jobs: Annotated[int, typer.Option(min=1, help="Runs at a time; they share the threads.")] = 1,
+    out: Annotated[Path, typer.Option(help="The tables' folder.")] = Path("data/results/ablations"),
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs, and start none.")] = False,
+) -> None:
+    """Run ablations as DVC experiments, and write their tables.
+
+    NAME is encoder, k, cross_domain, seeding, rollout, temperature, rollout_length, history, decoder,
+    steering or augmentation. A finished run is never run again. See docs/experiments.md.
+    """
+    from perducer_core.ablations import command
+
+    command.ablate(
+        names or [],
+        seeds=seeds,
+        overrides=overrides or [],
+        source=source,
+        jobs=jobs,
+        out=out,
+        dry_run=dry_run,
+    )
+
+
+@app.command()
 def setup() -> None:
     """Fetch WordNet and the English tagger ahead of their first use."""
     from perducer_core.phrases.tagger import ensure_tagger

@@ -13,7 +13,18 @@ STAGES = {
     name: stage.get("do", stage)
     for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items()
 }
-LAYERS = ["", "text", "readers", "graph", "phrases", "model", "inducer", "summarizers", "evaluation"]
+LAYERS = [
+    "",
+    "text",
+    "readers",
+    "graph",
+    "phrases",
+    "model",
+    "inducer",
+    "summarizers",
+    "evaluation",
+    "ablations",
+]
 
 
 def imports(path):

@@ -1,0 +1,105 @@
+"""Overrides of params.yaml, worked out on copies, and which parameters tell two runs apart."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import yaml
+from dvc.exceptions import DvcException
+from dvc.utils.hydra import apply_overrides, to_hydra_overrides
+from hydra.errors import HydraException
+
+from perducer_core.errors import PerDucerError
+from perducer_core.phrases.nodes import make_seeder
+from perducer_core.settings import Settings, load_settings
+
+PARAMS = "params.yaml"
+
+Values = dict[str, Any]
+"""params.yaml as written, with `auto` unresolved."""
+
+
+def overridden(path: Path, overrides: Sequence[str]) -> Values:
+    """The file's values after `-S` overrides, applied by DVC so that they mean here what they do in a run."""
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, PARAMS)
+        copy.write_bytes(path.read_bytes())
+        for override in overrides:
+            try:
+                if to_hydra_overrides([override])[0].is_sweep_override():
+                    raise PerDucerError(f"-S {override}: give one value, which then applies to every run.")
+                apply_overrides(copy, [override])
+            except (DvcException, HydraException) as error:
+                cause = str(error.__cause__ or error).partition("\n")[0].rstrip(".")
+                raise PerDucerError(f"-S {override}: {cause}. Use KEY=VALUE, as in {PARAMS}.") from error
+        try:
+            return yaml.safe_load(copy.read_bytes())
+        except yaml.YAMLError as error:
+            raise PerDucerError(f"{PARAMS} is not valid YAML: {error}") from error
+
+
+def resolve(values: Values, changes: Mapping[str, object] | None = None) -> Settings:
+    for key, value in (changes or {}).items():
+        values = _with_value(values, key.split("."), value)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, PARAMS)
+        path.write_text(json.dumps(values, default=str, ensure_ascii=False), encoding="utf-8")
+        try:
+            return load_settings(path)
+        except PerDucerError as error:
+            raise PerDucerError(str(error).replace(str(path), PARAMS)) from error
+
+
+def _with_value(values: Values, keys: list[str], value: object) -> Values:
+    first, *rest = keys
+    return values | {first: _with_value(values[first], rest, value) if rest else value}
+
+
+def as_override(key: str, value: object) -> str:
+    return f"{key}={value if str(value).isidentifier() and isinstance(value, str) else json.dumps(value)}"
+
+
+def tested_on(settings: Settings) -> str:
+    return settings.dataset if settings.test_dataset == "none" else settings.test_dataset
+
+
+def decodes(settings: Settings) -> bool:
+    return settings.summarizers[settings.summarizer].backend != "extractive"
+
+
+def models(settings: Settings) -> list[str]:
+    """The pretrained models that a run loads."""
+    language = settings.for_dataset(tested_on(settings)).language
+    summarizer = settings.summarizers[settings.summarizer].model if decodes(settings) else None
+    names = [settings.embedders.for_language(language), make_seeder(settings, language=language).model]
+    return sorted({name for name in (*names, summarizer) if name})
+
+
+def training_identity(settings: Settings) -> dict[str, object]:
+    """What a trained model depends on, without the entries that the run does not use."""
+    names = (settings.dataset, tested_on(settings))
+    language = settings.for_dataset(names[1]).language
+    seeder = make_seeder(settings, language=language)
+    return {
+        **settings.model_dump(include={"seed", "encoder", "decoder", "augment"}),
+        **settings.active.model_dump(include={"vocabulary_size", "training"}),
+        "datasets": [(name, settings.for_dataset(name).model_dump()) for name in names],
+        "embedder": settings.embedders.for_language(language),
+        "seeder": (seeder.method, seeder.model),
+    }
+
+
+def identity(settings: Settings) -> dict[str, object]:
+    """What a run's results depend on. A parameter counts unless it is named here, so a new one is safe."""
+    looked_up = {"dataset", "test_dataset", "datasets", "profile", "profiles", "embedders", "seeding"}
+    unused = set() if decodes(settings) else {"temperature", "top_p", "steering"}
+    # `Settings` has the profile's other choices at its top level, where they are used.
+    profile = settings.active.model_dump(exclude={"promptrank_model", *Settings.model_fields})
+    return {
+        **settings.model_dump(exclude={"summarizers", *looked_up, *unused}),
+        **profile,
+        **training_identity(settings),
+        "summarizer": settings.summarizers[settings.summarizer].model_dump(),
+    }
