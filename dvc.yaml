@@ -84,7 +84,12 @@ stages:
       - perducer_core/task.py
       - perducer_core/graph/documents.py
       - perducer_core/graph/trajectory.py
-      - perducer_core/phrases
+      - perducer_core/phrases/candidates.py
+      - perducer_core/phrases/nodes.py
+      - perducer_core/phrases/prefix_tree.py
+      - perducer_core/phrases/promptrank.py
+      - perducer_core/phrases/seeding.py
+      - perducer_core/phrases/tagger.py
       - perducer_core/text/embedder.py
       - perducer_core/text/sentences.py
       - perducer_core/text/words.py
@@ -149,6 +154,7 @@ stages:
       - perducer_core/phrases
       - perducer_core/text/embedder.py
       - perducer_core/text/sentences.py
+      - perducer_core/text/snowball.py
       - perducer_core/text/words.py
     params:
       - encoder
@@ -189,12 +195,14 @@ stages:
       - perducer_core/phrases
       - perducer_core/text/embedder.py
       - perducer_core/text/sentences.py
+      - perducer_core/text/snowball.py
       - perducer_core/text/words.py
     params:
       - evaluate_on
       - history
     outs:
       - data/artifacts/keyphrases.parquet
+      - data/artifacts/drivers.parquet
 
   generate:
     foreach:
@@ -228,12 +236,18 @@ stages:
         - perducer_core/graph/documents.py
         - perducer_core/graph/queries.py
         - perducer_core/graph/trajectory.py
-        - perducer_core/inducer
+        - perducer_core/inducer/article.py
+        - perducer_core/inducer/lexicon.py
+        - perducer_core/inducer/library.py
+        - perducer_core/inducer/memory.py
+        - perducer_core/inducer/queries.py
+        - perducer_core/inducer/ranking.py
         - perducer_core/model
         - perducer_core/phrases
         - perducer_core/summarizers
         - perducer_core/text/embedder.py
         - perducer_core/text/sentences.py
+        - perducer_core/text/snowball.py
         - perducer_core/text/words.py
       params:
         - evaluate_on
@@ -263,11 +277,15 @@ stages:
       - data/artifacts/summaries/generic.parquet
       - data/artifacts/summaries/plain.parquet
       - data/artifacts/summaries/oracle.parquet
+      - data/artifacts/drivers.parquet
       - stages/evaluate.py
       - stages/project.py
       - perducer_core/__init__.py
+      - perducer_core/cache.py
+      - perducer_core/device.py
       - perducer_core/errors.py
       - perducer_core/files.py
+      - perducer_core/pretrained.py
       - perducer_core/resources.py
       - perducer_core/seeds.py
       - perducer_core/settings.py
@@ -275,17 +293,53 @@ stages:
       - perducer_core/task.py
       - perducer_core/evaluation
       - perducer_core/graph/documents.py
+      - perducer_core/inducer/drivers.py
+      - perducer_core/text/embedder.py
       - perducer_core/text/meteor.py
       - perducer_core/text/overlap.py
+      - perducer_core/text/sentences.py
       - perducer_core/text/stems.py
       - perducer_core/text/wordnet.py
       - perducer_core/text/words.py
     params:
+      - dataset
+      - test_dataset
+      - summarizer
+      - rollout
+      - history
+      - measures
+      - measure_models
+      - profiles.${profile}.summarizer
+      - profiles.${profile}.rollout
       - evaluate_on
       - seed
     outs:
       - data/results/details.json
       - data/results/scores.parquet
+      - data/results/by_history.csv
+      - data/results/report.html
     metrics:
       - data/results/metrics.json:
           cache: false
+
+plots:
+  - Learning curve:
+      template: simple
+      x: epoch
+      y:
+        data/results/learning_curve.csv:
+          - keyphrase_loss
+          - validation_loss
+      y_label: loss
+  - ROUGE-L by history length:
+      x: history_length
+      y:
+        data/results/by_history.csv:
+          - perducer_rouge_l
+          - generic_rouge_l
+      y_label: ROUGE-L
+  - Gain by history length:
+      x: history_length
+      y:
+        data/results/by_history.csv: perducer_gain
+      y_label: gain

@@ -21,6 +21,7 @@ rollout: auto         # auto | fixed | generated | gold
 history: full         # full | clicks_only
 summarizer: auto      # auto, or a name from `summarizers`
 steering: auto        # auto, or the strength of the bias towards unused cues; 0 is prompt-only
+measures: []          # slow, optional measures: entailment, bertscore, embedding_distance
 
 augment:
   shuffle: true       # double shuffling (algorithm 2): adds one spliced copy of each trajectory
@@ -37,6 +38,7 @@ augment:
 datasets:
   sample:
     split: document   # it has PENS's layout, which would otherwise get PENS's protocol
+    max_new_tokens: 40  # invented names take many tokens (paper: 25)
   reddit:
     max_test_queries: 150
   personalsum:
@@ -49,13 +51,18 @@ embedders:
   english: sentence-transformers/all-MiniLM-L6-v2
   multilingual: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 
+measure_models:
+  entailment: facebook/bart-large-mnli
+  bertscore: FacebookAI/roberta-base
+  embedding_distance: sentence-transformers/all-MiniLM-L6-v2
+
 summarizers:
   extractive:
     backend: extractive
   flan_t5:
     backend: seq2seq
     model: google/flan-t5-base
-    batch_size: 16
+    batch_size: 32
   smollm2_360m:
     backend: causal
     model: HuggingFaceTB/SmolLM2-360M-Instruct
@@ -72,15 +79,17 @@ profiles:
     decoder: document
     rollout: fixed
     summarizer: flan_t5
-    steering: 4.0
+    steering: 3.0
     training:
       width: 64
-      epochs: 12
+      epochs: 6
+      min_updates: 80  # a small data set gets more epochs, to reach this many
       batch_size: 8   # trajectories; one pass supervises all of a trajectory's summaries
       learning_rate: 0.01
       weight_decay: 0.01
       dropout: 0.1
       position_weight: 0.5
+      averaging: 0.9
       max_steps: 200
   full:               # our defaults at the paper's sizes
     promptrank_model: google-t5/t5-base
@@ -88,15 +97,17 @@ profiles:
     decoder: document
     rollout: fixed
     summarizer: smollm2
-    steering: 4.0
+    steering: 3.0
     training:
       width: 768
       epochs: 6
+      min_updates: 80
       batch_size: 128
       learning_rate: 0.0003
       weight_decay: 0.01
       dropout: 0.1
       position_weight: 0.5
+      averaging: 0.9
       max_steps: 200
   paper:              # the paper's own system
     promptrank_model: google-t5/t5-base
@@ -108,9 +119,11 @@ profiles:
     training:
       width: 768
       epochs: 6
+      min_updates: 0
       batch_size: 128
       learning_rate: 0.0003
       weight_decay: 0.01
       dropout: 0.1
       position_weight: 0.5
+      averaging: 0.0
       max_steps: 200

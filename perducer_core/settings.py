@@ -69,6 +69,12 @@ class Embedders(Section):
         return self.english if language == "en" else self.multilingual
 
 
+class MeasureModels(Section):
+    entailment: str
+    bertscore: str
+    embedding_distance: str
+
+
 class SummarizerSettings(Section):
     backend: Literal["extractive", "seq2seq", "causal"]
     model: str | None = None
@@ -84,11 +90,13 @@ class SummarizerSettings(Section):
 class TrainingSettings(Section):
     width: PositiveInt
     epochs: PositiveInt
+    min_updates: Annotated[int, Field(ge=0)]
     batch_size: PositiveInt
     learning_rate: Annotated[float, Field(gt=0)]
     weight_decay: NonNegative
     dropout: Annotated[float, Field(ge=0, lt=1)]
     position_weight: Annotated[float, Field(ge=0, lt=1)]
+    averaging: Annotated[float, Field(ge=0, lt=1)]
     max_steps: Annotated[int, Field(ge=2)]
 
 
@@ -120,9 +128,11 @@ class Settings(Section):
     history: Literal["full", "clicks_only"]
     summarizer: str
     steering: NonNegative
+    measures: list[Literal["entailment", "bertscore", "embedding_distance"]]
     augment: AugmentSettings
     datasets: dict[str, DatasetSettings]
     embedders: Embedders
+    measure_models: MeasureModels
     summarizers: dict[str, SummarizerSettings]
     profiles: dict[str, Profile]
 

@@ -14,57 +14,59 @@ _TEXTS = pl.List(pl.String)
 _NUMBERS = pl.List(pl.Float32)
 
 # What a reader gives. A missing title or category is an empty string.
-DOCUMENTS = pl.Schema({"doc_id": pl.String, "title": pl.String, "body": pl.String, "category": pl.String})
+DOCUMENTS = pl.Schema(
+    {"doc_id": pl.String(), "title": pl.String(), "body": pl.String(), "category": pl.String()}
+)
 EVENTS = pl.Schema(
     {
-        "user_id": pl.String,
-        "doc_id": pl.String,
-        "action": pl.String,  # click, skip or summarize
+        "user_id": pl.String(),
+        "doc_id": pl.String(),
+        "action": pl.String(),  # click, skip or summarize
         "time": pl.Datetime("us"),  # null where the log has none
-        "summary": pl.String,  # null unless the action is summarize
-        "partition": pl.String,  # the publisher's train, valid or test, where a protocol needs it; else null
+        "summary": pl.String(),  # null unless the action is summarize
+        "partition": pl.String(),  # the publisher's train, valid or test, where a protocol needs it; else null
     }
 )
 
 # One behaviour triple a row. `fold` is 0 throughout unless the data set has `folds`.
 TRIPLES = pl.Schema(
     {
-        "fold": pl.Int32,
-        "trajectory": pl.Int64,
-        "user_id": pl.String,
-        "head": pl.String,  # user:ID, doc:ID or summary:HASH
-        "action": pl.String,  # click, skip, summarize or summGen
-        "tail": pl.String,
-        "summary": pl.String,  # the tail's text, for summGen
-        "surrogate": pl.Boolean,  # the summary was not written by a reader
-        "spliced": pl.Boolean,  # the step comes from another reader's trajectory
+        "fold": pl.Int32(),
+        "trajectory": pl.Int64(),
+        "user_id": pl.String(),
+        "head": pl.String(),  # user:ID, doc:ID or summary:HASH
+        "action": pl.String(),  # click, skip, summarize or summGen
+        "tail": pl.String(),
+        "summary": pl.String(),  # the tail's text, for summGen
+        "surrogate": pl.Boolean(),  # the summary was not written by a reader
+        "spliced": pl.Boolean(),  # the step comes from another reader's trajectory
     }
 )
 QUERIES = pl.Schema(
     {
-        "query_id": pl.Int64,
-        "fold": pl.Int32,
-        "split": pl.String,  # validation or test
-        "user_id": pl.String,
-        "doc_id": pl.String,
-        "history_length": pl.Int64,  # how many events of the reader's history came before the query
-        "reference": pl.String,
-        "surrogate": pl.Boolean,
+        "query_id": pl.Int64(),
+        "fold": pl.Int32(),
+        "split": pl.String(),  # validation or test
+        "user_id": pl.String(),
+        "doc_id": pl.String(),
+        "history_length": pl.Int64(),  # how many events of the reader's history came before the query
+        "reference": pl.String(),
+        "surrogate": pl.Boolean(),
     }
 )
 
-NODES = pl.Schema({"key": pl.String, "embedding": pl.Binary})  # a text's hash; float16 values
-SENTENCES = pl.Schema({"doc_id": pl.String, "sentences": _TEXTS, "embeddings": pl.Binary})
-CANDIDATES = pl.Schema({"doc_id": pl.String, "phrases": _TEXTS, "scores": _NUMBERS})
+NODES = pl.Schema({"key": pl.String(), "embedding": pl.Binary()})  # a text's hash; float16 values
+SENTENCES = pl.Schema({"doc_id": pl.String(), "sentences": _TEXTS, "embeddings": pl.Binary()})
+CANDIDATES = pl.Schema({"doc_id": pl.String(), "phrases": _TEXTS, "scores": _NUMBERS})
 
-VOCABULARY = pl.Schema({"fold": pl.Int32, "phrase": pl.String})
-GOLD_PHRASES = pl.Schema({"summary": pl.String, "phrases": _TEXTS})
+VOCABULARY = pl.Schema({"fold": pl.Int32(), "phrase": pl.String()})
+GOLD_PHRASES = pl.Schema({"summary": pl.String(), "phrases": _TEXTS})
 # For each training document, its content words and the share of its summaries that keep each.
-KEPT_WORDS = pl.Schema({"fold": pl.Int32, "doc_id": pl.String, "words": _TEXTS, "kept": _NUMBERS})
+KEPT_WORDS = pl.Schema({"fold": pl.Int32(), "doc_id": pl.String(), "words": _TEXTS, "kept": _NUMBERS})
 
 # `generic` is the ranking that the same model gives with no history.
-KEYPHRASES = pl.Schema({"query_id": pl.Int64, "keyphrases": _TEXTS, "scores": _NUMBERS, "generic": _TEXTS})
-SUMMARIES = pl.Schema({"query_id": pl.Int64, "summary": pl.String, "cues": _TEXTS, "keyphrases": _TEXTS})
+KEYPHRASES = pl.Schema({"query_id": pl.Int64(), "keyphrases": _TEXTS, "scores": _NUMBERS, "generic": _TEXTS})
+SUMMARIES = pl.Schema({"query_id": pl.Int64(), "summary": pl.String(), "cues": _TEXTS, "keyphrases": _TEXTS})
 
 
 def write_table(table: pl.DataFrame, path: Path, schema: pl.Schema) -> None:

@@ -27,6 +27,7 @@ def main(settings: Settings) -> None:
         language=task.language,
         precision_words=task.precision_words,
         seed=settings.seed,
+        measures={name: getattr(settings.measure_models, name) for name in settings.measures},
     )
     write_json(project.RESULTS / "metrics.json", evaluation.metrics)
     write_json(project.RESULTS / "details.json", evaluation.details)

@@ -1,6 +1,5 @@
 """A document as the `document` decoder sees it: candidate phrases, and features that need no reader."""
 
-import re
 from collections import Counter
 from functools import cached_property
 
@@ -8,16 +7,16 @@ import numpy as np
 
 from perducer_core.inducer.lexicon import Lexicon, WordCounts
 from perducer_core.phrases.nodes import SeededDocument
+from perducer_core.phrases.offers import offered_phrases
+from perducer_core.text.snowball import stemmer
 from perducer_core.text.words import cased_words, content_words, words
 
 MAX_CANDIDATES = 400
-_TERM = re.compile(
-    r"[^\W_]+(?:(?:-|(?<=\d)[.,:](?=\d))[^\W_]+)*"
-)  # a word, with "fibre-optic" and "4,200" whole
+_SPEECH = tuple('"“«–-')  # how a quotation opens
 
 
 class Article:
-    """Features are worked out for each content word, and a candidate gets the mean over its words.
+    """The decoder scores content words, and a phrase is as good as its weakest word.
 
     A click needs only `words` and `centre`, so the rest waits until it is asked for.
     """
@@ -76,36 +75,32 @@ class Article:
         )
 
     @cached_property
-    def phrases(self) -> list[str]:
-        """The seeded phrases and every content word; in a long article, the most promising of them."""
-        terms = _TERM.findall(" ".join(self.document.sentences).lower())
-        found = [phrase for phrase in dict.fromkeys(self.document.phrases + terms) if self._rows(phrase)]
+    def candidates(self) -> np.ndarray:
+        """The indices of the words to score: all of them, or in a long article the most promising."""
         promise = np.array(list(self._frequency.values())) * self.counts.rate
-        return sorted(found, key=lambda phrase: -np.log(promise[self._rows(phrase)]).mean())[:MAX_CANDIDATES]
+        return np.sort(np.argsort(-promise, kind="stable")[:MAX_CANDIDATES])
 
     @cached_property
-    def pooling(self) -> np.ndarray:
-        """[candidates, words]: multiplying by it takes the mean over each candidate's words."""
-        pooling = np.zeros((len(self.phrases), len(self.words)), dtype=np.float32)
-        for row, phrase in enumerate(self.phrases):
-            columns = self._rows(phrase)
-            pooling[row, columns] = 1 / len(columns)
-        return pooling
+    def phrases(self) -> dict[str, list[int]]:
+        """The phrases on offer, each with its words' places among the candidates."""
+        place = {row: place for place, row in enumerate(self.candidates.tolist())}
+        offered = offered_phrases(self.document.phrases, self.document.sentences, language=self.language)
+        found = {phrase: self._rows(phrase) for phrase in offered}
+        return {
+            phrase: [place[row] for row in rows]
+            for phrase, rows in found.items()
+            if rows and all(row in place for row in rows)
+        }
 
     @cached_property
     def contexts(self) -> np.ndarray:
-        """[candidates, sentence_dim]: the offsets of the sentences in which a candidate's words occur."""
-        return (self.pooling @ self.spread @ self.offsets).astype(np.float16)
+        """[candidates, sentence_dim]: the mean offset of the sentences in which each occurs."""
+        return (self.spread[self.candidates] @ self.offsets).astype(np.float16)
 
     @cached_property
     def features(self) -> np.ndarray:
         """[candidates, features]: the evidence for general salience."""
-        ranks = {phrase: rank for rank, phrase in enumerate(self.document.phrases)}
-        of_phrases = [
-            [len(self._rows(phrase)), phrase in ranks, _merit(ranks.get(phrase))] for phrase in self.phrases
-        ]
-        of_words = self.pooling @ self._word_features()
-        return np.column_stack([of_words, np.reshape(of_phrases, (-1, 3))]).astype(np.float32)
+        return self._word_features()[self.candidates].astype(np.float32)
 
     def kept_by(self, summary: str) -> np.ndarray:
         """[words]: 1 for each word that the summary keeps."""
@@ -118,15 +113,20 @@ class Article:
         first, last = used.argmax(1), used.shape[1] - 1 - used[:, ::-1].argmax(1)
         merit = np.zeros(count)
         for rank, phrase in reversed(list(enumerate(self.document.phrases))):
-            merit[self._rows(phrase)] = _merit(rank)
+            merit[self._rows(phrase)] = 1 / np.log2(rank + 2)
         frequency = self.traits[:, 0]
         rarity = -np.log(self.counts.documents + 0.02)
         # A word gains from the company that it keeps: summaries take whole passages.
         weight = (frequency + 1) * rarity
         company = self.spread @ (weight @ used / np.maximum(used.sum(0), 1))
+        stems = list(map(stemmer(self.language), self.words))
+        of_stem = Counter(map(stemmer(self.language), self._frequency.elements()))
+        spoken = [each.startswith(_SPEECH) or each.endswith(("?", "!")) for each in self.document.sentences]
         return np.column_stack(
             [
                 self.traits,
+                np.log([of_stem[stem] for stem in stems]) - frequency,
+                self.spread @ np.array(spoken),
                 weight,
                 company,
                 merit,
@@ -150,8 +150,3 @@ class Article:
     @cached_property
     def _index(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
-
-
-def _merit(rank: int | None) -> float:
-    """From 1 for seeding's best phrase towards 0 for one that it did not propose."""
-    return 0.0 if rank is None else 1 / np.log2(rank + 2)

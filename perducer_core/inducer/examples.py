@@ -67,7 +67,8 @@ class Examples(Sequence[Example]):
     def _build(self, index: int) -> Example:
         events, start, targets = excerpt = self._excerpts[index]
         documents = self._library.documents
-        path, steps = [], []
+        path: list[tuple[int, str]] = []
+        steps = []
         for number in range(start, targets[-1] + 1):
             if number in targets:
                 steps.append(len(path))
@@ -90,8 +91,8 @@ class Examples(Sequence[Example]):
         for number, event in enumerate(excerpt.events):
             article = self._library.article(event.doc_id)
             if number in excerpt.targets:
-                shares = article.pooling @ article.kept_by(event.summary or "")
-                targets.append((memory.describe(article), shares))
+                kept = article.kept_by(event.summary or "")[article.candidates]
+                targets.append((memory.describe(article), kept))
             memory.observe(event.action, article, event.summary)
         return targets
 

@@ -13,8 +13,12 @@ from perducer_core.inducer.examples import Examples, training_excerpts, validati
 from perducer_core.inducer.library import Library
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.model.training import Epoch, Schedule, train
-from perducer_core.phrases.vocabulary import gold_phrases
+from perducer_core.phrases.vocabulary import gold_phrases, summaries_by_document
 from perducer_core.settings import Settings
+
+HALF_FLEXIBILITY = (
+    10_000  # the number of training summaries at which the decoder's flexible parts count for half
+)
 
 
 def fit(
@@ -49,9 +53,23 @@ def fit(
         features = tuple(
             each.shape[1] for each in (candidates.general, candidates.clicks, candidates.summaries)
         )
-        config = replace(config, features=features, sentence_dim=candidates.contexts.shape[1])
-    schedule = Schedule(seed=settings.seed, **chosen.model_dump(exclude={"width", "max_steps", "dropout"}))
+        summaries = sum(map(len, summaries_by_document(pool).values()))
+        config = replace(
+            config,
+            features=features,
+            sentence_dim=candidates.contexts.shape[1],
+            flexibility=summaries / (summaries + HALF_FLEXIBILITY),
+        )
+    batches = math.ceil(len(examples) / chosen.batch_size)
+    schedule = Schedule(
+        epochs=max(chosen.epochs, math.ceil(chosen.min_updates / batches)),
+        seed=settings.seed,
+        **chosen.model_dump(
+            include={"batch_size", "learning_rate", "weight_decay", "position_weight", "averaging"}
+        ),
+    )
     held_out = Examples(validation_excerpts(validation, references), library, labels)
-    batches = chosen.epochs * math.ceil(len(examples) / chosen.batch_size)
-    with tqdm(total=batches, desc="train", unit="batch", delay=2, mininterval=2) as progress:
+    with tqdm(
+        total=schedule.epochs * batches, desc="train", unit="batch", delay=2, mininterval=2
+    ) as progress:
         return train(config, library.nodes.embeddings, examples, held_out, schedule, on_batch=progress.update)

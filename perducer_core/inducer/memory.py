@@ -123,8 +123,8 @@ class Memory:
     def describe(self, article: Article) -> Candidates:
         return Candidates(
             general=article.features,
-            clicks=(article.pooling @ self._from_clicks(article)).astype(np.float32),
-            summaries=(article.pooling @ self.writing.likeness(article)).astype(np.float32),
+            clicks=self._from_clicks(article)[article.candidates].astype(np.float32),
+            summaries=self.writing.likeness(article)[article.candidates].astype(np.float32),
             contexts=article.contexts,
             support=np.array([self.opened.count + self.skipped.count, self.writing.count], dtype=np.float32),
         )

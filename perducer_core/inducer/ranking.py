@@ -14,8 +14,12 @@ from perducer_core.phrases.distinct import distinct_first
 from perducer_core.phrases.nodes import user_text
 from perducer_core.settings import MAX_RANKING
 
-PHRASE_BONUS = 0.2
-"""Added to the logit of a phrase of several words, which makes a clearer cue than its best word alone."""
+PHRASE_BONUS = 0.4
+"""A phrase makes a clearer cue than its best word alone, and wins if no word's logit is this much lower."""
+
+
+def phrase_logit(of_words: np.ndarray) -> float:
+    return float(of_words.min()) + PHRASE_BONUS * (len(of_words) > 1)
 
 
 class Ranking(NamedTuple):
@@ -53,8 +57,9 @@ class Reader:
             phrases, logits = self.library.vocabulary, score(self.network, query, None)
         else:
             article = self.library.article(doc_id)
-            phrases, logits = article.phrases, score(self.network, query, self._memory.describe(article))
-            logits = logits + PHRASE_BONUS * ((article.pooling > 0).sum(1) > 1)
+            of_words = score(self.network, query, self._memory.describe(article))
+            phrases = list(article.phrases)
+            logits = np.array([phrase_logit(of_words[places]) for places in article.phrases.values()])
         best = np.argsort(-logits, kind="stable")[:MAX_RANKING]
         order = best[distinct_first([phrases[index] for index in best], language=self.library.language)]
         return Ranking([phrases[index] for index in order], np.exp(-np.logaddexp(0, -logits[order])).tolist())

@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 
 class Candidates(NamedTuple):
-    """One article's candidate phrases, as one reader's history sees them."""
+    """One article's candidate words, as one reader's history sees them."""
 
     general: np.ndarray  # [candidates, features], from the article alone
     clicks: np.ndarray  # [candidates, features], against the reader's clicks and skips
@@ -24,7 +24,7 @@ class Target(NamedTuple):
 
     step: int
     candidates: Candidates | None  # None for the vocabulary decoder
-    labels: np.ndarray  # the share of each candidate that the summary keeps, or the gold phrases' indices
+    labels: np.ndarray  # 1 for each candidate that the summary keeps, or the gold phrases' indices
 
 
 class Example(NamedTuple):

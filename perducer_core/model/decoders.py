@@ -8,6 +8,7 @@ from perducer_core.model.batches import CandidateBatch
 VOCABULARY_WIDTH = 512  # W_f in table 11
 GOLD_PHRASES_PRIOR = 10
 HIDDEN = 32
+BASE_LOGIT = -2.0  # about one word in eight is kept
 HALF_TRUST = 2  # the number of events, or of summaries, at which a reader's term counts for half
 
 
@@ -31,15 +32,20 @@ class DocumentDecoder(nn.Module):
     """Scores the article's own candidates: general salience, plus terms for this reader.
 
     The reader's terms shrink to zero with the history, so a new reader gets the general ranking.
+    `flexibility`, from 0 to 1, scales every part that is not linear in the features, the encoder's included:
+    at full strength they memorize a small data set before the linear weights have settled.
     """
 
-    def __init__(self, width: int, features: tuple[int, ...], sentence_dim: int, *, dropout: float) -> None:
+    def __init__(
+        self, width: int, features: tuple[int, ...], sentence_dim: int, *, flexibility: float, dropout: float
+    ) -> None:
         super().__init__()
+        self.flexibility = flexibility
         general, clicks, summaries = features
         self.scales = nn.ModuleList(Standardize(size) for size in features)
-        self.salience = _scorer(general, dropout)
-        self.from_clicks = _scorer(general + clicks, dropout)
-        self.from_summaries = _scorer(general + summaries, dropout)
+        self.salience = Scorer(general, flexibility=flexibility, dropout=dropout)
+        self.from_clicks = Scorer(general + clicks, flexibility=flexibility, dropout=dropout)
+        self.from_summaries = Scorer(general + summaries, flexibility=flexibility, dropout=dropout)
         self.interest = nn.Linear(width, sentence_dim, bias=False)
         nn.init.zeros_(self.interest.weight)
 
@@ -52,10 +58,11 @@ class DocumentDecoder(nn.Module):
             scale(each) for scale, each in zip(self.scales, candidates, strict=False)
         )
         events_trust, summaries_trust = (candidates.support / (candidates.support + HALF_TRUST)).T[..., None]
-        salience = self.salience(general)[..., 0]
-        from_clicks = self.from_clicks(torch.cat([general, clicks], dim=-1))[..., 0]
-        from_summaries = self.from_summaries(torch.cat([general, summaries], dim=-1))[..., 0]
-        from_encoder = (candidates.contexts @ self.interest(predicted)[..., None])[..., 0]
+        salience = self.salience(general) + BASE_LOGIT
+        from_clicks = self.from_clicks(torch.cat([general, clicks], dim=-1))
+        from_summaries = self.from_summaries(torch.cat([general, summaries], dim=-1))
+        interest = self.interest(predicted) * self.flexibility / predicted.shape[-1]
+        from_encoder = (candidates.contexts @ interest[..., None])[..., 0]
         terms = [
             salience,
             events_trust * from_clicks,
@@ -84,7 +91,18 @@ class Standardize(nn.Module):
         return ((features - self.mean) / self.spread).clamp(-6, 6)
 
 
-def _scorer(features: int, dropout: float) -> nn.Module:
-    output = nn.Linear(HIDDEN, 1)
-    nn.init.zeros_(output.weight)
-    return nn.Sequential(nn.Linear(features, HIDDEN), nn.GELU(), nn.Dropout(dropout), output)
+class Scorer(nn.Module):
+    """A linear score, which little data can teach, plus a small network's correction. Both start at zero."""
+
+    def __init__(self, features: int, *, flexibility: float, dropout: float) -> None:
+        super().__init__()
+        self.flexibility = flexibility
+        self.linear = nn.Linear(features, 1)
+        self.hidden = nn.Sequential(nn.Linear(features, HIDDEN), nn.GELU(), nn.Dropout(dropout))
+        self.correction = nn.Linear(HIDDEN, 1, bias=False)
+        for parameter in (*self.linear.parameters(), self.correction.weight):
+            nn.init.zeros_(parameter)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """[..., features] to [...]."""
+        return (self.linear(features) + self.flexibility * self.correction(self.hidden(features)))[..., 0]

@@ -4,16 +4,21 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+CALIBRATION_WEIGHT = 0.01
+
 
 def candidate_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """L_KPE for the document decoder: cross-entropy summed over each target's candidates.
+    """L_KPE for the document decoder: a listwise loss, with a little of the paper's binary cross-entropy.
 
+    The first asks only for the right order, however long the summary; the second makes scores probabilities.
     logits: [levels, targets, candidates]; labels: [targets, candidates], -1 on padding.
     Gives [levels, targets].
     """
-    shares = labels.clamp(min=0).expand_as(logits)
-    losses = functional.binary_cross_entropy_with_logits(logits, shares, reduction="none")
-    return (losses * (labels >= 0)).sum(-1)
+    real, kept = labels >= 0, labels.clamp(min=0)
+    surprise = -logits.masked_fill(~real, -1e4).log_softmax(-1)
+    listwise = (surprise * kept).sum(-1) / kept.sum(-1).clamp(min=1)
+    binary = functional.binary_cross_entropy_with_logits(logits, kept.expand_as(logits), reduction="none")
+    return listwise + CALIBRATION_WEIGHT * (binary * real).sum(-1)
 
 
 def vocabulary_loss(logits: Tensor, gold: Tensor) -> Tensor:

@@ -26,8 +26,9 @@ class NetworkConfig:
     max_steps: int  # the positions that the alignment head tells apart
     dropout: float
     vocabulary_size: int = 0  # for the vocabulary decoder
-    sentence_dim: int = 0  # for the document decoder, as is the next
+    sentence_dim: int = 0  # for the document decoder, as are the rest
     features: tuple[int, ...] = ()  # how many general, click and summary features a candidate has
+    flexibility: float = 1.0
 
 
 class Network(nn.Module):
@@ -39,7 +40,9 @@ class Network(nn.Module):
         self.prediction = nn.Linear(width, width)  # equation 29
         self.position = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, config.max_steps))
         self.decoder: nn.Module = (
-            DocumentDecoder(width, config.features, config.sentence_dim, dropout=dropout)
+            DocumentDecoder(
+                width, config.features, config.sentence_dim, flexibility=config.flexibility, dropout=dropout
+            )
             if config.decoder == "document"
             else VocabularyDecoder(width, config.vocabulary_size, dropout=dropout)
         )

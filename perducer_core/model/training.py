@@ -28,6 +28,7 @@ class Schedule:
     learning_rate: float
     weight_decay: float
     position_weight: float
+    averaging: float  # the decay of a running mean of the weights, which is what is kept; 0 keeps the latest
     seed: int
 
 
@@ -65,6 +66,7 @@ def train(
     )
     scaler = torch.amp.GradScaler(device.type, enabled=_low_precision(device) == torch.float16)
 
+    averaged = copy.deepcopy(network)
     curve: list[Epoch] = []
     best_loss, best_weights = math.inf, None
     for epoch in range(1, schedule.epochs + 1):
@@ -81,12 +83,13 @@ def train(
             torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM)
             scaler.step(optimizer)
             scaler.update()
+            _follow(averaged, network, schedule.averaging)
             seen.append(torch.stack([losses[-1].mean(), position]).detach())
             on_batch()
-        checked = validation_loss(network, validation, table, batch_size=schedule.batch_size)
+        checked = validation_loss(averaged, validation, table, batch_size=schedule.batch_size)
         curve.append(Epoch(epoch, *torch.stack(seen).mean(0).tolist(), checked))  # type: ignore[call-arg]
         if checked < best_loss:
-            best_loss, best_weights = checked, copy.deepcopy(network.state_dict())
+            best_loss, best_weights = checked, copy.deepcopy(averaged.state_dict())
     if best_weights is None:
         raise PerDucerError(
             "training diverged: no epoch had a finite loss. Lower the profile's learning_rate."
@@ -103,6 +106,12 @@ def validation_loss(
     batches = _batches(examples, np.arange(len(examples)), table, max(batch_size, 32))
     with _autocast(table.device):
         return torch.cat([_keyphrase_losses(network, batch)[1][-1] for batch in batches]).mean().item()
+
+
+@torch.no_grad()
+def _follow(averaged: Network, network: Network, decay: float) -> None:
+    for mean, latest in zip(averaged.parameters(), network.parameters(), strict=True):
+        mean.lerp_(latest, 1 - decay)
 
 
 def _keyphrase_losses(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:

@@ -67,7 +67,8 @@ def build_vocabulary(
     trajectories: Sequence[Trajectory], documents: Mapping[str, Document], *, size: int, language: str
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """The vocabulary, gold phrase and kept word tables, each fold's from its training trajectories alone."""
-    vocabulary, kept, gold = [], [], {}
+    vocabulary, kept = [], []
+    gold: dict[str, list[str]] = {}
     for fold in sorted({trajectory.fold for trajectory in trajectories}):
         summaries = summaries_by_document(each for each in trajectories if each.fold == fold)
         texts = [summary for each in summaries.values() for summary in each]

@@ -87,18 +87,20 @@ def _enough(order: list[int], found: Sequence[str], *, length: int) -> list[int]
 
 
 def _topic(cues: Sequence[str], passage: str, found: Sequence[str]) -> str:
-    """A label, from a cue that names something in the lead and is not in the passage.
+    """A label, from the cues that name something in the lead and are not in the passage; names come first.
 
     Left to work such a cue into the sentence, a small model makes it the subject, which is often false.
     """
     lead, article = found[0], " ".join(found)
+    subjects = []
     for cue in cues:
         parts, spelling = words(cue), spellings(cue, lead)[0]
         only_in_lead = set(parts) <= set(words(lead)) - set(words(passage))
         noun = len(parts) > 1 or spelling[0].isupper() or re.search(rf"(?i)\b(an?|the) {parts[0]}\b", article)
         if only_in_lead and noun:
-            return f"{capitalized(spelling)}:"
-    return ""
+            subjects.append(spelling)
+    label = " ".join(sorted(subjects, key=lambda each: (not each[0].isupper(), lead.find(each))))
+    return f"{capitalized(label)}:" if label else ""
 
 
 def _excerpt(found: Sequence[str], order: Sequence[int], characters: int) -> str:

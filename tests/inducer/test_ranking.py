@@ -12,7 +12,7 @@ from perducer_core.inducer.fitting import fit
 from perducer_core.inducer.lexicon import Lexicon
 from perducer_core.inducer.library import Library
 from perducer_core.inducer.queries import Inducer, rounds
-from perducer_core.inducer.ranking import PHRASE_BONUS, Reader
+from perducer_core.inducer.ranking import Reader, phrase_logit
 from perducer_core.model.batches import collate
 from perducer_core.phrases.nodes import make_seeder, node_texts, seed_graph
 from perducer_core.phrases.vocabulary import build_vocabulary
@@ -102,10 +102,8 @@ def test_inference_gives_the_logits_that_training_saw(trained):
         reader.observe([event])
     scores = dict(zip(*reader.rank(last.doc_id), strict=True))
     article = library.article(last.doc_id)
-    bonus = torch.from_numpy(PHRASE_BONUS * ((article.pooling > 0).sum(1) > 1))
-    np.testing.assert_allclose(
-        [scores[each] for each in article.phrases], (logits + bonus).sigmoid(), atol=1e-4
-    )
+    expected = torch.tensor([phrase_logit(logits[places].numpy()) for places in article.phrases.values()])
+    np.testing.assert_allclose([scores[each] for each in article.phrases], expected.sigmoid(), atol=1e-4)
 
 
 @pytest.mark.models

@@ -19,7 +19,7 @@ VOCABULARY = NetworkConfig(
 )
 DOCUMENT = replace(VOCABULARY, decoder="document", sentence_dim=2, features=(2, 1, 1))
 SCHEDULE = Schedule(
-    epochs=12, batch_size=8, learning_rate=0.02, weight_decay=0.01, position_weight=0.5, seed=0
+    epochs=12, batch_size=8, learning_rate=0.02, weight_decay=0.01, position_weight=0.5, averaging=0.5, seed=0
 )
 
 
@@ -59,8 +59,9 @@ def test_the_prediction_head_is_equation_29():
 
 def test_losses_worked_by_hand():
     logits = torch.tensor([[[0.0, math.log(3), 7.0]]])  # probabilities 1/2 and 3/4, then padding
-    expected = math.log(2) - 0.5 * math.log(3 / 4) - 0.5 * math.log(1 / 4)
-    assert candidate_loss(logits, torch.tensor([[1.0, 0.5, -1.0]])).item() == pytest.approx(expected)
+    listwise, binary = math.log(4), math.log(2) + math.log(4)  # The kept word has odds of 1 to 3.
+    loss = candidate_loss(logits, torch.tensor([[1.0, 0.0, -1.0]]))
+    assert loss.item() == pytest.approx(listwise + 0.01 * binary)
     assert vocabulary_loss(logits[..., :2], torch.tensor([[1, -1]])).item() == pytest.approx(
         math.log(2 * 4 / 3)
     )
@@ -94,7 +95,7 @@ def test_an_empty_history_gets_general_salience_alone():
 def test_both_losses_fall_and_a_seed_repeats(config):
     data = examples(config, 48, seed=0), examples(config, 16, seed=1)
     network, curve = train(config, EMBEDDINGS, *data, SCHEDULE)
-    assert curve[-1].validation_loss < curve[0].validation_loss / 2
+    assert curve[-1].validation_loss < 0.8 * curve[0].validation_loss
     assert curve[-1].position_loss < curve[0].position_loss
     again, _ = train(config, EMBEDDINGS, *data, SCHEDULE)
     if not torch.cuda.is_available():  # Some CUDA kernels sum in no fixed order.

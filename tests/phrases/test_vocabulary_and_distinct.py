@@ -1,6 +1,7 @@
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Event, Trajectory
 from perducer_core.phrases.distinct import distinct_first
+from perducer_core.phrases.offers import offered_phrases
 from perducer_core.phrases.vocabulary import build_vocabulary, choose_vocabulary
 
 
@@ -38,3 +39,15 @@ def test_a_fold_learns_from_its_own_targets_alone():
     }
     assert gold["summary"].to_list() == ["Fares rise", "Ferry fares", "Zebras escape"]
     assert kept.filter(fold=0).rows() == [(0, "a", ["fares", "ferry", "rise"], [1.0, 0.5, 0.5])]
+
+
+def test_a_longer_form_of_an_earlier_word_is_a_near_duplicate():
+    assert distinct_first(["tower", "fifteenth-century towers", "hall"], language="en") == [0, 2, 1]
+
+
+def test_offered_phrases_keep_names_and_quantities_whole():
+    sentence = "The Paper Lantern, Ida said, won 4,200 pounds in 1990 at ice hockey finals."
+    offered = offered_phrases(["ice hockey finals", "pounds"], [sentence], language="en")
+    longer = ["ice hockey finals", "hockey finals", "paper lantern", "4,200 pounds"]
+    assert [phrase for phrase in offered if " " in phrase] == longer
+    assert {"4,200", "said"} <= set(offered) and not {"200", "the"} & set(offered)

@@ -1,0 +1,115 @@
+"""The baseline that the model must beat: boosted trees that rank an article's words.
+
+    python -m benchmarks.probe
+
+It reads the splits that `build_uig` last wrote, so its folds, histories and measure are the pipeline's own.
+Its reader features are how often the reader kept the word before, and which quarter they tend to draw from.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from perducer_core.evaluation import controls
+from perducer_core.evaluation.keyphrases import keyphrase_figures
+from perducer_core.evaluation.panel import Panel
+from perducer_core.evaluation.scoring import rounded
+from perducer_core.graph.documents import Document
+from perducer_core.graph.queries import with_histories
+from perducer_core.graph.trajectory import Event, Trajectory, read_trajectories
+from perducer_core.settings import Settings
+from perducer_core.task import Task
+from perducer_core.text.words import cased_words, content_words, words
+from stages import project
+
+
+class Words(NamedTuple):
+    """An article's distinct content words."""
+
+    names: list[str]
+    features: np.ndarray  # [words, features]
+    quarters: np.ndarray  # [words], where each first occurs
+
+
+def describe(body: str, language: str) -> Words:
+    running = content_words(body, language)
+    frequency, capitals = Counter(running), Counter(w.lower() for w in cased_words(body) if w[0].isupper())
+    first = {word: index / len(running) for index, word in reversed(list(enumerate(running)))}
+    rows = [
+        [n, n / len(running), first[word], capitals[word] / n, len(word)] for word, n in frequency.items()
+    ]
+    return Words(list(frequency), np.array(rows), np.array([int(4 * first[word]) for word in frequency]))
+
+
+class Probe:
+    def __init__(self, articles: Mapping[str, Words], pool: Sequence[Trajectory], *, seed: int) -> None:
+        self.articles = articles
+        # Each word's fate in each training document, so that a document's own can be left out.
+        self.fates: defaultdict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+        written = [(event, each.events) for each in pool for event in each.events if event.summary]
+        for event, _ in written:
+            for word, kept in zip(articles[event.doc_id].names, self.kept(event), strict=True):
+                self.fates[word][event.doc_id].append(kept)
+        features = [self.features(event.doc_id, history) for event, history in written]
+        self.trees = HistGradientBoostingClassifier(
+            learning_rate=0.05, max_depth=4, max_iter=200, early_stopping=False, random_state=seed
+        ).fit(np.vstack(features), np.concatenate([self.kept(event) for event, _ in written]))
+
+    def kept(self, event: Event) -> np.ndarray:
+        used = set(words(event.summary or ""))
+        return np.array([word in used for word in self.articles[event.doc_id].names])
+
+    def features(self, doc_id: str, history: Sequence[Event]) -> np.ndarray:
+        article = self.articles[doc_id]
+        seen: Counter[str] = Counter()
+        kept: Counter[str] = Counter()
+        quarters = np.ones(4)
+        for event in history:
+            if event.summary and event.doc_id != doc_id:
+                past, mask = self.articles[event.doc_id], self.kept(event)
+                seen.update(past.names)
+                kept.update(word for word, was_kept in zip(past.names, mask, strict=True) if was_kept)
+                quarters += np.bincount(past.quarters[mask], minlength=4)
+        rows = []
+        for word in article.names:
+            others = [fates for other, fates in self.fates.get(word, {}).items() if other != doc_id]
+            rate = (sum(map(sum, others)) + 0.5) / (sum(map(len, others)) + 4)
+            rows.append([len(others), rate, seen[word], kept[word], (kept[word] + rate) / (seen[word] + 1)])
+        return np.column_stack([article.features, rows, (quarters / quarters.sum())[article.quarters]])
+
+    def rank(self, doc_id: str, history: Sequence[Event]) -> list[str]:
+        chances = self.trees.predict_proba(self.features(doc_id, history))[:, 1]
+        return [self.articles[doc_id].names[index] for index in np.argsort(-chances, kind="stable")]
+
+
+def measure(documents: Mapping[str, Document], settings: Settings, task: Task) -> dict[str, float]:
+    articles = {doc_id: describe(document.body, task.language) for doc_id, document in documents.items()}
+    pool = read_trajectories(project.TRAJECTORIES)
+    probes = {
+        fold: Probe(articles, [each for each in pool if each.fold == fold], seed=settings.seed)
+        for fold in {each.fold for each in pool}
+    }
+    panel = Panel(project.read_queries(settings.evaluate_on))
+    queries = with_histories(panel.queries, read_trajectories(project.HISTORIES))
+    return keyphrase_figures(
+        panel,
+        [probes[query.fold].rank(query.doc_id, query.history) for query in queries],
+        [probes[query.fold].rank(query.doc_id, ()) for query in queries],
+        controls.swapped_rows(panel, seed=settings.seed),
+        n=task.precision_words,
+        language=task.language,
+        seed=settings.seed,
+    )
+
+
+def main(settings: Settings) -> None:
+    figures = measure(project.read_documents(), settings, Task.read(project.TASK))
+    print(json.dumps({"dataset": settings.dataset, "seed": settings.seed, **rounded(figures)}))
+
+
+if __name__ == "__main__":
+    project.run(main)
