@@ -97,7 +97,9 @@ def test_each_stage_reads_only_the_parameters_that_it_declares(monkeypatch):
     read = set()
 
     def watching(settings, name):
-        if sys._getframe(1).f_globals["__name__"].startswith(("perducer_core", "stages")):
+        caller = sys._getframe(1)
+        validating = caller.f_code.co_name in Settings.__pydantic_decorators__.model_validators
+        if caller.f_globals["__name__"].startswith(("perducer_core", "stages")) and not validating:
             read.add(name)
         return object.__getattribute__(settings, name)
 
