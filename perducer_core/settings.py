@@ -36,6 +36,7 @@ class DatasetSettings(Section):
     max_validation_queries: PositiveInt = 500
     max_training_users: PositiveInt = 30_000
     withhold_summaries: bool = False
+    permute_readers: bool = False
     click_rule: Literal["strength", "published"] = "strength"
     style: Literal["headline", "paragraph"] | None = None
     words: PositiveInt | None = None

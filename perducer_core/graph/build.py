@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from perducer_core import tables
@@ -12,6 +13,7 @@ from perducer_core.graph.splits import Split, keep_users, split_as_pens, split_b
 from perducer_core.graph.surrogates import SentencePicker, add_surrogates, neutral_summary
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Trajectory, from_events
 from perducer_core.readers.corpus import Corpus
+from perducer_core.seeds import derive_seed
 from perducer_core.settings import DatasetSettings, Settings
 
 
@@ -25,7 +27,8 @@ class Graph:
 
 def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) -> Graph:
     as_pens = dataset.split == "pens" or (dataset.split == "auto" and corpus.format == "pens")
-    splits = (split_as_pens if as_pens else split_by_document)(corpus.events, dataset)
+    events = permute_readers(corpus.events, seed=settings.seed) if dataset.permute_readers else corpus.events
+    splits = (split_as_pens if as_pens else split_by_document)(events, dataset)
     documents = by_id(corpus.documents)
     training, histories, asked = [], [], []
     for fold, split in enumerate(splits):
@@ -94,6 +97,13 @@ def count(corpus: Corpus, graph: Graph) -> dict[str, object]:
         "queries": dict(sorted(graph.queries["split"].value_counts().iter_rows())),
         "surrogate_references": graph.queries["surrogate"].sum(),
     }
+
+
+def permute_readers(events: pl.DataFrame, *, seed: int) -> pl.DataFrame:
+    """A null control: deal each document's events to its readers at random, so that no history is personal."""
+    draws = pl.Series(np.random.default_rng(derive_seed(seed, "permute")).random(events.height))
+    dealt = events.with_columns(draw=draws).with_columns(pl.col("user_id").sort_by("draw").over("doc_id"))
+    return dealt.sort("user_id", "time", "draw", nulls_last=True).drop("draw")
 
 
 def _withhold_summaries(split: Split) -> Split:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from perducer_core import tables
 from perducer_core.errors import PerDucerError
+from perducer_core.graph.build import permute_readers
 from perducer_core.graph.splits import split_as_pens, split_by_document
 from perducer_core.settings import DatasetSettings
 
@@ -108,3 +109,13 @@ def test_pens_keeps_fifty_pairs_as_history_and_trains_on_no_test_user():
     assert split.history["summary"].count() == 50
     with pytest.raises(PerDucerError, match="split: document"):
         split_as_pens(events_table(rows[:20]), DatasetSettings())
+
+
+def test_permuting_readers_keeps_each_documents_readers_and_summaries():
+    events = summaries(dict.fromkeys(range(1, 61), "abc"))
+    dealt = permute_readers(events, seed=0)
+    for columns in (["doc_id", "user_id"], ["doc_id", "summary"]):
+        assert sorted(dealt.select(columns).rows()) == sorted(events.select(columns).rows())
+    still_own = dealt.select(pl.col("summary").str.starts_with(pl.col("user_id")).mean()).item()
+    assert 0.2 < still_own < 0.47  # A third, by chance.
+    assert dealt.equals(permute_readers(events, seed=0)) and not dealt.equals(permute_readers(events, seed=1))
