@@ -24,7 +24,7 @@ EVENTS = pl.Schema(
         "action": pl.String(),  # click, skip or summarize
         "time": pl.Datetime("us"),  # null where the log has none
         "summary": pl.String(),  # null unless the action is summarize
-        "partition": pl.String(),  # the publisher's train, valid or test, where a protocol needs it; else null
+        "partition": pl.String(),  # the publisher's train, valid or test, if a protocol needs it
     }
 )
 

@@ -100,7 +100,7 @@ def count(corpus: Corpus, graph: Graph) -> dict[str, object]:
 
 
 def permute_readers(events: pl.DataFrame, *, seed: int) -> pl.DataFrame:
-    """A null control: deal each document's events to its readers at random, so that no history is personal."""
+    """A null control: each document's events go to its readers at random, so no history is personal."""
     draws = pl.Series(np.random.default_rng(derive_seed(seed, "permute")).random(events.height))
     dealt = events.with_columns(draw=draws).with_columns(pl.col("user_id").sort_by("draw").over("doc_id"))
     return dealt.sort("user_id", "time", "draw", nulls_last=True).drop("draw")
