@@ -21,6 +21,7 @@ stages:
       - perducer_core/readers
       - perducer_core/text/embedder.py
       - perducer_core/text/sentences.py
+      - perducer_core/text/words.py
     params:
       - dataset
       - test_dataset

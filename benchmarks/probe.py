@@ -9,6 +9,8 @@ Its reader features are how often the reader kept the word before, and which qua
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import chain, compress, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -48,38 +50,48 @@ def describe(body: str, language: str) -> Words:
 class Probe:
     def __init__(self, articles: Mapping[str, Words], pool: Sequence[Trajectory], *, seed: int) -> None:
         self.articles = articles
-        # Each word's fate in each training document, so that a document's own can be left out.
-        self.fates: defaultdict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+        self.kept = cache(self._kept)
         written = [(event, each.events) for each in pool for event in each.events if event.summary]
+        self.by_document = defaultdict(list)
         for event, _ in written:
-            for word, kept in zip(articles[event.doc_id].names, self.kept(event), strict=True):
-                self.fates[word][event.doc_id].append(kept)
+            self.by_document[event.doc_id].append(event)
+        self.seen_by_all, self.kept_by_all = self.tally([event for event, _ in written])
         features = [self.features(event.doc_id, history) for event, history in written]
         self.trees = HistGradientBoostingClassifier(
             learning_rate=0.05, max_depth=4, max_iter=200, early_stopping=False, random_state=seed
         ).fit(np.vstack(features), np.concatenate([self.kept(event) for event, _ in written]))
 
-    def kept(self, event: Event) -> np.ndarray:
+    def _kept(self, event: Event) -> list[bool]:
         used = set(words(event.summary or ""))
-        return np.array([word in used for word in self.articles[event.doc_id].names])
+        return [word in used for word in self.articles[event.doc_id].names]
+
+    def tally(self, events: Sequence[Event]) -> tuple[Counter[str], Counter[str]]:
+        """How many of the summaries had each word before them, and how many kept it."""
+        pairs = [(self.articles[event.doc_id].names, self.kept(event)) for event in events]
+        seen = Counter(chain.from_iterable(names for names, _ in pairs))
+        return seen, Counter(chain.from_iterable(starmap(compress, pairs)))
 
     def features(self, doc_id: str, history: Sequence[Event]) -> np.ndarray:
+        """Summaries of the document itself are left out of every count."""
         article = self.articles[doc_id]
-        seen: Counter[str] = Counter()
-        kept: Counter[str] = Counter()
+        past = [event for event in history if event.summary and event.doc_id != doc_id]
+        tallies = (
+            self.seen_by_all,
+            self.kept_by_all,
+            *self.tally(self.by_document[doc_id]),
+            *self.tally(past),
+        )
+        all_seen, all_kept, here_seen, here_kept, seen, kept = (
+            np.array([tally.get(word, 0) for word in article.names]) for tally in tallies
+        )
+        rate = (all_kept - here_kept + 0.5) / (all_seen - here_seen + 4)
         quarters = np.ones(4)
-        for event in history:
-            if event.summary and event.doc_id != doc_id:
-                past, mask = self.articles[event.doc_id], self.kept(event)
-                seen.update(past.names)
-                kept.update(word for word, was_kept in zip(past.names, mask, strict=True) if was_kept)
-                quarters += np.bincount(past.quarters[mask], minlength=4)
-        rows = []
-        for word in article.names:
-            others = [fates for other, fates in self.fates.get(word, {}).items() if other != doc_id]
-            rate = (sum(map(sum, others)) + 0.5) / (sum(map(len, others)) + 4)
-            rows.append([len(others), rate, seen[word], kept[word], (kept[word] + rate) / (seen[word] + 1)])
-        return np.column_stack([article.features, rows, (quarters / quarters.sum())[article.quarters]])
+        for event in past:
+            quarters += np.bincount(self.articles[event.doc_id].quarters[self.kept(event)], minlength=4)
+        favoured = (quarters / quarters.sum())[article.quarters]
+        return np.column_stack(
+            [article.features, all_seen - here_seen, rate, seen, kept, (kept + rate) / (seen + 1), favoured]
+        )
 
     def rank(self, doc_id: str, history: Sequence[Event]) -> list[str]:
         chances = self.trees.predict_proba(self.features(doc_id, history))[:, 1]

@@ -98,6 +98,7 @@ class TrainingSettings(Section):
     dropout: Annotated[float, Field(ge=0, lt=1)]
     position_weight: Annotated[float, Field(ge=0, lt=1)]
     averaging: Annotated[float, Field(ge=0, lt=1)]
+    encoder_caution: NonNegative
     max_steps: Annotated[int, Field(ge=2)]
 
 
@@ -138,9 +139,13 @@ class Settings(Section):
     profiles: dict[str, Profile]
 
     @model_validator(mode="after")
-    def _has_a_reader_signal(self) -> Self:
+    def _is_consistent(self) -> Self:
         if self.encoder == "none" and self.decoder == "vocabulary":
             raise ValueError("the vocabulary decoder reads only the encoder, so `encoder` cannot be none")
+        if self.evaluate_on == "validation" and self.test_dataset not in ("none", self.dataset):
+            raise ValueError(
+                "`test_dataset` supplies only test queries. Set it to none, or evaluate_on to test"
+            )
         return self
 
     @property

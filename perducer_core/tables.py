@@ -61,8 +61,15 @@ CANDIDATES = pl.Schema({"doc_id": pl.String(), "phrases": _TEXTS, "scores": _NUM
 
 VOCABULARY = pl.Schema({"fold": pl.Int32(), "phrase": pl.String()})
 GOLD_PHRASES = pl.Schema({"summary": pl.String(), "phrases": _TEXTS})
-# For each training document, its content words and the share of its summaries that keep each.
-KEPT_WORDS = pl.Schema({"fold": pl.Int32(), "doc_id": pl.String(), "words": _TEXTS, "kept": _NUMBERS})
+KEPT_WORDS = pl.Schema(
+    {
+        "fold": pl.Int32(),
+        "doc_id": pl.String(),  # a training document
+        "words": _TEXTS,  # its content words, and those of its summaries
+        "frequency": pl.List(pl.Int32),  # in the document
+        "kept": _NUMBERS,  # the share of its summaries that use each
+    }
+)
 
 # `generic` is the ranking that the same model gives with no history.
 KEYPHRASES = pl.Schema({"query_id": pl.Int64(), "keyphrases": _TEXTS, "scores": _NUMBERS, "generic": _TEXTS})

@@ -85,11 +85,12 @@ profiles:
       epochs: 6
       min_updates: 80  # a small data set gets more epochs, to reach this many
       batch_size: 8   # trajectories; one pass supervises all of a trajectory's summaries
-      learning_rate: 0.01
+      learning_rate: 0.02
       weight_decay: 0.01
       dropout: 0.1
       position_weight: 0.5
       averaging: 0.9
+      encoder_caution: 10000  # summaries at which the encoder has half its say; 0 gives it all
       max_steps: 200
   full:               # our defaults at the paper's sizes
     promptrank_model: google-t5/t5-base
@@ -108,6 +109,7 @@ profiles:
       dropout: 0.1
       position_weight: 0.5
       averaging: 0.9
+      encoder_caution: 10000
       max_steps: 200
   paper:              # the paper's own system
     promptrank_model: google-t5/t5-base
@@ -126,4 +128,5 @@ profiles:
       dropout: 0.1
       position_weight: 0.5
       averaging: 0.0
+      encoder_caution: 10000
       max_steps: 200

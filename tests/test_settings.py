@@ -42,6 +42,7 @@ def test_auto_is_the_profiles_choice_and_a_value_overrides_it(load):
         ({"profile": "big"}, "profile is 'big'.*full, paper, quick"),
         ({"summarizer": "gpt"}, "summarizer is 'gpt'.*extractive, flan_t5"),
         ({"encoder": "none", "decoder": "vocabulary"}, "`encoder` cannot be none"),
+        ({"test_dataset": "other", "evaluate_on": "validation"}, "supplies only test queries"),
         ({"k": 0}, "k is 0.*greater than or equal to 1"),
         ({"datasets": {"mine": {"fold": 3}}}, "datasets.mine.fold is not a parameter"),
         ({"summarizers": {"flan_t5": {"backend": "causal"}}}, "summarizers.flan_t5: .*needs `model`"),

@@ -7,6 +7,7 @@ import polars as pl
 
 from perducer_core import tables
 from perducer_core.errors import PerDucerError
+from perducer_core.graph.copies import near_copies
 from perducer_core.graph.documents import by_id
 from perducer_core.graph.queries import with_histories
 from perducer_core.graph.splits import Split, keep_users, split_as_pens, split_by_document
@@ -15,6 +16,7 @@ from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Trajectory, from_ev
 from perducer_core.readers.corpus import Corpus
 from perducer_core.seeds import derive_seed
 from perducer_core.settings import DatasetSettings, Settings
+from perducer_core.text.words import stop_words
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,15 @@ class Graph:
     training: list[Trajectory]
     histories: list[Trajectory]
     queries: pl.DataFrame
+    near_copies: int = 0  # documents that have one
 
 
 def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) -> Graph:
+    stop_words(dataset.language)  # An unknown language stops the run here, with its message.
     as_pens = dataset.split == "pens" or (dataset.split == "auto" and corpus.format == "pens")
     events = permute_readers(corpus.events, seed=settings.seed) if dataset.permute_readers else corpus.events
-    splits = (split_as_pens if as_pens else split_by_document)(events, dataset)
+    copies = [] if as_pens else near_copies(corpus.documents).rows()
+    splits = split_as_pens(events, dataset) if as_pens else split_by_document(events, dataset, copies=copies)
     documents = by_id(corpus.documents)
     training, histories, asked = [], [], []
     for fold, split in enumerate(splits):
@@ -50,7 +55,7 @@ def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) ->
 
     picker = SentencePicker(documents, settings, language=dataset.language)
     queries = _fill_references(pl.concat(asked).with_row_index("query_id"), histories, picker)
-    return _graph(corpus.documents, training, histories, queries)
+    return replace(_graph(corpus.documents, training, histories, queries), near_copies=len(dict(copies)))
 
 
 def crossed_settings(settings: Settings) -> dict[str, DatasetSettings]:
@@ -91,6 +96,7 @@ def count(corpus: Corpus, graph: Graph) -> dict[str, object]:
         "users": corpus.events["user_id"].n_unique(),
         "events": dict(sorted(corpus.events["action"].value_counts().iter_rows())),
         "dropped": corpus.dropped,
+        "documents_with_a_near_copy": graph.near_copies,
         "training_trajectories": len(graph.training),
         "training_events": sum(len(trajectory.events) for trajectory in graph.training),
         "training_surrogates": sum(event.surrogate for each in graph.training for event in each.events),

@@ -4,6 +4,7 @@ Splits do not depend on `seed`, so runs with different seeds are scored on the s
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -27,8 +28,13 @@ class Split:
     queries: pl.DataFrame  # split, user_id, doc_id, history_length, reference (null if none was written)
 
 
-def split_by_document(events: pl.DataFrame, settings: DatasetSettings) -> list[Split]:
-    """Hold out whole documents, with all of their readers."""
+def split_by_document(
+    events: pl.DataFrame, settings: DatasetSettings, *, copies: Sequence[tuple[str, str]] = ()
+) -> list[Split]:
+    """Hold out whole documents, with all of their readers.
+
+    `copies` pairs documents with their near-copies. A held-out document's are hidden from training as it is.
+    """
     events = events.with_row_index("row")
     askable = events.filter(_IS_SUMMARY)
     if askable.is_empty():
@@ -46,13 +52,18 @@ def split_by_document(events: pl.DataFrame, settings: DatasetSettings) -> list[S
         else:
             pool = list(readers)[: _portion(len(readers), settings.test_share, leave=2)]
         test = _within_cap(pool, readers, settings.max_test_queries)
-        rest = [doc_id for doc_id in readers if doc_id not in test]
+        hidden = test | {copy for doc_id, copy in copies if doc_id in test}
+        rest = [doc_id for doc_id in readers if doc_id not in hidden]
+        if len(rest) < 2:
+            raise PerDucerError("nearly all documents are copies of a test document. Remove the duplicates.")
         pool = rest[: _portion(len(rest), settings.validation_share, leave=1)]
         validation = _within_cap(pool, readers, settings.max_validation_queries)
 
-        held_out = pl.col("doc_id").is_in(sorted(test | validation))
+        hidden |= validation | {copy for doc_id, copy in copies if doc_id in validation}
+        held_out = pl.col("doc_id").is_in(sorted(hidden))
         split = pl.when(pl.col("doc_id").is_in(sorted(test))).then(pl.lit("test"))
-        asked = askable.filter(held_out).with_columns(split=split.otherwise(pl.lit("validation")))
+        asked = askable.filter(pl.col("doc_id").is_in(sorted(test | validation)))
+        asked = asked.with_columns(split=split.otherwise(pl.lit("validation")))
         # A click on a held-out document is history only if its time says when it happened.
         history = events.filter(~held_out | (pl.col("time").is_not_null() & ~_IS_SUMMARY))
         splits.append(Split(events.filter(~held_out), history, _queries(asked, history)))

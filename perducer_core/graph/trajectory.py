@@ -58,6 +58,11 @@ class Trajectory:
         yield start, len(self.events)
 
 
+def only_clicks(events: Iterable[Event]) -> list[Event]:
+    """The events as a log of clicks would hold them: a reader opened whatever they summarized."""
+    return [Event(CLICK, event.doc_id) for event in events if event.action != SKIP]
+
+
 def from_events(events: pl.DataFrame, *, fold: int) -> list[Trajectory]:
     """One trajectory for each reader of an events table that is sorted by reader."""
     rows = events.select("user_id", "action", "doc_id", "summary").iter_rows()

@@ -11,7 +11,7 @@ from perducer_core.phrases.offers import offered_phrases
 from perducer_core.text.snowball import stemmer
 from perducer_core.text.words import cased_words, content_words, words
 
-MAX_CANDIDATES = 400
+MAX_CANDIDATES = 300
 _SPEECH = tuple('"“«–-')  # how a quotation opens
 
 
@@ -127,6 +127,13 @@ class Article:
                 self.traits,
                 np.log([of_stem[stem] for stem in stems]) - frequency,
                 self.spread @ np.array(spoken),
+                frequency**2,
+                frequency * self.traits[:, 1],
+                self.counts.rate,
+                log_odds(self.counts.rate),
+                np.log(self.counts.usage),
+                np.sqrt(self.counts.usage),
+                frequency - (self.counts.log_frequency + frequency) / (self.counts.evidence + 1),
                 weight,
                 company,
                 merit,
@@ -150,3 +157,7 @@ class Article:
     @cached_property
     def _index(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
+
+
+def log_odds(share: np.ndarray) -> np.ndarray:
+    return np.log(share / (1 - share))

@@ -1,7 +1,7 @@
 """Trajectories as training examples."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from perducer_core.inducer.memory import Memory
 from perducer_core.model.batches import Candidates, Example, Target
 from perducer_core.phrases.nodes import user_text
 
-_EXAMPLES_IN_MEMORY = 2048
+_EXAMPLES_IN_MEMORY = 1024
 _Labelled = tuple[Candidates | None, np.ndarray]
 
 
@@ -56,7 +56,7 @@ class Examples(Sequence[Example]):
         self._library = library
         self._gold = gold
         self._phrase_index = {phrase: index for index, phrase in enumerate(library.vocabulary)}
-        self._example = lru_cache(_EXAMPLES_IN_MEMORY)(self._build)
+        self._example = cache(self._build) if len(excerpts) <= _EXAMPLES_IN_MEMORY else self._build
 
     def __len__(self) -> int:
         return len(self._excerpts)
@@ -93,7 +93,8 @@ class Examples(Sequence[Example]):
             if number in excerpt.targets:
                 kept = article.kept_by(event.summary or "")[article.candidates]
                 targets.append((memory.describe(article), kept))
-            memory.observe(event.action, article, event.summary)
+            if not event.spliced:  # It makes the encoder robust, but would only blur the tallies.
+                memory.observe(event.action, article, event.summary)
         return targets
 
     def _by_vocabulary(self, excerpt: Excerpt, gold: Mapping[str, list[str]]) -> list[_Labelled]:

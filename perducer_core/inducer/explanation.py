@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from perducer_core.graph.queries import Query
-from perducer_core.graph.trajectory import CLICK, Event
+from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.drivers import DRIVERS, EVENTS, PHRASES
 from perducer_core.inducer.library import Library
 from perducer_core.inducer.queries import Inducer
@@ -26,9 +26,9 @@ def explain(queries: Sequence[Query], inducer: Inducer, *, events: int = EVENTS)
 def _drivers(query: Query, inducer: Inducer, events: int) -> list[tuple[object, ...]]:
     network, library = inducer.folds[query.fold]
     history = {
-        len(query.history) - index: event
+        len(query.history) - index: seen
         for index, event in enumerate(query.history)
-        if event.action == CLICK or not inducer.clicks_only
+        for seen in inducer.visible([event])
     }  # by how many events ago
 
     def logits(*, without: int | None) -> dict[str, float]:

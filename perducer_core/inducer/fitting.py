@@ -16,10 +16,6 @@ from perducer_core.model.training import Epoch, Schedule, train
 from perducer_core.phrases.vocabulary import gold_phrases, summaries_by_document
 from perducer_core.settings import Settings
 
-HALF_FLEXIBILITY = (
-    10_000  # the number of training summaries at which the decoder's flexible parts count for half
-)
-
 
 def fit(
     library: Library,
@@ -58,7 +54,7 @@ def fit(
             config,
             features=features,
             sentence_dim=candidates.contexts.shape[1],
-            flexibility=summaries / (summaries + HALF_FLEXIBILITY),
+            flexibility=summaries / (summaries + chosen.encoder_caution),
         )
     batches = math.ceil(len(examples) / chosen.batch_size)
     schedule = Schedule(

@@ -3,19 +3,21 @@
 They are cheap, are updated one event at a time, and sit beside the encoder's state.
 """
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import Counter
+from itertools import compress
 
 import numpy as np
 
 from perducer_core.graph.trajectory import SKIP
-from perducer_core.inducer.article import Article
+from perducer_core.inducer.article import Article, log_odds
 from perducer_core.model.batches import Candidates
+from perducer_core.text.words import words
 
 DECAYS = np.array([1.0, 0.85])  # one mean over the whole history, and one that follows drift
 PLACES = np.linspace(0, 1, 8)  # where along an article a reader's attention is tallied
 PLACE_WIDTH = 0.12
 SHARPNESS = 2.0
+PRIOR_SUMMARIES = 6  # the weight of all readers' habits with a word, against this reader's
 
 
 class FadingMean:
@@ -53,14 +55,7 @@ class Reading:
 
     def familiarity(self, article: Article) -> np.ndarray:
         """[words]: grows with the share of these articles that hold each word."""
-        return np.sqrt(np.array([self.words[word] for word in article.words]) / (self.count + 1))
-
-
-@dataclass(slots=True)
-class _Tally:
-    seen: float = 0
-    kept: float = 0
-    expected: float = 0  # what an average reader would have kept
+        return np.sqrt(np.array([self.words.get(word, 0) for word in article.words]) / (self.count + 1))
 
 
 class Writing:
@@ -68,7 +63,9 @@ class Writing:
 
     def __init__(self) -> None:
         self.count = 0
-        self.tallies: defaultdict[str, _Tally] = defaultdict(_Tally)
+        self.seen: Counter[str] = Counter()
+        self.kept: Counter[str] = Counter()
+        self.used: Counter[str] = Counter()  # whether or not the article had the word
         self.meaning = FadingMean()
         self.place = FadingMean()
         self.taste = FadingMean()
@@ -77,13 +74,9 @@ class Writing:
     def add(self, article: Article, summary: str) -> None:
         self.count += 1
         kept = article.kept_by(summary)
-        for word, was_kept, rate in zip(
-            article.words, kept.tolist(), article.counts.rate.tolist(), strict=True
-        ):
-            tally = self.tallies[word]
-            tally.seen += 1
-            tally.kept += was_kept
-            tally.expected += rate
+        self.seen.update(article.words)
+        self.kept.update(compress(article.words, kept.tolist()))
+        self.used.update(set(words(summary)))
         if not kept.any():
             return
         emphasis = kept / kept.sum() - 1 / len(kept)  # [words], against keeping words at random
@@ -95,16 +88,15 @@ class Writing:
 
     def likeness(self, article: Article) -> np.ndarray:
         """[words, features]: how much each word resembles what these summaries kept."""
-        tallies = [self.tallies.get(word) or _Tally() for word in article.words]
-        seen, kept, expected = np.reshape([(t.seen, t.kept, t.expected) for t in tallies], (-1, 3)).T
+        tallies = (self.seen, self.kept, self.used)
+        seen, kept, used = (np.array([tally.get(word, 0) for word in article.words]) for tally in tallies)
         traits = article.traits - article.traits.sum(0) / max(len(article.words), 1)
         return np.column_stack(
             [
-                np.log1p(seen),
-                np.log1p(kept),
-                (kept - expected) / (seen + 2),
+                _habit(kept, seen, article.counts.rate),
+                _habit(used, self.count, article.counts.usage),
                 _affinity(article, self.meaning.value(len(article.centre))),
-                article.spread @ (_near_places(article) @ self.place.value(len(PLACES)).T),
+                article.spread @ (_near_places(article) @ self.place.value(len(PLACES)).T).astype(np.float32),
                 traits * self.taste.value(traits.shape[1])[0],
                 np.full(len(article.words), self.appetite.value(1)[0, 0]),
             ]
@@ -137,12 +129,17 @@ class Memory:
         return np.column_stack([_affinity(article, opened), familiar, contrast * bool(self.skipped.count)])
 
 
+def _habit(times: np.ndarray, chances: np.ndarray | int, usual: np.ndarray) -> np.ndarray:
+    """[words]: how far a reader's own record moves the log odds of a word from the usual."""
+    return log_odds((times + PRIOR_SUMMARIES * usual) / (chances + PRIOR_SUMMARIES)) - log_odds(usual)
+
+
 def _affinity(article: Article, interests: np.ndarray) -> np.ndarray:
     """[words, 2 * interests]: how well each word's sentences suit each of `interests` [interests, dim].
 
     It is given plainly, and as a contest among the sentences, since a short summary follows only the winner.
     """
-    suitability = article.offsets @ interests.T  # [sentences, interests], with mean 0
+    suitability = article.offsets @ interests.T.astype(np.float32)  # [sentences, interests], with mean 0
     odds = np.exp(SHARPNESS * (suitability - suitability.max(0)) / (suitability.std(0) + 1e-6))
     return article.spread @ np.hstack([suitability, odds / odds.sum(0) - 1 / len(odds)])
 

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from perducer_core import tables
 from perducer_core.graph.queries import Query
-from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Event
+from perducer_core.graph.trajectory import SUMMARIZE, Event, only_clicks
 from perducer_core.inducer.library import Library
 from perducer_core.inducer.ranking import Ranking, Reader
 from perducer_core.model.network import Network
@@ -42,8 +42,11 @@ class Inducer:
         self.folds[query.fold][1].nodes.add(summary, embedding)
         self._observe((query.fold, query.user_id), [Event(SUMMARIZE, query.doc_id, summary)])
 
+    def visible(self, events: Sequence[Event]) -> Sequence[Event]:
+        return only_clicks(events) if self.clicks_only else events
+
     def _observe(self, key: tuple[int, str], events: Sequence[Event]) -> None:
-        self._readers[key].observe(event for event in events if event.action == CLICK or not self.clicks_only)
+        self._readers[key].observe(self.visible(events))
 
 
 def rounds(queries: Sequence[Query]) -> Iterator[list[Query]]:

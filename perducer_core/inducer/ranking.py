@@ -14,16 +14,19 @@ from perducer_core.phrases.distinct import distinct_first
 from perducer_core.phrases.nodes import user_text
 from perducer_core.settings import MAX_RANKING
 
+# A phrase makes a clearer cue than its best word alone, and wins if no word's logit is this much lower.
 PHRASE_BONUS = 0.4
-"""A phrase makes a clearer cue than its best word alone, and wins if no word's logit is this much lower."""
+UNTAGGED_PHRASE_BONUS = 0.1  # Outside English, a phrase is only a run of words between stop words.
+DISTINCT_TOP = 15  # places kept free of near-duplicates: the largest `k` that the paper tries
 
 
-def phrase_logit(of_words: np.ndarray) -> float:
-    return float(of_words.min()) + PHRASE_BONUS * (len(of_words) > 1)
+def phrase_logit(of_words: np.ndarray, *, language: str) -> float:
+    bonus = PHRASE_BONUS if language == "en" else UNTAGGED_PHRASE_BONUS
+    return float(of_words.min()) + bonus * (len(of_words) > 1)
 
 
 class Ranking(NamedTuple):
-    phrases: list[str]  # best first, and then the near-duplicates
+    phrases: list[str]  # best first, but for near-duplicates moved down from the top
     scores: list[float]  # probabilities
 
 
@@ -53,15 +56,18 @@ class Reader:
         """The query enters as one more behaviour, (last node, summarize, document), which is not kept."""
         node = self.library.nodes.embedding(self.library.documents[doc_id].body)
         query = advance(self.network, self._start(doc_id), [ACTIONS.index(SUMMARIZE)], [node])
+        language = self.library.language
         if self._memory is None:
             phrases, logits = self.library.vocabulary, score(self.network, query, None)
         else:
             article = self.library.article(doc_id)
             of_words = score(self.network, query, self._memory.describe(article))
             phrases = list(article.phrases)
-            logits = np.array([phrase_logit(of_words[places]) for places in article.phrases.values()])
+            logits = np.array(
+                [phrase_logit(of_words[places], language=language) for places in article.phrases.values()]
+            )
         best = np.argsort(-logits, kind="stable")[:MAX_RANKING]
-        order = best[distinct_first([phrases[index] for index in best], language=self.library.language)]
+        order = best[distinct_first([phrases[index] for index in best], language=language, top=DISTINCT_TOP)]
         return Ranking([phrases[index] for index in order], np.exp(-np.logaddexp(0, -logits[order])).tolist())
 
     def _start(self, doc_id: str) -> Position:

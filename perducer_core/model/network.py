@@ -40,9 +40,7 @@ class Network(nn.Module):
         self.prediction = nn.Linear(width, width)  # equation 29
         self.position = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, config.max_steps))
         self.decoder: nn.Module = (
-            DocumentDecoder(
-                width, config.features, config.sentence_dim, flexibility=config.flexibility, dropout=dropout
-            )
+            DocumentDecoder(width, config.features, config.sentence_dim, flexibility=config.flexibility)
             if config.decoder == "document"
             else VocabularyDecoder(width, config.vocabulary_size, dropout=dropout)
         )

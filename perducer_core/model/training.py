@@ -18,7 +18,7 @@ from perducer_core.model.losses import candidate_loss, position_loss, vocabulary
 from perducer_core.model.network import Network, NetworkConfig
 
 MAX_GRADIENT_NORM = 5.0
-_STANDARDIZING_EXAMPLES = 256
+_WHITENING_EXAMPLES = 256
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ def train(
     device = choose_device()
     network = Network(config)
     if isinstance(network.decoder, DocumentDecoder):
-        _standardize(
-            network.decoder, [training[i] for i in rng.permutation(len(training))[:_STANDARDIZING_EXAMPLES]]
+        _fit_whitening(
+            network.decoder, [training[i] for i in rng.permutation(len(training))[:_WHITENING_EXAMPLES]]
         )
     network.to(device)
     table = torch.from_numpy(embeddings).to(device)
@@ -126,7 +126,7 @@ def _batches(examples: Sequence[Example], order: np.ndarray, table: Tensor, size
         yield collate([examples[index] for index in order[start : start + size]], table)
 
 
-def _standardize(decoder: DocumentDecoder, examples: Sequence[Example]) -> None:
+def _fit_whitening(decoder: DocumentDecoder, examples: Sequence[Example]) -> None:
     candidates = [
         target.candidates for example in examples for target in example.targets if target.candidates
     ]

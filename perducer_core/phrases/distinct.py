@@ -6,15 +6,18 @@ from perducer_core.text.snowball import stemmer
 from perducer_core.text.words import content_words
 
 
-def distinct_first(phrases: Sequence[str], *, language: str) -> list[int]:
-    """The phrases' indices in their order, but with near-duplicates of an earlier phrase moved to the end.
+def distinct_first(phrases: Sequence[str], *, language: str, top: int | None = None) -> list[int]:
+    """The phrases' indices in their order, but with near-duplicates moved below the `top` distinct ones.
 
     A phrase is a near-duplicate if at most half its words are new, or if it extends an earlier single word.
     """
     seen: set[str] = set()
     alone: set[str] = set()
-    distinct, repeats = [], []
+    distinct: list[int] = []
+    repeats: list[int] = []
     for index, phrase in enumerate(phrases):
+        if len(distinct) == top:
+            return [*distinct, *repeats, *range(index, len(phrases))]
         stems = set(map(stemmer(language), content_words(phrase, language)))
         if 2 * len(stems - seen) > len(stems) and alone.isdisjoint(stems):
             distinct.append(index)

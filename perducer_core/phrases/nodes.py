@@ -9,7 +9,7 @@ import polars as pl
 
 from perducer_core import tables
 from perducer_core.graph.documents import Document
-from perducer_core.graph.trajectory import CLICK, Trajectory
+from perducer_core.graph.trajectory import Trajectory, only_clicks
 from perducer_core.phrases.seeding import Seeder
 from perducer_core.seeds import digest
 from perducer_core.settings import Settings
@@ -27,12 +27,11 @@ def user_text(first_document: Document) -> str:
 def node_texts(
     documents: Mapping[str, Document], trajectories: Sequence[Trajectory], asked: Iterable[str]
 ) -> list[str]:
-    """Every body, every summary of a trajectory, and every user node. No held-out reference is among them."""
+    """Every body, every summary of a trajectory, and every user node."""
     # A path opens with its first event, with its first click if only clicks count, or with its query.
     openers = set(asked)
     for each in trajectories:
-        clicks = [event for event in each.events if event.action == CLICK]
-        openers |= {event.doc_id for event in (each.events[0], *clicks[:1])}
+        openers |= {event.doc_id for event in (each.events[0], *only_clicks(each.events)[:1])}
     texts = {document.body for document in documents.values()}
     texts |= {event.summary for each in trajectories for event in each.events if event.summary}
     return sorted(texts | {user_text(documents[doc_id]) for doc_id in openers})

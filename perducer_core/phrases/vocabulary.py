@@ -12,7 +12,7 @@ from perducer_core.cache import Cache, code_digest
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Trajectory
 from perducer_core.phrases.yake_phrases import yake_phrases
-from perducer_core.text.words import content_words, words
+from perducer_core.text.words import content_words
 
 PHRASES_PER_TEXT = 20  # the paper's mean for a summary (appendix G.2)
 
@@ -32,7 +32,7 @@ def gold_phrases(texts: Iterable[str], *, language: str) -> dict[str, list[str]]
 
 
 def summaries_by_document(pool: Iterable[Trajectory]) -> dict[str, list[str]]:
-    """The summaries that training predicts, each reader's once however many shuffled copies hold it."""
+    """The summaries that training predicts. One that a shuffled copy repeats unchanged is counted once."""
     found = {
         (event.doc_id, trajectory.user_id, event.summary or "")
         for trajectory in pool
@@ -56,11 +56,14 @@ def choose_vocabulary(
     return sorted(phrases, key=lambda phrase: (-in_summaries[phrase], -in_documents[phrase], phrase))[:size]
 
 
-def kept_words(body: str, summaries: Sequence[str], *, language: str) -> tuple[list[str], list[float]]:
-    """The body's content words, and the share of the summaries that keep each."""
-    keeping = Counter(word for summary in summaries for word in set(words(summary)))
-    found = sorted(set(content_words(body, language)))
-    return found, [keeping[word] / len(summaries) for word in found]
+def kept_words(
+    body: str, summaries: Sequence[str], *, language: str
+) -> tuple[list[str], list[int], list[float]]:
+    """The last three columns of tables.KEPT_WORDS."""
+    frequency = Counter(content_words(body, language))
+    keeping = Counter(word for summary in summaries for word in set(content_words(summary, language)))
+    found = sorted(frequency.keys() | keeping.keys())
+    return found, [frequency[word] for word in found], [keeping[word] / len(summaries) for word in found]
 
 
 def build_vocabulary(

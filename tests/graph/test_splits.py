@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from perducer_core import tables
 from perducer_core.errors import PerDucerError
 from perducer_core.graph.build import permute_readers
+from perducer_core.graph.copies import near_copies
 from perducer_core.graph.splits import split_as_pens, split_by_document
 from perducer_core.settings import DatasetSettings
 
@@ -119,3 +120,23 @@ def test_permuting_readers_keeps_each_documents_readers_and_summaries():
     still_own = dealt.select(pl.col("summary").str.starts_with(pl.col("user_id")).mean()).item()
     assert 0.2 < still_own < 0.47  # A third, by chance.
     assert dealt.equals(permute_readers(events, seed=0)) and not dealt.equals(permute_readers(events, seed=1))
+
+
+def test_a_near_copy_of_a_held_out_document_is_neither_trained_on_nor_remembered():
+    def body(*numbers):
+        return " ".join(f"This is sentence {n}, which is long enough to be compared." for n in numbers)
+
+    bodies = {
+        "d1": body(1, 2, 3),
+        "d2": body(3, 4, 5),
+        "d3": "Short.",
+        "d4": "Short.",
+        "d5": body(0, 1, 2, 9),
+    }
+    copies = near_copies(pl.DataFrame({"doc_id": list(bodies), "body": list(bodies.values())})).rows()
+    assert copies == [("d1", "d5"), ("d5", "d1")]
+    (split,) = split_by_document(
+        summaries(dict.fromkeys(range(1, 6), "ab")), DatasetSettings(), copies=copies
+    )
+    assert set(split.queries["doc_id"]) == {"d4", "d5"}
+    assert set(split.training["doc_id"]) == set(split.history["doc_id"]) == {"d2", "d3"}

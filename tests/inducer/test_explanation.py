@@ -76,7 +76,7 @@ def logits(folds, history, **options):
     return {phrase: math.log(p / (1 - p)) for phrase, p in zip(*found, strict=True)}
 
 
-@pytest.mark.parametrize(("clicks_only", "measured"), [(False, {1, 2, 3, 4, 5}), (True, {2})])
+@pytest.mark.parametrize(("clicks_only", "measured"), [(False, {1, 2, 3, 4, 5}), (True, {2, 3, 4})])
 def test_a_fall_is_what_the_inducer_gives_without_that_event(folds, clicks_only, measured):
     drivers = explain([QUERY], Inducer(folds, clicks_only=clicks_only))
     whole = logits(folds, HISTORY, clicks_only=clicks_only)

@@ -59,13 +59,18 @@ def ranked(trained, history, doc_id="airfield"):
 
 
 def test_a_documents_own_summaries_are_left_out_of_its_word_rates():
-    rows = [(0, "a", ["tide", "wall"], [1.0, 0.0]), (0, "b", ["tide", "quay"], [0.5, 0.5])]
+    rows = [
+        (0, "a", ["tide", "wall"], [1, 1], [1.0, 0.0]),
+        (0, "b", ["tide", "quay", "wall"], [3, 1, 0], [0.5, 0.5, 1.0]),
+    ]
     counts = Lexicon(pl.DataFrame(rows, tables.KEPT_WORDS, orient="row")).counts(
         ["tide", "wall"], leaving_out="a"
     )
     # The overall rate is (2 + 1) / (4 + 2), and it counts as two documents.
     assert counts.rate.tolist() == [(0.5 + 1) / 3, 0.5]
     assert counts.documents.tolist() == [1, 0]
+    assert counts.log_frequency.tolist() == pytest.approx([np.log(3), 0])
+    assert counts.usage.tolist() == pytest.approx([0.6 / 2, 1.1 / 2])
 
 
 def test_rounds_take_each_readers_queries_in_order():
@@ -102,7 +107,9 @@ def test_inference_gives_the_logits_that_training_saw(trained):
         reader.observe([event])
     scores = dict(zip(*reader.rank(last.doc_id), strict=True))
     article = library.article(last.doc_id)
-    expected = torch.tensor([phrase_logit(logits[places].numpy()) for places in article.phrases.values()])
+    expected = torch.tensor(
+        [phrase_logit(logits[places].numpy(), language="en") for places in article.phrases.values()]
+    )
     np.testing.assert_allclose([scores[each] for each in article.phrases], expected.sigmoid(), atol=1e-4)
 
 
@@ -112,11 +119,11 @@ def test_an_article_without_content_words_has_an_empty_ranking(trained):
 
 
 @pytest.mark.models
-def test_clicks_only_ignores_skips_and_summaries(trained):
-    click = Event("click", "mill")
-    query = Query(0, 0, "labour", "airfield", (*HISTORY["labour"], click))
-    assert Inducer({0: trained}, clicks_only=True).rank(query) == ranked(trained, [click])
-    assert Inducer({0: trained}).rank(query) != ranked(trained, [click])
+def test_clicks_only_drops_skips_and_keeps_summarized_articles_as_clicks(trained):
+    clicks = [Event("click", place) for place in PLACES[:6]]
+    query = Query(0, 0, "labour", "airfield", HISTORY["labour"])
+    assert Inducer({0: trained}, clicks_only=True).rank(query) == ranked(trained, clicks)
+    assert Inducer({0: trained}).rank(query) != ranked(trained, clicks)
 
 
 @pytest.mark.models

@@ -17,9 +17,9 @@ TABLE = torch.from_numpy(EMBEDDINGS)
 VOCABULARY = NetworkConfig(
     "c_mega", "vocabulary", node_dim=4, width=8, max_steps=8, dropout=0.1, vocabulary_size=4
 )
-DOCUMENT = replace(VOCABULARY, decoder="document", sentence_dim=2, features=(2, 1, 1))
+DOCUMENT = replace(VOCABULARY, decoder="document", sentence_dim=2, features=(2, 1, 1), flexibility=0.1)
 SCHEDULE = Schedule(
-    epochs=12, batch_size=8, learning_rate=0.02, weight_decay=0.01, position_weight=0.5, averaging=0.5, seed=0
+    epochs=24, batch_size=8, learning_rate=0.02, weight_decay=0.01, position_weight=0.5, averaging=0.5, seed=0
 )
 
 

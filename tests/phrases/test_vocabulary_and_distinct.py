@@ -16,6 +16,7 @@ def test_near_duplicates_move_to_the_end_and_none_is_lost():
         "of",
     ]
     assert distinct_first(phrases, language="en") == [0, 3, 5, 1, 2, 4, 6]
+    assert distinct_first(phrases, language="en", top=2) == [0, 3, 1, 2, 4, 5, 6]
 
 
 def test_gold_phrases_come_before_a_documents_own():
@@ -38,7 +39,7 @@ def test_a_fold_learns_from_its_own_targets_alone():
         True: 1,
     }
     assert gold["summary"].to_list() == ["Fares rise", "Ferry fares", "Zebras escape"]
-    assert kept.filter(fold=0).rows() == [(0, "a", ["fares", "ferry", "rise"], [1.0, 0.5, 0.5])]
+    assert kept.filter(fold=0).rows() == [(0, "a", ["fares", "ferry", "rise"], [1, 1, 1], [1.0, 0.5, 0.5])]
 
 
 def test_a_longer_form_of_an_earlier_word_is_a_near_duplicate():

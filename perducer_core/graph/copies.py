@@ -1,0 +1,33 @@
+"""Documents that are versions of one another, which must not straddle a split."""
+
+import polars as pl
+
+_MIN_SENTENCE_CHARACTERS = 40
+_MAX_DOCUMENTS = 10  # A sentence in more documents than this is boilerplate.
+
+
+def near_copies(documents: pl.DataFrame) -> pl.DataFrame:
+    """(doc_id, copy) pairs, both ways round, that share over half of the shorter one's long sentences."""
+    sentence = pl.col("sentence")
+    hashed = (
+        documents.lazy()
+        .select(
+            "doc_id", sentence=pl.col("body").str.extract_all(rf"\w[^.!?]{{{_MIN_SENTENCE_CHARACTERS},}}")
+        )
+        .explode("sentence")
+        .drop_nulls()
+        .with_columns(sentence.hash())
+        .unique()
+        .filter(pl.len().over("sentence") <= _MAX_DOCUMENTS)
+        .with_columns(size=pl.len().over("doc_id"))
+    )
+    return (
+        hashed.join(hashed.rename({"doc_id": "copy", "size": "copy_size"}), on="sentence")
+        .filter(pl.col("doc_id") != pl.col("copy"))
+        .group_by("doc_id", "copy")
+        .agg(shared=pl.len(), shorter=pl.min_horizontal("size", "copy_size").first())
+        .filter(2 * pl.col("shared") > pl.col("shorter"))
+        .select("doc_id", "copy")
+        .sort("doc_id", "copy")
+        .collect()
+    )
