@@ -87,7 +87,8 @@ def test_a_fall_is_what_the_inducer_gives_without_that_event(folds, clicks_only,
         rest = logits(folds, HISTORY[:index] + HISTORY[index + 1 :], clicks_only=clicks_only)
         assert rows["phrase"].to_list() == list(whole)[:15]
         assert rows["fall"].to_list() == pytest.approx([whole[p] - rest[p] for p in rows["phrase"]], abs=1e-6)
-        assert set(rows.select("action", "doc_id", "summary").rows()) == {HISTORY[index][:3]}
+        seen = ("click", HISTORY[index].doc_id, None) if clicks_only else HISTORY[index][:3]
+        assert set(rows.select("action", "doc_id", "summary").rows()) == {seen}
 
 
 def test_an_only_event_is_measured_against_no_history(folds):
