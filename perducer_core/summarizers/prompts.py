@@ -20,7 +20,8 @@ class Wording:
 
     plain: str
     cued: str
-    focused: bool = False  # Show only the leading cues and the sentences that cover them.
+    passage: int | None = None  # With cues, the article is cut to this many times the output's length.
+    focused: bool = False  # Name only the leading cues that the passage holds, and label it with its subject.
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,9 @@ def write_prompt(
     order = list(by_coverage(found, request.cues, language=decoding.language))
     leading = _leading(request.cues, length=decoding.words)
     named, opening = list(request.cues), ""
+    if wording.passage and leading:
+        order = _enough(order, found, length=wording.passage * decoding.words)
     if wording.focused and leading:
-        order = _enough(order, found, length=decoding.words)
         passage = " ".join(found[index] for index in sorted(order))
         opening = _topic(leading, passage, found)
         # A cue from elsewhere could only be joined to the passage by making something up.

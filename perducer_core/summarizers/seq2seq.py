@@ -10,11 +10,13 @@ _WORDINGS = {
     "headline": Wording(
         plain="Write a one-sentence news headline for this article.",
         cued="Keywords: {cues}\n\nWrite a one-sentence news headline with these keywords.",
+        passage=1,
         focused=True,
     ),
     "paragraph": Wording(
         plain="Summarize this text in about {words} words.",
         cued="Summarize this text in about {words} words, mentioning {cues}.",
+        passage=3,  # Time goes with the length of the input.
     ),
 }
 
