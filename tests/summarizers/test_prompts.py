@@ -7,7 +7,7 @@ from perducer_core.summarizers.base import Request
 from perducer_core.summarizers.prompts import Wording, spellings, write_prompt
 
 WHOLE = Wording(plain="Write {words}.", cued="Use {cues}.")
-FOCUSED = Wording(plain="Write {words}.", cued="Use {cues}.", focused=True)
+FOCUSED = Wording(plain="Write {words}.", cued="Use {cues}.", passage=1, focused=True)
 
 
 def prompt(body, cues, decoding, wording, room=10_000):
