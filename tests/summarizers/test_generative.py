@@ -75,7 +75,7 @@ def test_only_a_paragraph_sees_the_title(summarizer, article):
 
 
 def test_a_long_article_is_cut_to_fit(summarizer, article):
-    made = summarizer(style="paragraph")
+    made = summarizer(style="paragraph", words=400)
     text = made.prompt(Request("", "It rained all day. " * 600 + article, ("hostel",))).text
     assert 0.9 * made.max_input_tokens < len(made.encode(text)) <= made.max_input_tokens
     assert "at a hostel" in text

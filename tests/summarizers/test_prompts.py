@@ -39,6 +39,12 @@ def test_a_verb_from_the_lead_is_neither_a_label_nor_a_cue(article, decoding):
     assert (written.opening, written.cues) == ("", ("hostel", "pupils"))
 
 
+def test_a_passage_is_the_cued_sentence_and_then_the_lead(decoding):
+    wording = Wording(plain="", cued="Use {cues}.", passage=2)
+    written = prompt("It rained hard. Nobody came. The hostel shut.", ("hostel",), decoding(words=2), wording)
+    assert written.text == "It rained hard. The hostel shut.\n\nUse hostel."
+
+
 def test_a_short_sentence_is_not_shown_alone(article, decoding):
     assert "winter. Nobody is pleased.\n" in prompt(article, ("pleased",), decoding(), FOCUSED).text
 
