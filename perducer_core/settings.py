@@ -12,6 +12,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 NonNegative = Annotated[float, Field(ge=0)]
 Decoder = Literal["document", "vocabulary"]
 Rollout = Literal["fixed", "generated", "gold"]
+Precision = Literal["auto", "int8"]
 
 SYSTEMS = ("perducer", "generic", "plain", "oracle")
 """The systems whose summaries every run generates."""
@@ -65,6 +66,7 @@ class AugmentSettings(Section):
 class Embedders(Section):
     english: str
     multilingual: str
+    precision: Precision = "auto"  # of the models that seed nodes
 
     def for_language(self, language: str) -> str:
         return self.english if language == "en" else self.multilingual
@@ -80,6 +82,7 @@ class SummarizerSettings(Section):
     backend: Literal["extractive", "seq2seq", "causal"]
     model: str | None = None
     batch_size: PositiveInt = 8
+    precision: Precision = "auto"
 
     @model_validator(mode="after")
     def _names_its_model(self) -> Self:
@@ -112,6 +115,14 @@ class Profile(Section):
     training: TrainingSettings
 
 
+class DistributedSettings(Section):
+    """How `seed`, `train` and `generate` are launched. No result depends on it."""
+
+    processes: PositiveInt = 1  # on each machine
+    machines: PositiveInt = 1
+    address: str | None = None  # HOST:PORT, at which several machines meet
+
+
 class Settings(Section):
     """All parameters, with each `auto` replaced by the profile's choice."""
 
@@ -137,6 +148,7 @@ class Settings(Section):
     measure_models: MeasureModels
     summarizers: dict[str, SummarizerSettings]
     profiles: dict[str, Profile]
+    distributed: DistributedSettings = DistributedSettings()
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -23,7 +23,10 @@ LAYERS = [
     "inducer",
     "summarizers",
     "evaluation",
+    "serving",
     "ablations",
+    "project",
+    "commands",
 ]
 
 
@@ -64,7 +67,9 @@ def test_subpackage_inits_hold_no_code_that_a_stage_could_miss():
 def test_a_folder_imports_only_from_those_above_it():
     def layer(path):
         assert path.parts[0] == "perducer_core", path
-        return len(LAYERS) if path.name == "cli.py" else LAYERS.index("".join(path.parts[1:-1]))
+        return (
+            len(LAYERS) if path.name in ("api.py", "cli.py") else LAYERS.index("".join(path.parts[1:-1][:1]))
+        )
 
     modules = [path.relative_to(ROOT) for path in ROOT.glob("perducer_core/**/*.py")]
     assert [(path, other) for path in modules for other in imports(path) if layer(other) > layer(path)] == []
