@@ -1,0 +1,60 @@
+"""An ordered map over all usable cores, for work that is pure Python and so cannot use threads."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from typing import TypeVar
+
+from perducer_core.errors import PerDucerError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def usable_cores() -> int:
+    """The cores that CPU affinity and a container's quota allow, and at most OMP_NUM_THREADS."""
+    from joblib import cpu_count
+
+    limit = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return min(cpu_count(), int(limit)) if limit.isdecimal() and int(limit) else cpu_count()
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], *, minimum: int
+) -> Iterator[Result]:
+    """`map(function, items)` in worker processes, or in this one if there are fewer than `minimum` items.
+
+    Workers are new interpreters, since a fork would inherit the locks of polars' and torch's threads. They
+    import the function's module, and stay for later calls with whatever it has cached. The function
+    travels with every batch of items, so it should hold little.
+    """
+    if len(items) < minimum or (cores := usable_cores()) == 1:
+        yield from map(function, items)
+        return
+    from joblib import Parallel, delayed
+    from joblib.parallel import LokyBackend
+
+    backend = LokyBackend(inner_max_num_threads=1, initializer=_follow, initargs=(os.getpid(),))
+    workers = Parallel(cores, backend, return_as="generator", max_nbytes=None)
+    try:
+        yield from workers(map(delayed(function), items))
+    except BrokenExecutor as error:
+        raise PerDucerError(
+            f"one of {cores} worker processes died, most likely for lack of memory. "
+            "Set OMP_NUM_THREADS to a smaller number to use fewer."
+        ) from error
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it ends, even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
