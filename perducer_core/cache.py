@@ -1,17 +1,24 @@
 """A store of finished work, outside the project and shared by all runs, keyed by what was computed."""
 
 import os
-import sqlite3
 import zlib
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from array import array
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 from tqdm import tqdm
 
-from perducer_core.errors import PerDucerError
+from perducer_core import distributed
 from perducer_core.seeds import digest
+from perducer_core.store import PAGE, Store
+
+Compute = Callable[[list[str]], Sequence[bytes]]
+Order = Callable[[str], Any]
+"""A sort key for texts. Neighbours are computed together."""
+
+_ABSENT = -1  # in place of a checksum
 
 
 def cache_folder() -> Path:
@@ -30,45 +37,93 @@ class Cache:
         self.name = name
         self.identity = digest(*identity)
 
-    def map(
-        self, texts: Sequence[str], compute: Callable[[list[str]], Sequence[bytes]], *, chunk: int
-    ) -> list[bytes]:
-        """Each text's stored value, computing the missing ones `chunk` at a time, shortest first.
+    def map(self, texts: Sequence[str], compute: Compute, *, chunk: int, order: Order = len) -> list[bytes]:
+        """Each text's stored value, computing the missing ones `chunk` at a time, sorted by `order`.
 
-        Every chunk is committed when it is done, so an interrupted run resumes with the same chunks.
+        Where several processes work together, all must make the same call, and they take the chunks in
+        turn. A call for a single text, or from inside `compute`, concerns only the process that makes it.
         """
-        path = cache_folder() / f"{self.name}.sqlite"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        keys = {text: digest(self.identity, text) for text in texts}
-        try:
-            with closing(sqlite3.connect(path, timeout=120)) as store:
-                # A power cut may then cost the last entries, which the checksums catch.
-                store.execute("PRAGMA synchronous = OFF")
-                store.execute(
-                    "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, crc INT)"
-                )
-                found = {text: value for text in keys if (value := _get(store, keys[text])) is not None}
-                missing = sorted(keys.keys() - found.keys(), key=lambda text: (len(text), text))
-                quiet = len(missing) <= chunk
-                with tqdm(
-                    total=len(missing), desc=self.name, delay=2, mininterval=2, disable=quiet
-                ) as progress:
-                    for start in range(0, len(missing), chunk):
-                        batch = missing[start : start + chunk]
-                        found.update(zip(batch, compute(batch), strict=True))
-                        rows = [(keys[text], found[text], zlib.crc32(found[text])) for text in batch]
-                        with store:
-                            store.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
-                        progress.update(len(batch))
-        except sqlite3.Error as error:
-            raise PerDucerError(
-                f"{path}: cannot use this cache ({error}). Free some disk space, or delete the file: "
-                "it holds only work that can be done again."
-            ) from error
-        return [found[text] for text in texts]
+        keys = self._keys(texts)
+        values = dict(self._entries(keys, compute, chunk, order))
+        return [values[keys[text]] for text in texts]
+
+    def stream(
+        self, texts: Sequence[str], compute: Compute, *, chunk: int, order: Order = len
+    ) -> Iterator[bytes]:
+        """As `map`, but the values stay on disk until they are asked for. The call itself computes them."""
+        for _ in self._entries(self._keys(texts), compute, chunk, order):
+            pass
+
+        def read_back() -> Iterator[bytes]:
+            for start in range(0, len(texts), PAGE):
+                with distributed.alone():
+                    values = self.map(texts[start : start + PAGE], compute, chunk=chunk, order=order)
+                yield from values
+
+        return read_back()
+
+    def _keys(self, texts: Sequence[str]) -> dict[str, str]:
+        return {text: digest(self.identity, text) for text in texts}
+
+    def _entries(
+        self, keys: dict[str, str], compute: Compute, chunk: int, order: Order
+    ) -> Iterator[tuple[str, bytes]]:
+        """Every (key, value): stored here, then stored by another process, then computed. The last counts."""
+        store = Store(cache_folder() / f"{self.name}.sqlite")
+        checksums = dict.fromkeys(keys.values(), _ABSENT)
+        for key, value in store.read(checksums):
+            checksums[key] = zlib.crc32(value)
+            yield key, value
+
+        together = distributed.world_size() > 1 and len(keys) > 1
+        rank, ranks = (distributed.rank(), distributed.world_size()) if together else (0, 1)
+        if together:
+            distributed.agree(f"what to compute ({self.name})", sorted(checksums))
+            for key, value in _reconcile(store, checksums):
+                checksums[key] = zlib.crc32(value)
+                yield key, value
+
+        # Only the last chunk is short, and each is committed whole. So whichever of them an interrupted run
+        # had finished, the rest fall into the same chunks again.
+        missing = [text for text, key in keys.items() if checksums[key] == _ABSENT]
+        missing.sort(key=lambda text: (order(text), text))
+        if not missing:
+            return
+        quiet = len(missing) <= chunk
+        with tqdm(
+            total=len(missing), desc=self.name, delay=2, mininterval=2, leave=None, disable=quiet
+        ) as progress:
+            for start in range(0, len(missing), chunk * ranks):
+                batch = missing[start + rank * chunk : start + (rank + 1) * chunk]
+                with distributed.alone():
+                    values = compute(batch) if batch else []
+                entries = {keys[text]: value for text, value in zip(batch, values, strict=True)}
+                store.write(entries)
+                if together:
+                    entries = _share(store, entries)
+                progress.update(len(entries))
+                yield from entries.items()
 
 
-def _get(store: sqlite3.Connection, key: str) -> bytes | None:
-    """The stored value, unless it is absent or damaged."""
-    row = store.execute("SELECT value, crc FROM entries WHERE key = ?", (key,)).fetchone()
-    return row[0] if row and zlib.crc32(row[0]) == row[1] else None
+def _reconcile(store: Store, checksums: dict[str, int]) -> Iterator[tuple[str, bytes]]:
+    """Where the processes' stores differ, give all of them the entry of the first process that has one."""
+    keys = sorted(checksums)
+    held = [
+        array("q", each)
+        for each in distributed.gather(array("q", map(checksums.__getitem__, keys)).tobytes())
+    ]
+    senders = [
+        (key, next(rank for rank, checksum in enumerate(row) if checksum != _ABSENT))
+        for key, *row in zip(keys, *held, strict=True)
+        if len(set(row)) > 1
+    ]
+    for start in range(0, len(senders), PAGE):
+        own = [key for key, sender in senders[start : start + PAGE] if sender == distributed.rank()]
+        yield from _share(store, dict(store.read(own))).items()
+
+
+def _share(store: Store, own: dict[str, bytes]) -> dict[str, bytes]:
+    """Every process's entries, with those of the others stored here too."""
+    entries = distributed.gather_entries(own)
+    store.write({key: value for key, value in entries.items() if key not in own})
+    return entries

@@ -1,5 +1,6 @@
 """The one error that users are meant to read."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,3 +17,5 @@ def plain_errors() -> Iterator[None]:
         yield
     except (PerDucerError, OSError) as error:
         sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

@@ -4,13 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import platformdirs
 
 from perducer_core.errors import PerDucerError
+from perducer_core.files import atomic, scratch
 
 Route = Callable[[Path], Path]
 """Fetches a resource somewhere inside a scratch folder, checks it, and returns the folder that holds it."""
@@ -25,12 +25,12 @@ def provide(name: str, routes: Mapping[str, Route], *, fix: str) -> Path:
     target = resource_folder() / name
     if target.is_dir():
         return target
-    target.parent.mkdir(parents=True, exist_ok=True)
     failures = []
     for label, route in routes.items():
-        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        with scratch(target) as folder:
             try:
-                route(Path(scratch)).rename(target)
+                with atomic(target) as temporary:
+                    route(folder).rename(temporary)
             except (OSError, subprocess.SubprocessError, PerDucerError) as error:
                 failures.append(f"{label}: {error}")
         if target.is_dir():  # Ours, or that of another process which finished first.

@@ -1,14 +1,18 @@
 """The schemas of the stored tables, and their versioned reading and writing."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 
+from perducer_core.distributed import is_leader
 from perducer_core.errors import PerDucerError
 from perducer_core.files import atomic
 
 FORMAT_VERSION = 1
 _VERSION_KEY = "perducer_format"
+_STAMP = {_VERSION_KEY: str(FORMAT_VERSION)}
 
 _TEXTS = pl.List(pl.String)
 _NUMBERS = pl.List(pl.Float32)
@@ -54,6 +58,7 @@ QUERIES = pl.Schema(
         "surrogate": pl.Boolean(),
     }
 )
+REFERENCES = pl.Schema({"query_id": pl.Int64(), "reference": pl.String()})  # surrogates that suit the reader
 
 NODES = pl.Schema({"key": pl.String(), "embedding": pl.Binary()})  # a text's hash; float16 values
 SENTENCES = pl.Schema({"doc_id": pl.String(), "sentences": _TEXTS, "embeddings": pl.Binary()})
@@ -76,13 +81,54 @@ KEYPHRASES = pl.Schema({"query_id": pl.Int64(), "keyphrases": _TEXTS, "scores": 
 SUMMARIES = pl.Schema({"query_id": pl.Int64(), "summary": pl.String(), "cues": _TEXTS, "keyphrases": _TEXTS})
 
 
-def write_table(table: pl.DataFrame, path: Path, schema: pl.Schema) -> None:
+def write_table(
+    table: pl.DataFrame, path: Path, schema: pl.Schema, *, rows_per_group: int | None = None
+) -> None:
+    """Write the table, whole or not at all. Of several processes, only the leader does."""
+    if is_leader():
+        with atomic(path) as temporary:
+            _conform(table, schema).write_parquet(temporary, metadata=_STAMP, row_group_size=rows_per_group)
+
+
+@contextmanager
+def table_writer(
+    path: Path, schema: pl.Schema, *, rows_per_group: int = 2000
+) -> Iterator[Callable[[pl.DataFrame], None]]:
+    """As `write_table`, for a table too big for memory: yields a function that appends a part to it."""
+    if not is_leader():
+        yield lambda _: None
+        return
     with atomic(path) as temporary:
-        conformed = table.select(schema.names()).cast(schema).rechunk()
-        conformed.write_parquet(temporary, metadata={_VERSION_KEY: str(FORMAT_VERSION)})
+        parts: list[Path] = []
+
+        def append(part: pl.DataFrame) -> None:
+            parts.append(temporary.with_suffix(f".{len(parts)}"))
+            _conform(part, schema).write_parquet(parts[-1], compression="lz4", row_group_size=rows_per_group)
+
+        yield append
+        whole = pl.scan_parquet(parts, glob=False) if parts else pl.LazyFrame(schema=schema)
+        whole.sink_parquet(temporary, metadata=_STAMP, row_group_size=rows_per_group)
+
+
+def _conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    return table.select(schema.names()).cast(schema).rechunk()
 
 
 def read_table(path: Path, schema: pl.Schema) -> pl.DataFrame:
+    with _reading(path):
+        return pl.read_parquet(path, columns=schema.names())
+
+
+def scan_table(path: Path, schema: pl.Schema) -> pl.LazyFrame:
+    """As `read_table`, but rows and columns are read only when a query needs them."""
+    with _reading(path):
+        table = pl.scan_parquet(path).select(schema.names())
+        table.collect_schema()
+        return table
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
         version = pl.read_parquet_metadata(path).get(_VERSION_KEY)
         if version != str(FORMAT_VERSION):
@@ -90,6 +136,6 @@ def read_table(path: Path, schema: pl.Schema) -> pl.DataFrame:
                 f"{path}: its table format is {version}, and this release reads {FORMAT_VERSION}. "
                 "Upgrade PerDucer, or rebuild the file with `dvc repro --force`."
             )
-        return pl.read_parquet(path, columns=schema.names())
+        yield
     except (OSError, pl.exceptions.PolarsError) as error:
         raise PerDucerError(f"{path}: cannot read this table ({error}). Run `dvc repro`.") from error

@@ -1,22 +1,32 @@
 import sqlite3
+import subprocess
+import sys
+import tracemalloc
+import zlib
+from contextlib import closing
+from uuid import uuid4
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from perducer_core import tables
 from perducer_core.cache import Cache, cache_folder
 from perducer_core.errors import PerDucerError
-from perducer_core.files import atomic
+from perducer_core.files import atomic, write_text
+from perducer_core.store import PAGE
 
 
 class Upper:
     def __init__(self, fail_on=None):
-        self.asked, self.fail_on = [], fail_on
+        self.asked, self.chunks, self.fail_on = [], [], fail_on
 
     def __call__(self, texts):
         if self.fail_on in texts:
             raise KeyboardInterrupt
         self.asked += texts
+        self.chunks.append(texts)
         return [text.upper().encode() for text in texts]
 
 
@@ -35,14 +45,85 @@ def test_an_interrupted_run_resumes_from_its_finished_chunks():
     assert upper.asked == ["c", "d"]
 
 
-def test_a_damaged_entry_is_computed_again_and_a_damaged_file_is_named():
-    Cache("c").map(["a"], Upper(), chunk=1)
-    store = sqlite3.connect(cache_folder() / "c.sqlite", isolation_level=None)
-    store.execute("UPDATE entries SET value = x'00'")
-    store.close()
-    assert Cache("c").map(["a"], Upper(), chunk=1) == [b"A"]
-    (cache_folder() / "c.sqlite").write_text("not a database" * 20)
-    with pytest.raises(PerDucerError, match=r"c\.sqlite.*delete the file"):
+@given(st.lists(st.text("abc", max_size=4), max_size=30), st.integers(1, 5), st.randoms())
+def test_the_remaining_chunks_are_the_same_whichever_were_finished(texts, chunk, random):
+    Cache("c", uuid4().hex).map(texts, whole := Upper(), chunk=chunk)
+    finished = [batch for batch in whole.chunks if random.random() < 0.5]
+    cache = Cache("c", uuid4().hex)
+    for batch in finished:
+        cache.map(batch, Upper(), chunk=chunk)
+    assert cache.map(texts, rest := Upper(), chunk=chunk) == [text.upper().encode() for text in texts]
+    assert rest.chunks == [batch for batch in whole.chunks if batch not in finished]
+
+
+def test_a_caller_can_order_the_work():
+    Cache("c").map(["b2", "a1", "c1", "a2"], upper := Upper(), chunk=2, order=lambda text: text[1])
+    assert upper.chunks == [["a1", "c1"], ["a2", "b2"]]
+
+
+def test_a_stream_computes_at_once_and_holds_few_values():
+    texts = [str(number) for number in range(PAGE * 10, 0, -1)]
+    tracemalloc.start()
+    values = Cache("c").stream(texts, lambda batch: [text.encode().ljust(8000) for text in batch], chunk=500)
+    assert all(int(value) == int(text) for text, value in zip(texts, values, strict=True))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 8000 * len(texts) / 2
+    Cache("d").stream(["a"], upper := Upper(), chunk=1)
+    assert upper.asked == ["a"]
+
+
+def execute(*statements):
+    with closing(sqlite3.connect(cache_folder() / "c.sqlite", isolation_level=None)) as connection:
+        for statement in statements:
+            connection.execute(statement)
+
+
+def test_the_first_release_s_entries_are_found():
+    cache_folder().mkdir()
+    key = "d270ed72099a0a58aa30867f3587b7f5cbf10217e57d41fa2a3cd514003b8846"
+    execute(
+        "CREATE TABLE entries (key TEXT PRIMARY KEY, value BLOB, crc INT)",
+        f"INSERT INTO entries VALUES ('{key}', CAST('old' AS BLOB), {zlib.crc32(b'old')})",
+    )
+    assert Cache("c", 1).map(["a"], Upper(), chunk=1) == [b"old"]
+
+
+@pytest.mark.parametrize(
+    "change", ["value = x'00'", "value = NULL", "value = 7", "value = CAST(x'ff' AS TEXT)", "crc = 'x'"]
+)
+def test_a_damaged_entry_is_computed_again_once(change, capsys):
+    Cache("c").map(["a", "b"], Upper(), chunk=1)
+    execute(f"UPDATE entries SET {change} WHERE value = CAST('A' AS BLOB)")
+    upper = Upper()
+    for _ in range(2):
+        assert Cache("c").map(["a", "b"], upper, chunk=1) == [b"A", b"B"]
+    assert upper.asked == ["a"]
+    assert capsys.readouterr().err.count("damaged entries will be computed again (1)") == 1
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda whole: b"not a database" * 20,
+        lambda whole: whole[: len(whole) // 2],
+        lambda whole: whole[:20_000] + b"\xff" * 40_000 + whole[60_000:],
+    ],
+    ids=["garbage", "truncated", "overwritten"],
+)
+def test_a_damaged_file_is_set_aside(damage, capsys):
+    texts, path = [f"text {number}" for number in range(2000)], cache_folder() / "c.sqlite"
+    expected = Cache("c").map(texts, Upper(), chunk=500)
+    path.write_bytes(broken := damage(path.read_bytes()))
+    assert Cache("c").map(texts, Upper(), chunk=500) == expected
+    assert "Starting it afresh" in capsys.readouterr().err
+    assert path.with_suffix(".damaged").read_bytes() == broken
+
+
+def test_a_file_with_other_columns_is_named_and_left_alone():
+    cache_folder().mkdir()
+    execute("CREATE TABLE entries (name TEXT)")
+    with pytest.raises(PerDucerError, match=r"c\.sqlite.*Delete the file"):
         Cache("c").map(["a"], Upper(), chunk=1)
 
 
@@ -52,6 +133,44 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         temporary.write_text("half")
         raise OSError("disk full")
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("out.txt", "old")]
+
+
+def test_a_write_clears_away_what_a_killed_writer_left_but_not_a_living_one_s(tmp_path):
+    code = (
+        "import os, pathlib, sys; from perducer_core.files import atomic\n"
+        "with atomic(pathlib.Path(sys.argv[1])) as half: half.write_text('half'); os.kill(os.getpid(), 9)"
+    )
+    subprocess.run([sys.executable, "-c", code, path := tmp_path / "out[1].txt"], check=False)
+    assert [each.suffix for each in tmp_path.iterdir()] == [".tmp"]
+    with atomic(path) as living:
+        living.write_text("last")
+        write_text(path, "first")
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("out[1].txt", "last")]
+
+
+def test_a_table_in_parts_has_the_same_bytes_however_it_was_cut(tmp_path):
+    table = pl.DataFrame({"phrase": [f"tide {number}" for number in range(50)], "fold": range(50)})
+    for size in (7, 50):
+        with tables.table_writer(
+            tmp_path / f"{size}.parquet", tables.VOCABULARY, rows_per_group=20
+        ) as append:
+            for part in table.iter_slices(size):
+                append(part)
+    assert (tmp_path / "7.parquet").read_bytes() == (tmp_path / "50.parquet").read_bytes()
+    found = tables.scan_table(tmp_path / "7.parquet", tables.VOCABULARY).collect()
+    assert found.rows() == [(number, f"tide {number}") for number in range(50)]
+    with tables.table_writer(tmp_path / "empty.parquet", tables.VOCABULARY):
+        pass
+    assert tables.read_table(tmp_path / "empty.parquet", tables.VOCABULARY).is_empty()
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+@pytest.mark.parametrize("read", [tables.read_table, tables.scan_table])
+def test_a_truncated_table_is_refused(tmp_path, read):
+    tables.write_table(tables.VOCABULARY.to_frame(), path := tmp_path / "t.parquet", tables.VOCABULARY)
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(PerDucerError, match=r"t\.parquet: cannot read this table"):
+        read(path, tables.VOCABULARY)
 
 
 def test_a_table_of_another_format_is_refused(tmp_path):
