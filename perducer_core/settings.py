@@ -2,9 +2,18 @@
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from perducer_core.errors import PerDucerError
 
@@ -13,6 +22,10 @@ NonNegative = Annotated[float, Field(ge=0)]
 Decoder = Literal["document", "vocabulary"]
 Rollout = Literal["fixed", "generated", "gold"]
 Precision = Literal["auto", "int8"]
+LogColumn = Literal["doc_id", "title", "body", "category", "user_id", "action", "time", "summary"]
+
+IN_PARAMS = "under `datasets.NAME` in params.yaml"
+"""Where a message sends the user to describe a data set."""
 
 SYSTEMS = ("perducer", "generic", "plain", "oracle")
 """The systems whose summaries every run generates."""
@@ -25,7 +38,29 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
-class DatasetSettings(Section):
+class LogSettings(Section):
+    """How to read a user's own tables."""
+
+    columns: dict[LogColumn, str] = {}  # ours -> the file's heading
+    actions: dict[str, Literal["click", "skip", "summarize", "drop"]] = {}  # the file's word -> ours
+    date_order: Literal["auto", "day_first", "month_first", "year_first"] = "auto"
+    time_zone: str | None = None  # of the times that name none
+
+    @field_validator("actions", mode="before")
+    @classmethod
+    def _words_are_text(cls, actions: Any) -> Any:
+        """YAML reads the key `true` as a truth value."""
+        return {str(word): ours for word, ours in actions.items()} if isinstance(actions, dict) else actions
+
+    @field_validator("time_zone")
+    @classmethod
+    def _zone_exists(cls, name: str | None) -> str | None:
+        if name not in (None, "UTC") and name not in available_timezones():
+            raise ValueError(f"{name!r} is not a time zone; use a name like UTC or Europe/Oslo")
+        return name
+
+
+class DatasetSettings(LogSettings):
     """An entry of `datasets`. Where a value is None, the format decides or there is no cap."""
 
     language: str = "en"
@@ -36,6 +71,8 @@ class DatasetSettings(Section):
     max_test_queries: PositiveInt | None = None
     max_validation_queries: PositiveInt = 500
     max_training_users: PositiveInt = 30_000
+    max_users: PositiveInt | None = None
+    max_dropped_share: Share | None = None
     withhold_summaries: bool = False
     permute_readers: bool = False
     click_rule: Literal["strength", "published"] = "strength"

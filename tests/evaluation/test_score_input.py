@@ -11,7 +11,7 @@ from perducer_core.evaluation.score_input import read_score_input
 HEADER = "doc_id,user_id,body,reference,summary\n"
 ROWS = [
     {"doc_id": "007", "user_id": "NA", "body": 'a, "b";\tc\nd\u2028å', "reference": "r", "summary": ""},
-    {"doc_id": "7", "user_id": "NA", "body": "long " * 40_000, "reference": "r", "summary": "null"},
+    {"doc_id": "7", "user_id": "NA", "body": "long." * 40_000, "reference": "r", "summary": "null"},
 ]
 
 
@@ -60,14 +60,14 @@ def jsonl(*changes):
         (HEADER + "d,a,b,r", "line 2: 4 fields where the header has 5"),
         (HEADER + 'd,a,b,r,"s', "line 2: the row is cut short"),
         (HEADER + "d, ,b,r,s", "line 2: user_id is blank"),
-        ((HEADER + "d,a,å,r,s").encode("latin-1"), "line 2: this is not UTF-8"),
+        ((HEADER + "d,a,å,r,s").encode() + b"\xe5", "line 2: this is not UTF-8"),
         (jsonl({}) + '\n{"doc_id": "x"}', "line 2: there is no user_id"),
         (jsonl({}) + "\n{", "line 2: this is not JSON"),
         (jsonl({"generic": "g"}, {"user_id": "b"}), "line 2: there is no generic"),
         (jsonl({"summary": ["s"]}), "summary is a list"),
         (jsonl({"Summary": "s"}), "two summary columns"),
         (jsonl({"summary": "\ud83d"}), "surrogate pair"),
-        ("[{}]", "line 1: this is not an object"),
+        ("[[]]", "line 1: this is not an object"),
         (b"PAR1 cut short", "cannot read this Parquet"),
     ],
 )
