@@ -1,0 +1,1 @@
+"""Making and upgrading a DVC project from the installed package."""

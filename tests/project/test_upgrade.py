@@ -1,0 +1,179 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from perducer_core import __version__
+from perducer_core.errors import PerDucerError
+from perducer_core.project.create import create
+from perducer_core.project.drift import warn_of_drift
+from perducer_core.project.manifest import MANIFEST
+from perducer_core.project.parameters import with_needed_keys
+from perducer_core.project.release import CODE, release_files
+from perducer_core.project.upgrade import upgrade
+
+CHECKOUT = Path(__file__).parents[2]
+INIT, TRAIN, SEED = "perducer_core/__init__.py", "stages/train.py", "stages/seed.py"
+NEW = {name: content.decode() for name, content in release_files(CODE).items() if not name.endswith(".png")}
+
+
+@pytest.fixture
+def released_as(root, git, write):
+    """A project as another release made it: without stages/seed.py or `k`, and with other files changed."""
+
+    def make(version):
+        create(root)
+        files = {
+            INIT: NEW[INIT].replace(__version__, version),
+            TRAIN: f"# old\n{NEW[TRAIN]}",
+            "stages/retired.py": "# retired\n",
+        }
+        params = (root / "params.yaml").read_text().splitlines(keepends=True)
+        write(root, files | {"params.yaml": "".join(line for line in params if not line.startswith("k:"))})
+        (root / SEED).unlink()
+        hashes = json.loads((root / MANIFEST).read_text())["files"]
+        hashes |= {name: git(root, "hash-object", name).strip() for name in files}
+        del hashes[SEED]
+        write(root, {MANIFEST: json.dumps({"format_version": 1, "version": version, "files": hashes})})
+        git(root, "add", ".")
+        git(root, "commit", "-m", "Another release")
+
+    return make
+
+
+@pytest.fixture
+def warning(root, monkeypatch, capsys):
+    def run():
+        monkeypatch.chdir(root / "data/raw")
+        warn_of_drift()
+        return capsys.readouterr().err
+
+    return run
+
+
+def test_unedited_code_is_replaced_added_and_removed(root, released_as, git, write, warning):
+    released_as("0.1.5")
+    assert f"0.1.5, but {__version__} is installed. Run `perducer init --upgrade`" in warning()
+    write(root, {"stages/mine.py": "mine", "data/raw/sample/news.tsv": "mine"})
+    assert "gained: k." in upgrade(root)[1]
+    assert [(root / name).read_text() for name in (INIT, TRAIN, SEED)] == [NEW[INIT], NEW[TRAIN], NEW[SEED]]
+    assert not (root / "stages/retired.py").exists()
+    assert git(root, "status", "--porcelain") == " M data/raw/sample/news.tsv\n?? stages/mine.py\n"
+    assert warning() == ""
+    assert "already has" in upgrade(root)[0]
+
+
+def test_edits_are_kept_or_merged(root, released_as, git, write, warning):
+    released_as("0.1.5")
+    kept, params = "perducer_core/seeds.py", (root / "params.yaml").read_text() + "# mine\n"
+    write(root, {kept: "# mine", TRAIN: f"# old\n{NEW[TRAIN]}# mine\n", "params.yaml": params})
+    said = "\n".join(upgrade(root))
+    assert ((root / kept).read_text(), (root / TRAIN).read_text()) == ("# mine", f"{NEW[TRAIN]}# mine\n")
+    assert (root / "params.yaml").read_text() == params + "k: 10\n"
+    assert f"still fit:\n  {kept}" in said
+    assert f"uncommitted work: params.yaml, {TRAIN}" in said
+    assert git(root, "diff", "--name-only").split() == ["params.yaml", kept, TRAIN]
+    assert f"differs from the installed PerDucer {__version__} in {kept}." in warning()
+
+
+def test_edits_that_clash_are_saved_and_named(root, released_as, write, snapshot):
+    released_as("0.1.5")
+    mine = {"stages/retired.py": "# still used", SEED: "# my own", TRAIN: f"# mine\n{NEW[TRAIN]}"}
+    write(root, mine | {"saved-edits/0.1.5-1/earlier": "saved before"})
+    (note,) = [note for note in upgrade(root) if "NO LONGER IN USE" in note]
+    assert note.split("\n  ")[1:] == list(mine)
+    assert {name: (root / "saved-edits/0.1.5-2" / name).read_text() for name in mine} == mine
+    assert ((root / TRAIN).read_text(), (root / SEED).read_text()) == (NEW[TRAIN], NEW[SEED])
+
+
+def test_a_downgrade_is_refused(root, released_as, warning):
+    released_as("0.10.0")
+    assert "Install 0.10.0" in warning()
+    with pytest.raises(PerDucerError, match="newer than the installed"):
+        upgrade(root)
+
+
+def test_a_failure_changes_nothing(root, released_as, git, write, snapshot, refuse_commits):
+    released_as("0.1.5")
+    write(root, {SEED: "# my own"})
+    refuse_commits(root)
+    before = snapshot(root), git(root, "status", "--porcelain")
+    with pytest.raises(PerDucerError, match="not today"):
+        upgrade(root)
+    assert (snapshot(root), git(root, "status", "--porcelain")) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        (MANIFEST, "<<<<<<<", "damaged"),
+        (MANIFEST, '{"format_version": 2}', "a later PerDucer"),
+        ("params.yaml", "k: [", "not valid YAML"),
+    ],
+)
+def test_damaged_files_get_a_message(root, write, name, text, message):
+    create(root)
+    write(root, {name: text})
+    with pytest.raises(PerDucerError, match=message):
+        upgrade(root)
+
+
+def test_other_folders_are_refused(root, write):
+    with pytest.raises(PerDucerError, match="leave out --upgrade"):
+        upgrade(root)
+    write(root, {INIT: NEW[INIT], "dvc.yaml": ""})
+    for clone in (root, CHECKOUT):
+        with pytest.raises(PerDucerError, match="git pull"):
+            upgrade(clone)
+
+
+def test_a_clone_of_the_first_release(root, tmp_path, git, write, warning):
+    try:
+        git(tmp_path, "-c", "safe.directory=*", "clone", "--no-checkout", CHECKOUT, root)
+        git(root, "checkout", "86d3ddb")
+    except subprocess.CalledProcessError:
+        pytest.skip("this copy lacks the project's git history")
+    before = yaml.safe_load((root / "params.yaml").read_text())
+    write(root, {INIT: (root / INIT).read_text() + "# mine\n"})
+    assert "0.1.0, but" in warning()
+    assert "NO LONGER" not in "".join(upgrade(root))
+    edited = [name for name in NEW if (root / name).read_text() != NEW[name]]
+    assert (edited, (root / INIT).read_text()) == ([INIT], NEW[INIT] + "# mine\n")
+    assert yaml.safe_load((root / "params.yaml").read_text())["k"] == before["k"]
+
+
+def test_params_gain_only_what_the_pipeline_needs(tmp_path):
+    pipeline = """
+    stages:
+      train: {cmd: "train ${workers}", params: [k, "profiles.${profile}.precision"]}
+      rival: {foreach: "${rivals}", do: {cmd: "run ${item}", params: [augment.gap]}}
+    """
+    defaults = """
+    {k: 10, profile: quick, workers: 1, rivals: [], unneeded: 1, augment: {gap: 25, unneeded: 1},
+     profiles: {quick: {precision: int8}, full: {precision: auto}, paper: {precision: auto}}}
+    """
+    mine = """\
+k: 15        # tuned
+profile: 'full'
+augment:
+  measures:
+    - bertscore
+
+# Ours
+profiles:
+  full:
+    rate: 0.0003
+  mine:
+    rate: 0.00001
+"""
+    (path := tmp_path / "params.yaml").write_text(mine)
+    content, keys = with_needed_keys(path, pipeline=pipeline.encode(), defaults=defaults.encode())
+    assert keys == ["workers", "rivals", "profiles.full.precision", "profiles.mine.precision", "augment.gap"]
+    assert content.decode() == (
+        mine.replace("augment:\n", "augment:\n  gap: 25\n")
+        .replace("full:\n", "full:\n    precision: auto\n")
+        .replace("mine:\n", "mine:\n    precision: int8\n")
+        + "workers: 1\nrivals: []\n"
+    )
