@@ -1,8 +1,9 @@
 """Training one fold's network from its trajectories."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -11,8 +12,10 @@ from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import Trajectory
 from perducer_core.inducer.examples import Examples, training_excerpts, validation_excerpts
 from perducer_core.inducer.library import Library
+from perducer_core.inducer.prefetch import fetch_ahead
 from perducer_core.model.network import Network, NetworkConfig
-from perducer_core.model.training import Epoch, Schedule, train
+from perducer_core.model.trainer import Schedule
+from perducer_core.model.training import Epoch, train
 from perducer_core.phrases.vocabulary import gold_phrases, summaries_by_document
 from perducer_core.settings import Settings
 
@@ -24,6 +27,8 @@ def fit(
     validation: Sequence[Query],
     references: Mapping[int, str],
     settings: Settings,
+    *,
+    checkpoint: Path | None = None,
 ) -> tuple[Network, list[Epoch]]:
     """`gold` holds the training summaries' phrases, and `references` the validation queries' summaries."""
     chosen = settings.active.training
@@ -65,7 +70,22 @@ def fit(
         ),
     )
     held_out = Examples(validation_excerpts(validation, references), library, labels)
-    with tqdm(
-        total=schedule.epochs * batches, desc="train", unit="batch", delay=2, mininterval=2
-    ) as progress:
-        return train(config, library.nodes.embeddings, examples, held_out, schedule, on_batch=progress.update)
+    embeddings = library.nodes.embeddings
+    return train(
+        config,
+        embeddings,
+        examples,
+        held_out,
+        schedule,
+        checkpoint=checkpoint,
+        fetch=fetch_ahead,
+        progress=_progress,
+    )
+
+
+def _progress(updates: range) -> Iterable[int]:
+    if updates.start:
+        print(f"Continuing from a checkpoint: {updates.start} of {updates.stop} updates are done.")
+    return tqdm(
+        updates, desc="train", total=updates.stop, initial=updates.start, unit="batch", delay=2, mininterval=2
+    )

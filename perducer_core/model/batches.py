@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 
 class Candidates(NamedTuple):
@@ -51,24 +50,26 @@ class Batch(NamedTuple):
     target_steps: Tensor  # [targets]
     candidates: CandidateBatch | None
     labels: Tensor  # [targets, most labels], -1 on padding
+    lengths: list[int]  # each row's real steps, known without asking the device
 
 
-def collate(examples: Sequence[Example], embeddings: Tensor) -> Batch:
-    """Pad on the right, on the device of the node embeddings [nodes, node_dim]."""
+def collate(examples: Sequence[Example], embeddings: Tensor, *, multiple: int = 1) -> Batch:
+    """Pad on the right to a `multiple` of steps, on the device of the node embeddings [nodes, node_dim]."""
     device = embeddings.device
-    actions = _pad([example.actions for example in examples], device, fill=-1)
+    lengths = [len(example.actions) for example in examples]
+    steps = -(-max(lengths) // multiple) * multiple
+    actions = _pad([example.actions for example in examples], device, fill=-1, length=steps)
     targets = [target for example in examples for target in example.targets]
     candidates = [target.candidates for target in targets if target.candidates is not None]
     return Batch(
-        nodes=embeddings[_pad([example.nodes for example in examples], device)].float(),
+        nodes=embeddings[_pad([example.nodes for example in examples], device, length=steps + 1)].float(),
         actions=actions.clamp(min=0),
         step_mask=actions >= 0,
-        target_rows=torch.tensor(
-            [row for row, each in enumerate(examples) for _ in each.targets], device=device
-        ),
-        target_steps=torch.tensor([target.step for target in targets], device=device),
+        target_rows=send(np.array([row for row, each in enumerate(examples) for _ in each.targets]), device),
+        target_steps=send(np.array([target.step for target in targets]), device),
         candidates=collate_candidates(candidates, device) if candidates else None,
         labels=_pad([target.labels for target in targets], device, fill=-1),
+        lengths=lengths,
     )
 
 
@@ -76,5 +77,14 @@ def collate_candidates(candidates: Sequence[Candidates], device: torch.device) -
     return CandidateBatch(*(_pad(field, device).float() for field in zip(*candidates, strict=True)))
 
 
-def _pad(arrays: Sequence[np.ndarray], device: torch.device, *, fill: int = 0) -> Tensor:
-    return pad_sequence([torch.from_numpy(each) for each in arrays], True, fill).to(device)
+def send(array: np.ndarray, device: torch.device) -> Tensor:
+    """To the device, without waiting for the work that is queued there."""
+    tensor = torch.from_numpy(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
+def _pad(arrays: Sequence[np.ndarray], device: torch.device, *, fill: int = 0, length: int = 0) -> Tensor:
+    padded = np.empty((len(arrays), max(length, *map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
+    for row, array in zip(padded, arrays, strict=True):
+        row[: len(array)], row[len(array) :] = array, fill
+    return send(padded, device)

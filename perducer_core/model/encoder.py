@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from perducer_core.model.attention import ForwardMaskedAttention
 from perducer_core.model.bcell import BCell
 from perducer_core.model.dema import DecayEMA
+from perducer_core.model.dropout import Dropout, Site
 
 
 class EncoderState(NamedTuple):
@@ -27,36 +28,46 @@ class Encoder(nn.Module):
     Every part is causal, so padding on the right changes no real step's state.
     """
 
-    def __init__(self, variant: str, *, node_dim: int, width: int, dropout: float) -> None:
+    def __init__(self, variant: str, *, node_dim: int, width: int) -> None:
         super().__init__()
         depth = ("none", "b_rnn", "d_ema", "c_ema", "c_mega").index(variant)
         self.width = width
         self.cell = BCell(node_dim, width) if depth >= 1 else None
-        self.dropout = nn.Dropout(dropout)
         self.ema = DecayEMA(width) if depth >= 2 else None
-        self.attention = ForwardMaskedAttention(width, dropout=dropout) if depth >= 3 else None
+        self.attention = ForwardMaskedAttention(width) if depth >= 3 else None
         self.gate = nn.Linear(width, width) if depth >= 4 else None
 
     def forward(
-        self, nodes: Tensor, actions: Tensor, state: EncoderState | None = None
+        self,
+        nodes: Tensor,
+        actions: Tensor,
+        state: EncoderState | None = None,
+        *,
+        dropout: Dropout | None = None,
     ) -> tuple[Tensor, EncoderState]:
         """States h [batch, steps, width], and the state after the last step.
 
         nodes: [batch, steps + 1, node_dim], so that step t is (nodes[t], actions[t], nodes[t + 1]).
         """
-        zeros = nodes.new_zeros(*actions.shape, self.width)
-        state = state or EncoderState(zeros[:, 0], zeros[:, 0], zeros[:, :0], zeros[:, :0])
+        if state is None:
+            zeros = nodes.new_zeros(len(nodes), 1, self.width)
+            state = EncoderState(zeros[:, 0], zeros[:, 0], zeros[:, :0], zeros[:, :0])
         if self.cell is None:
-            return zeros, state
+            return nodes.new_zeros(*actions.shape, self.width), state
         content, snapshot, keys, values = state
-        local, content = self.cell(nodes[:, :-1], actions, nodes[:, 1:], content)
-        states = local = self.dropout(local)
+        local, content = self.cell(_swap(nodes), actions.T, content)
+        states = local = _swap(local) if dropout is None else dropout(_swap(local), Site.LOCAL)
         if self.ema is not None:
-            states = snapshots = self.ema(local, snapshot)
+            states = snapshots = _swap(self.ema(_swap(local), snapshot))
             snapshot = snapshots[:, -1]
         if self.attention is not None:
-            states, keys, values = self.attention(snapshots, keys, values)
+            states, keys, values = self.attention(snapshots, keys, values, dropout)
         if self.gate is not None:
             gate = torch.sigmoid(self.gate(snapshots))  # 27
-            states = gate * states + (1 - gate) * local  # 28
+            states = local + gate * (states - local)  # 28
         return states, EncoderState(content, snapshot, keys, values)
+
+
+def _swap(vectors: Tensor) -> Tensor:
+    """Between [batch, steps, ...] and the recurrences' [steps, batch, ...]."""
+    return vectors.transpose(0, 1).contiguous()

@@ -1,10 +1,13 @@
 """The keyphrase loss and the temporal alignment loss (section 5.1)."""
 
+from typing import Any
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 CALIBRATION_WEIGHT = 0.01
+_CPU_CHUNK, _GPU_CHUNK = 2**20, 2**26  # logits at a time: what fits a cache, and what keeps a GPU busy
 
 
 def candidate_loss(logits: Tensor, labels: Tensor) -> Tensor:
@@ -21,19 +24,55 @@ def candidate_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return listwise + CALIBRATION_WEIGHT * (binary * real).sum(-1)
 
 
-def vocabulary_loss(logits: Tensor, gold: Tensor) -> Tensor:
-    """L_KPE against a multi-hot target, which is never built: the loss of a logit x is softplus(x) - y x.
+def vocabulary_loss(hidden: Tensor, score: nn.Linear, gold: Tensor) -> Tensor:
+    """L_KPE for the vocabulary decoder: the binary cross-entropy of `score(hidden)`, summed over targets.
 
-    logits: [levels, targets, vocabulary]; gold: [targets, phrases], -1 on padding. Gives [levels, targets].
+    hidden: [targets, hidden width]; gold: [targets, phrases], -1 on padding.
     """
-    positives = logits.gather(-1, gold.clamp(min=0).expand(len(logits), -1, -1)) * (gold >= 0)
-    return functional.softplus(logits).sum(-1) - positives.sum(-1)
+    return _VocabularyLoss.apply(hidden, score.weight, score.bias, gold, torch.is_grad_enabled())
 
 
-def position_loss(logits: Tensor, step_mask: Tensor) -> Tensor:
-    """L_ENC: the mean, over real steps, of the negative log-likelihood of each step's own index.
+class _VocabularyLoss(torch.autograd.Function):
+    """The loss of a logit x is softplus(x) - y x, and its slope is sigmoid(x) - y.
 
-    logits: [batch, steps, positions]; step_mask: [batch, steps].
+    The first terms are summed a chunk of phrases at a time, gradients included, and the second over the gold
+    phrases alone. So neither the logits [targets, vocabulary] nor a multi-hot y is ever built.
     """
-    positions = torch.arange(step_mask.shape[1], device=logits.device).expand_as(step_mask)
-    return functional.cross_entropy(logits[step_mask], positions[step_mask])
+
+    @staticmethod
+    def forward(
+        context: Any, hidden: Tensor, weight: Tensor, bias: Tensor, gold: Tensor, training: bool
+    ) -> Tensor:
+        real, phrases = (gold >= 0).to(weight.dtype), gold.clamp(min=0)
+        gold_sum = (weight[phrases] * real[..., None]).sum(1)  # [targets, hidden width]
+        losses = [-(hidden * gold_sum).sum() - (bias[phrases] * real).sum()]
+        d_hidden, d_weight, d_bias = -gold_sum, torch.empty_like(weight), torch.empty_like(bias)
+        size = -(-(_GPU_CHUNK if weight.is_cuda else _CPU_CHUNK) // (64 * len(hidden))) * 64
+        for start in range(0, len(weight), size):
+            chunk = slice(start, start + size)
+            logits = functional.linear(hidden, weight[chunk], bias[chunk])
+            losses.append(functional.softplus(logits).sum(dtype=weight.dtype))
+            if training:
+                slopes = logits.sigmoid_()
+                d_hidden += slopes @ weight[chunk]
+                d_weight[chunk], d_bias[chunk] = slopes.T @ hidden, slopes.sum(0, dtype=bias.dtype)
+        if training:
+            d_weight.index_add_(0, phrases.flatten(), (-real[..., None] * hidden[:, None]).flatten(0, 1))
+            d_bias.index_add_(0, phrases.flatten(), -real.flatten())
+            context.save_for_backward(d_hidden, d_weight, d_bias)
+        return torch.stack(losses).sum()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        return *(each.mul_(gradient) for each in context.saved_tensors), None, None
+
+
+def position_loss(logits: Tensor, step_mask: Tensor, *, start: int = 0) -> Tensor:
+    """L_ENC: the negative log-likelihood of each step's own index, summed over real steps.
+
+    logits: [batch, steps, positions], for the steps from `start` on; step_mask: [batch, steps].
+    """
+    positions = torch.arange(start, start + step_mask.shape[1], device=logits.device).where(step_mask, -1)
+    return functional.cross_entropy(
+        logits.flatten(0, 1), positions.flatten(), ignore_index=-1, reduction="sum"
+    )

@@ -35,14 +35,14 @@ class Network(nn.Module):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
-        width, dropout = config.width, config.dropout
-        self.encoder = Encoder(config.encoder, node_dim=config.node_dim, width=width, dropout=dropout)
+        width = config.width
+        self.encoder = Encoder(config.encoder, node_dim=config.node_dim, width=width)
         self.prediction = nn.Linear(width, width)  # equation 29
         self.position = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, config.max_steps))
         self.decoder: nn.Module = (
             DocumentDecoder(width, config.features, config.sentence_dim, flexibility=config.flexibility)
             if config.decoder == "document"
-            else VocabularyDecoder(width, config.vocabulary_size, dropout=dropout)
+            else VocabularyDecoder(width, config.vocabulary_size, dropout=0.0)
         )
 
     def decode(self, states: Tensor, candidates: CandidateBatch | None) -> Tensor:

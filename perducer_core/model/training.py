@@ -1,35 +1,34 @@
-"""The training loop. One causal pass over a trajectory supervises all of its summaries."""
+"""The training loop: epochs, validation and checkpoints.
 
-import copy
+The order of the examples and their dropout follow from the seed alone. So a resumed run repeats an unbroken
+one exactly, and several processes match one up to rounding.
+"""
+
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, tee
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from perducer_core.device import choose_device, frozen_dtype
+from perducer_core import distributed
+from perducer_core.device import choose_device
 from perducer_core.errors import PerDucerError
-from perducer_core.model.batches import Batch, Example, collate
+from perducer_core.model.batches import Example
+from perducer_core.model.checkpoint import restore_checkpoint, save_checkpoint
 from perducer_core.model.decoders import DocumentDecoder
-from perducer_core.model.losses import candidate_loss, position_loss, vocabulary_loss
 from perducer_core.model.network import Network, NetworkConfig
+from perducer_core.model.trainer import Schedule, Trainer
 
-MAX_GRADIENT_NORM = 5.0
+CHECKPOINT_SECONDS = 180
 _WHITENING_EXAMPLES = 256
+_VALIDATION_BATCH = 32  # at least
 
-
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    weight_decay: float
-    position_weight: float
-    averaging: float  # the decay of a running mean of the weights, which is what is kept; 0 keeps the latest
-    seed: int
+Fetch = Callable[[Sequence[Example], Iterable[Sequence[int]]], Iterator[list[Example]]]
+"""Gives the examples at each list of indices, in order. It may read ahead."""
 
 
 class Epoch(NamedTuple):
@@ -41,6 +40,10 @@ class Epoch(NamedTuple):
     validation_loss: float
 
 
+def fetch_plainly(examples: Sequence[Example], batches: Iterable[Sequence[int]]) -> Iterator[list[Example]]:
+    return ([examples[index] for index in indices] for indices in batches)
+
+
 def train(
     config: NetworkConfig,
     embeddings: np.ndarray,
@@ -48,82 +51,79 @@ def train(
     validation: Sequence[Example],
     schedule: Schedule,
     *,
-    on_batch: Callable[[], object] = lambda: None,
+    checkpoint: Path | None = None,
+    fetch: Fetch = fetch_plainly,
+    progress: Callable[[range], Iterable[int]] = iter,
 ) -> tuple[Network, list[Epoch]]:
-    """The network as it was after the epoch with the lowest validation loss, and the learning curve."""
+    """The network as it was after the epoch with the lowest validation loss, and the learning curve.
+
+    It continues from `checkpoint` if that file exists, and keeps it up to date. `progress` wraps the numbers
+    of the updates that are left. Under torch.distributed, every process must make the same call.
+    """
     torch.manual_seed(schedule.seed)
     rng = np.random.default_rng(schedule.seed)
-    device = choose_device()
     network = Network(config)
     if isinstance(network.decoder, DocumentDecoder):
-        _fit_whitening(
-            network.decoder, [training[i] for i in rng.permutation(len(training))[:_WHITENING_EXAMPLES]]
-        )
-    network.to(device)
-    table = torch.from_numpy(embeddings).to(device)
-    optimizer = torch.optim.AdamW(
-        network.parameters(), lr=schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-    )
-    scaler = torch.amp.GradScaler(device.type, enabled=_low_precision(device) == torch.float16)
+        [sample] = fetch(training, [rng.permutation(len(training))[:_WHITENING_EXAMPLES].tolist()])
+        _fit_whitening(network.decoder, sample)
+        del sample
+    trainer = Trainer(network, torch.from_numpy(embeddings).to(choose_device()), schedule)
 
-    averaged = copy.deepcopy(network)
-    curve: list[Epoch] = []
-    best_loss, best_weights = math.inf, None
-    for epoch in range(1, schedule.epochs + 1):
-        network.train()
-        seen = []
-        for batch in _batches(training, rng.permutation(len(training)), table, schedule.batch_size):
-            with _autocast(device):
-                states, losses = _keyphrase_losses(network, batch)
-                position = position_loss(network.position(states).float(), batch.step_mask)
-            loss = (1 - schedule.position_weight) * losses.mean() + schedule.position_weight * position
-            optimizer.zero_grad()
-            scaler.scale(loss).backward()
-            scaler.unscale_(optimizer)
-            torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM)
-            scaler.step(optimizer)
-            scaler.update()
-            _follow(averaged, network, schedule.averaging)
-            seen.append(torch.stack([losses[-1].mean(), position]).detach())
-            on_batch()
-        checked = validation_loss(averaged, validation, table, batch_size=schedule.batch_size)
-        curve.append(Epoch(epoch, *torch.stack(seen).mean(0).tolist(), checked))  # type: ignore[call-arg]
-        if checked < best_loss:
-            best_loss, best_weights = checked, copy.deepcopy(averaged.state_dict())
-    if best_weights is None:
+    done = torch.tensor(0)  # updates
+    curve = torch.zeros(schedule.epochs, 3, device=trainer.device)
+    best = {name: value.clone() for name, value in trainer.averaged.state_dict().items()}
+    state = trainer.state() | {f"best.{name}": value for name, value in best.items()}
+    state |= {"done": done, "curve": curve}
+    restore_checkpoint(state, checkpoint)
+
+    per_epoch = math.ceil(len(training) / schedule.batch_size)
+    plan, plan_ahead = tee(islice(_plan(len(training), schedule, rng), int(done), None))
+    batches = fetch(training, (indices for indices, _ in plan_ahead))
+    held_out = list(_shares(np.arange(len(validation)), max(schedule.batch_size, _VALIDATION_BATCH)))
+    saved_at = time.monotonic()
+    updates = progress(range(int(done), schedule.epochs * per_epoch))
+    for update, (_, seeds), examples in zip(updates, plan, batches, strict=True):
+        epoch, ends_epoch = update // per_epoch, (update + 1) % per_epoch == 0
+        curve[epoch, :2] += trainer.step(examples, seeds) / per_epoch
+        done += 1
+        if ends_epoch:
+            curve[epoch, 2] = trainer.validation_loss(fetch(validation, held_out))
+            if _best_epoch(curve[: epoch + 1, 2].tolist()) == epoch:
+                for name, value in trainer.averaged.state_dict().items():
+                    best[name].copy_(value)
+        if checkpoint and (ends_epoch or time.monotonic() - saved_at >= CHECKPOINT_SECONDS):
+            save_checkpoint(state, checkpoint)
+            saved_at = time.monotonic()
+
+    if _best_epoch(curve[:, 2].tolist()) is None:
         raise PerDucerError(
             "training diverged: no epoch had a finite loss. Lower the profile's learning_rate."
         )
-    network.load_state_dict(best_weights)
-    return network.eval(), curve
+    trainer.averaged.load_state_dict(best)
+    return trainer.averaged, [Epoch(number, *losses) for number, losses in enumerate(curve.tolist(), 1)]
 
 
-@torch.no_grad()
-def validation_loss(
-    network: Network, examples: Sequence[Example], table: Tensor, *, batch_size: int
-) -> float:
-    network.eval()
-    batches = _batches(examples, np.arange(len(examples)), table, max(batch_size, 32))
-    with _autocast(table.device):
-        return torch.cat([_keyphrase_losses(network, batch)[1][-1] for batch in batches]).mean().item()
+def _plan(count: int, schedule: Schedule, rng: np.random.Generator) -> Iterator[tuple[list[int], list[int]]]:
+    """For each update, this process's examples and their dropout seeds."""
+    for epoch in range(schedule.epochs):
+        seeds = np.random.default_rng([schedule.seed, epoch + 1]).integers(2**31, size=count)
+        for indices in _shares(rng.permutation(count), schedule.batch_size):
+            yield indices, seeds[indices].tolist()
 
 
-@torch.no_grad()
-def _follow(averaged: Network, network: Network, decay: float) -> None:
-    for mean, latest in zip(averaged.parameters(), network.parameters(), strict=True):
-        mean.lerp_(latest, 1 - decay)
+def _shares(order: np.ndarray, batch_size: int) -> Iterator[list[int]]:
+    """This process's part of each batch."""
+    rank, processes = distributed.rank(), distributed.world_size()
+    return (
+        order[start + rank : start + batch_size : processes].tolist()
+        for start in range(0, len(order), batch_size)
+    )
 
 
-def _keyphrase_losses(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
-    """States [batch, steps, width] and losses [levels, targets]."""
-    states, _ = network.encoder(batch.nodes, batch.actions)
-    logits = network.decode(states[batch.target_rows, batch.target_steps], batch.candidates).float()
-    return states, (vocabulary_loss if batch.candidates is None else candidate_loss)(logits, batch.labels)
-
-
-def _batches(examples: Sequence[Example], order: np.ndarray, table: Tensor, size: int) -> Iterator[Batch]:
-    for start in range(0, len(order), size):
-        yield collate([examples[index] for index in order[start : start + size]], table)
+def _best_epoch(losses: list[float]) -> int | None:
+    """The first with the lowest finite loss."""
+    finite = [epoch for epoch, loss in enumerate(losses) if math.isfinite(loss)]
+    return min(finite, key=losses.__getitem__, default=None)
 
 
 def _fit_whitening(decoder: DocumentDecoder, examples: Sequence[Example]) -> None:
@@ -132,14 +132,3 @@ def _fit_whitening(decoder: DocumentDecoder, examples: Sequence[Example]) -> Non
     ]
     for scale, features in zip(decoder.scales, zip(*candidates, strict=True), strict=False):
         scale.fit(torch.from_numpy(np.concatenate(features)).float())  # type: ignore[operator]
-
-
-def _low_precision(device: torch.device) -> torch.dtype | None:
-    if device.type != "cuda":
-        return None
-    return torch.bfloat16 if frozen_dtype(device) == torch.bfloat16 else torch.float16
-
-
-def _autocast(device: torch.device) -> torch.autocast:
-    dtype = _low_precision(device)
-    return torch.autocast(device.type, dtype=dtype, enabled=dtype is not None)

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.model.encoder import Encoder
+from perducer_core.model.encoder import Encoder, EncoderState
 
 VARIANTS = ["b_rnn", "d_ema", "c_ema", "c_mega"]
 NODE_DIM, WIDTH = 5, 8
@@ -13,7 +13,7 @@ NODE_DIM, WIDTH = 5, 8
 def make_encoder(variant, *, scale=0.5, width=WIDTH):
     """With every weight and bias random, so that a misplaced one shows."""
     torch.manual_seed(0)
-    encoder = Encoder(variant, node_dim=NODE_DIM, width=width, dropout=0.1).double().eval()
+    encoder = Encoder(variant, node_dim=NODE_DIM, width=width).double().eval()
     for parameter in encoder.parameters():
         torch.nn.init.normal_(parameter, std=scale)
     return encoder.requires_grad_(False)
@@ -99,3 +99,17 @@ def test_two_thousand_steps_stay_within_float16(variant, scale):
     nodes, actions = path(2000, seed=3)
     states, last = make_encoder(variant, scale=scale, width=32).float()(nodes.float(), actions)
     assert all(each.half().isfinite().all() for each in (states, *last))
+
+
+def test_the_handwritten_gradients_equal_finite_differences():
+    encoder, (nodes, actions) = make_encoder("d_ema", width=3), path(3, seed=4)
+    nodes, actions = torch.cat([nodes, nodes.flip(1)]), torch.cat([actions, actions.flip(1)])
+    weights, empty = dict(encoder.named_parameters()), torch.zeros(2, 0, 3)
+
+    def encode(content, snapshot, *values):
+        arguments = nodes, actions, EncoderState(content, snapshot, empty, empty)
+        states, last = torch.func.functional_call(encoder, dict(zip(weights, values, strict=True)), arguments)
+        return states, last.content
+
+    inputs = [*torch.randn(2, 2, 3).double(), *weights.values()]
+    assert torch.autograd.gradcheck(encode, [each.clone().requires_grad_() for each in inputs])
