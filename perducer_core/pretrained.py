@@ -1,6 +1,7 @@
 """Finding a pretrained model's files: in a folder, in the Hugging Face cache, or by download."""
 
 import json
+import os
 import sys
 from contextlib import suppress
 from functools import cache
@@ -14,6 +15,7 @@ from perducer_core.seeds import digest
 _WANTED = ["*.json", "model*.safetensors", "*/model.safetensors", "*.model", "*.txt", "*.jinja"]
 _UNWANTED = ["onnx/*", "openvino/*"]
 _TOKENIZERS = ["tokenizer*.json", "*.model", "vocab*"]
+_QUICK_TO_PARSE = 500_000  # bytes of JSON
 
 
 @cache
@@ -94,7 +96,7 @@ def _flaw(folder: Path) -> str | None:
 
 
 def _damaged(folder: Path) -> list[Path]:
-    """Judged by the files' ends and sizes, since reading them whole would slow every start."""
+    """Large files are judged by their ends and sizes, since reading them whole would slow every start."""
     checks = {"model*.safetensors": _weights_are_whole, "*.json": _json_is_whole}
     return sorted(
         path for pattern, is_whole in checks.items() for path in folder.glob(pattern) if not is_whole(path)
@@ -114,7 +116,10 @@ def _weights_are_whole(path: Path) -> bool:
 def _json_is_whole(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - 256))
+            if path.stat().st_size <= _QUICK_TO_PARSE:
+                json.load(file)
+                return True
+            file.seek(-256, os.SEEK_END)
             return file.read().rstrip().endswith((b"}", b"]"))
-    except OSError:
+    except (OSError, ValueError):
         return False

@@ -127,6 +127,14 @@ def scan_table(path: Path, schema: pl.Schema) -> pl.LazyFrame:
         return table
 
 
+def read_batches(path: Path, schema: pl.Schema, *, rows: int) -> Iterator[pl.DataFrame]:
+    """As `read_table`, `rows` at a time."""
+    table = scan_table(path, schema)
+    with _reading(path):
+        for start in range(0, table.select(pl.len()).collect().item(), rows):
+            yield table.slice(start, rows).collect()
+
+
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:

@@ -159,6 +159,8 @@ def test_a_table_in_parts_has_the_same_bytes_however_it_was_cut(tmp_path):
     assert (tmp_path / "7.parquet").read_bytes() == (tmp_path / "50.parquet").read_bytes()
     found = tables.scan_table(tmp_path / "7.parquet", tables.VOCABULARY).collect()
     assert found.rows() == [(number, f"tide {number}") for number in range(50)]
+    batches = tables.read_batches(tmp_path / "7.parquet", tables.VOCABULARY, rows=30)
+    assert [batch.rows() for batch in batches] == [found.rows()[:30], found.rows()[30:]]
     with tables.table_writer(tmp_path / "empty.parquet", tables.VOCABULARY):
         pass
     assert tables.read_table(tmp_path / "empty.parquet", tables.VOCABULARY).is_empty()
