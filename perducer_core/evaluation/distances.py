@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 
 from perducer_core.text import overlap
 from perducer_core.text.meteor import meteor
@@ -22,14 +23,18 @@ class Text(Tokens):
     """A text as PerSEval sees it: noun lemmas, without punctuation, digits or English stop words."""
 
     def __init__(self, text: str) -> None:
-        words = _DIGITS.sub("", _PUNCTUATION.sub("", text).lower()).split()
-        parts = (part for word in words for part in _FUSED.get(word, (word,)))
-        super().__init__(lemma(part) for part in parts if part not in ENGLISH_STOP_WORDS)
+        super().__init__(chain.from_iterable(map(_tokens, text.split())))
 
     @cached_property
     def ascii_stems(self) -> Tokens:
         """The tokens after a second pass through `rouge-score`'s tokenizer, which cuts "café" to "caf"."""
         return Tokens(map(rouge_stem, _ASCII_WORD.findall(" ".join(self.items))))
+
+
+@cache
+def _tokens(written: str) -> tuple[str, ...]:
+    word = _DIGITS.sub("", _PUNCTUATION.sub("", written).lower())
+    return tuple(lemma(part) for part in _FUSED.get(word, (word,)) if part and part not in ENGLISH_STOP_WORDS)
 
 
 Distance = Callable[[Text, Text], float]
@@ -39,7 +44,10 @@ def _one_minus(similarity: Distance) -> Distance:
     return lambda a, b: 1 - round(similarity(a, b), 5)
 
 
-# Under meteor and bleu, the first text acts as the reference. An empty text is at distance 1 from any text.
+DIRECTED = ("meteor", "bleu")
+"""The measures under which the first text acts as the reference. The others are symmetric."""
+
+# An empty text is at distance 1 from any text.
 DISTANCES: dict[str, Distance] = {
     "jsd": lambda a, b: round(overlap.jensen_shannon(a, b), 4),
     "su4": _one_minus(overlap.rouge_su4),

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from perducer_core.errors import PerDucerError
-from perducer_core.evaluation.distances import DISTANCES, Text
+from perducer_core.evaluation.distances import DIRECTED, DISTANCES, Text
 
 # The software's defaults: the paper gives none.
 ALPHA, BETA, GAMMA = 3.0, 1.0, 4.0
@@ -38,8 +38,8 @@ class Article:
             raise PerDucerError("PerSEval compares readers, so an article needs two or more references.")
         self.references = references
         self._document = f"{title} {body}"
-        self._text = text = cache(Text)
-        self._distance = cache(lambda measure, a, b: DISTANCES[measure](text(a), text(b)))
+        self._text = cache(Text)
+        self._distances: dict[tuple[str, str, str], float] = {}
 
     def has_empty(self, outputs: Sequence[str]) -> bool:
         """Whether an output has no tokens: it is blank, or all stop words, digits and punctuation."""
@@ -57,6 +57,12 @@ class Article:
             x, y = self._divergences(self.references, measure), self._divergences(outputs, measure)
             degress = ((np.minimum(x, y) + _RATIO_EPSILON) / (np.maximum(x, y) + _RATIO_EPSILON)).mean(axis=1)
         return ReaderScores(distance, degress, _edp(distance, beta))
+
+    def _distance(self, measure: str, a: str, b: str) -> float:
+        key = (measure, a, b) if a < b or measure in DIRECTED else (measure, b, a)
+        if key not in self._distances:
+            self._distances[key] = DISTANCES[measure](self._text(a), self._text(b))
+        return self._distances[key]
 
     def _divergences(self, texts: Sequence[str], measure: str) -> np.ndarray:
         """Each text's softmax-weighted distances to the others: [readers, readers - 1].

@@ -1,15 +1,18 @@
 """Every measure of a set of summaries: the core that the pipeline and `perducer score` share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from tqdm import tqdm
 
 from perducer_core.evaluation.accuracy import ACCURACY, Wording, rouge_1
 from perducer_core.evaluation.panel import Panel, gain
 from perducer_core.evaluation.perseval import Article
+from perducer_core.parallel import parallel_map
 from perducer_core.text.words import stop_words, words
 
 PERSEVAL = {f"pse_{measure}": measure for measure in ("jsd", "su4", "su4_authors", "meteor")}
@@ -18,12 +21,26 @@ HEADLINE = (*PERSEVAL, "rouge_l", *DIFFERENCES)
 SECONDARY = ("egises", "degress", "rouge_1", "rouge_2", "rouge_su4", "bleu")
 COLUMNS = (*ACCURACY, "gain", "lift", *PERSEVAL, "degress")
 
+Columns = dict[str, np.ndarray]
+
+_FEWEST_IN_PARALLEL = 300  # articles; fewer are scored in about the time that workers take to start
+
 
 @dataclass(frozen=True)
 class SystemScores:
-    columns: dict[str, np.ndarray]  # each of COLUMNS for the panel's rows, NaN where a row has none
+    columns: Columns  # each of COLUMNS for the panel's rows, NaN where a row has none
     figures: dict[str, float]  # those of HEADLINE and SECONDARY that are defined, rounded
     empty_outputs: int
+
+
+class _Readings(NamedTuple):
+    """One article's rows, numbered from zero: all that a worker needs to score it."""
+
+    title: str
+    body: str
+    references: list[str]
+    outputs: dict[str, list[str]]  # by system
+    compared: list[int]  # the rows that gain and PerSEval see
 
 
 def score_systems(
@@ -35,18 +52,14 @@ def score_systems(
     columns = {system: {name: panel.blank() for name in COLUMNS} for system in summaries}
     forfeits = dict.fromkeys(summaries, 0)
 
-    # Article by article, so that systems share the indexes of its texts and memory holds only those.
-    for doc_id, rows in panel.articles.items():
-        wording = cache(partial(Wording, language=language))
-        for system, outputs in summaries.items():
-            _fill_accuracy(columns[system], panel, rows, outputs, wording)
-        if compared := panel.compared.get(doc_id):
-            title, body = texts[doc_id]
-            article = Article(title, body, [panel.references[row] for row in compared])
-            for system, outputs in summaries.items():
-                own = [outputs[row] for row in compared]
-                _fill_perseval(columns[system], article, compared, own)
-                forfeits[system] += article.has_empty(own)
+    readings = [_readings(panel, doc_id, *texts[doc_id], summaries) for doc_id in panel.articles]
+    scored = parallel_map(partial(_score_article, language=language), readings, minimum=_FEWEST_IN_PARALLEL)
+    progress = tqdm(scored, total=len(readings), desc="evaluate", unit="article", delay=5, mininterval=2)
+    for by_system, rows in zip(progress, panel.articles.values(), strict=True):
+        for system, (values, forfeited) in by_system.items():
+            forfeits[system] += forfeited
+            for name in COLUMNS:
+                columns[system][name][rows] = values[name]
 
     empty = {system: np.array([not words(text) for text in outputs]) for system, outputs in summaries.items()}
     if "generic" in summaries:
@@ -66,33 +79,57 @@ def rounded(figures: Mapping[str, float]) -> dict[str, float]:
     return {name: round(float(value), 5) + 0.0 for name, value in figures.items()}
 
 
+def _readings(
+    panel: Panel, doc_id: str, title: str, body: str, summaries: Mapping[str, Sequence[str]]
+) -> _Readings:
+    rows = panel.articles[doc_id]
+    return _Readings(
+        title,
+        body,
+        references=[panel.references[row] for row in rows],
+        outputs={system: [outputs[row] for row in rows] for system, outputs in summaries.items()},
+        compared=[row - rows[0] for row in panel.compared.get(doc_id, [])],
+    )
+
+
+def _score_article(readings: _Readings, *, language: str) -> dict[str, tuple[Columns, bool]]:
+    """Each system's columns for one article's rows, and whether an empty output forfeited its PerSEval.
+
+    All systems at once, so that they share the indexes of its texts and memory holds only those.
+    """
+    title, body, references, outputs, compared = readings
+    wording = cache(partial(Wording, language=language))
+    article = Article(title, body, [references[row] for row in compared]) if compared else None
+    found = {}
+    for system, summaries in outputs.items():
+        columns = {name: np.full(len(references), np.nan) for name in COLUMNS}
+        _fill_accuracy(columns, list(map(wording, summaries)), list(map(wording, references)), compared)
+        own = [summaries[row] for row in compared]
+        if article:
+            _fill_perseval(columns, article, compared, own)
+        found[system] = columns, article is not None and article.has_empty(own)
+    return found
+
+
 def _fill_accuracy(
-    columns: dict[str, np.ndarray],
-    panel: Panel,
-    rows: list[int],
-    outputs: Sequence[str],
-    wording: Callable[[str], Wording],
+    columns: Columns, summaries: list[Wording], references: list[Wording], compared: list[int]
 ) -> None:
-    summaries = {row: wording(outputs[row]) for row in rows}
-    references = {row: wording(panel.references[row]) for row in rows}
     for name, measure in ACCURACY.items():
-        columns[name][rows] = [measure(summaries[row], references[row]) for row in rows]
-    if compared := panel.compared.get(panel.doc_ids[rows[0]]):
+        columns[name][:] = list(map(measure, summaries, references))
+    if compared:
         has_empty = not all(summaries[row].words for row in compared)
         gains = gain(compared, lambda a, b: rouge_1(summaries[a], references[b]), has_empty=has_empty)
         columns["gain"][compared] = gains
 
 
-def _fill_perseval(
-    columns: dict[str, np.ndarray], article: Article, rows: list[int], outputs: list[str]
-) -> None:
+def _fill_perseval(columns: Columns, article: Article, rows: list[int], outputs: list[str]) -> None:
     scores = {measure: article.score(outputs, measure=measure) for measure in PERSEVAL.values()}
     for name, measure in PERSEVAL.items():
         columns[name][rows] = scores[measure].perseval
     columns["degress"][rows] = scores["jsd"].degress
 
 
-def _figures(columns: dict[str, np.ndarray], panel: Panel, seed: int) -> dict[str, float]:
+def _figures(columns: Columns, panel: Panel, seed: int) -> dict[str, float]:
     figures = {name: columns[name].mean() for name in ACCURACY}
     if panel.compared:
         for name in (*PERSEVAL, "degress"):

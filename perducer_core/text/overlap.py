@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from perducer_core.text.stems import stem
+from perducer_core.text.wordnet import synonyms
 
 Grams = Counter[tuple[str, ...]]
 
@@ -39,6 +40,10 @@ class Tokens:
     @cached_property
     def stems(self) -> "Tokens":
         return Tokens(map(stem, self.items))
+
+    @cached_property
+    def synonyms(self) -> dict[str, frozenset[str]]:
+        return {token: names for token in self.positions if (names := synonyms(token))}
 
     @cached_property
     def positions(self) -> dict[str, list[int]]:
@@ -95,8 +100,8 @@ def jensen_shannon(a: Tokens, b: Tokens) -> float:
     """The divergence, in bits, between two lists' token frequencies: 0 if equal, 1 if they share nothing."""
     if not a or not b:
         return 1.0
-    in_a, in_b = a.ngrams(1), b.ngrams(1)
-    shared = [(in_a[token] / len(a), in_b[token] / len(b)) for token in in_a.keys() & in_b.keys()]
+    in_a, in_b = a.positions, b.positions
+    shared = [(len(in_a[token]) / len(a), len(in_b[token]) / len(b)) for token in in_a.keys() & in_b.keys()]
     # Starting from the disjoint case, only shared tokens need a visit. fsum ignores the set's order.
     saved = math.fsum(p * math.log2(1 + q / p) + q * math.log2(1 + p / q) for p, q in shared)
     return max(1 - saved / 2, 0.0)

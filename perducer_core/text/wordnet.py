@@ -4,7 +4,6 @@ The files are read directly. NLTK's reader takes seconds to start, wants a file 
 and refuses folders that another account owns.
 """
 
-import re
 import zipfile
 from dataclasses import dataclass
 from functools import cache
@@ -23,7 +22,6 @@ _SUFFIX_RULES = {
     "adv": "",
 }
 _FILES = [name for part in _SUFFIX_RULES for name in (f"index.{part}", f"data.{part}", f"{part}.exc")]
-_POSITION_MARK = re.compile(r"\(\w+\)$")  # As in "outback(a)", which only goes before a noun.
 
 
 @cache
@@ -46,10 +44,14 @@ def synonyms(word: str) -> frozenset[str]:
 
 def ensure_wordnet() -> Path:
     """The folder of WordNet's files, fetched once if this machine has none."""
-    import nltk
+    for folder in (resources.resource_folder() / "wordnet", SYSTEM_FOLDER):
+        if _is_wordnet(folder):
+            return folder
+
+    import nltk  # This takes seconds, so it waits until the other places have been tried.
 
     corpora = [Path(root) / "corpora" for root in nltk.data.path]
-    for folder in [*(corpus / "wordnet" for corpus in corpora), SYSTEM_FOLDER]:
+    for folder in (corpus / "wordnet" for corpus in corpora):
         if _is_wordnet(folder):
             return folder
     routes: dict[str, resources.Route] = {
@@ -125,11 +127,14 @@ class _Lexicon:
     data: bytes
     exceptions: dict[str, list[str]]
     rules: list[list[str]]
+    endings: tuple[str, ...]  # those that any rule applies to
 
     def base_forms(self, word: str) -> list[str]:
         """WordNet's "morphy", repeating the suffix rules as NLTK 3.8 did for PerSEval's authors."""
         if word in self.exceptions:
             return [form for form in (word, *self.exceptions[word]) if form in self.index]
+        if not word.endswith(self.endings):
+            return [word] if word in self.index else []
         forms = [word, *self._detach([word])]
         while forms and not any(form in self.index for form in forms):
             forms = self._detach(forms)
@@ -140,8 +145,10 @@ class _Lexicon:
         _, senses, *fields = self.index[form].split()
         found = []
         for offset in map(int, fields[-int(senses) :]):
-            _, _, _, size, *synset = self.data[offset : self.data.index(b"|", offset)].decode().split()
-            found += [_POSITION_MARK.sub("", name) for name in synset[: 2 * int(size, 16) : 2]]
+            _, _, _, size, synset = self.data[offset : self.data.index(b"|", offset)].decode().split(" ", 4)
+            length = 2 * int(size, 16)  # Each word is followed by a number.
+            # A bracket marks an adjective's position, as in "outback(a)".
+            found += [name.partition("(")[0] for name in synset.split(" ", length)[:length:2]]
         return found
 
     def _detach(self, forms: list[str]) -> list[str]:
@@ -163,6 +170,7 @@ def _lexicons() -> dict[str, _Lexicon]:
             data=(folder / f"data.{part}").read_bytes(),
             exceptions={word: bases.split() for word, bases in entries(f"{part}.exc").items()},
             rules=[rule.split(">") for rule in rules.split()],
+            endings=tuple(rule.partition(">")[0] for rule in rules.split()),
         )
         for part, rules in _SUFFIX_RULES.items()
     }
