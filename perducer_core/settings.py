@@ -1,7 +1,7 @@
 """params.yaml, validated as a whole before any model loads."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import available_timezones
 
 import yaml
@@ -41,7 +41,7 @@ class Section(BaseModel):
 class LogSettings(Section):
     """How to read a user's own tables."""
 
-    columns: dict[LogColumn, str] = {}  # ours -> the file's heading
+    columns: dict[LogColumn, str | list[str]] = {}  # ours -> the file's heading, or several to try
     actions: dict[str, Literal["click", "skip", "summarize", "drop"]] = {}  # the file's word -> ours
     date_order: Literal["auto", "day_first", "month_first", "year_first"] = "auto"
     time_zone: str | None = None  # of the times that name none
@@ -92,6 +92,7 @@ class AugmentSettings(Section):
     probability: Share
     context: PositiveInt
     decay: NonNegative
+    contrast: bool = True  # pick surrogates by all clicks against skips; False is equation 11
 
     @model_validator(mode="after")
     def _windows_are_ordered(self) -> Self:
@@ -206,20 +207,41 @@ class Settings(Section):
 
 
 _AUTO_KEYS = ("decoder", "rollout", "summarizer", "steering")
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 def load_settings(path: Path) -> Settings:
+    values = _read_yaml(path)
+    profile = _look_up(values, "profile", "profiles", path)
+    values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
+    _look_up(values, "summarizer", "summarizers", path)
+    return _validate(Settings, values, path)
+
+
+class _Datasets(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+    datasets: dict[str, DatasetSettings] = {}
+
+
+def load_dataset_settings(path: Path, name: str) -> DatasetSettings:
+    """One entry of `datasets`, whatever the rest of the file holds. The file and the entry may be absent."""
+    datasets = _validate(_Datasets, _read_yaml(path), path).datasets if path.is_file() else {}
+    return datasets.get(name, DatasetSettings())
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         values = yaml.safe_load(path.read_bytes())
     except yaml.YAMLError as error:
         raise PerDucerError(f"{path} is not valid YAML: {error}") from error
     if not isinstance(values, dict):
         raise PerDucerError(f"{path} must hold `key: value` lines; see docs/parameters.md.")
-    profile = _look_up(values, "profile", "profiles", path)
-    values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
-    _look_up(values, "summarizer", "summarizers", path)
+    return values
+
+
+def _validate(model: type[_Model], values: dict[str, Any], path: Path) -> _Model:
     try:
-        return Settings.model_validate(values)
+        return model.model_validate(values)
     except ValidationError as error:
         raise PerDucerError("\n".join(f"{path}: {_explain(each)}" for each in error.errors())) from error
 

@@ -5,8 +5,8 @@ import json
 from perducer_core import tables
 from perducer_core.files import write_json
 from perducer_core.graph.build import build_graph, count, cross_domains, crossed_settings
-from perducer_core.graph.trajectory import write_trajectories
-from perducer_core.readers.detect import read_corpus
+from perducer_core.graph.trajectory import Trajectory, write_trajectories
+from perducer_core.readers.dataset import read_dataset, refuse_heavy_losses
 from perducer_core.settings import Settings
 from perducer_core.task import Task
 from stages import project
@@ -19,10 +19,13 @@ def main(settings: Settings) -> None:
         datasets = crossed_settings(settings)
     graphs, counts = [], {}
     for name, dataset in datasets.items():
-        corpus = read_corpus(project.RAW / name, click_rule=dataset.click_rule)
+        corpus = read_dataset(project.RAW / name, dataset)
+        refuse_heavy_losses(corpus, dataset, project.RAW / name)
         graphs.append(build_graph(corpus, dataset, settings))
         counts[name] = count(corpus, graphs[-1])
-        task = Task.of(corpus.format, dataset)  # The last data set is the one that is summarized.
+        # The last data set is the one that is summarized. With folds, every summary is in some test.
+        written = _written(graphs[-1].training) if dataset.folds == 1 else []
+        task = Task.of(corpus.format, dataset, written=written)
         print(f"{name}: {json.dumps(counts[name])}")
     graph = graphs[0] if len(graphs) == 1 else cross_domains(*graphs, prefix=f"{settings.test_dataset}/")
 
@@ -32,6 +35,11 @@ def main(settings: Settings) -> None:
     write_trajectories(graph.histories, project.HISTORIES)
     tables.write_table(graph.queries, project.QUERIES, tables.QUERIES)
     write_json(project.RESULTS / "counts.json", counts)
+
+
+def _written(training: list[Trajectory]) -> list[str]:
+    events = (event for trajectory in training for event in trajectory.events)
+    return [event.summary for event in events if event.summary and not event.surrogate]
 
 
 if __name__ == "__main__":

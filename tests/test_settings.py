@@ -45,6 +45,9 @@ def test_auto_is_the_profiles_choice_and_a_value_overrides_it(load):
         ({"test_dataset": "other", "evaluate_on": "validation"}, "supplies only test queries"),
         ({"k": 0}, "k is 0.*greater than or equal to 1"),
         ({"datasets": {"mine": {"fold": 3}}}, "datasets.mine.fold is not a parameter"),
+        ({"datasets": {"mine": {"time_zone": "Oslo"}}}, "datasets.mine.time_zone: 'Oslo' is not a time zone"),
+        ({"datasets": {"mine": {"columns": {"ts": "time"}}}}, "datasets.mine.columns.ts.*'doc_id', 'title'"),
+        ({"datasets": {"mine": {"actions": {"view": "read"}}}}, "actions.view is 'read'.*'click', 'skip'"),
         ({"summarizers": {"flan_t5": {"backend": "causal"}}}, "summarizers.flan_t5: .*needs `model`"),
     ],
 )

@@ -1,24 +1,37 @@
-"""Read a folder of data, in whichever format its files' contents show."""
+"""Read a folder of data, in whichever format its files show."""
 
 import json
 import logging
 import re
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import islice
+from functools import partial
+from itertools import islice, product
 from pathlib import Path
 
 import polars as pl
 
 from perducer_core.errors import PerDucerError
-from perducer_core.readers import pens, personalsum, reddit, squality
+from perducer_core.readers import mind, pens, personalsum, reddit, squality
 from perducer_core.readers.corpus import Corpus
+from perducer_core.readers.logs import read_logs
 from perducer_core.readers.rows import DOCS, bad_parquet
+from perducer_core.readers.streams import visible_files
+from perducer_core.readers.table import is_table
+from perducer_core.settings import LogSettings
 
 logger = logging.getLogger(__name__)
 
 _SUFFIXES = (".tsv", ".csv", ".json", ".jsonl", ".parquet")
 _SNIFFED_LINES = 5
+_DEFAULTS = LogSettings()
+
+# A user's own tables may have any headings, so their names identify them: `Events 2024.csv`, or `events/`.
+_OWN_TABLES = {
+    "documents": re.compile(r"(documents|articles)(?![a-z])", re.IGNORECASE),
+    "events": re.compile(r"(events|clicks)(?![a-z])", re.IGNORECASE),
+}
 
 # A file with most of a layout's fields is taken for it, so that its reader can name the missing one.
 _DELIMITED = [
@@ -35,28 +48,35 @@ _NESTED = [
 ]
 
 _LOOKED_FOR = (
-    f"Looked for PENS ({pens.NEWS} with a header, and any of {', '.join(pens.FILES[1:])}), "
+    "Looked for your own logs (two tables named documents and events, such as documents.csv and events.csv), "
+    f"PENS ({pens.NEWS} with a header, and any of {', '.join(pens.FILES[1:])}), "
+    f"MIND ({mind.NEWS} and {mind.BEHAVIORS}), "
     "OpenAI Reddit (comparisons or axis ratings as JSON Lines or Parquet, or PerSEval's reference CSV), "
     f"PersonalSum (CSV) and SQuALITY (JSON Lines). {DOCS} says where to get each and which files to put here."
 )
 
 
-def read_corpus(folder: Path, *, click_rule: reddit.ClickRule = "strength") -> Corpus:
-    """Read and clean the data set in `folder` and below. `click_rule` applies to Reddit's comparisons."""
+def read_corpus(
+    folder: Path, *, click_rule: reddit.ClickRule = "strength", logs: LogSettings = _DEFAULTS
+) -> Corpus:
+    """Read and clean the data set in `folder` and below.
+
+    `click_rule` applies to Reddit's comparisons, and `logs` to a user's own tables.
+    """
     reddit.check_click_rule(click_rule)
     format, paths, unrecognized = _detect(folder)
     for path in unrecognized:
         logger.warning("%s: left out, since it is in no layout that %s describes.", path, DOCS)
 
-    if format == "reddit":
-        corpus = reddit.read_reddit(paths, click_rule=click_rule)
-    else:
-        readers = {
-            "pens": pens.read_pens,
-            "personalsum": personalsum.read_personalsum,
-            "squality": squality.read_squality,
-        }
-        corpus = readers[format](paths)
+    readers: dict[str, Callable[[Sequence[Path]], Corpus]] = {
+        "logs": partial(read_logs, settings=logs),
+        "mind": mind.read_mind,
+        "pens": pens.read_pens,
+        "personalsum": personalsum.read_personalsum,
+        "reddit": partial(reddit.read_reddit, click_rule=click_rule),
+        "squality": squality.read_squality,
+    }
+    corpus = readers[format](paths)
 
     if unrecognized:
         corpus = replace(corpus, dropped=corpus.dropped | {"unrecognized_file": len(unrecognized)})
@@ -74,16 +94,28 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
     if not folder.is_dir():
         cause = "this is a file; give the folder that holds it" if folder.exists() else "no such folder"
         raise PerDucerError(f"{folder}: {cause}. {_LOOKED_FOR}")
-    files = _visible_files(folder)
+    files = visible_files(folder)
     if not files:
         raise PerDucerError(f"{folder}: the folder is empty. {_LOOKED_FOR}")
 
+    own = _own_tables(folder, files)
     found: dict[str, list[Path]] = defaultdict(list)
+    if len(own) == len(_OWN_TABLES):
+        found["logs"] = [_only(role, own[role]) for role in _OWN_TABLES]
+    elif behaviors := mind.named(files, mind.BEHAVIORS):
+        found["mind"] = behaviors + mind.named(files, mind.NEWS)
+    named = [path for paths in found.values() for path in paths]
     unrecognized: list[Path] = []
-    for path in files:
-        if path.suffix.lower() in _SUFFIXES:
-            format = _format_of(path)
+    for path in filter(is_table, files):
+        if not any(map(path.is_relative_to, named)):
+            format = _format_of(path) if path.suffix.lower() in _SUFFIXES else None
             (found[format] if format else unrecognized).append(path)
+    if not found and own:
+        [(role, paths)], [absent] = own.items(), _OWN_TABLES.keys() - own.keys()
+        raise PerDucerError(
+            f"{folder}: {paths[0].name} is the {role} table, but no table is named {absent}. Add or rename "
+            f"one, such as {absent}.csv; docs/own-logs.md gives its columns."
+        )
     if not found:
         names = ", ".join(str(path.relative_to(folder)) for path in files[:8])
         more = ", ..." if len(files) > 8 else ""
@@ -98,12 +130,25 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
     return format, paths + damaged, [path for path in unrecognized if path not in damaged]
 
 
-def _visible_files(folder: Path) -> list[Path]:
-    """In an order that is the same on every system, and has batch9 before batch10."""
-    names = [path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir()]
-    visible = [name for name in names if not any(part.startswith(".") for part in name.parts)]
-    visible.sort(key=lambda name: (re.sub(r"\d+", lambda n: n[0].zfill(12), name.as_posix()), name))
-    return [folder / name for name in visible]
+def _own_tables(folder: Path, files: list[Path]) -> dict[str, list[Path]]:
+    """The files, or folders of parts, that are named as documents and as events."""
+    tables: dict[str, dict[Path, None]] = defaultdict(dict)
+    for path in filter(is_table, files):
+        names = path.relative_to(folder).parts
+        for depth, (role, pattern) in product(range(len(names)), _OWN_TABLES.items()):
+            if pattern.match(names[depth]):
+                tables[role][folder.joinpath(*names[: depth + 1])] = None
+                break
+    return {role: list(paths) for role, paths in tables.items()}
+
+
+def _only(role: str, paths: list[Path]) -> Path:
+    if len(paths) > 1:
+        raise PerDucerError(
+            f"{paths[0]}: {paths[1]} could be the {role} table too. Keep one, or, if they are parts of one "
+            f"table, move them into a folder named {role}."
+        )
+    return paths[0]
 
 
 def _format_of(path: Path) -> str | None:
@@ -134,6 +179,6 @@ def _fields(path: Path) -> set[str]:
 def _keys(line: str) -> list[str]:
     try:
         record = json.loads(line)
-    except json.JSONDecodeError:
+    except (json.JSONDecodeError, RecursionError):
         return []
     return list(record) if isinstance(record, dict) else []

@@ -25,19 +25,16 @@ class Columns:
 
     required: Sequence[str]
     optional: Sequence[str] = ()
-    names: Mapping[str, str] = field(default_factory=dict)  # ours -> the file's, where they differ
+    names: Mapping[str, str | Sequence[str]] = field(default_factory=dict)  # ours -> the file's, best first
     advice: str = ""  # for when one is absent
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
         """A column's own name still counts, unless it was given to another: two tables share one mapping."""
-        ours = [*self.required, *self.optional]
-        given = {name: self.names[name] for name in ours if name in self.names}
-        taken = set(map(fold, given.values()))
-        return {
-            name: ([given[name]] if name in given else []) + ([] if fold(name) in taken else [name])
-            for name in ours
-        }
+        given = {name: self.names.get(name, []) for name in [*self.required, *self.optional]}
+        listed = {name: [words] if isinstance(words, str) else [*words] for name, words in given.items()}
+        taken = {fold(word) for words in listed.values() for word in words}
+        return {name: words if fold(name) in taken else [*words, name] for name, words in listed.items()}
 
     def fit(self, headings: Iterable[str]) -> tuple[bool, int]:
         """How good a header this is: whether it has every required column, and how many of ours it has."""
@@ -63,7 +60,9 @@ class Columns:
         return positions
 
     def require(self, found: Container[str], headings: Sequence[str], path: Path, place: str) -> None:
-        if absent := [self.names.get(name, name) for name in self.required if name not in found]:
+        if absent := [
+            " or ".join(self._spellings[name]) or name for name in self.required if name not in found
+        ]:
             seen = ", ".join(repr(heading[:40]) for heading in headings[:20])
             advice = self.advice or f"Every row needs {', '.join(self.required)}."
             raise fault_at(path, place, f"there is no {', '.join(absent)} among the columns {seen}. {advice}")

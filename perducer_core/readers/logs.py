@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
@@ -28,7 +29,8 @@ _EVENT = [*PAIR, "action", "time", "summary"]
 _MAP_COLUMNS = f"Rename the column, or map it {IN_PARAMS}, as in `columns: {{doc_id: article}}`."
 
 
-def read_logs(documents_path: Path, events_path: Path, settings: LogSettings) -> Corpus:
+def read_logs(paths: Sequence[Path], *, settings: LogSettings) -> Corpus:
+    documents_path, events_path = paths
     dropped: Counter[str] = Counter()
     documents = _document_cells(documents_path, settings, required=["doc_id", "body"])
     named = keep(documents.rows, pl.col("doc_id") != "", dropped, reason="document_without_id")
@@ -40,10 +42,11 @@ def read_logs(documents_path: Path, events_path: Path, settings: LogSettings) ->
     events = _with_actions(
         events.with_rows(rows), settings, clicks=fold(events_path.name).startswith("click")
     )
-    rows = keep(events.rows, pl.col("action") != "drop", dropped, reason="unwanted_action")
-    return clean(
-        "logs", _documents(documents.with_rows(named)), [_events(events.with_rows(rows), settings)], dropped
+    events = events.with_rows(
+        keep(events.rows, pl.col("action") != "drop", dropped, reason="unwanted_action")
     )
+    _mention_odd_ids(events, named["doc_id"])
+    return clean("logs", _documents(documents.with_rows(named)), [_events(events, settings)], dropped)
 
 
 def read_documents(
@@ -79,7 +82,12 @@ def _cells(path: Path, settings: LogSettings, required: list[str], optional: lis
     optional = [name for name in optional if name not in required]
     names = {str(name): heading for name, heading in settings.columns.items()}
     table = read_cells(path, Columns(required, optional, names, _MAP_COLUMNS))
-    return table.with_rows(table.rows.fill_null(""))
+    table = table.with_rows(table.rows.fill_null(""))
+    for name in sorted(set(PAIR).intersection(table.rows.columns)):
+        fault = "which a spreadsheet has rounded, so that different ids became one. Export the ids as text."
+        cause = pl.format("{} is '{}', {}", pl.lit(name), name, pl.lit(fault))
+        table.refuse(pl.col(name).str.contains(r"^\d([.,]\d+)?E\+\d\d$"), cause)
+    return table
 
 
 def _document_cells(path: Path, settings: LogSettings, *, required: list[str]) -> Table:
@@ -102,6 +110,19 @@ def _mention_unread(table: Table, path: Path, name: str, consequence: str) -> No
         logger.warning(message, path, name, consequence, table.unread[:20], IN_PARAMS)
 
 
+def _mention_odd_ids(events: Table, doc_ids: pl.Series) -> None:
+    """Ids are compared as text. The usual cause of trouble, such as 007 saved as 7, shows in one example."""
+    unknown = events.rows.filter(~pl.col("doc_id").is_in(doc_ids.implode()))
+    for row, doc_id in unknown.head(1).select("row", "doc_id").iter_rows():
+        message = "%s: no document has the id %r. Their ids look like %r."
+        logger.warning(message, events.place(row), doc_id, doc_ids[0])
+    users = events.rows["user_id"].unique(maintain_order=True)
+    alike = users.filter(users.str.to_lowercase().is_duplicated()).to_list()
+    if alike:
+        twins = [user for user in alike if user.lower() == alike[0].lower()]
+        logger.warning("The user ids %s differ only in case, and count as different readers.", twins)
+
+
 def _with_texts(table: Table, *names: str) -> Table:
     """The table with each of these columns, as plain text."""
     rows = table.rows.with_columns(**{name: pl.lit("") for name in names if name not in table.rows.columns})
@@ -113,7 +134,7 @@ def _with_texts(table: Table, *names: str) -> Table:
         )
         table.with_rows(marked).refuse(text.str.count_matches("<[a-zA-Z]") > limits.HTML_TAGS, pl.lit(cause))
         plain = {page: plain_text(page) for page in marked[name].unique()}
-        text = text.replace(plain).str.replace_all("\r\n?", "\n").str.replace_all("\0", "", literal=True)
+        text = text.replace(plain).str.replace_all("\r\n?", "\n").str.replace_many({"\0": "", "\xa0": " "})
         rows = rows.with_columns(text.str.normalize("NFC").str.strip_chars())
     return table.with_rows(rows)
 
@@ -169,7 +190,10 @@ def _with_actions(table: Table, settings: LogSettings, *, clicks: bool) -> Table
 
 def _events(table: Table, settings: LogSettings) -> pl.DataFrame:
     if table.rows.height > limits.HISTORY_EVENTS:
-        fault = f"has more than {limits.HISTORY_EVENTS:,} events, which is the limit. Remove the oldest, or all if a robot made them."
+        fault = (
+            f"has more than {limits.HISTORY_EVENTS:,} events, which is the limit. "
+            "Remove the oldest, or all of them if a robot made them."
+        )
         too_many = pl.int_range(pl.len()).over("user_id") >= limits.HISTORY_EVENTS
         table.refuse(too_many, pl.format("the reader '{}' {}", "user_id", pl.lit(fault)))
     times = parse_times(table, settings) if "time" in table.rows.columns else pl.lit(None, pl.Datetime("us"))

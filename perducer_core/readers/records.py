@@ -13,13 +13,14 @@ from typing import Any
 import polars as pl
 
 from perducer_core.readers import limits
+from perducer_core.readers.delimited import numbered_lines
 from perducer_core.readers.headings import Columns
 from perducer_core.readers.pieces import Piece, unread
 from perducer_core.readers.streams import fault_at
 
-Numbered = tuple[int, dict[str, Any]]
+Record = dict[str, Any]
 
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 20_000
 _FIX = "Write one JSON object on each line, or one array of objects."
 _TOO_DEEP = f"this is nested more than {limits.JSON_NESTING} deep, which is the limit. Flatten it."
 _GAP = re.compile(r"[\s,]*")
@@ -30,34 +31,58 @@ _DECODER = json.JSONDecoder(
 
 
 def is_json(text: str) -> bool:
-    """A table's title may begin with a bracket too."""
-    return re.match(r'\s*(\{|\[\s*($|[\]\[{"]))', text) is not None
+    """A table's title may begin with a bracket too. JSON under a comment is JSON, and is refused as such."""
+    return re.match(r'\s*((//|#|```).*\n\s*+)?(\{|\[\s*($|[\]\[{"]))', text) is not None
 
 
 def read_json_piece(text: str, path: Path, columns: Columns) -> Piece:
-    records = enumerate(_records(text, path))
-    tables = [pl.DataFrame(schema={"order": pl.Int64, "number": pl.Int64})]
+    tables = [Piece.empty(path).cells]
     seen: dict[str, None] = {}
     others: dict[str, None] = {}
-    while batch := list(islice(records, _BATCH_ROWS)):
+    for lines, records in _batches(text, path):
         # Records with the same keys are handled together, since matching keys to columns is slow.
         groups = defaultdict(list)
-        for each in batch:
-            groups[tuple(each[1][1])].append(each)
-        for keys, group in groups.items():
-            order, alike = zip(*group, strict=True)
-            positions = columns.match(keys, path, f"line {alike[0][0]}")
+        for n, keys in enumerate(map(tuple, records)):
+            groups[keys].append(n)
+        parts = []
+        for keys, members in groups.items():
+            numbers, alike = [lines[n] for n in members], [records[n] for n in members]
+            positions = columns.match(keys, path, f"line {numbers[0]}")
             seen |= dict.fromkeys(keys)
             others |= dict.fromkeys(unread(keys, positions))
-            cells = {name: _texts(alike, keys[n], path) for name, n in positions.items()}
-            tables.append(pl.DataFrame({"order": order, "number": [line for line, _ in alike], **cells}))
-    table = pl.concat(tables, how="diagonal").sort("order").drop("order")
+            cells = {name: _texts(alike, keys[n], path, numbers) for name, n in positions.items()}
+            parts.append(pl.DataFrame({"order": members, "number": numbers, **cells}))
+        tables.append(pl.concat(parts, how="diagonal").sort("order").drop("order"))
+    table = pl.concat(tables, how="diagonal")
     if table.height:
         columns.require(table.columns, list(seen), path, f"line {table['number'][0]}")
     return Piece(path, "line", table, list(others))
 
 
-def _records(text: str, path: Path) -> Iterator[Numbered]:
+def _batches(text: str, path: Path) -> Iterator[tuple[Sequence[int], Sequence[Record]]]:
+    """The lines on which some objects start, and the objects."""
+    done = 0
+    # A log has a small object on each line, and decoding many of those in one call is several times faster.
+    for lines in numbered_lines(text).iter_slices(_BATCH_ROWS):
+        shallow = lines["text"].str.count_matches(r"[\[{]") <= limits.JSON_NESTING
+        if not (shallow & lines["text"].str.contains(r"^\s*\{.*\}\s*$")).all():
+            break
+        try:
+            records = _DECODER.decode(f"[{lines['text'].str.join(',').item()}]")
+        except (json.JSONDecodeError, RecursionError):
+            break
+        if len(records) != lines.height:
+            break
+        yield lines["number"].to_list(), records
+        done += len(records)
+    else:
+        return
+    rest = islice(_records(text, path), done, None)
+    while batch := list(islice(rest, _BATCH_ROWS)):
+        yield [line for line, _ in batch], [record for _, record in batch]
+
+
+def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
     """Each object, with the line on which it starts."""
     array = re.match(r"\s*\[", text)
     line, counted, end = 1, 0, array.end() if array else 0
@@ -81,7 +106,7 @@ def _records(text: str, path: Path) -> Iterator[Numbered]:
         raise fault_at(path, f"line {line}", "the array is never closed. Check that the file is whole.")
 
 
-def _depth(record: dict[str, Any]) -> int:
+def _depth(record: Record) -> int:
     depth, level = 0, [record]
     while level:
         inside = (value for each in level for value in (each.values() if isinstance(each, dict) else each))
@@ -89,12 +114,12 @@ def _depth(record: dict[str, Any]) -> int:
     return depth
 
 
-def _texts(records: Sequence[Numbered], key: str, path: Path) -> pl.Series:
-    values = [record[key] for _, record in records]
+def _texts(records: Sequence[Record], key: str, path: Path, lines: Sequence[int]) -> pl.Series:
+    values = [record[key] for record in records]
     if set(map(type, values)) <= {str, NoneType}:
         with suppress(UnicodeEncodeError):
             return pl.Series(values, dtype=pl.String).fill_null("")
-    return pl.Series([_text(record[key], key, path, line) for line, record in records], dtype=pl.String)
+    return pl.Series([_text(value, key, path, line) for value, line in zip(values, lines, strict=True)])
 
 
 def _text(value: object, key: str, path: Path, line: int) -> str:

@@ -9,7 +9,17 @@ SUMMARIES = [["worker_id", "Article", "Category", "Worker_summary"], ["1", "Teks
 def assert_explained(path, cause):
     with pytest.raises(PerDucerError) as error:
         read_corpus(path)
-    for part in [str(path), cause, "PENS", "Reddit", "PersonalSum", "SQuALITY", "docs/data.md"]:
+    for part in [
+        str(path),
+        cause,
+        "own logs",
+        "PENS",
+        "MIND",
+        "Reddit",
+        "PersonalSum",
+        "SQuALITY",
+        "docs/data.md",
+    ]:
         assert part in str(error.value)
 
 
@@ -26,10 +36,9 @@ def test_a_file_in_place_of_a_folder(write):
     assert_explained(write("sum.csv", SUMMARIES), "this is a file")
 
 
-def test_mind_is_not_pens(folder):
+def test_minds_news_is_not_penss(folder):
     (folder / "news.tsv").write_text('N1\tsports\tgolf\t"Fore\tAn abstract\tpage\t[]\t[]\n')
-    (folder / "behaviors.tsv").write_text("1\tU1\t11/12/2019 2:14:46 PM\tN1\tN1-1\n")
-    assert_explained(folder, "found behaviors.tsv, news.tsv")
+    assert_explained(folder, "found news.tsv")
 
 
 def test_contents_decide_through_a_link_and_under_any_name(tmp_path, folder, write):

@@ -6,6 +6,7 @@ import pytest
 
 from perducer_core.errors import PerDucerError
 from perducer_core.readers.detect import read_corpus
+from perducer_core.tables import EVENTS
 
 TABLE = ["doc_id", "doc_text", "uid", "summary_model", "summary_text", "summary_rating"]
 NEWS = {"id": "abc", "site": "cnn", "title": "News", "article": "A report."}
@@ -73,7 +74,7 @@ def test_news_is_counted_and_posts_without_ids_get_one(folder, write):
     write("batch3.json", [comparison("p", 9), *(comparison("", 9, info=info, worker="x") for info in infos)])
     corpus = read_corpus(folder)
     assert corpus.dropped == {"cnn_dailymail": 2}
-    assert corpus.events.join(corpus.documents, on="doc_id").select("user_id", "body").sort(
+    assert corpus.events.cast(EVENTS).join(corpus.documents, on="doc_id").select("user_id", "body").sort(
         pl.all()
     ).rows() == [
         ("w", "Post\np"),

@@ -1,0 +1,45 @@
+"""A rough forecast of what `dvc repro` takes with `profile: quick`, on one core and with empty caches."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from perducer_core.graph.splits import Split
+
+# From the timed runs in docs/results.md. Downloads are left out.
+_START_SECONDS = 60  # eleven processes import their libraries and load their models
+_WORD_SECONDS = 0.003  # to seed and to build the vocabulary; Reddit and SQuALITY agree
+_QUERY_SECONDS = 2.0  # to write and score four systems' headlines
+_EVENT_SECONDS = 0.005  # to augment and train: what the others leave of the sample's run
+
+# From the sample's artifacts. DVC keeps a second copy of each, and the cache a third of the embeddings.
+_FIXED_BYTES = 2_000_000
+_WORD_BYTES = 150
+_EVENT_BYTES = 80
+
+
+class Estimate(NamedTuple):
+    seconds: int
+    disk_bytes: int
+
+
+def estimate(documents: pl.DataFrame, splits: list[Split]) -> Estimate:
+    """Only the documents that a trained or a tested reader met are ever encoded."""
+    first = splits[0]
+    events = sum(split.training.height for split in splits)
+    queries = sum(split.queries.filter(split="test").height for split in splits)
+    met = {
+        doc_id
+        for table in (first.training, first.history, first.queries)
+        for doc_id in table["doc_id"].unique()
+    }
+    bodies = documents.filter(pl.col("doc_id").is_in(sorted(met)))["body"]
+    words = _words(bodies) + _words(first.training["summary"].drop_nulls())
+    return Estimate(
+        round(_START_SECONDS + words * _WORD_SECONDS + queries * _QUERY_SECONDS + events * _EVENT_SECONDS),
+        round(_FIXED_BYTES + words * _WORD_BYTES + events * _EVENT_BYTES),
+    )
+
+
+def _words(texts: pl.Series) -> float:
+    return float(texts.str.count_matches(r"\S+").cast(pl.Int64).sum())
