@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ from perducer_core.phrases.tagger import tagger, tokenizer
 from perducer_core.text.words import ENGLISH_STOP_WORDS, stop_words
 
 _LONGEST_RUN = 3
+_REMEMBERED_WORDS = 500_000
+_TAGGED = 32  # Texts in a batch: enough to share the tagger's cost of a call among headlines.
 
 
 class Candidate(NamedTuple):
@@ -28,15 +31,20 @@ def tidy(text: str) -> str:
     return "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
 
 
-def candidates(text: str, *, language: str) -> list[Candidate]:
-    """Every occurrence of a candidate in a tidy text, in order. No two overlap."""
+def candidates(texts: Sequence[str], *, language: str) -> list[list[Candidate]]:
+    """For each tidy text, every occurrence of a candidate, in order. No two overlap."""
     if language == "en":
-        tokens = tagger()(text)
-        spans = _noun_phrases(tokens)
+        pipeline, find = tagger(), _noun_phrases
     else:
-        stop = stop_words(language)
-        tokens = tokenizer(language)(text)
-        spans = _content_runs(tokens, stop)
+        find = partial(_content_runs, stop=stop_words(language))
+        pipeline = tokenizer(language)
+    if len(pipeline.vocab) > _REMEMBERED_WORDS:  # spaCy never forgets a word, and a server never stops.
+        tagger.cache_clear()
+        tokenizer.cache_clear()
+    return [_placed(find(tokens), tokens) for tokens in pipeline.pipe(texts, batch_size=_TAGGED)]
+
+
+def _placed(spans: Iterator[Any], tokens: Any) -> list[Candidate]:
     positions = list(accumulate((not token.is_space for token in tokens), initial=0))
     return [
         Candidate(span.text.lower(), positions[span.start], span.start_char, span.end_char) for span in spans

@@ -1,22 +1,27 @@
 """What seeding knows about the graph's texts: node embeddings, sentences and ranked candidate phrases."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from tqdm import tqdm
 
 from perducer_core import tables
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Trajectory, only_clicks
+from perducer_core.parallel import parallel_map
 from perducer_core.phrases.seeding import Seeder
+from perducer_core.phrases.spool import spool
 from perducer_core.seeds import digest
 from perducer_core.settings import Settings
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
 
-_CHUNK = 2000  # texts whose results are held as Python objects at once
+# Rows that are held in memory at once. A document's are about 30 kB, and a node's 1.5 kB.
+_DOCUMENTS, _NODES = 1024, 8192
 
 
 def user_text(first_document: Document) -> str:
@@ -42,7 +47,7 @@ class Nodes:
 
     def __init__(self, table: pl.DataFrame) -> None:
         self.rows = {key: row for row, key in enumerate(table["key"])}
-        self.embeddings = _decode(b"".join(table["embedding"]), table.height)  # [nodes, node_dim]
+        self.embeddings = _decode(table["embedding"], table.height)  # [nodes, node_dim]
         self._known: dict[str, int] = {}
         self._added: dict[str, np.ndarray] = {}
 
@@ -69,34 +74,43 @@ class SeededDocument:
 
 @dataclass(frozen=True)
 class Seeds:
-    """The seed stage's three tables."""
+    """The seed stage's three tables. Large ones are mapped, and take memory only where they are read."""
 
     nodes: pl.DataFrame
     sentences: pl.DataFrame
     candidates: pl.DataFrame  # in the order of `sentences`
 
     def write(self, folder: Path) -> None:
-        for name, schema in _SCHEMAS.items():
-            tables.write_table(getattr(self, name), folder / f"{name}.parquet", schema)
+        for name, (schema, rows) in _TABLES.items():
+            tables.write_table(getattr(self, name), folder / f"{name}.parquet", schema, rows_per_group=rows)
 
     @classmethod
     def read(cls, folder: Path) -> "Seeds":
-        return cls(**{name: tables.read_table(folder / f"{name}.parquet", s) for name, s in _SCHEMAS.items()})
+        return cls(**{name: _read(folder / f"{name}.parquet", *layout) for name, layout in _TABLES.items()})
 
     def document(self, row: int, *, title: str) -> SeededDocument:
         _, found, vectors = self.sentences.row(row)
         return SeededDocument(
-            title, found, _decode(vectors, len(found)), self.candidates["phrases"][row].to_list()
+            title, found, _decode([vectors], len(found)), self.candidates["phrases"][row].to_list()
         )
 
 
-_SCHEMAS = {"nodes": tables.NODES, "sentences": tables.SENTENCES, "candidates": tables.CANDIDATES}
+_TABLES = {
+    "nodes": (tables.NODES, _NODES),
+    "sentences": (tables.SENTENCES, _DOCUMENTS),
+    "candidates": (tables.CANDIDATES, _DOCUMENTS),
+}
+
+
+def _read(path: Path, schema: pl.Schema, rows: int) -> pl.DataFrame:
+    return spool(tables.read_batches(path, schema, rows=rows), schema)
 
 
 def make_seeder(settings: Settings, *, language: str) -> Seeder:
     """T5 and PromptRank's prompts are English, so other languages are always seeded by SBERT."""
     if settings.seeding == "promptrank" and language == "en":
-        return Seeder("promptrank", model=settings.active.promptrank_model, language=language)
+        model, precision = settings.active.promptrank_model, settings.embedders.precision
+        return Seeder("promptrank", model=model, language=language, precision=precision)
     return Seeder("sbert", model=settings.embedders.for_language(language), language=language)
 
 
@@ -108,28 +122,43 @@ def seed_graph(
     *,
     language: str,
 ) -> Seeds:
-    nodes = [
-        (_key(text), _encode(seed.embedding)) for text, seed in zip(texts, seeder.seed(texts), strict=True)
-    ]
-    doc_ids = sorted(documents)
-    sentence_parts, candidate_parts = [], []
-    for start in range(0, len(doc_ids), _CHUNK):
-        chunk = doc_ids[start : start + _CHUNK]
-        bodies = [documents[doc_id].body for doc_id in chunk]
-        split = [list(sentences(body, language)) for body in bodies]
-        vectors = embedder.embed([sentence for each in split for sentence in each])
-        blocks = np.split(vectors, np.cumsum([len(each) for each in split])[:-1])
-        sentence_parts.append(
-            pl.DataFrame([chunk, split, list(map(_encode, blocks))], tables.SENTENCES, orient="col")
-        )
-        ranked = [
-            (doc_id, seed.phrases, seed.scores)
-            for doc_id, seed in zip(chunk, seeder.seed(bodies), strict=True)
-        ]
-        candidate_parts.append(pl.DataFrame(ranked, tables.CANDIDATES, orient="row"))
+    def nodes(block: Sequence[str]) -> pl.DataFrame:
+        embeddings = [_encode(seed.embedding) for seed in seeder.seed(block)]
+        return pl.DataFrame([list(map(_key, block)), embeddings], tables.NODES, orient="col")
+
+    def embedded_sentences(doc_ids: Sequence[str]) -> pl.DataFrame:
+        split = partial(sentences, language=language)
+        found = list(map(list, parallel_map(split, bodies(doc_ids), minimum=_DOCUMENTS)))
+        vectors = embedder.embed([sentence for each in found for sentence in each])
+        blocks = np.split(vectors, np.cumsum([len(each) for each in found])[:-1])
+        return pl.DataFrame([doc_ids, found, list(map(_encode, blocks))], tables.SENTENCES, orient="col")
+
+    def candidates(doc_ids: Sequence[str]) -> pl.DataFrame:
+        seeds = seeder.seed(bodies(doc_ids))
+        columns = [doc_ids, [seed.phrases for seed in seeds], [seed.scores for seed in seeds]]
+        return pl.DataFrame(columns, tables.CANDIDATES, orient="col")
+
+    def bodies(doc_ids: Sequence[str]) -> list[str]:
+        return [documents[doc_id].body for doc_id in doc_ids]
+
     return Seeds(
-        pl.DataFrame(nodes, tables.NODES, orient="row"), pl.concat(sentence_parts), pl.concat(candidate_parts)
+        _build("nodes", nodes, texts),
+        _build("sentences", embedded_sentences, sorted(documents)),
+        _build("candidates", candidates, sorted(documents)),
     )
+
+
+def _build(name: str, make: Callable[[Sequence[str]], pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
+    """One of the tables, a block of rows at a time."""
+    schema, rows = _TABLES[name]
+
+    def parts() -> Iterator[pl.DataFrame]:
+        with tqdm(total=len(keys), desc=f"{name} table", disable=len(keys) <= rows) as progress:
+            for start in range(0, len(keys), rows):
+                yield (part := make(keys[start : start + rows]))
+                progress.update(part.height)
+
+    return spool(parts(), schema)
 
 
 def _key(text: str) -> str:
@@ -140,5 +169,8 @@ def _encode(vectors: np.ndarray) -> bytes:
     return vectors.astype("<f2").tobytes()
 
 
-def _decode(values: bytes, rows: int) -> np.ndarray:
-    return np.frombuffer(bytearray(values), dtype="<f2").reshape(rows, -1)
+def _decode(values: Iterable[bytes], rows: int) -> np.ndarray:
+    joined = bytearray()
+    for value in values:  # `join` would first make a second copy of them all.
+        joined += value
+    return np.frombuffer(joined, dtype="<f2").reshape(rows, -1)

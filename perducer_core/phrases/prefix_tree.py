@@ -7,8 +7,13 @@ once, as a node of a tree that attends only to itself and its ancestors.
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from perducer_core.phrases.packed_t5 import Packed, decode
+
+_WORDS_AT_ONCE = 2048  # The logits of a slice of the vocabulary stay in the processor's cache.
 
 
 class PrefixTree:
@@ -23,66 +28,61 @@ class PrefixTree:
             path: list[int] = []
             for token in sequence:
                 node = children.setdefault((path[-1] if path else None, token), len(children))
-                path = [*path, node]
                 if node == len(self.tokens):
                     self.tokens.append(token)
-                    self.lineages.append(path)
+                    self.lineages.append([*path, node])
+                path = self.lineages[node]
             self.paths.append(path)
 
-    def depths(self) -> Tensor:
-        """[nodes]: each node's position in the sequences that pass through it."""
-        return torch.tensor([len(lineage) - 1 for lineage in self.lineages])
+    def depths(self) -> list[int]:
+        """Each node's position in the sequences that pass through it."""
+        return [len(lineage) - 1 for lineage in self.lineages]
 
-    def visible(self) -> Tensor:
-        """[nodes, nodes]: whether the row's node may attend to the column's."""
+    def visible(self, size: int) -> np.ndarray:
+        """[size, size]: whether the row's node may attend to the column's. Padding attends to itself."""
         rows = [node for node, lineage in enumerate(self.lineages) for _ in lineage]
         columns = [ancestor for lineage in self.lineages for ancestor in lineage]
-        visible = torch.zeros(len(self.tokens), len(self.tokens), dtype=torch.bool)
+        visible = np.eye(size, dtype=bool)
         visible[rows, columns] = True
         return visible
 
 
 def log_likelihoods(
-    t5: Any, encoded: Tensor, sequences: Sequence[Sequence[int]], *, given: int
-) -> list[float]:
-    """For each sequence y, the sum over t >= given of log P(y_t | y_<t, encoded [tokens, dim]).
+    t5: Any, source: Packed, encoded: Tensor, groups: Sequence[Sequence[Sequence[int]]], *, given: int
+) -> list[list[float]]:
+    """For each source x and each sequence y of its group, the sum over t >= given of log P(y_t | y_<t, x).
 
     Every sequence begins with the decoder's start token and is longer than `given`, which is at least 1.
     """
-    tree = PrefixTree([sequence[:-1] for sequence in sequences])  # A last token is predicted, never read.
-    predictors = [path[given - 1 :] for path in tree.paths]
-    nodes = torch.tensor([node for path in predictors for node in path], device=encoded.device)
-    targets = torch.tensor(
-        [token for sequence in sequences for token in sequence[given:]], device=encoded.device
-    )
+    if not any(groups):
+        return [[] for _ in groups]
+    device = encoded.device
+    # A last token is predicted, never read.
+    trees = [PrefixTree([sequence[:-1] for sequence in group]) for group in groups]
+    target = Packed([tree.tokens for tree in trees], device)
+    depths = torch.tensor([depth for tree in trees for depth in tree.depths()], device=device)
+    visible = torch.from_numpy(np.stack([tree.visible(target.real.shape[1]) for tree in trees])).to(device)
+    states = decode(t5, target, depths, visible, source, encoded)  # [nodes, dim]
 
+    predictors = [
+        start + node
+        for start, tree in zip(target.starts, trees, strict=True)
+        for path in tree.paths
+        for node in path[given - 1 :]
+    ]
+    predicted = [token for group in groups for sequence in group for token in sequence[given:]]
+    terms = iter(
+        _log_probabilities(t5, states, *torch.tensor([predictors, predicted], device=device)).tolist()
+    )
+    return [[sum(next(terms) for _ in sequence[given:]) for sequence in group] for group in groups]
+
+
+def _log_probabilities(t5: Any, states: Tensor, nodes: Tensor, tokens: Tensor) -> Tensor:
+    """log P(tokens[i] | states[nodes[i]]). In float32, as bfloat16 would round a logit by about 0.1."""
     needed, rows = nodes.unique(return_inverse=True)
-    states = _decode(t5, encoded, tree)[needed]  # [needed, dim]
+    states = states[needed].float()  # [needed, dim]
     if t5.config.scale_decoder_outputs:
         states = states * t5.config.d_model**-0.5
-    log_probabilities = t5.lm_head(states).float().log_softmax(dim=-1)  # [needed, vocabulary]
-    terms = log_probabilities[rows, targets].cpu().double()
-    return [part.sum().item() for part in terms.split([len(path) for path in predictors])]
-
-
-def _decode(t5: Any, encoded: Tensor, tree: PrefixTree) -> Tensor:
-    """The decoder's last states [nodes, dim].
-
-    The decoder's own forward pass would measure distances between the nodes' numbers. T5's relative
-    position bias must come from their depths instead, so the blocks are called here.
-    """
-    decoder, device = t5.decoder, encoded.device
-    depths = tree.depths().to(device)
-    levels = int(depths.max()) + 1
-    by_depth = (
-        decoder.block[0].layer[0].SelfAttention.compute_bias(levels, levels)
-    )  # [1, heads, levels, levels]
-    bias = by_depth[:, :, depths[:, None], depths[None, :]]  # [1, heads, nodes, nodes]
-    mask = torch.zeros_like(bias[:, :1]).masked_fill(~tree.visible().to(device), torch.finfo(bias.dtype).min)
-
-    states = decoder.embed_tokens(torch.tensor([tree.tokens], device=device))  # [1, nodes, dim]
-    for block in decoder.block:
-        states = block(states, attention_mask=mask, position_bias=bias, encoder_hidden_states=encoded[None])[
-            0
-        ]
-    return decoder.final_layer_norm(states)[0]
+    words = t5.lm_head.weight  # [vocabulary, dim]
+    totals = [(states @ part.float().T).logsumexp(dim=1) for part in words.split(_WORDS_AT_ONCE)]
+    return (states[rows] * words[tokens]).sum(dim=1) - torch.stack(totals).logsumexp(dim=0)[rows]

@@ -12,123 +12,122 @@ its first occurrence, weighted by the softmax of p. A text with no candidates ge
 """
 
 import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from perducer_core.device import choose_device, frozen_dtype
 from perducer_core.errors import PerDucerError
 from perducer_core.phrases.candidates import Candidate
+from perducer_core.phrases.packed_t5 import Packed, encode
 from perducer_core.phrases.prefix_tree import log_likelihoods
+from perducer_core.phrases.sparse_relu import skip_idle_units
+from perducer_core.phrases.windows import Prompts, Window
 from perducer_core.pretrained import locate
+from perducer_core.quantize import quantize
 
-# The authors' templates, limits and tuned constants.
-_OPENING, _CLOSING = 'Book:"', '"'
-_TOPIC = "This book mainly talks about"
-_ENCODER_TOKENS, _DECODER_TOKENS, _WORDS = 512, 30, 512
-_ALPHA, _GAMMA = 0.6, 1.2e8
-
+_ALPHA, _GAMMA, _WORDS = 0.6, 1.2e8, 512  # The authors' tuned constants, and their limit on N.
 _EMBEDDED_PHRASES = 10
-_WORD_TOKENS = 16  # How far back a window's end may move so as not to split a word.
+# Encoder tokens in a batch. A CPU slows down once a batch's states outgrow its cache.
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 16_384}
 
 
-class _Tokens(NamedTuple):
-    ids: list[int]
-    spans: list[tuple[int, int]]  # Each token's characters.
+class Reading(NamedTuple):
+    embedding: np.ndarray  # [dim], of unit length
+    scores: dict[str, float]  # s for each distinct phrase, best first
+
+
+class _Evidence(NamedTuple):
+    """What T5 makes of one window."""
+
+    window: Window
+    likelihoods: list[float]  # By candidate: p.
+    vectors: np.ndarray  # [candidates + 1, dim]: each one's mean state, and then the whole window's.
 
 
 class PromptRank:
-    """Reads one text at a time: in a batch, the last bits of a result would depend on the other texts."""
+    """Reads texts in batches, so the last bits of a result depend on the texts that came with it."""
 
-    def __init__(self, model: str) -> None:
-        self._tokenizer, self._t5 = _load(model)
-        self._special = frozenset(self._tokenizer.all_special_ids)
-        # The authors score from the template's last word on, so the tokens before it are given.
-        self._given = len(self._tokenize(_TOPIC).ids) - 1
+    def __init__(self, model: str, *, int8: bool = False) -> None:
+        tokenizer, self._t5 = _load(model, int8=int8)
+        self.prompts = Prompts(tokenizer, start_token=self._t5.config.decoder_start_token_id)
+
+    def read(
+        self, texts: Sequence[str], candidates: Sequence[Sequence[Candidate]], *, cut: bool = False
+    ) -> list[Reading]:
+        """Rank each text's candidates and embed it. With `cut`, T5 sees only 512 tokens, as published."""
+        by_text = [self.prompts.windows(*pair, cut=cut) for pair in zip(texts, candidates, strict=True)]
+        windows = [window for own in by_text for window in own]
+        found: dict[int, _Evidence] = {}
+        for batch in _batches([len(each.ids) for each in windows], _BATCH_TOKENS[self._t5.device.type]):
+            found.update(zip(batch, self._examine([windows[index] for index in batch]), strict=True))
+        in_order = (found[index] for index in range(len(windows)))
+        return [
+            _conclude(list(islice(in_order, len(own))), words=len(text.split()))
+            for text, own in zip(texts, by_text, strict=True)
+        ]
 
     @torch.inference_mode()
-    def read(self, text: str, candidates: Sequence[Candidate]) -> tuple[np.ndarray, dict[str, float]]:
-        """The text's unit embedding [dim], and the score s of each distinct phrase, best first."""
-        likelihoods: dict[str, float] = {}
-        positions: dict[str, int] = {}
-        vectors: dict[str, Tensor] = {}
-        state_sums = []
-        for start, end in self.windows(text):
-            tokens = self._tokenize(_OPENING + text[start:end] + _CLOSING)
-            states = self._encode(tokens.ids)  # [tokens, dim]
-            state_sums.append(states.float().sum(dim=0))
-            inside = [candidate for candidate in candidates if start <= candidate.start < end]
-            for phrase, p in self._likelihoods(states, inside).items():
-                likelihoods[phrase] = max(p, likelihoods.get(phrase, -math.inf))
-            for candidate in inside:
-                if candidate.phrase not in positions:
-                    positions[candidate.phrase] = candidate.position
-                    shift = len(_OPENING) - start
-                    covered = _covering(tokens, candidate.start + shift, min(candidate.end, end) + shift)
-                    vectors[candidate.phrase] = states[covered].float().mean(dim=0)
-
-        words = len(text.split())
-        scores = {phrase: _position_factor(positions[phrase], words) * p for phrase, p in likelihoods.items()}
-        ranking = sorted(scores, key=lambda phrase: -scores[phrase])
-        if best := ranking[:_EMBEDDED_PHRASES]:
-            # Weighted by p, since r is so large for a short text that the softmax of s would be one-hot.
-            weights = torch.tensor([likelihoods[phrase] for phrase in best]).softmax(dim=0)
-            embedding = weights @ torch.stack([vectors[phrase] for phrase in best]).cpu()
-        else:
-            embedding = torch.stack(state_sums).sum(dim=0).cpu()
-        return (embedding / embedding.norm()).numpy(), {phrase: scores[phrase] for phrase in ranking}
-
-    def windows(self, text: str) -> list[tuple[int, int]]:
-        """Consecutive character ranges that cover the text. Each fits the encoder with its template."""
-        if len(self._tokenize(_OPENING + text + _CLOSING).ids) < _ENCODER_TOKENS:  # The end token takes one.
-            return [(0, len(text))]
-        starts = [start for start, _ in self._tokenize(text).spans]
-        # Even lengths, since a short last window would make its few phrases look like the topic.
-        # The margin is for a cut that moves back, and as much again for the template.
-        count = math.ceil(len(starts) / (_ENCODER_TOKENS - 2 * _WORD_TOKENS))
-        cuts = []
-        for window in range(1, count):
-            even = len(starts) * window // count
-            nearby = (starts[even - back] for back in range(_WORD_TOKENS))
-            cuts.append(next((start for start in nearby if text[start - 1].isspace()), starts[even]))
-        return list(pairwise([0, *cuts, len(text)]))
-
-    def _encode(self, ids: list[int]) -> Tensor:
-        batch = torch.tensor([[*ids, self._tokenizer.eos_token_id]], device=self._t5.device)
-        return self._t5.encoder(input_ids=batch).last_hidden_state[0]
-
-    def _likelihoods(self, states: Tensor, candidates: Sequence[Candidate]) -> dict[str, float]:
-        """p = sum over t in S of log P(y_t | y_<t, window) / |S|^alpha, for each distinct phrase."""
-        phrases = list(dict.fromkeys(candidate.phrase for candidate in candidates))
-        if not phrases:
-            return {}
-        sentences = [self._topic_sentence(phrase) for phrase in phrases]
-        sums = log_likelihoods(self._t5, states, sentences, given=self._given)
-        return {
-            phrase: total / (len(sentence) - self._given) ** _ALPHA
-            for phrase, sentence, total in zip(phrases, sentences, sums, strict=True)
-        }
-
-    def _topic_sentence(self, phrase: str) -> list[int]:
-        """The decoder's tokens as far as they are scored, which is up to the full stop.
-
-        As in the authors' code, the start token overwrites the first word and nothing is shifted.
-        """
-        ids = self._tokenize(f"{_TOPIC} {phrase} .").ids[: _DECODER_TOKENS - 1]  # The end token takes one.
-        return [self._t5.config.decoder_start_token_id, *ids[1:-1]]
-
-    def _tokenize(self, text: str) -> _Tokens:
-        """Text that spells a special token, such as "</s>", is read as an unknown word and not obeyed."""
-        found = self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
-        ids = [
-            self._tokenizer.unk_token_id if token in self._special else token for token in found["input_ids"]
+    def _examine(self, windows: Sequence[Window]) -> list[_Evidence]:
+        source, given = Packed([window.ids for window in windows], self._t5.device), self.prompts.given
+        states = encode(self._t5, source)  # [tokens, dim]
+        sums = log_likelihoods(self._t5, source, states, [window.topics for window in windows], given=given)
+        # p = sum over t in S of log P(y_t | y_<t, window) / |S|^alpha
+        likelihoods = [
+            [total / (len(topic) - given) ** _ALPHA for topic, total in zip(window.topics, own, strict=True)]
+            for window, own in zip(windows, sums, strict=True)
         ]
-        return _Tokens(ids, found["offset_mapping"])
+        return list(map(_Evidence, windows, likelihoods, _mean_states(states, source.starts, windows)))
+
+
+def _batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
+    """Indices of similar length, as many at a time as fill `tokens` places when padded."""
+    waiting = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    while waiting:
+        size = tokens // lengths[waiting[0]]
+        yield waiting[:size]
+        del waiting[:size]
+
+
+def _mean_states(states: Tensor, starts: Sequence[int], windows: Sequence[Window]) -> list[np.ndarray]:
+    bags = [
+        np.arange(start + tokens.start, start + tokens.stop)
+        for start, window in zip(starts, windows, strict=True)
+        for tokens in (*window.covered, range(len(window.ids)))
+    ]
+    members = torch.from_numpy(np.concatenate(bags)).to(states.device)
+    offsets = torch.tensor([0, *accumulate(map(len, bags[:-1]))], device=states.device)
+    means = embedding_bag(members, states.float(), offsets, mode="mean").cpu().numpy()
+    return np.split(means, list(accumulate(len(window.covered) + 1 for window in windows[:-1])))
+
+
+def _conclude(evidence: Sequence[_Evidence], *, words: int) -> Reading:
+    """Join a text's windows: a phrase keeps its best p, and the place and vector of its first occurrence."""
+    likelihoods: dict[str, float] = {}
+    positions: dict[str, int] = {}
+    vectors: dict[str, np.ndarray] = {}
+    for each in evidence:
+        for candidate, p, vector in zip(
+            each.window.candidates, each.likelihoods, each.vectors[:-1], strict=True
+        ):
+            likelihoods[candidate.phrase] = max(p, likelihoods.get(candidate.phrase, -math.inf))
+            positions.setdefault(candidate.phrase, candidate.position)
+            vectors.setdefault(candidate.phrase, vector)
+
+    scores = {phrase: _position_factor(positions[phrase], words) * p for phrase, p in likelihoods.items()}
+    ranking = sorted(scores, key=lambda phrase: -scores[phrase])
+    if best := ranking[:_EMBEDDED_PHRASES]:
+        # Weighted by p, since r is so large for a short text that the softmax of s would be one-hot.
+        weights = torch.tensor([likelihoods[phrase] for phrase in best]).softmax(dim=0).numpy()
+        embedding = weights @ np.stack([vectors[phrase] for phrase in best])
+    else:
+        embedding = np.sum([len(each.window.ids) * each.vectors[-1] for each in evidence], axis=0)
+    return Reading(embedding / np.linalg.norm(embedding), {phrase: scores[phrase] for phrase in ranking})
 
 
 def _position_factor(position: int, words: int) -> float:
@@ -136,13 +135,7 @@ def _position_factor(position: int, words: int) -> float:
     return position / words + _GAMMA / min(words, _WORDS) ** 3
 
 
-def _covering(tokens: _Tokens, start: int, end: int) -> slice:
-    """The tokens that overlap a range of characters; at least one, even if the tokenizer deleted them all."""
-    first = bisect_right(tokens.spans, start, key=lambda span: span[1])
-    return slice(first, max(first + 1, bisect_left(tokens.spans, end, key=lambda span: span[0])))
-
-
-def _load(model: str) -> tuple[Any, Any]:
+def _load(model: str, *, int8: bool) -> tuple[Any, Any]:
     from transformers import AutoTokenizer, PreTrainedConfig, T5ForConditionalGeneration
     from transformers.utils.logging import disable_progress_bar
 
@@ -152,4 +145,9 @@ def _load(model: str) -> tuple[Any, Any]:
     disable_progress_bar()
     device = choose_device()
     t5 = T5ForConditionalGeneration.from_pretrained(folder, dtype=frozen_dtype(device), use_safetensors=True)
+    if device.type == "cpu":
+        skip_idle_units(t5)
+        if int8:  # The output layer stays exact, since the scores are read from it.
+            quantize(t5.encoder)
+            quantize(t5.decoder)
     return AutoTokenizer.from_pretrained(folder), t5.to(device).eval()

@@ -1,28 +1,48 @@
 """Seeding: each text's node embedding and ranked candidate phrases, computed once and then kept."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from perducer_core.cache import Cache, code_digest
 from perducer_core.errors import PerDucerError
-from perducer_core.phrases.candidates import candidates, tidy
+from perducer_core.parallel import parallel_map
+from perducer_core.phrases.candidates import Candidate, candidates, tidy
 from perducer_core.pretrained import revision
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
 
 if TYPE_CHECKING:
     from perducer_core.phrases.promptrank import PromptRank
+    from perducer_core.settings import Precision
 
 _SHARED_CODE = ("phrases/seeding.py", "phrases/candidates.py", "phrases/tagger.py", "text/words.py")
 _METHOD_CODE = {
-    "promptrank": ("phrases/promptrank.py", "phrases/prefix_tree.py", "device.py"),
+    "promptrank": (
+        "phrases/promptrank.py",
+        "phrases/windows.py",
+        "phrases/prefix_tree.py",
+        "phrases/packed_t5.py",
+        "phrases/sparse_relu.py",
+        "device.py",
+        "quantize.py",
+    ),
     "sbert": ("text/embedder.py", "text/sentences.py"),
 }
+
+# A chunk is about enough to fill a GPU, and little enough to lose when a run on a CPU is interrupted.
+_SHORT = 200  # characters: a headline or a sentence
+_SHORT_CHUNK, _LONG_CHUNK = 512, 64
+_SHARES = (
+    16  # A chunk is tagged in this many parts, whatever the number of cores, so that no tag depends on it.
+)
+_WORTH_WORKERS = 500_000  # characters
 
 
 @dataclass(frozen=True, eq=False)  # An array has no single truth value for == to return.
@@ -38,34 +58,53 @@ class Seeder:
     No model is loaded, nor its library imported, unless some text is missing from the cache.
     """
 
-    def __init__(self, method: Literal["promptrank", "sbert"], *, model: str, language: str) -> None:
+    def __init__(
+        self,
+        method: Literal["promptrank", "sbert"],
+        *,
+        model: str,
+        language: str,
+        precision: "Precision" = "auto",
+    ) -> None:
+        """A `precision` of int8 acts on T5 on a CPU, and on nothing else."""
         if method not in _METHOD_CODE:
             raise PerDucerError(f"seeding method {method!r} is unknown. Use {' or '.join(_METHOD_CODE)}.")
         self.method = method
         self.model = model
         self.language = language
+        self.precision = precision
+        self._characters_tagged = 0
 
     def seed(self, texts: Sequence[str]) -> list[Seed]:
         """One seed for each text. Fresh ones are read back from their stored form too, so the two agree."""
-        return [_unpack(value) for value in self._cache.map(texts, self._compute, chunk=32)]
+        stored: dict[str, bytes] = {}
+        for short, chunk in ((False, _LONG_CHUNK), (True, _SHORT_CHUNK)):
+            if group := [text for text in texts if (len(text) <= _SHORT) == short]:
+                stored.update(zip(group, self._cache.map(group, self._compute, chunk=chunk), strict=True))
+        return [_unpack(stored[text]) for text in texts]
 
     def _compute(self, texts: list[str]) -> list[bytes]:
         method = self._by_promptrank if self.method == "promptrank" else self._by_sbert
         return [_pack(seed) for seed in method(texts)]
 
+    def _candidates(self, texts: list[str]) -> list[list[Candidate]]:
+        """Tag here until that has taken as long as starting workers would, and from then on in workers."""
+        size = math.ceil(len(texts) / _SHARES)
+        shares = [texts[start : start + size] for start in range(0, len(texts), size)]
+        find = partial(candidates, language=self.language)
+        minimum = 2 if self._characters_tagged > _WORTH_WORKERS else _SHARES + 1
+        self._characters_tagged += sum(map(len, texts))
+        return list(chain.from_iterable(parallel_map(find, shares, minimum=minimum)))
+
     def _by_promptrank(self, texts: list[str]) -> list[Seed]:
-        seeds = []
-        for text in map(tidy, texts):
-            found = candidates(text, language=self.language)  # First, as it can fail without a long wait.
-            embedding, scores = self._promptrank.read(text, found)
-            seeds.append(Seed(embedding, list(scores), list(scores.values())))
-        return seeds
+        texts = list(map(tidy, texts))
+        found = self._candidates(texts)  # First, as it can fail without a long wait.
+        readings = self._promptrank.read(texts, found)
+        return [Seed(embedding, list(scores), list(scores.values())) for embedding, scores in readings]
 
     def _by_sbert(self, texts: list[str]) -> list[Seed]:
         """Embed the mean of a text's sentences, as the model would cut a long text, and rank by cosine."""
-        phrases = [
-            [found.phrase for found in candidates(tidy(text), language=self.language)] for text in texts
-        ]
+        phrases = [[each.phrase for each in found] for found in self._candidates(list(map(tidy, texts)))]
         parts = [sentences(text, self.language) or ("",) for text in texts]
         pieces = sorted({piece for group in (*parts, *phrases) for piece in group})
         vectors = dict(zip(pieces, self._embedder.embed(pieces), strict=True))
@@ -80,13 +119,13 @@ class Seeder:
     @cached_property
     def _cache(self) -> Cache:
         code = code_digest(*_SHARED_CODE, *_METHOD_CODE[self.method])
-        return Cache("seeds", self.method, revision(self.model), self.language, code)
+        return Cache("seeds", self.method, revision(self.model), self.language, self.precision, code)
 
     @cached_property
     def _promptrank(self) -> "PromptRank":
         from perducer_core.phrases.promptrank import PromptRank
 
-        return PromptRank(self.model)
+        return PromptRank(self.model, int8=self.precision == "int8")
 
     @cached_property
     def _embedder(self) -> SentenceEmbedder:

@@ -1,10 +1,14 @@
+import platform
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+import torch
 
 from perducer_core.errors import PerDucerError
+from perducer_core.phrases import seeding
+from perducer_core.phrases.nodes import make_seeder
 from perducer_core.phrases.seeding import Seeder
 from perducer_core.pretrained import locate
 
@@ -57,10 +61,37 @@ print(sys.modules.keys() & {{"torch", "transformers", "spacy"}})
 
 
 @pytest.mark.models
-def test_promptrank_ignores_the_other_texts(seeders, tmp_path, monkeypatch):
-    together = seeders["promptrank"].seed(TEXTS)
+def test_an_interrupted_run_resumes_to_the_same_bits(seeders, tmp_path, monkeypatch):
+    seeder, texts = seeders["promptrank"], [*TEXTS, "The ferry sank. " * 15]
+    monkeypatch.setattr(seeding, "_SHORT_CHUNK", 2)
+    uninterrupted = seeder.seed(texts)
+
     monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / "another"))
-    assert bits(seeders["promptrank"].seed([text])[0] for text in TEXTS) == bits(together)
+    compute, chunks = seeder._compute, []
+
+    def fail_once(chunk):
+        chunks.append(chunk)
+        if len(chunks) == 4:
+            raise KeyboardInterrupt
+        return compute(chunk)
+
+    monkeypatch.setattr(seeder, "_compute", fail_once)
+    with pytest.raises(KeyboardInterrupt):
+        seeder.seed(texts)
+    assert bits(seeder.seed(texts)) == bits(uninterrupted)
+    assert chunks[4:] == [chunks[3]]
+
+
+@pytest.mark.models
+@pytest.mark.skipif(platform.machine() != "x86_64" or torch.cuda.is_available(), reason="needs an x86 CPU")
+def test_int8_is_close_and_has_its_own_cache_entries(seeders, params):
+    embedders = params.embedders.model_copy(update={"precision": "int8"})
+    (exact,) = seeders["promptrank"].seed(TEXTS[:1])
+    (rounded,) = make_seeder(params.model_copy(update={"embedders": embedders}), language="en").seed(
+        TEXTS[:1]
+    )
+    assert 0.99 < exact.embedding @ rounded.embedding < 1 - 1e-5
+    assert rounded.scores == pytest.approx(exact.scores, rel=0.05)
 
 
 @pytest.mark.models

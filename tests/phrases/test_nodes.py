@@ -1,0 +1,65 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from perducer_core.errors import PerDucerError
+from perducer_core.graph.documents import Document
+from perducer_core.phrases import nodes
+from perducer_core.phrases.nodes import Nodes, Seeds, seed_graph
+
+DOCUMENTS = {f"d{n}": Document("", f"Ferry {n} sank." + " It rose again." * n) for n in range(5)}
+TEXTS = sorted(document.body for document in DOCUMENTS.values())
+
+
+class Lengths:
+    """Stands a text's length for its vector, so that every stored value can be worked out by hand."""
+
+    def embed(self, texts):
+        return np.array([[len(text), 1] for text in texts])
+
+    def seed(self, texts):
+        return [
+            SimpleNamespace(embedding=vector, phrases=[text[:7]], scores=[-1.0])
+            for text, vector in zip(texts, self.embed(texts), strict=True)
+        ]
+
+
+def seed():
+    return seed_graph(DOCUMENTS, TEXTS, Lengths(), Lengths(), language="en")
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(nodes, "_TABLES", {name: (schema, 2) for name, (schema, _) in nodes._TABLES.items()})
+
+
+def test_tables_in_many_blocks_hold_the_same(tmp_path, request):
+    whole = seed()
+    whole.write(tmp_path / "whole")
+    request.getfixturevalue("small_blocks")
+    built = seed()
+    built.write(tmp_path / "blocks")
+    for seeds in (built, Seeds.read(tmp_path / "whole"), Seeds.read(tmp_path / "blocks")):
+        assert all(getattr(seeds, name).equals(getattr(whole, name)) for name in nodes._TABLES)
+        document = seeds.document(2, title="Ferries")
+        assert document.sentences == ["Ferry 2 sank.", "It rose again.", "It rose again."]
+        assert (document.vectors.tolist(), document.phrases) == ([[13, 1], [14, 1], [14, 1]], ["Ferry 2"])
+        assert Nodes(seeds.nodes).embedding(DOCUMENTS["d4"].body).tolist() == [13 + 4 * 15, 1]
+    assert all(".sqlite" in path.name for path in (tmp_path / "cache").glob("*"))
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_a_folder_that_cannot_hold_a_large_table_is_named(tmp_path, monkeypatch):
+    seed().write(tmp_path)
+    monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / "nodes.parquet"))
+    with pytest.raises(PerDucerError, match=r"nodes\.parquet: cannot keep a large table.*PERDUCER_CACHE"):
+        Seeds.read(tmp_path)
+
+
+def test_a_table_with_damaged_rows_is_named(tmp_path):
+    seed().write(tmp_path)
+    path = tmp_path / "sentences.parquet"
+    path.write_bytes(b"PAR1" + b"\xff" * 60 + path.read_bytes()[64:])
+    with pytest.raises(PerDucerError, match=r"sentences\.parquet: cannot read"):
+        Seeds.read(tmp_path)
