@@ -1,6 +1,7 @@
 """Why a reader got a cue: how far its logit falls when one past event is left out of the history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,46 +9,68 @@ import polars as pl
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.drivers import DRIVERS, EVENTS, PHRASES
-from perducer_core.inducer.library import Library
+from perducer_core.inducer.library import Texts
 from perducer_core.inducer.queries import Inducer
 from perducer_core.inducer.ranking import Reader
+from perducer_core.model.network import Network
 from perducer_core.phrases.nodes import SeededDocument
 from perducer_core.text.words import content_words
 
 _UNSUMMARIZED = 0.1  # the likeness of a click or a skip counts for less, as it says less about the reader
 
 
+class Fall(NamedTuple):
+    phrase: str
+    event: int  # its key in the history
+    size: float  # negative if the event held the phrase back
+
+
 def explain(queries: Sequence[Query], inducer: Inducer, *, events: int = EVENTS) -> pl.DataFrame:
-    """The DRIVERS table. Each of a query's `events` costs one more pass over its history."""
+    """The DRIVERS table."""
     rows = [row for query in queries for row in _drivers(query, inducer, events)]
     return pl.DataFrame(rows, DRIVERS, orient="row")
 
 
-def _drivers(query: Query, inducer: Inducer, events: int) -> list[tuple[object, ...]]:
-    network, library = inducer.folds[query.fold]
+def falls(
+    network: Network,
+    library: Texts,
+    history: Mapping[int, Event],
+    doc_id: str,
+    *,
+    phrases: int = PHRASES,
+    events: int = EVENTS,
+    spare_first: bool = False,
+) -> list[Fall]:
+    """For the top `phrases`, and the `events` most like them. Each event costs a pass over the history."""
+
+    def logits(*, without: int | None) -> dict[str, float]:
+        reader = Reader(network, library)
+        reader.observe(event for key, event in history.items() if key != without)
+        ranking = reader.rank(doc_id)
+        return dict(zip(ranking.phrases, _logit(ranking.scores), strict=True))
+
+    whole = logits(without=None)
+    top = list(whole)[:phrases]
+    optional = dict(list(history.items())[int(spare_first) :]) or history
+    found = []
+    for key in sorted(_shortlist(optional, top, doc_id, library)[:events]):
+        rest = logits(without=key)
+        floor = min(rest.values())  # A phrase that left the ranking fell at least this low.
+        found += [Fall(phrase, key, whole[phrase] - rest.get(phrase, floor)) for phrase in top]
+    return found
+
+
+def _drivers(query: Query, inducer: Inducer, events: int) -> Iterator[tuple[object, ...]]:
     history = {
         len(query.history) - index: seen
         for index, event in enumerate(query.history)
         for seen in inducer.visible([event])
     }  # by how many events ago
-
-    def logits(*, without: int | None) -> dict[str, float]:
-        reader = Reader(network, library)
-        reader.observe(event for ago, event in history.items() if ago != without)
-        ranking = reader.rank(query.doc_id)
-        return dict(zip(ranking.phrases, _logit(ranking.scores), strict=True))
-
-    whole = logits(without=None)
-    phrases = list(whole)[:PHRASES]
     # The first event gives the user node. Without it the second would, and seeding has not embedded that one.
-    optional = dict(list(history.items())[1:]) or history
-    rows: list[tuple[object, ...]] = []
-    for ago in sorted(_shortlist(optional, phrases, query.doc_id, library)[:events]):
-        event, rest = history[ago], logits(without=ago)
-        described = (ago, event.action, event.doc_id, event.summary, event.surrogate)
-        floor = min(rest.values())  # A phrase that left the ranking fell at least this low.
-        rows += [(query.query_id, each, *described, whole[each] - rest.get(each, floor)) for each in phrases]
-    return rows
+    measured = falls(*inducer.folds[query.fold], history, query.doc_id, events=events, spare_first=True)
+    for phrase, ago, size in measured:
+        event = history[ago]
+        yield query.query_id, phrase, ago, event.action, event.doc_id, event.summary, event.surrogate, size
 
 
 def _logit(probabilities: Sequence[float]) -> list[float]:
@@ -56,7 +79,7 @@ def _logit(probabilities: Sequence[float]) -> list[float]:
     return (np.log(inside) - np.log1p(-inside)).tolist()
 
 
-def _shortlist(events: dict[int, Event], phrases: list[str], doc_id: str, library: Library) -> list[int]:
+def _shortlist(events: Mapping[int, Event], phrases: list[str], doc_id: str, library: Texts) -> list[int]:
     """The keys of `events`: the likest to each phrase's sentences, then each one's second, and so on."""
     if not events or not phrases:
         return []

@@ -1,12 +1,14 @@
 """Ranking an article's keyphrases for a reader whose history grows one event at a time."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from perducer_core.graph.trajectory import ACTIONS, SUMMARIZE, Event
-from perducer_core.inducer.library import Library
+from perducer_core.inducer.library import Texts
 from perducer_core.inducer.memory import Memory
 from perducer_core.model.inference import Position, advance, score
 from perducer_core.model.network import Network
@@ -18,11 +20,15 @@ from perducer_core.settings import MAX_RANKING
 PHRASE_BONUS = 0.4
 UNTAGGED_PHRASE_BONUS = 0.1  # Outside English, a phrase is only a run of words between stop words.
 DISTINCT_TOP = 15  # places kept free of near-duplicates: the largest `k` that the paper tries
+ATTENDED_STEPS = 4096  # At this many, attention forgets the older half, so that a state's size has a limit.
 
 
-def phrase_logit(of_words: np.ndarray, *, language: str) -> float:
+def phrase_logits(of_words: np.ndarray, phrases: Collection[list[int]], *, language: str) -> np.ndarray:
+    """[phrases]: each is as good as its weakest word. A phrase is its words' places in `of_words`."""
     bonus = PHRASE_BONUS if language == "en" else UNTAGGED_PHRASE_BONUS
-    return float(of_words.min()) + bonus * (len(of_words) > 1)
+    lengths = np.fromiter(map(len, phrases), int)
+    places = np.fromiter(chain.from_iterable(phrases), int)
+    return np.minimum.reduceat(of_words[places], lengths.cumsum() - lengths) + bonus * (lengths > 1)
 
 
 class Ranking(NamedTuple):
@@ -30,14 +36,25 @@ class Ranking(NamedTuple):
     scores: list[float]  # probabilities
 
 
+@dataclass
+class ReaderState:
+    """All that is kept of a history."""
+
+    position: Position | None  # None until the first event
+    memory: Memory  # stays empty under the vocabulary decoder
+
+    @classmethod
+    def new(cls, network: Network) -> Self:
+        return cls(None, Memory(getattr(network.config, "typical_article", ())))
+
+
 class Reader:
     """A reader's history, as the encoder's state and the memory's tallies. No event is encoded twice."""
 
-    def __init__(self, network: Network, library: Library) -> None:
+    def __init__(self, network: Network, library: Texts, state: ReaderState | None = None) -> None:
         self.network = network
         self.library = library
-        self._memory = Memory() if network.config.decoder == "document" else None
-        self._position: Position | None = None
+        self.state = state or ReaderState.new(network)
 
     def observe(self, events: Iterable[Event]) -> None:
         events = list(events)
@@ -45,33 +62,50 @@ class Reader:
             return
         documents = self.library.documents
         path = [step for event in events for step in event.path(documents[event.doc_id].body)]
-        tails = [self.library.nodes.embedding(text) for _, text in path]
-        start = self._start(events[0].doc_id)
-        self._position = advance(self.network, start, [action for action, _ in path], tails).position
-        if self._memory is not None:
+        self.state.position = self._walk(self._start(events[0].doc_id), path)
+        if self.network.config.decoder == "document":
             for event in events:
-                self._memory.observe(event.action, self.library.article(event.doc_id), event.summary)
+                self.state.memory.observe(event.action, self.library.article(event.doc_id), event.summary)
 
     def rank(self, doc_id: str) -> Ranking:
         """The query enters as one more behaviour, (last node, summarize, document), which is not kept."""
-        node = self.library.nodes.embedding(self.library.documents[doc_id].body)
+        node = self.library.embedding(self.library.documents[doc_id].body)
         query = advance(self.network, self._start(doc_id), [ACTIONS.index(SUMMARIZE)], [node])
         language = self.library.language
-        if self._memory is None:
-            phrases, logits = self.library.vocabulary, score(self.network, query, None)
-        else:
+        if self.network.config.decoder == "document":
             article = self.library.article(doc_id)
-            of_words = score(self.network, query, self._memory.describe(article))
+            of_words = score(self.network, query, self.state.memory.describe(article))
             phrases = list(article.phrases)
-            logits = np.array(
-                [phrase_logit(of_words[places], language=language) for places in article.phrases.values()]
-            )
-        best = np.argsort(-logits, kind="stable")[:MAX_RANKING]
-        order = best[distinct_first([phrases[index] for index in best], language=language, top=DISTINCT_TOP)]
-        return Ranking([phrases[index] for index in order], np.exp(-np.logaddexp(0, -logits[order])).tolist())
+            logits = phrase_logits(of_words, article.phrases.values(), language=language)
+        else:
+            phrases, logits = self.library.vocabulary, score(self.network, query, None)
+        best = _highest(logits, MAX_RANKING)
+        ranked = [phrases[index] for index in best.tolist()]
+        order = distinct_first(ranked, language=language, top=DISTINCT_TOP)
+        probabilities = np.exp(-np.logaddexp(0, -logits[best[order]]))
+        return Ranking([ranked[index] for index in order], probabilities.tolist())
 
     def _start(self, doc_id: str) -> Position:
         """Where the path ends; for a new reader, the user node that their first document gives."""
-        return self._position or Position(
-            self.library.nodes.embedding(user_text(self.library.documents[doc_id]))
+        return self.state.position or Position(
+            self.library.embedding(user_text(self.library.documents[doc_id]))
         )
+
+    def _walk(self, position: Position, path: list[tuple[int, str]]) -> Position:
+        """It stops wherever attention is full, so the same steps are forgotten however events come."""
+        while path:
+            room = ATTENDED_STEPS - (0 if position.state is None else position.state.keys.shape[1])
+            stretch, path = path[:room], path[room:]
+            tails = [self.library.embedding(text) for _, text in stretch]
+            position = advance(self.network, position, [action for action, _ in stretch], tails).position
+            if (state := position.state) is not None and state.keys.shape[1] == ATTENDED_STEPS:
+                keys, values = (each[:, ATTENDED_STEPS // 2 :] for each in (state.keys, state.values))
+                position = position._replace(state=state._replace(keys=keys, values=values))
+        return position
+
+
+def _highest(logits: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` indices of a stable sort, without sorting the whole of a large vocabulary."""
+    floor = np.partition(logits, -count)[-count] if len(logits) > count else -np.inf
+    contenders = np.flatnonzero(logits >= floor)
+    return contenders[np.argsort(-logits[contenders], kind="stable")[:count]]

@@ -12,7 +12,7 @@ from perducer_core.inducer.fitting import fit
 from perducer_core.inducer.lexicon import Lexicon
 from perducer_core.inducer.library import Library
 from perducer_core.inducer.queries import Inducer, rounds
-from perducer_core.inducer.ranking import Reader, phrase_logit
+from perducer_core.inducer.ranking import PHRASE_BONUS, Reader
 from perducer_core.model.batches import collate
 from perducer_core.phrases.nodes import make_seeder, node_texts, seed_graph
 from perducer_core.phrases.vocabulary import build_vocabulary
@@ -108,7 +108,7 @@ def test_inference_gives_the_logits_that_training_saw(trained):
     scores = dict(zip(*reader.rank(last.doc_id), strict=True))
     article = library.article(last.doc_id)
     expected = torch.tensor(
-        [phrase_logit(logits[places].numpy(), language="en") for places in article.phrases.values()]
+        [logits[places].min() + PHRASE_BONUS * (len(places) > 1) for places in article.phrases.values()]
     )
     np.testing.assert_allclose([scores[each] for each in article.phrases], expected.sigmoid(), atol=1e-4)
 
