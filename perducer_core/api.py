@@ -1,0 +1,140 @@
+"""The public Python API: `from perducer_core.api import Article, Event, Model`. See docs/serving.md."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from threading import RLock
+
+from perducer_core.errors import PerDucerError
+from perducer_core.files import atomic
+from perducer_core.graph import trajectory
+from perducer_core.graph.documents import Document
+from perducer_core.inducer.ranking import ReaderState
+from perducer_core.serving.engine import Engine
+from perducer_core.serving.fallback import Summary
+from perducer_core.serving.inputs import as_plain_text
+from perducer_core.serving.manifest import Manifest
+
+__all__ = ["Article", "Event", "Model", "PerDucerError", "Reader", "Summary"]
+
+_ACTIONS = (trajectory.CLICK, trajectory.SKIP, trajectory.SUMMARIZE)
+
+
+@dataclass(frozen=True)
+class Article:
+    """Text or HTML. Wherever an article is wanted, a string stands for a body without a title."""
+
+    body: str
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Event:
+    action: str  # click, skip or summarize
+    article: Article | str
+    summary: str | None = None  # for summarize: what the reader wrote, or was shown
+
+
+class Model:
+    """The folder that `perducer export` wrote. Threads may share it and its readers; calls take turns."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self._engine = Engine(Path(folder), Manifest.read(Path(folder)))
+        self._lock = RLock()
+
+    def reader(self, history: Iterable[Event] = ()) -> "Reader":
+        """A reader with these events, oldest first. With none, they get the keyphrases that suit anyone."""
+        reader = Reader(self, self._engine.new_reader())
+        reader._observe(history)
+        return reader
+
+    def load_reader(self, saved: str | os.PathLike[str] | bytes) -> "Reader":
+        """From the file that `Reader.save` wrote, or from `Reader.to_bytes`."""
+        if isinstance(saved, bytes | bytearray | memoryview):
+            return Reader(self, self._engine.decode(bytes(saved), source="the bytes given"))
+        try:
+            stored = Path(saved).read_bytes()
+        except OSError as error:
+            raise PerDucerError(f"{saved}: cannot read this saved reader ({error.strerror}).") from error
+        return Reader(self, self._engine.decode(stored, source=str(saved)))
+
+    def summarize(
+        self, pairs: Iterable[tuple["Reader", Article | str]], *, k: int | None = None
+    ) -> list[Summary]:
+        """A summary for each reader and article, written in batches."""
+        asked = [(reader, _document(article)) for reader, article in pairs]
+        if any(reader._model is not self for reader, _ in asked):
+            raise PerDucerError(
+                "a reader belongs to another Model. Summarize them with the one that made them."
+            )
+        with self._lock:
+            self._engine.seed([document for _, document in asked])
+            return self._engine.summarize(
+                [
+                    (document, self._engine.keyphrases(reader._state, document, k=k))
+                    for reader, document in asked
+                ]
+            )
+
+
+class Reader:
+    """One person's history, already encoded. Get one from `Model.reader` or `Model.load_reader`."""
+
+    def __init__(self, model: Model, state: ReaderState) -> None:
+        self._model = model
+        self._state = state
+
+    def record(self, action: str, article: Article | str, summary: str | None = None) -> None:
+        """Add the newest event. The earlier ones are not encoded again."""
+        self._observe([Event(action, article, summary)])
+
+    def keyphrases(self, article: Article | str, *, k: int | None = None) -> list[str]:
+        """The article's `k` best phrases for this reader, best first. Asking does not change the history."""
+        document = _document(article)
+        with self._model._lock:
+            return self._model._engine.keyphrases(self._state, document, k=k)
+
+    def summarize(self, article: Article | str, *, k: int | None = None) -> Summary:
+        return self._model.summarize([(self, article)], k=k)[0]
+
+    def to_bytes(self) -> bytes:
+        with self._model._lock:
+            return self._model._engine.encode(self._state)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with atomic(Path(path)) as temporary:
+            temporary.write_bytes(self.to_bytes())
+
+    def _observe(self, history: Iterable[Event]) -> None:
+        given = {str(number): event for number, event in enumerate(history)}
+        events = [_event(event, doc_id) for doc_id, event in given.items()]
+        documents = {doc_id: _document(event.article) for doc_id, event in given.items()}
+        with self._model._lock:
+            self._model._engine.observe(self._state, events, documents)
+
+
+def _document(article: Article | str) -> Document:
+    article = article if isinstance(article, Article) else Article(article)
+    texts = (_text(each, "an article") for each in (article.title or "", article.body))
+    title, body = (as_plain_text(text, source="an article") for text in texts)
+    if not body:
+        raise PerDucerError("an article's body is empty. Give its text, or leave the article out.")
+    return Document(title, body)
+
+
+def _event(event: Event, doc_id: str) -> trajectory.Event:
+    if not isinstance(event, Event):
+        raise PerDucerError(f"a history holds a {type(event).__name__}. Give each as Event(action, article).")
+    if event.action not in _ACTIONS:
+        raise PerDucerError(f"the action {event.action!r:.60} is unknown. Use {', '.join(_ACTIONS)}.")
+    summary = _text(event.summary or "", "a summary").strip()
+    if bool(summary) != (event.action == trajectory.SUMMARIZE):
+        raise PerDucerError("a summarize event needs its summary's text, and a click or a skip takes none.")
+    return trajectory.Event(event.action, doc_id, summary or None)
+
+
+def _text(text: object, what: str) -> str:
+    if not isinstance(text, str):
+        raise PerDucerError(f"{what} was given as {type(text).__name__}. Give its text as a string.")
+    return text.encode(errors="replace").decode()  # JSON can hold half an emoji, which tokenizers refuse.

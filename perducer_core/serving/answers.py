@@ -1,0 +1,63 @@
+"""Answering many readers at once, each from a history that is given whole."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tqdm import tqdm
+
+from perducer_core.evaluation.exhibits import DRIVERS_SHOWN, LEAST_FALL
+from perducer_core.serving.engine import Engine, in_blocks
+from perducer_core.serving.inputs import Asked, Histories
+
+Answer = dict[str, Any]
+"""cues, summary and fallback; and if it was asked for, explanation."""
+
+
+def answer_all(
+    engine: Engine, asked: Sequence[Asked], histories: Histories, *, k: int | None, explain: bool
+) -> Iterator[Answer]:
+    """In the order asked, a block at a time."""
+    cues = _cues(engine, asked, histories, k=k)
+    for block in in_blocks(list(zip(asked, cues, strict=True)), label="summaries"):
+        summaries = engine.summarize([(each.document, its_cues) for each, its_cues in block])
+        for (each, its_cues), summary in zip(block, summaries, strict=True):
+            explained = {"explanation": _explanation(engine, each, its_cues, histories)} if explain else {}
+            yield summary._asdict() | explained
+
+
+def _cues(engine: Engine, asked: Sequence[Asked], histories: Histories, *, k: int | None) -> list[list[str]]:
+    """Reader by reader, so that each history is encoded once and one state is held at a time."""
+    engine.seed([*histories.documents.values(), *(each.document for each in asked)])
+    rows = defaultdict(list)
+    for row, each in enumerate(asked):
+        rows[each.user_id].append(row)
+    cues = {}
+    for user_id in tqdm(rows, desc="keyphrases", unit="reader", delay=2, leave=False, disable=len(rows) < 2):
+        engine.observe(state := engine.new_reader(), histories.events.get(user_id, ()), histories.documents)
+        cues |= {row: engine.keyphrases(state, asked[row].document, k=k) for row in rows[user_id]}
+    return [cues[row] for row in range(len(asked))]
+
+
+def _explanation(engine: Engine, asked: Asked, cues: list[str], histories: Histories) -> list[dict[str, Any]]:
+    """For each cue, the past events that lift it most: the same ones that the report would name."""
+    events = histories.events.get(asked.user_id, ())
+    # No table's id is empty, so the article cannot be mistaken for one of the history's.
+    documents = {event.doc_id: histories.documents[event.doc_id] for event in events} | {"": asked.document}
+    behind = defaultdict(list)
+    for cue, index, size in sorted(
+        engine.explain(events, "", documents, k=len(cues)), key=lambda fall: -fall.size
+    ):
+        if size >= LEAST_FALL:
+            event = events[index]
+            behind[cue].append(
+                {
+                    "events_ago": len(events) - index,
+                    "action": event.action,
+                    "doc_id": event.doc_id,
+                    "title": documents[event.doc_id].title,
+                    "summary": event.summary,
+                    "effect": round(size, 3),
+                }
+            )
+    return [{"cue": cue, "events": behind[cue][:DRIVERS_SHOWN]} for cue in cues]

@@ -1,0 +1,132 @@
+"""Writing a trained model to a folder that needs nothing from its project."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from perducer_core import pretrained, tables
+from perducer_core.errors import PerDucerError
+from perducer_core.files import atomic, scratch
+from perducer_core.model.network import Network
+from perducer_core.phrases.nodes import make_seeder
+from perducer_core.serving import manifest
+from perducer_core.serving.lexicon import write_lexicon
+from perducer_core.serving.manifest import Manifest, Pretrained, Seeding, Writing
+from perducer_core.settings import LogSettings, Settings
+from perducer_core.task import Task
+
+# A folder's other files, such as pickled weights and a trainer's checkpoints, are never read.
+_MODEL_FILES = (".json", ".safetensors", ".model", ".txt", ".jinja")
+
+
+@dataclass(frozen=True)
+class Trained:
+    """One fold of a finished run."""
+
+    settings: Settings  # with the seeding that the network was trained on
+    parameters: dict[str, Any]  # all that the stages up to `train` ran with
+    task: Task
+    fold: int
+    network: Path
+    vocabulary: pl.DataFrame  # tables.VOCABULARY
+    kept_words: pl.DataFrame  # tables.KEPT_WORDS
+
+
+def export_model(trained: Trained, target: Path) -> Manifest:
+    """An earlier export in `target` is replaced only once the new one is whole."""
+    _check_replaceable(target)
+    target = target.resolve()
+    with scratch(target) as spare:
+        with atomic(new := spare / "new") as folder:
+            described = _write(trained, folder)
+        _swap(new, target, aside=spare / "old")
+    return described
+
+
+def _check_replaceable(target: Path) -> None:
+    if not target.exists():
+        return
+    if not target.is_dir():
+        raise PerDucerError(f"{target} is a file. Name a new folder.")
+    names = {path.name for path in target.iterdir()} - {".DS_Store"}
+    if names and manifest.MANIFEST not in names:
+        raise PerDucerError(f"{target} holds files, and is not an exported model. Name a new folder.")
+    if others := sorted(names.difference(manifest.CONTENTS)):
+        raise PerDucerError(
+            f"{target / others[0]} is not part of the model there, and would be lost. "
+            "Move it, or name a new folder."
+        )
+
+
+def _swap(new: Path, target: Path, *, aside: Path) -> None:
+    try:
+        if target.exists():
+            target.rename(aside)
+        new.rename(target)
+    finally:
+        if aside.exists() and not target.exists():
+            aside.rename(target)
+
+
+def _write(trained: Trained, folder: Path) -> Manifest:
+    settings, language = trained.settings, trained.task.language
+    decoder = Network.load(trained.network).config.decoder
+    _copy(trained.network, folder / manifest.NETWORK)
+    if decoder == "document":
+        write_lexicon(trained.kept_words, folder / manifest.LEXICON)
+    else:
+        tables.write_table(trained.vocabulary, folder / manifest.VOCABULARY, tables.VOCABULARY)
+    # JSON is left out because git may change its line endings, and its damage shows when it is read.
+    stored = sorted(path for path in folder.rglob("*.*") if path.suffix != ".json")
+
+    seeder, summarizer = make_seeder(settings, language=language), settings.summarizers[settings.summarizer]
+    embedder = settings.embedders.for_language(language)
+    writer = None if summarizer.backend == "extractive" else summarizer.model
+    wanted = dict.fromkeys(filter(None, (seeder.model, embedder, writer)))
+    models = {name: _include(name, folder, number=number) for number, name in enumerate(wanted, 1)}
+    described = Manifest(
+        task=trained.task,
+        k=settings.k,
+        history=settings.history,
+        seeding=Seeding(
+            method=seeder.method,
+            model=models[seeder.model],
+            embedder=models[embedder],
+            precision=seeder.precision,
+        ),
+        writing=Writing(
+            model=models[writer] if writer else None,
+            **summarizer.model_dump(include={"backend", "batch_size", "precision"}),
+            **settings.model_dump(include={"temperature", "top_p", "steering", "seed"}),
+        ),
+        logs=LogSettings(
+            **settings.for_dataset(settings.dataset).model_dump(include={*LogSettings.model_fields})
+        ),
+        fold=trained.fold,
+        trained_with=trained.parameters,
+        checksums={path.relative_to(folder).as_posix(): manifest.checksum(path) for path in stored},
+    )
+    described.write(folder)
+    return described
+
+
+def _include(model: str, folder: Path, *, number: int) -> Pretrained:
+    """A hub's model is only named. A folder exists nowhere else, so it is copied."""
+    if not Path(model).is_dir():
+        return Pretrained(name=model.partition("@")[0], revision=pretrained.revision(model))
+    name = f"{number}-{Path(model).resolve().name}"  # Two folders can have one name.
+    _copy(pretrained.locate(model), folder / manifest.COPIES / name)
+    return Pretrained(name=name, revision=None)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Contents only: the owner's permissions could keep a server's account from reading them."""
+    for path in sorted(source.rglob("*")):
+        relative = path.relative_to(source)
+        unwanted = any(part.startswith((".", "checkpoint-")) for part in relative.parts)
+        if path.suffix in _MODEL_FILES and path.is_file() and not unwanted:
+            (target / relative).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target / relative)

@@ -1,0 +1,166 @@
+"""The files that the commands are given: articles, (reader, article) pairs and histories."""
+
+from collections import Counter
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from perducer_core import tables
+from perducer_core.errors import PerDucerError
+from perducer_core.graph.documents import Document, by_id
+from perducer_core.graph.trajectory import Event, from_events
+from perducer_core.readers import limits
+from perducer_core.readers.corpus import clean
+from perducer_core.readers.headings import fold
+from perducer_core.readers.logs import read_documents, read_events
+from perducer_core.readers.markup import plain_text
+from perducer_core.readers.streams import read_text
+from perducer_core.readers.table import is_table, read_table
+from perducer_core.settings import LogSettings
+
+
+class Asked(NamedTuple):
+    user_id: str  # empty outside a table of pairs
+    doc_id: str
+    document: Document
+
+
+class Histories(NamedTuple):
+    events: dict[str, tuple[Event, ...]]  # by reader, oldest first
+    documents: dict[str, Document]  # those that the events are on
+    dropped: dict[str, int]  # events, by reason
+
+
+class Catalogue:
+    """The documents table, which is looked for beside `near`, and read only if some id needs it."""
+
+    def __init__(self, path: Path | None, settings: LogSettings, *, near: Collection[Path]) -> None:
+        if path is not None and not path.exists():
+            raise PerDucerError(f"{path}: no such file. Give --documents a table with doc_id and body.")
+        self._given = path
+        self._settings = settings
+        self._near = near
+
+    @cached_property
+    def path(self) -> Path | None:
+        beside = (_table_named("documents", each.parent) for each in self._near)
+        return self._given or next(filter(None, beside), None)
+
+    def look_up(self, doc_ids: Collection[str]) -> pl.DataFrame:
+        """Their rows, one each, as far as the table has them."""
+        if not doc_ids or self.path is None:
+            return tables.DOCUMENTS.to_frame()
+        return _best_rows(self._rows.filter(pl.col("doc_id").is_in(list(doc_ids))))
+
+    @cached_property
+    def _rows(self) -> pl.DataFrame:
+        assert self.path is not None
+        return read_documents(self.path, self._settings)
+
+
+def as_plain_text(text: str, *, source: str) -> str:
+    """A title or a body that came in no table, held to a table's limits."""
+    if len(text) > limits.FIELD_CHARACTERS or text.count("<") > 2 * limits.HTML_TAGS:
+        raise PerDucerError(
+            f"{source} is over the limit of {limits.FIELD_CHARACTERS:,} characters or "
+            f"{limits.HTML_TAGS:,} HTML tags. Give one article's text alone."
+        )
+    return plain_text(text).strip()
+
+
+def read_articles(path: Path, settings: LogSettings) -> list[tuple[str, Document]]:
+    """A table's rows, numbered if they have no ids; or a text or HTML file, under its own name."""
+    if not is_table(path):
+        return [(path.stem, Document("", as_plain_text(read_text(path), source=str(path))))]
+    rows = read_documents(path, settings, ids_optional=True).select("doc_id", "title", "body").iter_rows()
+    return [(doc_id, Document(title, body)) for doc_id, title, body in rows]
+
+
+def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs: bool) -> list[Asked]:
+    """The articles to summarize. A table gives each by its body, or by its id in the catalogue."""
+    if not (pairs or is_table(path)):
+        ((doc_id, document),) = read_articles(path, settings)
+        if not document.body:
+            raise PerDucerError(f"{path}: the article is empty. Give a file that holds its text.")
+        return [Asked("", doc_id, document)]
+
+    names = {str(ours): theirs for ours, theirs in settings.columns.items()}
+    table = read_table(path, required=["user_id"] if pairs else [], optional=["doc_id", "body"], names=names)
+    rows = table.rows
+    if "doc_id" in rows.columns and "body" not in rows.columns:
+        articles = [(doc_id, Document("", "")) for doc_id in rows["doc_id"]]
+    else:
+        articles = read_articles(path, settings)
+    has_ids = "doc_id" in rows.columns
+    listed = by_id(catalogue.look_up({doc_id for doc_id, each in articles if has_ids and not each.body}))
+    users = rows["user_id"].to_list() if pairs else [""] * len(articles)
+    asked = []
+    for row, (user_id, (doc_id, document)) in enumerate(zip(users, articles, strict=True)):
+        if not (document := document if document.body else listed.get(doc_id, document)).body:
+            where = f"here or in {catalogue.path}" if has_ids and catalogue.path else "here"
+            raise table.fault(
+                row, f"the article {doc_id!r} has no body {where}. Fill it in, or give it with --documents."
+            )
+        asked.append(Asked(user_id, doc_id, Document(document.title, document.body)))
+    return asked
+
+
+def find_events(path: Path) -> Path:
+    """A data set's folder stands for its events table. Any other folder is a table in parts."""
+    inside = (_table_named(name, path) for name in ("events", "clicks"))
+    return next(filter(None, inside), path)
+
+
+def read_histories(
+    path: Path, catalogue: Catalogue, settings: LogSettings, *, users: Collection[str] | None
+) -> Histories:
+    """The histories of `users`, or of a file's only reader. They are cleaned as training's were."""
+    events = read_events(path, settings, one_reader=True)
+    named = events["user_id"].unique(maintain_order=True).to_list()
+    if users is None and len(named) > 1:
+        raise PerDucerError(
+            f"{path} holds {len(named):,} readers, such as {named[0]!r} and {named[1]!r}. "
+            "Choose one with --user, or give --pairs."
+        )
+    if users is not None and named == [""]:
+        if len(users) > 1:
+            raise PerDucerError(f"{path} has no user_id column, so it cannot tell the pairs' readers apart.")
+        events = events.with_columns(user_id=pl.lit(next(iter(users), "")))
+    inline = _best_rows(events.filter(pl.col("body") != "").select("doc_id", "title", "body"))
+    if users is not None:
+        events = events.filter(pl.col("user_id").is_in(list(users)))
+    needed = set(events["doc_id"])
+    inline = inline.filter(pl.col("doc_id").is_in(list(needed)))
+    documents = pl.concat([inline, catalogue.look_up(needed.difference(inline["doc_id"]))], how="diagonal")
+    if needed and documents.is_empty():
+        where = (
+            f"in {catalogue.path}" if catalogue.path else "in a body column or a documents table beside it"
+        )
+        raise PerDucerError(
+            f"{path}: none of its articles, such as {events['doc_id'][0]!r}, is {where}. "
+            "Give their texts with --documents."
+        )
+    corpus = clean("logs", documents, [events], Counter())
+    return Histories(
+        {each.user_id: each.events for each in from_events(corpus.events, fold=0)},
+        by_id(corpus.documents),
+        {reason: count for reason, count in corpus.dropped.items() if reason != "empty_body"},
+    )
+
+
+def _best_rows(documents: pl.DataFrame) -> pl.DataFrame:
+    """Each id's first row, or its first with a body."""
+    ordered = documents.sort(pl.col("body") == "", maintain_order=True)
+    return ordered.unique("doc_id", keep="first", maintain_order=True)
+
+
+def _table_named(name: str, folder: Path) -> Path | None:
+    entries = sorted(folder.iterdir()) if folder.is_dir() else []
+    found = [path for path in entries if fold(path.name.partition(".")[0]) == name and is_table(path)]
+    found = [path for path in found if not path.name.startswith(("_", "~"))]
+    if len(found) > 1:
+        raise PerDucerError(f"{folder} has both {found[0].name} and {found[1].name}. Name the one to read.")
+    return next(iter(found), None)

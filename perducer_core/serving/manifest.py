@@ -1,0 +1,126 @@
+"""An exported model's folder, and the file that describes it."""
+
+import hashlib
+import json
+import sys
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import ValidationError
+
+from perducer_core import __version__, pretrained
+from perducer_core.errors import PerDucerError
+from perducer_core.files import write_json
+from perducer_core.seeds import digest
+from perducer_core.settings import LogSettings, Precision, Section
+from perducer_core.task import Task
+
+FORMAT_VERSION = 1
+
+MANIFEST = "perducer-model.json"
+NETWORK = "network"
+WEIGHTS = f"{NETWORK}/weights.safetensors"
+VOCABULARY = "vocabulary.parquet"  # for the vocabulary decoder
+LEXICON = "lexicon"  # for the document decoder
+COPIES = "pretrained"  # of the pretrained models that were given as folders
+CONTENTS = (MANIFEST, NETWORK, VOCABULARY, LEXICON, COPIES)
+
+_AGAIN = "Copy the whole folder again, or run `perducer export` again."
+
+
+class Pretrained(Section):
+    name: str  # on the hub, or of a folder in COPIES
+    revision: str | None  # the hub's commit; None for a folder
+
+    def find(self, folder: Path) -> str:
+        """What to give `pretrained.locate`. A model that is not on this machine is downloaded."""
+        if self.revision is None:
+            if not (copy := folder / COPIES / self.name).is_dir():
+                raise PerDucerError(f"{copy} is missing. {_AGAIN}")
+            return str(copy.resolve())
+        try:
+            pretrained.locate(pinned := f"{self.name}@{self.revision}")
+        except PerDucerError:
+            # A mirror may hold only the latest commit, and most commits change no weights.
+            other = pretrained.revision(self.name)
+            if other != self.revision:
+                print(
+                    f"warning: {folder} was made with {self.name} at {self.revision[:12]}, which could "
+                    f"not be fetched. Using {other[:12]}, whose results may differ.",
+                    file=sys.stderr,
+                )
+            return self.name
+        return pinned
+
+
+class Seeding(Section):
+    method: Literal["promptrank", "sbert"]
+    model: Pretrained
+    embedder: Pretrained
+    precision: Precision
+
+
+class Writing(Section):
+    backend: Literal["extractive", "seq2seq", "causal"]
+    model: Pretrained | None
+    batch_size: int
+    precision: Precision
+    temperature: float
+    top_p: float
+    steering: float
+    seed: int
+
+
+class Manifest(Section):
+    format_version: int = FORMAT_VERSION
+    exported_by: str = __version__
+    task: Task
+    k: int
+    history: Literal["full", "clicks_only"]
+    seeding: Seeding
+    writing: Writing
+    logs: LogSettings  # how the data set's own tables are spelled, so that its histories read the same way
+    fold: int
+    trained_with: dict[str, Any]  # for the record only
+    checksums: dict[str, str]  # SHA-256, by path
+
+    @property
+    def fingerprint(self) -> str:
+        """What a reader's state depends on. Another `k` or another summarizer leaves it the same."""
+        return digest(self.checksums[WEIGHTS], self.history)[:16]
+
+    def write(self, folder: Path) -> None:
+        write_json(folder / MANIFEST, self.model_dump(mode="json"))
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """The manifest of a model whose files are all as they were written."""
+        path = folder / MANIFEST
+        if not path.is_file():
+            cause = f"it has no {MANIFEST}" if folder.is_dir() else "no such folder"
+            raise PerDucerError(
+                f"{folder} is not an exported model: {cause}. Make one with `perducer export DIR`."
+            )
+        try:
+            fields = json.loads(path.read_bytes())
+            if (version := fields["format_version"]) > FORMAT_VERSION:
+                raise PerDucerError(
+                    f"{folder}: its export format is {version}, and this release reads {FORMAT_VERSION}. "
+                    "Upgrade PerDucer."
+                )
+            manifest = cls.model_validate(fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = ".".join(map(str, problem["loc"]))
+            raise PerDucerError(f"{path} is damaged ({key}: {problem['msg']}). {_AGAIN}") from error
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise PerDucerError(f"{path} is damaged ({error}). {_AGAIN}") from error
+        for name in sorted({WEIGHTS, *manifest.checksums}):
+            if not (folder / name).is_file() or checksum(folder / name) != manifest.checksums.get(name):
+                raise PerDucerError(f"{folder / name} is missing or damaged. {_AGAIN}")
+        return manifest
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,68 @@
+"""A reader's stored state: safetensors arrays, stamped with their format, their model and a checksum."""
+
+import hashlib
+import json
+
+import numpy as np
+import safetensors.numpy
+import torch
+from safetensors import SafetensorError
+
+from perducer_core.errors import PerDucerError
+from perducer_core.inducer.memory import Memory
+from perducer_core.inducer.ranking import ReaderState
+from perducer_core.model.encoder import EncoderState
+from perducer_core.model.inference import Position
+
+FORMAT_VERSION = 1
+
+_STAMP = "perducer_reader"  # an array of JSON, since safetensors gives metadata only to readers of files
+_REBUILD = "Make the reader again from their history."
+
+
+def encode_state(state: ReaderState, *, model: str) -> bytes:
+    arrays = {f"memory.{name}": array for name, array in state.memory.to_arrays().items()}
+    if state.position is not None and state.position.state is not None:
+        arrays["node"] = state.position.node
+        arrays |= {
+            f"encoder.{name}": each.cpu().numpy() for name, each in state.position.state._asdict().items()
+        }
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    stamp = {"format_version": FORMAT_VERSION, "model": model, "checksum": _checksum(arrays)}
+    return safetensors.numpy.save(arrays | {_STAMP: np.frombuffer(json.dumps(stamp).encode(), np.uint8)})
+
+
+def decode_state(stored: bytes, *, model: str, device: torch.device, source: str) -> ReaderState:
+    """`source` names the bytes in messages."""
+    try:
+        arrays = safetensors.numpy.load(stored)
+        stamp = json.loads(arrays.pop(_STAMP).tobytes())
+        if (version := stamp["format_version"]) > FORMAT_VERSION:
+            raise PerDucerError(
+                f"{source}: its reader format is {version}, and this release reads {FORMAT_VERSION}. "
+                "Upgrade PerDucer."
+            )
+        if stamp["checksum"] != _checksum(arrays):
+            raise PerDucerError(f"{source}: this saved reader is damaged. {_REBUILD}")
+        if stamp["model"] != model:
+            raise PerDucerError(
+                f"{source}: it was saved by another model ({stamp['model']}, not {model}). {_REBUILD}"
+            )
+        position = None
+        if encoder := _part(arrays, "encoder."):
+            tensors = {name: torch.tensor(array, device=device) for name, array in encoder.items()}
+            position = Position(arrays["node"], EncoderState(**tensors))
+        return ReaderState(position, Memory.from_arrays(_part(arrays, "memory.")))
+    except (SafetensorError, KeyError, ValueError, TypeError) as error:
+        raise PerDucerError(f"{source}: not a whole saved reader ({error}). {_REBUILD}") from error
+
+
+def _part(arrays: dict[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> str:
+    total = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        total.update(json.dumps([name, array.dtype.name, array.shape]).encode() + array.tobytes())
+    return total.hexdigest()

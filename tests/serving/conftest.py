@@ -1,0 +1,45 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from typer.testing import CliRunner
+
+from perducer_core.cli import app
+
+RELEASED = Path(__file__).parent / "export_v1"
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("serving_cache")
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(shared_cache, monkeypatch):
+    """These tests share one cache, so that each text is seeded once."""
+    monkeypatch.setenv("PERDUCER_CACHE", str(shared_cache))
+
+
+@pytest.fixture(scope="session")
+def released():
+    """The kept export, a history and an article, with the keyphrases that release 0.1.0's own code gave."""
+    return SimpleNamespace(
+        folder=RELEASED,
+        model=RELEASED / "model",
+        history=[json.loads(line) for line in (RELEASED / "history.jsonl").read_bytes().splitlines()],
+        article=json.loads((RELEASED / "article.json").read_bytes()),
+        **json.loads((RELEASED / "keyphrases.json").read_bytes()),
+    )
+
+
+@pytest.fixture(scope="session")
+def perducer():
+    """Run a command in this process. A PerDucerError is raised, and not printed."""
+
+    def run(*arguments):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result
+
+    return run

@@ -1,0 +1,159 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from perducer_core.api import Article, Event, Model
+from perducer_core.errors import PerDucerError
+
+pytestmark = pytest.mark.models
+
+
+@pytest.fixture
+def summarize(perducer, released, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("story.json").write_text(json.dumps(released.article, indent=2))
+    return lambda options: perducer("summarize", "--model", released.model, *options.split())
+
+
+@pytest.fixture
+def logs(released, tmp_path):
+    """The kept history as reader 007's in a whole log, newest first, beside a reader 7 with one click."""
+    history = pl.DataFrame(released.history).with_columns(
+        user_id=pl.lit("007"), time=1_700_000_000 + pl.row_index()
+    )
+    other = history.head(1).with_columns(user_id=pl.lit("7"))
+    documents = pl.concat([history, pl.DataFrame([released.article | {"doc_id": "new"}])], how="diagonal")
+    (folder := tmp_path / "logs").mkdir()
+    pl.concat([history, other]).drop("title", "body").reverse().write_csv(
+        folder / "events.csv", separator=";"
+    )
+    documents.select("doc_id", "title", "body").write_parquet(folder / "Documents.parquet")
+    return folder
+
+
+def lines(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_it_runs_offline_on_a_new_article_without_yake_or_dvc(released, tmp_path):
+    Model(released.model)  # fetches the pretrained models
+    (tmp_path / "story.html").write_text("<title>x</title><p>Rare otters\x1b[2J swim by the mill.</p>")
+    code = (
+        "import sys; from perducer_core import api, cli\n"
+        "try: cli.main()\n"
+        "finally: print({'yake', 'dvc'} & sys.modules.keys())"
+    )
+    options = ["--model", released.model, "--article", tmp_path / "story.html", "--explain"]
+    done = subprocess.run(
+        [sys.executable, "-c", code, "summarize", *options, "--history", released.folder / "history.jsonl"],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"HF_HUB_OFFLINE": "1"},
+        cwd=Path(__file__).parent.parent.parent,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    cues, summary, *_, imported = done.stdout.splitlines()
+    assert "otters" in cues and summary == "summary: Rare otters [2J swim by the mill."
+    assert imported == "set()"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--history inline.jsonl",
+        "--history inline.jsonl --user 007",
+        "--history logs/events.csv --user 007",
+        "--history logs --user 007",
+        "--history ids.tsv --documents logs/Documents.parquet",
+    ],
+)
+def test_every_form_of_a_history_gives_the_same_answer(summarize, released, logs, options):
+    pl.DataFrame(released.history).drop("doc_id").write_ndjson("inline.jsonl")
+    pl.DataFrame(released.history).drop("title", "body").write_csv("ids.tsv", separator="\t")
+    result = summarize(f"{options} --article story.json --json")
+    (answer,) = lines(result)
+    assert list(answer) == ["cues", "summary", "fallback"] and result.stderr == ""
+    assert answer["cues"] == released.personal and answer["fallback"] is None
+    assert answer["summary"] in released.article["body"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["", "--history empty.csv", "--history header.csv", "--history list.json", "--history logs --user 8"],
+)
+def test_a_reader_without_events_gets_the_generic_cues(summarize, released, logs, options):
+    for name, text in {"empty.csv": "", "header.csv": "user_id,doc_id,action\n", "list.json": "[]"}.items():
+        Path(name).write_text(text)
+    result = summarize(f"{options} --article story.json --json -k 4")
+    assert lines(result)[0]["cues"] == released.generic[:4]
+    assert ("new reader" in result.stderr) == bool(options)
+
+
+def test_events_that_cannot_be_used_are_counted(summarize, released, logs):
+    with (logs / "events.csv").open("a") as file:
+        file.write("click;gone;;007;1700000009\nsummarize;N1007;;007;1700000009\nclick;gone;;7;1700000009\n")
+    result = summarize("--history logs/events.csv --user 007 --article story.json --json")
+    assert lines(result)[0]["cues"] == released.personal
+    assert "left out 2 of the events (empty_summary: 1, event_on_unknown_document: 1)" in result.stderr
+
+
+def test_pairs_get_a_line_each_in_their_order(summarize, released, logs):
+    Path("pairs.csv").write_text("User ID,Doc ID\nnobody,new\n007,new\n7,N1008\nnobody,new\n7,new\n")
+    result = summarize("--history logs/events.csv --pairs pairs.csv")
+    found = lines(result)
+    assert [each["user_id"] for each in found] == ["nobody", "007", "7", "nobody", "7"]
+    assert [found[0]["cues"], found[1]["cues"]] == [released.generic, released.personal]
+    alone = lines(summarize("--history logs --user 7 --article story.json --json"))[0]
+    assert found[4] == {"user_id": "7", "doc_id": "new"} | alone
+    assert "'nobody'" in result.stderr
+
+    pl.DataFrame([released.article | {"user_id": "007"}]).write_csv("inline.csv")
+    assert lines(summarize("--history logs --pairs inline.csv")) == [found[1] | {"doc_id": "1"}]
+
+
+def test_an_explanation_names_events_without_which_the_cue_falls(summarize, released):
+    pl.DataFrame(released.history).write_csv("history.csv")
+    (answer,) = lines(summarize("--history history.csv --article story.json --json --explain"))
+    assert [each["cue"] for each in answer["explanation"]] == answer["cues"] == released.personal
+    cue, event = max(
+        ((each["cue"], event) for each in answer["explanation"] for event in each["events"]),
+        key=lambda pair: pair[1]["effect"],
+    )
+    named = released.history[-event["events_ago"]]
+    assert event.items() >= {key: named[key] for key in ("action", "doc_id", "title", "summary")}.items()
+    rest = [
+        Event(e["action"], Article(e["body"], e["title"]), e["summary"])
+        for e in released.history
+        if e != named
+    ]
+    without = Model(released.model).reader(rest).keyphrases(Article(**released.article), k=500)
+    assert without.index(cue) > answer["cues"].index(cue)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "give --article"),
+        ("--article story.json --pairs story.json", "--pairs alone"),
+        ("--article story.json --user 7", "Give that too"),
+        ("--article absent.txt", "absent.txt: No such file"),
+        ("--article blank.txt", "the article is empty"),
+        ("--article story.json --history logs/events.csv", "holds 2 readers.*--user"),
+        ("--article story.json --history ids.csv", "none of its articles, such as 'N1007'.*--documents"),
+        ("--pairs pairs.csv --history logs", "pairs.csv, line 3: the article 'gone' has no body"),
+        ("--pairs story.json", "no user_id"),
+        ("--article story.json -k 501", "k is 501"),
+    ],
+)
+def test_bad_input_is_named(summarize, logs, options, message):
+    Path("blank.txt").write_text(" \n")
+    Path("ids.csv").write_text("doc_id\nN1007\n")
+    Path("pairs.csv").write_text("user_id,doc_id\n7,new\n7,gone\n")
+    with pytest.raises(PerDucerError, match=message):
+        summarize(options)
