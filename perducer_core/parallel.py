@@ -1,17 +1,20 @@
-"""An ordered map over all usable cores, for work that is pure Python and so cannot use threads."""
+"""Ordered maps over all usable cores: in processes for pure Python, and in threads for polars."""
 
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from perducer_core.errors import PerDucerError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_MAX_THREADS = 4  # One thread cannot make items fast enough for more.
 
 
 def usable_cores() -> int:
@@ -23,15 +26,22 @@ def usable_cores() -> int:
 
 
 def parallel_map(
-    function: Callable[[Item], Result], items: Sequence[Item], *, minimum: int
+    function: Callable[[Item], Result], items: Sequence[Item], *, minimum: int, heavy: bool = False
 ) -> Iterator[Result]:
     """`map(function, items)` in worker processes, or in this one if there are fewer than `minimum` items.
 
     Workers are new interpreters, since a fork would inherit the locks of polars' and torch's threads. They
     import the function's module, and stay for later calls with whatever it has cached. The function
-    travels with every batch of items, so it should hold little.
+    travels with every batch of items, so it should hold little. If it is `heavy`, and makes a worker load
+    as much as this process has, there are only as many workers as free memory allows.
     """
-    if len(items) < minimum or (cores := usable_cores()) == 1:
+    cores = usable_cores() if len(items) >= minimum else 1
+    if heavy and cores > 1:
+        import psutil
+
+        # Twice, since they will grow as they work.
+        cores = min(cores, psutil.virtual_memory().available // (2 * psutil.Process().memory_info().rss))
+    if cores <= 1:
         yield from map(function, items)
         return
     from joblib import Parallel, delayed
@@ -46,6 +56,18 @@ def parallel_map(
             f"one of {cores} worker processes died, most likely for lack of memory. "
             "Set OMP_NUM_THREADS to a smaller number to use fewer."
         ) from error
+
+
+def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map(function, items)` in threads, while this one makes the next items. Only a few are held at once."""
+    threads = min(usable_cores(), _MAX_THREADS)
+    waiting: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        yield from (each.result() for each in waiting)
 
 
 def _follow(parent: int) -> None:

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from perducer_core.errors import PerDucerError
-from perducer_core.parallel import parallel_map, usable_cores
+from perducer_core.parallel import parallel_map, threaded_map, usable_cores
 
 
 @pytest.fixture
@@ -67,3 +67,17 @@ def test_workers_end_with_their_parent(two_cores, tmp_path, ending):
         parent.communicate(timeout=60)  # The pipe closes only when every worker has let go of it.
     _, alive = psutil.wait_procs(workers, timeout=1)
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+
+
+def test_heavy_work_stays_here_if_memory_is_short(two_cores, monkeypatch):
+    room_for_one = psutil.virtual_memory()._replace(available=3 * psutil.Process().memory_info().rss)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: room_for_one)
+    assert set(parallel_map(lambda _: os.getpid(), range(9), minimum=2, heavy=True)) == {os.getpid()}
+
+
+def test_threads_keep_the_order_and_read_only_a_little_ahead(two_cores):
+    numbers = iter(range(100))
+    squares = threaded_map(lambda n: n * n, numbers)
+    assert next(squares) == 0
+    assert next(numbers) == 3
+    assert list(squares) == [n * n for n in range(1, 100) if n != 3]

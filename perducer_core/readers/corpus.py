@@ -1,15 +1,22 @@
 """What every reader gives, and the cleaning that they share."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 
 import polars as pl
 
+from perducer_core.parallel import threaded_map
 from perducer_core.seeds import digest
 from perducer_core.tables import DOCUMENTS, EVENTS
 
 PAIR = ["user_id", "doc_id"]
+
+# As text, each of these takes 16 bytes an event, and PENS has 55 million. `.cast(EVENTS)` gives it back.
+CODED_EVENTS = pl.Schema(EVENTS | dict.fromkeys([*PAIR, "action", "partition"], pl.Categorical()))
+_PIECE_EVENTS = 100_000  # Hashing is four times as fast when its table fits in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -18,7 +25,7 @@ class Corpus:
 
     format: str  # pens, reddit, personalsum or squality
     documents: pl.DataFrame  # tables.DOCUMENTS, by doc_id
-    events: pl.DataFrame  # tables.EVENTS, by user_id, then by time; untimed ones last, in file order
+    events: pl.DataFrame  # CODED_EVENTS, by user_id, then by time; untimed ones last, in file order
     dropped: dict[str, int]  # by reason; a reason that never applied is absent
 
 
@@ -48,22 +55,44 @@ def clean(
     log is thus hashed and sorted a piece at a time. Columns that a format lacks may be left out.
     """
     documents = _conform(documents, DOCUMENTS).select(pl.all().fill_null("").str.strip_chars())
-    listed = documents["doc_id"]
+    listed = documents["doc_id"].cast(pl.Categorical)
     documents = keep(documents, pl.col("body") != "", dropped, reason="empty_body")
     documents = keep(documents, first_of("doc_id"), dropped, reason="duplicate_document").sort("doc_id")
-    events = [_clean_events(shard, listed, documents["doc_id"], dropped) for shard in shards]
+    usable = documents["doc_id"].cast(pl.Categorical)
+    pieces = (piece for shard in shards for piece in _pieces(shard))
+    events = []
+    for piece, lost in threaded_map(partial(_clean_events, listed=listed, usable=usable), pieces):
+        events.append(piece)
+        dropped.update(lost)
     return Corpus(
         format=format,
         documents=documents,
-        events=pl.concat(events or [EVENTS.to_frame()], rechunk=False),
+        events=pl.concat(events or [CODED_EVENTS.to_frame()], rechunk=False),
         dropped={reason: count for reason, count in sorted(dropped.items()) if count},
     )
 
 
+def by_readers(rows: pl.DataFrame, *, readers: int) -> Iterator[pl.DataFrame]:
+    """The rows of so many readers at a time, in order of their ids. A reader's rows keep their order."""
+    rows = rows.sort("user_id", maintain_order=True)
+    lengths = rows["user_id"].rle().struct["len"]
+    starts = (lengths.cum_sum() - lengths).gather_every(readers)
+    return (rows[start:stop] for start, stop in pairwise([*starts, rows.height]))
+
+
+def _pieces(shard: pl.DataFrame) -> Iterable[pl.DataFrame]:
+    stripped = (
+        pl.selectors.string() & pl.selectors.by_name(*PAIR, "summary", require_all=False)
+    ).str.strip_chars()
+    events = _conform(shard.with_columns(stripped), CODED_EVENTS)
+    if events.height <= 2 * _PIECE_EVENTS:
+        return [events]
+    return by_readers(events, readers=1 + events["user_id"].n_unique() * _PIECE_EVENTS // events.height)
+
+
 def _clean_events(
-    events: pl.DataFrame, listed: pl.Series, usable: pl.Series, dropped: Counter[str]
-) -> pl.DataFrame:
-    events = _conform(events, EVENTS).with_columns(pl.col(*PAIR, "summary").str.strip_chars())
+    events: pl.DataFrame, *, listed: pl.Series, usable: pl.Series
+) -> tuple[pl.DataFrame, Counter[str]]:
     unwritten = pl.col("action") != "summarize"
     rules = {
         "event_on_unknown_document": pl.col("doc_id").is_in(listed.implode()),
@@ -73,9 +102,10 @@ def _clean_events(
         # PersonalSum's repeats are separate tasks, not corrections, so a later one is no better.
         "repeated_summary": unwritten | first_of(*PAIR, "action"),
     }
+    dropped: Counter[str] = Counter()
     for reason, wanted in rules.items():
         events = keep(events, wanted, dropped, reason=reason)
-    return events.sort("user_id", "time", nulls_last=True, maintain_order=True)
+    return events.sort("user_id", "time", nulls_last=True, maintain_order=True), dropped
 
 
 def _conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
+from tqdm import tqdm
 
 from perducer_core.errors import PerDucerError
-from perducer_core.readers.corpus import PAIR, Corpus, clean, first_of, keep
+from perducer_core.parallel import threaded_map
+from perducer_core.readers.corpus import CODED_EVENTS, PAIR, Corpus, by_readers, clean, first_of, keep
 from perducer_core.readers.rows import DOCS, bad_row, delimited_batches, read_delimited, refuse
-from perducer_core.tables import EVENTS
 
 NEWS, TEST = "news.tsv", "personalized_test.tsv"
 LOGS = {"train.tsv": "train", "valid.tsv": "valid"}
@@ -33,21 +35,16 @@ TEST_COLUMNS = {
 
 _TAB = "#TAB#"
 _TIME_FORMAT = "%m/%d/%Y %I:%M:%S %p"
-_SHARD_USERS = 5_000  # under a million events
+_SHARD_USERS = 800  # about 100,000 events
 
 
 def read_pens(paths: Sequence[Path]) -> Corpus:
     files = _by_name(paths)
     documents = read_delimited(files[NEWS], NEWS_COLUMNS, ids=["News ID"])
-    test = _read_test(files[TEST]) if TEST in files else EVENTS.to_frame()
-    logs = [
-        _parse_times(rows, files[name]).with_columns(partition=pl.lit(partition))
-        for name, partition in LOGS.items()
-        if name in files
-        for rows in delimited_batches(files[name], LOG_COLUMNS, ids=["UserID"])
-    ]
+    test = _read_test(files[TEST]) if TEST in files else CODED_EVENTS.to_frame()
+    logs = [files[name] for name in LOGS if name in files]
     dropped: Counter[str] = Counter()
-    return clean("pens", documents, _shards(pl.concat(logs), test, dropped) if logs else [test], dropped)
+    return clean("pens", documents, _shards(logs, test, dropped) if logs else [test], dropped)
 
 
 def _by_name(paths: Sequence[Path]) -> dict[str, Path]:
@@ -70,20 +67,33 @@ def _by_name(paths: Sequence[Path]) -> dict[str, Path]:
 
 
 def _ids(column: str) -> pl.Expr:
-    # The logs separate ids with spaces, and the test file with commas.
-    return pl.col(column).str.extract_all(r"[^\s,]+")
+    # The logs separate ids with spaces, and the test file with commas. This is twice as fast as extracting.
+    spaced = pl.col(column).str.replace_all(r"[\s,]{2,}|[^\S ]|,", " ").str.strip_chars(" ")
+    return _split(spaced, " ")
+
+
+def _split(text: pl.Expr, separator: str) -> pl.Expr:
+    return pl.when(text != "").then(text.str.split(separator)).otherwise([])
 
 
 def _time(text: pl.Expr) -> pl.Expr:
     return text.str.strip_chars().str.to_datetime(_TIME_FORMAT, time_unit="us", strict=False, cache=False)
 
 
-def _parse_times(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
+def _impressions(paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
+    for path in paths:
+        batches = delimited_batches(path, LOG_COLUMNS, ids=["UserID"])
+        with tqdm(desc=path.name, unit="row", delay=2, mininterval=2) as progress:
+            for rows in threaded_map(partial(_parse_times, path=path), batches):
+                progress.update(rows.height)
+                yield rows.with_columns(partition=pl.lit(LOGS[path.name]))
+
+
+def _parse_times(rows: pl.DataFrame, *, path: Path) -> pl.DataFrame:
     """Check a batch of impressions and parse its times. Ids stay joined, which takes half the memory."""
-    exposures = pl.col("exposures").str.strip_chars()
-    rows = rows.with_columns(
-        exposures=pl.when(exposures != "").then(exposures.str.split(_TAB)).otherwise([])
-    ).with_columns(times=pl.col("exposures").list.eval(_time(pl.element())), time=_time(pl.col("start")))
+    rows = rows.with_columns(exposures=_split(pl.col("exposures").str.strip_chars(), _TAB)).with_columns(
+        times=pl.col("exposures").list.eval(_time(pl.element())), time=_time(pl.col("start"))
+    )
 
     clicks, times = _ids("history").list.len(), pl.col("times").list.len()
     cause = pl.format("{} ids in ClicknewsID but {} times in exposure_time", clicks, times)
@@ -110,27 +120,31 @@ def _read_test(path: Path) -> pl.DataFrame:
     rows = rows.with_columns(headlines=pl.Series(headlines, dtype=pl.List(pl.String)))
     clicks = _explode(rows, "click", doc_id=pl.col("clicks"))
     summaries = _explode(rows, "summarize", doc_id=pl.col("targets"), summary=pl.col("headlines"))
-    return _in_file_order(clicks, summaries).with_columns(partition=pl.lit("test"))
+    return _in_file_order(clicks, summaries).with_columns(partition=pl.lit("test", pl.Categorical))
 
 
 def _explode(rows: pl.DataFrame, action: str, **lists: pl.Expr) -> pl.DataFrame:
     """One event for each item of the parallel `lists`, with the number of the row that it came from."""
     rows = rows.with_row_index("row").with_columns(action=pl.lit(action), **lists)
-    rows = rows.select("row", *(name for name in EVENTS if name in rows.columns))
+    # Coded first, so that a row's user and partition are looked up once and not for each event.
+    kinds = {name: pl.List(kind) if name in lists else kind for name, kind in CODED_EVENTS.items()}
+    rows = rows.select("row", *(pl.col(name).cast(kinds[name]) for name in kinds if name in rows.columns))
     return rows.filter(pl.col("doc_id").list.len() > 0).explode(*lists)
 
 
 def _in_file_order(*events: pl.DataFrame) -> pl.DataFrame:
-    merged = pl.concat([EVENTS.to_frame(), *events], how="diagonal")
+    merged = pl.concat([CODED_EVENTS.to_frame(), *events], how="diagonal")
     return merged.sort("row", nulls_last=True, maintain_order=True).drop("row")
 
 
-def _shards(impressions: pl.DataFrame, test: pl.DataFrame, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
+def _shards(logs: Sequence[Path], test: pl.DataFrame, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
     """All events, a range of users at a time."""
-    users = pl.concat([impressions["user_id"], test["user_id"]]).unique().sort()
-    for start in range(0, len(users), _SHARD_USERS):
-        chosen = pl.col("user_id").is_in(users.slice(start, _SHARD_USERS).implode())
-        logged, tested = _log_events(impressions.filter(chosen), dropped), test.filter(chosen)
+    # An empty impression gives each test user a place in the ranges.
+    testers = test.select(pl.col("user_id").unique().cast(pl.String))
+    shards = list(by_readers(pl.concat([*_impressions(logs), testers], how="diagonal"), readers=_SHARD_USERS))
+    for rows in tqdm(shards, desc="events", unit="shard", delay=2, mininterval=2):
+        logged = _log_events(rows, dropped)
+        tested = test.filter(pl.col("user_id").is_in(rows["user_id"].cast(pl.Categorical).implode()))
         yield _merge(logged, tested, dropped) if tested.height else logged
 
 

@@ -1,11 +1,12 @@
 from collections import Counter
 from datetime import datetime
+from itertools import product
 
 import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.readers.corpus import clean
+from perducer_core.readers.corpus import CODED_EVENTS, clean
 from perducer_core.tables import DOCUMENTS, EVENTS
 
 MONDAY, TUESDAY = datetime(2020, 6, 1), datetime(2020, 6, 2)
@@ -25,7 +26,7 @@ def test_documents_are_stripped_filled_and_sorted():
     corpus = cleaned([])
     assert corpus.documents.rows() == [("a", "A", "Ants", ""), ("b", "", "Bees", "")]
     assert corpus.dropped == {"duplicate_document": 1, "empty_body": 2}
-    assert (corpus.documents.schema, corpus.events.schema) == (DOCUMENTS, EVENTS)
+    assert (corpus.documents.schema, corpus.events.schema) == (DOCUMENTS, CODED_EVENTS)
 
 
 def test_each_dropped_event_has_its_reason():
@@ -70,3 +71,12 @@ def test_cleaning_agrees_with_a_plain_loop_and_counts_every_event(events):
     corpus = cleaned(events)
     assert corpus.events.drop("partition").rows() == expected
     assert sum(corpus.dropped.values()) - 3 == len(events) - len(expected)  # 3 are documents
+
+
+def test_a_large_shard_is_cleaned_in_pieces_with_the_same_result(monkeypatch):
+    events = [event(f" u{n * 7 % 11}", *choice) for n, choice in enumerate(list(product(*CHOICES[1:])) * 2)]
+    whole = cleaned(events)
+    monkeypatch.setattr("perducer_core.readers.corpus._PIECE_EVENTS", 40)
+    pieces = cleaned(events)
+    assert pieces.events.n_chunks() > 1
+    assert pieces.events.rows() == whole.events.rows() and pieces.dropped == whole.dropped

@@ -4,8 +4,8 @@ import pytest
 
 from perducer_core.errors import PerDucerError
 from perducer_core.readers import pens
+from perducer_core.readers.corpus import CODED_EVENTS
 from perducer_core.readers.detect import read_corpus
-from perducer_core.tables import EVENTS
 
 NEWS = ["News ID", "Category", "Topic", "Headline", "News body", "Title entity", "Entity content"]
 LOG = ["UserID", "ClicknewsID", "dwelltime", "exposure_time", "pos", "neg", "start", "end", "dwelltime_pos"]
@@ -75,7 +75,7 @@ def test_history_is_counted_once_across_rows_and_files(read):
     ]
     assert corpus.events["partition"].to_list() == ["train"] * 4 + ["valid"] + ["train"] * 3
     assert corpus.dropped == {"repeated_click": 4}
-    assert corpus.events.schema == EVENTS
+    assert corpus.events.schema == CODED_EVENTS
 
 
 def test_times_are_month_first_on_a_twelve_hour_clock(read):
@@ -195,3 +195,8 @@ def test_an_incomplete_folder_is_explained(folder, write, files, message):
         write(name, [first_row])
     with pytest.raises(PerDucerError, match=message):
         read_corpus(folder)
+
+
+def test_ids_may_be_separated_by_any_run_of_spaces_and_commas(read):
+    corpus = read(train=[impression("U1", pos=" N1,N2 ,  N3\u00a0N4,", neg=" , ")])
+    assert corpus.events["doc_id"].to_list() == ["N1", "N2", "N3", "N4"] and corpus.dropped == {}
