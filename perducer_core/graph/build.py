@@ -1,22 +1,28 @@
 """From a corpus to the user-interaction graph: training trajectories, histories and held-out queries."""
 
+import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from tqdm import tqdm
 
 from perducer_core import tables
 from perducer_core.errors import PerDucerError
 from perducer_core.graph.copies import near_copies
-from perducer_core.graph.documents import by_id
-from perducer_core.graph.queries import with_histories
-from perducer_core.graph.splits import Split, keep_users, split_as_pens, split_by_document
-from perducer_core.graph.surrogates import SentencePicker, add_surrogates, neutral_summary
+from perducer_core.graph.documents import Document, by_id
+from perducer_core.graph.splits import Split, is_among, split_as_pens, split_by_document
+from perducer_core.graph.surrogates import add_surrogates, neutral_summary
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Trajectory, from_events
 from perducer_core.readers.corpus import Corpus
 from perducer_core.seeds import derive_seed
 from perducer_core.settings import DatasetSettings, Settings
 from perducer_core.text.words import stop_words
+
+logger = logging.getLogger(__name__)
+
+_MANY_QUERIES = 50_000  # over three times PENS's
 
 
 @dataclass(frozen=True)
@@ -39,22 +45,26 @@ def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) ->
     for fold, split in enumerate(splits):
         if dataset.withhold_summaries:
             split = _withhold_summaries(split)
-        pool = from_events(keep_users(split.training, dataset.max_training_users), fold=fold)
+        pool = from_events(split.training, fold=fold)
         if not (split.training["action"] == SUMMARIZE).any():
             exclude = set(split.queries["doc_id"])
             pool = [
                 add_surrogates(
                     each, documents, exclude=exclude, language=dataset.language, seed=settings.seed
                 )
-                for each in pool
+                for each in tqdm(pool, desc="surrogates", unit="reader", delay=2, mininterval=2)
             ]
         training += pool
-        askers = split.queries["user_id"].unique().to_list()
-        histories += from_events(split.history.filter(pl.col("user_id").is_in(askers)), fold=fold)
+        histories += from_events(split.history, fold=fold)
         asked.append(split.queries.with_columns(fold=fold))
 
-    picker = SentencePicker(documents, settings, language=dataset.language)
-    queries = _fill_references(pl.concat(asked).with_row_index("query_id"), histories, picker)
+    queries = _fill_references(pl.concat(asked).with_row_index("query_id"), documents, dataset.language)
+    if queries.height > _MANY_QUERIES:
+        logger.warning(
+            "%d queries are held out, and later stages work on each. To finish sooner, give this data set "
+            "`max_test_queries` under `datasets` in params.yaml.",
+            queries.height,
+        )
     return replace(_graph(corpus.documents, training, histories, queries), near_copies=len(dict(copies)))
 
 
@@ -93,8 +103,8 @@ def count(corpus: Corpus, graph: Graph) -> dict[str, object]:
     return {
         "format": corpus.format,
         "documents": corpus.documents.height,
-        "users": corpus.events["user_id"].n_unique(),
-        "events": dict(sorted(corpus.events["action"].value_counts().iter_rows())),
+        "users": corpus.events.lazy().select(pl.col("user_id").n_unique()).collect().item(),
+        "events": dict(sorted(corpus.events.lazy().group_by("action").len().collect().iter_rows())),
         "dropped": corpus.dropped,
         "documents_with_a_near_copy": graph.near_copies,
         "training_trajectories": len(graph.training),
@@ -114,7 +124,8 @@ def permute_readers(events: pl.DataFrame, *, seed: int) -> pl.DataFrame:
 
 def _withhold_summaries(split: Split) -> Split:
     """The split as a log of clicks would give it, but for the test references."""
-    as_clicks = {"action": pl.col("action").replace(SUMMARIZE, CLICK), "summary": pl.lit(None, pl.String)}
+    action = pl.col("action").cast(pl.String).replace(SUMMARIZE, CLICK)
+    as_clicks = {"action": action, "summary": pl.lit(None, pl.String)}
     return replace(
         split,
         training=split.training.with_columns(**as_clicks),
@@ -123,27 +134,23 @@ def _withhold_summaries(split: Split) -> Split:
     )
 
 
-def _fill_references(
-    queries: pl.DataFrame, histories: list[Trajectory], picker: SentencePicker
-) -> pl.DataFrame:
-    """Give a surrogate reference, marked as one, to each query that has no written one."""
-    queries = queries.with_columns(surrogate=pl.col("reference").is_null())
-    lacking = with_histories(queries.filter("surrogate"), histories)
-    picked = picker.pick([(query.doc_id, picker.recent_clicks(query.history)) for query in lacking])
-    references = queries["reference"].to_list()
-    for query, sentence in zip(lacking, picked, strict=True):
-        references[query.query_id] = sentence or neutral_summary(
-            picker.documents[query.doc_id], picker.language
-        )
-    return (
-        queries.with_columns(reference=pl.Series(references))
-        .select(tables.QUERIES.names())
-        .cast(tables.QUERIES)
-    )
+def _fill_references(queries: pl.DataFrame, documents: Mapping[str, Document], language: str) -> pl.DataFrame:
+    """Give a neutral surrogate, marked as one, to each query that has no written reference.
+
+    `surrogate_references` later replaces it, since that takes a model and this step needs none.
+    """
+    lacking = pl.col("reference").is_null()
+    neutral = {
+        doc_id: neutral_summary(documents[doc_id], language)
+        for doc_id in queries.filter(lacking)["doc_id"].unique()
+    }
+    stand_in = pl.col("doc_id").replace_strict(neutral, default=None, return_dtype=pl.String)
+    filled = queries.with_columns(pl.col("reference").fill_null(stand_in), surrogate=lacking)
+    return filled.select(tables.QUERIES.names()).cast(tables.QUERIES)
 
 
 def _graph(
     documents: pl.DataFrame, training: list[Trajectory], histories: list[Trajectory], queries: pl.DataFrame
 ) -> Graph:
     used = {event.doc_id for each in training + histories for event in each.events} | set(queries["doc_id"])
-    return Graph(documents.filter(pl.col("doc_id").is_in(sorted(used))), training, histories, queries)
+    return Graph(documents.filter(is_among("doc_id", used)), training, histories, queries)

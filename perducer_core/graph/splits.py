@@ -4,27 +4,30 @@ Splits do not depend on `seed`, so runs with different seeds are scored on the s
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from perducer_core.errors import PerDucerError
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE
+from perducer_core.readers.corpus import PAIR
 from perducer_core.seeds import digest
 from perducer_core.settings import DatasetSettings
 
 PENS_HISTORY_PAIRS = 50
 
 _IS_SUMMARY = pl.col("action") == SUMMARIZE
+_NEVER = 2**63 - 1  # a time after all others
+_ALL_COPIES = "nearly all documents are copies of a held-out document. Remove the duplicates."
 
 
 @dataclass(frozen=True)
 class Split:
     """One fold. All three tables are sorted by reader, then in the order things happened."""
 
-    training: pl.DataFrame  # events
-    history: pl.DataFrame  # events that inference may see
+    training: pl.DataFrame  # the events of at most `max_training_users` readers
+    history: pl.DataFrame  # the events that inference may see, of readers who have a query
     queries: pl.DataFrame  # split, user_id, doc_id, history_length, reference (null if none was written)
 
 
@@ -35,15 +38,15 @@ def split_by_document(
 
     `copies` pairs documents with their near-copies. A held-out document's are hidden from training as it is.
     """
-    events = events.with_row_index("row")
-    askable = events.filter(_IS_SUMMARY)
-    if askable.is_empty():
-        askable = events.filter(action=CLICK).unique(["user_id", "doc_id"], keep="first", maintain_order=True)
-    readers = _holdout_order(askable)
+    written = events.select(_IS_SUMMARY.any()).item()
+    askable = _IS_SUMMARY if written else pl.col("action") == CLICK
+    readers = _holdout_order(events.lazy().filter(askable))
     if len(readers) < 3 * settings.folds:
         raise PerDucerError(
-            f"only {len(readers)} documents have a summary or a click, and {3 * settings.folds} are needed "
-            "to fill training, validation and test. Add data, or lower the data set's `folds`."
+            f"only {len(readers)} documents have a {'summary' if written else 'click'}, and "
+            f"{3 * settings.folds} are needed to fill training, validation and test. Add data"
+            + (", or lower the data set's `folds`" if settings.folds > 1 else "")
+            + (", or turn the summaries into clicks to train on surrogates." if written else ".")
         )
     splits = []
     for fold in range(settings.folds):
@@ -55,58 +58,76 @@ def split_by_document(
         hidden = test | {copy for doc_id, copy in copies if doc_id in test}
         rest = [doc_id for doc_id in readers if doc_id not in hidden]
         if len(rest) < 2:
-            raise PerDucerError("nearly all documents are copies of a test document. Remove the duplicates.")
+            raise PerDucerError(_ALL_COPIES)
         pool = rest[: _portion(len(rest), settings.validation_share, leave=1)]
         validation = _within_cap(pool, readers, settings.max_validation_queries)
 
         hidden |= validation | {copy for doc_id, copy in copies if doc_id in validation}
-        held_out = pl.col("doc_id").is_in(sorted(hidden))
-        split = pl.when(pl.col("doc_id").is_in(sorted(test))).then(pl.lit("test"))
-        asked = askable.filter(pl.col("doc_id").is_in(sorted(test | validation)))
-        asked = asked.with_columns(split=split.otherwise(pl.lit("validation")))
+        if hidden >= readers.keys():
+            raise PerDucerError(_ALL_COPIES)
+        held_out = is_among("doc_id", hidden)
+        split = pl.when(is_among("doc_id", test)).then(pl.lit("test")).otherwise(pl.lit("validation"))
+        asked = (
+            events.filter(askable, is_among("doc_id", test | validation))
+            .unique(PAIR, keep="first", maintain_order=True)
+            .with_columns(split=split)
+        )
         # A click on a held-out document is history only if its time says when it happened.
-        history = events.filter(~held_out | (pl.col("time").is_not_null() & ~_IS_SUMMARY))
-        splits.append(Split(events.filter(~held_out), history, _queries(asked, history)))
+        visible = ~held_out | (pl.col("time").is_not_null() & ~_IS_SUMMARY)
+        history = events.filter(visible, is_among("user_id", asked["user_id"]))
+        training = events.filter(~held_out, _some_readers(events, ~held_out, settings.max_training_users))
+        splits.append(Split(training, history, _queries(asked, history)))
     return splits
 
 
 def split_as_pens(events: pl.DataFrame, settings: DatasetSettings) -> list[Split]:
     """PENS's protocol: a test user's clicks and first 50 headlines are history, and the rest are queries."""
-    events = events.with_row_index("row")
-    is_query = _IS_SUMMARY & (_IS_SUMMARY.cum_sum().over("user_id") > PENS_HISTORY_PAIRS)
-    testers = events.filter(partition="test")
-    test = testers.filter(is_query)
-    last_clicks = events.filter(partition="valid", action=CLICK).unique("user_id", keep="last").sort("row")
-    validation = keep_users(last_clicks, settings.max_validation_queries)
-    training = events.filter(partition="train")
+    in_training = pl.col("partition") == "train"
+    is_headline = (pl.col("partition") == "test") & _IS_SUMMARY
+    is_valid_click = (pl.col("partition") == "valid") & (pl.col("action") == CLICK)
+    training = events.filter(in_training, _some_readers(events, in_training, settings.max_training_users))
+    validates = _some_readers(events, is_valid_click, settings.max_validation_queries)
+    events = events.filter(validates | _some_readers(events, is_headline, None)).with_row_index("row")
+
+    test = events.filter(is_headline, is_headline.cum_sum().over("user_id") > PENS_HISTORY_PAIRS)
+    validation = events.filter(is_valid_click, validates).unique("user_id", keep="last")
     if test.is_empty() or validation.is_empty() or training.is_empty() or settings.folds > 1:
         raise PerDucerError(
             "PENS's protocol needs train.tsv, valid.tsv, a personalized_test.tsv whose users have more than "
             f"{PENS_HISTORY_PAIRS} headlines, and no `folds`. Add the missing file, or give this data set "
             "`split: document` under `datasets` in params.yaml."
         )
-    readers = _holdout_order(test)
+    readers = _holdout_order(test.lazy())
     kept = _within_cap(list(readers), readers, settings.max_test_queries)
     asked = pl.concat(
         [
-            test.filter(pl.col("doc_id").is_in(sorted(kept))).with_columns(split=pl.lit("test")),
             validation.with_columns(split=pl.lit("validation")),
+            test.filter(is_among("doc_id", kept)).with_columns(split=pl.lit("test")),
         ]
     ).sort("row")
-    history = events.join(asked, on="user_id", how="semi").join(test, on="row", how="anti").sort("row")
+    history = events.filter(
+        is_among("user_id", asked["user_id"]), ~pl.col("row").is_in(test["row"].implode())
+    )
     return [Split(training, history, _queries(asked, history))]
 
 
-def keep_users(events: pl.DataFrame, limit: int) -> pl.DataFrame:
-    """The events of at most `limit` readers, chosen by a hash of their ids."""
-    users = sorted(events["user_id"].unique(), key=digest)
-    return events.filter(pl.col("user_id").is_in(users[:limit]))
+def is_among(column: str, ids: Iterable[str]) -> pl.Expr:
+    return pl.col(column).is_in(sorted(set(ids)))
 
 
-def _holdout_order(askable: pl.DataFrame) -> dict[str, int]:
+def _some_readers(events: pl.DataFrame, having: pl.Expr, limit: int | None) -> pl.Expr:
+    """True for the events of at most `limit` readers who have such an event, chosen by a hash of ids."""
+    users = events.lazy().filter(having).select(pl.col("user_id").unique()).collect().to_series()
+    return is_among("user_id", sorted(users, key=digest)[:limit])
+
+
+def _holdout_order(askable: pl.LazyFrame) -> dict[str, int]:
     """Readers by document: those with two or more first, then the latest, then by a hash of the id."""
-    documents = askable.group_by("doc_id").agg(readers=pl.len(), time=pl.col("time").min())
-    ordered = documents.with_columns(tie=pl.Series([digest(each) for each in documents["doc_id"]])).sort(
+    documents = (
+        askable.group_by("doc_id").agg(pl.col("time").min(), readers=pl.col("user_id").n_unique()).collect()
+    )
+    ties = pl.Series([digest(each) for each in documents["doc_id"]], dtype=pl.String)
+    ordered = documents.with_columns(tie=ties).sort(
         pl.col("readers") >= 2, "time", "tie", descending=True, nulls_last=True
     )
     return dict(ordered.select("doc_id", "readers").iter_rows())
@@ -128,13 +149,17 @@ def _within_cap(pool: list[str], readers: dict[str, int], cap: int | None) -> se
 
 def _queries(asked: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
     """A timed query follows its reader's strictly earlier events; an untimed one follows them all."""
-    times = history.group_by("user_id").agg(times=pl.col("time"))
-    lengths = [
-        sum(time is None or (other is not None and other < time) for other in others or [])
-        for time, others in asked.join(times, on="user_id", how="left", maintain_order="left")
-        .select("time", "times")
-        .iter_rows()
-    ]
+    runs = history["user_id"].rle().struct.unnest()
+    stops = runs["len"].cum_sum()
+    spans = dict(zip(runs["value"], zip(stops - runs["len"], stops, strict=True), strict=True))
+    times = history["time"].to_physical().fill_null(_NEVER).to_numpy()
+    lengths = []
+    for user_id, time in asked.select("user_id", pl.col("time").to_physical()).iter_rows():
+        own = times[slice(*spans.get(user_id, (0, 0)))]
+        lengths.append(len(own) if time is None else int(own.searchsorted(time)))
     return asked.select(
-        "split", "user_id", "doc_id", history_length=pl.Series(lengths, dtype=pl.Int64), reference="summary"
+        "split",
+        pl.col(*PAIR).cast(pl.String),
+        history_length=pl.Series(lengths, dtype=pl.Int64),
+        reference="summary",
     )

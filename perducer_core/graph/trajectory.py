@@ -1,17 +1,26 @@
 """A reader's path through the user-interaction graph, and its behaviour triples (section 3)."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from functools import cache
+from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from perducer_core import tables
 from perducer_core.seeds import digest
 
 CLICK, SKIP, SUMMARIZE, SUMM_GEN = ACTIONS = ("click", "skip", "summarize", "summGen")
+
+_OWNER = ["trajectory", "fold", "user_id"]
+_EVENT = pl.Schema({"action": str, "doc_id": str, "summary": str, "surrogate": bool, "spliced": bool})
+_ROWS = 100_000  # read at once
+_TRAJECTORIES = 1_000  # written at once
 
 
 class Event(NamedTuple):
@@ -65,40 +74,60 @@ def only_clicks(events: Iterable[Event]) -> list[Event]:
 
 def from_events(events: pl.DataFrame, *, fold: int) -> list[Trajectory]:
     """One trajectory for each reader of an events table that is sorted by reader."""
-    rows = events.select("user_id", "action", "doc_id", "summary").iter_rows()
-    return [
-        Trajectory(fold, user_id, tuple(Event(*row[1:]) for row in group))
-        for user_id, group in groupby(rows, key=lambda row: row[0])
-    ]
+    absent = {"trajectory": 0, "fold": fold, "surrogate": False, "spliced": False}
+    return _gather(part.with_columns(**absent) for part in events.iter_slices(_ROWS))
 
 
 def write_trajectories(trajectories: Sequence[Trajectory], path: Path) -> None:
-    parts = [
-        pl.DataFrame(list(_triples(number, trajectory)), schema=tables.TRIPLES, orient="row")
-        for number, trajectory in enumerate(trajectories)
-    ]
-    tables.write_table(pl.concat([tables.TRIPLES.to_frame(), *parts]), path, tables.TRIPLES)
+    with tables.table_writer(path, tables.TRIPLES, rows_per_group=_ROWS) as append:
+        for start in range(0, len(trajectories), _TRAJECTORIES):
+            append(_triples(trajectories[start : start + _TRAJECTORIES], first=start))
 
 
 def read_trajectories(path: Path) -> list[Trajectory]:
     # A summGen triple holds all of its event: its head is the document.
-    steps = tables.read_table(path, tables.TRIPLES).filter(pl.col("action") != SUMMARIZE)
     document = pl.when(pl.col("action") == SUMM_GEN).then("head").otherwise("tail").str.strip_prefix("doc:")
     action = pl.col("action").replace(SUMM_GEN, SUMMARIZE)
-    rows = steps.select("trajectory", "fold", "user_id", action, document, "summary", "surrogate", "spliced")
-    return [
-        Trajectory(fold, user_id, tuple(Event(*row[3:]) for row in group))
-        for (_, fold, user_id), group in groupby(rows.iter_rows(), key=lambda row: row[:3])
-    ]
+    return _gather(
+        steps.filter(pl.col("action") != SUMMARIZE).with_columns(action, doc_id=document)
+        for steps in tables.read_batches(path, tables.TRIPLES, rows=_ROWS)
+    )
 
 
-def _triples(number: int, trajectory: Trajectory) -> Iterator[tuple[object, ...]]:
-    owner = (trajectory.fold, number, trajectory.user_id)
-    head = f"user:{trajectory.user_id}"
-    for event in trajectory.events:
-        steps: list[tuple[str, str, str | None]] = [(event.action, f"doc:{event.doc_id}", None)]
-        if event.action == SUMMARIZE:
-            steps.append((SUMM_GEN, f"summary:{digest(event.summary)[:16]}", event.summary))
-        for action, tail, summary in steps:
-            yield (*owner, head, action, tail, summary, event.surrogate, event.spliced)
-            head = tail
+def _gather(parts: Iterable[pl.DataFrame]) -> list[Trajectory]:
+    """Trajectories from consecutive tables of events, which may cut one in two."""
+    shared = cache(Event)  # Equal events are one object, so most take only a pointer's memory.
+    paths: defaultdict[tuple[int, int, str], list[Event]] = defaultdict(list)
+    for part in parts:
+        events = map(shared, *(part[name].to_list() for name in Event._fields))
+        for *owner, length in part.group_by(_OWNER, maintain_order=True).len().iter_rows():
+            paths[tuple(owner)] += islice(events, length)
+    return [Trajectory(fold, user_id, tuple(path)) for (_, fold, user_id), path in paths.items()]
+
+
+def _triples(trajectories: Sequence[Trajectory], *, first: int) -> pl.DataFrame:
+    """The rows of tables.TRIPLES, for trajectories numbered from `first`."""
+    owners = pl.DataFrame(
+        [(number, each.fold, each.user_id) for number, each in enumerate(trajectories, first)],
+        _OWNER,
+        orient="row",
+    )
+    events = [event for each in trajectories for event in each.events]
+    columns = {name: list(map(attrgetter(name), events)) for name in Event._fields}
+    steps = (
+        owners[np.repeat(np.arange(owners.height), [len(each.events) for each in trajectories])]
+        .hstack(pl.DataFrame(columns, _EVENT))
+        .with_row_index("event")
+    )
+    written = steps.filter(action=SUMMARIZE)
+    tails = pl.Series([f"summary:{digest(summary)[:16]}" for summary in written["summary"]], dtype=pl.String)
+    steps = pl.concat(
+        [
+            steps.with_columns(summary=pl.lit(None, pl.String), tail="doc:" + pl.col("doc_id")),
+            written.with_columns(action=pl.lit(SUMM_GEN), tail=tails),
+        ]
+    ).sort("event", maintain_order=True)
+    goes_on = pl.col("trajectory") == pl.col("trajectory").shift()
+    return steps.with_columns(
+        head=pl.when(goes_on).then(pl.col("tail").shift()).otherwise("user:" + pl.col("user_id"))
+    )

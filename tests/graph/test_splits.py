@@ -140,3 +140,19 @@ def test_a_near_copy_of_a_held_out_document_is_neither_trained_on_nor_remembered
     )
     assert set(split.queries["doc_id"]) == {"d4", "d5"}
     assert set(split.training["doc_id"]) == set(split.history["doc_id"]) == {"d2", "d3"}
+
+
+def test_copies_that_leave_nothing_to_train_on_are_refused():
+    with pytest.raises(PerDucerError, match="Remove the duplicates"):
+        split_by_document(summaries(dict.fromkeys((1, 2, 3), "ab")), DatasetSettings(), copies=[("d2", "d1")])
+
+
+def test_caps_choose_among_the_readers_who_have_such_events():
+    rows = [("t", f"d{n}", "summarize", None, "test") for n in range(51)]
+    rows += [(f"u{n}", "d1", "click", 1, "train") for n in range(9)]
+    rows += [(f"v{n}", "d2", "click" if n < 3 else "skip", 1, "valid") for n in range(30)]
+    caps = DatasetSettings(max_training_users=4, max_validation_queries=2)
+    (split,) = split_as_pens(events_table(rows), caps)
+    assert split.training["user_id"].n_unique() == 4
+    assert split.queries.filter(split="validation").height == 2
+    assert set(split.history["user_id"]) == set(split.queries["user_id"])

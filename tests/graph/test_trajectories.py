@@ -1,12 +1,11 @@
 import polars as pl
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.graph.augmentation import augment, shuffled_copies, splice
+from perducer_core.graph.augmentation import shuffled_copies, splice
 from perducer_core.graph.documents import Document
 from perducer_core.graph.statistics import describe
-from perducer_core.graph.surrogates import SentencePicker, add_surrogates
+from perducer_core.graph.surrogates import add_surrogates
 from perducer_core.graph.trajectory import Event, Trajectory, read_trajectories, write_trajectories
 
 RAIN = "Heavy rain and strong winds are forecast for the weekend."
@@ -87,36 +86,6 @@ def test_surrogates_are_neutral_and_avoid_held_out_documents():
     }
 
 
-@pytest.mark.models
-def test_the_picked_sentence_follows_the_most_recent_clicks(params):
-    picker = SentencePicker(DOCUMENTS, params, language="en")
-    history = [*clicks(["match", "storm"]), Event("skip", "match")]
-    assert picker.recent_clicks(history) == ["storm", "match"]
-    requests = [("mixed", ["storm", "storm", "match"]), ("mixed", ["match", "match", "storm"]), ("mixed", [])]
-    assert picker.pick(requests) == [RAIN, GOAL, None]
-
-
-@pytest.mark.models
-def test_each_augmentation_has_a_switch_and_spares_written_summaries(params):
-    written, stand_in = Event("summarize", "mixed", "Mine"), Event("summarize", "mixed", "Town news", True)
-    pool = [
-        Trajectory(0, "a", (Event("click", "storm"), written)),
-        Trajectory(0, "b", (Event("click", "match"), stand_in)),
-        Trajectory(0, "c", tuple(clicks(["storm"] * 3))),
-    ]
-    picker = SentencePicker(DOCUMENTS, params, language="en")
-
-    def run(**switches):
-        return augment(pool, picker, params.augment.model_copy(update=switches | {"probability": 1}), seed=0)
-
-    assert run(shuffle=False, perturb=False) == pool
-    assert [each.events[1].summary for each in run(shuffle=False)] == ["Mine", GOAL, None]
-    *originals, copy = run(perturb=False)
-    assert originals == pool
-    assert any(event.summary for event in copy.events)
-    assert not any(event.is_target for event in copy.events)
-
-
 def test_statistics_worked_by_hand():
     pool = [
         Trajectory(0, "a", (*clicks(["mixed", "storm"]), Event("summarize", "match", "Won"))),
@@ -132,3 +101,19 @@ def test_statistics_worked_by_hand():
         "topic_shift_rate": 0.5,
         "topics": 1.5,
     }
+
+
+def test_trajectories_are_written_and_read_in_parts_and_share_equal_events(tmp_path, monkeypatch):
+    monkeypatch.setattr("perducer_core.graph.trajectory._ROWS", 2)
+    monkeypatch.setattr("perducer_core.graph.trajectory._TRAJECTORIES", 2)
+    path = (*clicks("a"), Event("summarize", "b", "Short"), *clicks("ca"))
+    pool = [Trajectory(0, "u", path), Trajectory(0, "u", path), Trajectory(1, "v", path[1:])]
+    write_trajectories(pool, tmp_path / "t.parquet")
+    first, second, _ = stored = read_trajectories(tmp_path / "t.parquet")
+    assert stored == pool
+    assert first.events[0] is second.events[-1]
+
+
+def test_no_trajectories_make_an_empty_table(tmp_path):
+    write_trajectories([], tmp_path / "t.parquet")
+    assert read_trajectories(tmp_path / "t.parquet") == []
