@@ -1,6 +1,8 @@
 """Loading each fold's inputs and weights, for the stages that run the network."""
 
 from pathlib import Path
+from typing import ClassVar
+from uuid import uuid4
 
 from perducer_core import tables
 from perducer_core.device import choose_device
@@ -34,3 +36,19 @@ def read_inducer(settings: Settings) -> Inducer:
         for fold, library in read_libraries().items()
     }
     return Inducer(folds, clicks_only=settings.history == "clicks_only")
+
+
+class SharedInducer:
+    """An inducer that can be sent to worker processes. Each reads the files once, on first use."""
+
+    _loaded: ClassVar[dict[str, Inducer]] = {}
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._run = uuid4().hex  # Workers outlive a run, and the files may then change.
+
+    def get(self) -> Inducer:
+        if self._run not in self._loaded:
+            self._loaded.clear()
+            self._loaded[self._run] = read_inducer(self._settings)
+        return self._loaded[self._run]

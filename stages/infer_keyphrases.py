@@ -1,19 +1,33 @@
 """Each query's ranked keyphrases, from its fixed history and from none, and what drove the report's."""
 
+from tqdm import tqdm
+
 from perducer_core import tables
 from perducer_core.graph.queries import with_histories
 from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.inducer.drivers import DRIVERS, shown_queries
 from perducer_core.inducer.explanation import explain
-from perducer_core.inducer.queries import rank_all
+from perducer_core.inducer.queries import batches, rank_all
+from perducer_core.parallel import parallel_map
 from perducer_core.settings import Settings
 from stages import folds, project
 
+_PARALLEL_BATCHES = 20  # With fewer, workers would spend most of their time loading.
+
 
 def main(settings: Settings) -> None:
-    asked, inducer = project.read_queries(settings.evaluate_on), folds.read_inducer(settings)
-    queries = with_histories(asked, read_trajectories(project.HISTORIES))
-    tables.write_table(rank_all(queries, inducer), project.KEYPHRASES, tables.KEYPHRASES)
+    asked, shared = project.read_queries(settings.evaluate_on), folds.SharedInducer(settings)
+    inducer, queries = shared.get(), with_histories(asked, read_trajectories(project.HISTORIES))
+    rankings = parallel_map(
+        lambda batch: rank_all(batch, shared.get()), batches(queries), minimum=_PARALLEL_BATCHES, heavy=True
+    )
+    with (
+        tables.table_writer(project.KEYPHRASES, tables.KEYPHRASES) as append,
+        tqdm(total=len(queries), desc="keyphrases", unit="query", delay=2, mininterval=2) as progress,
+    ):
+        for part in rankings:
+            append(part)
+            progress.update(part.height)
 
     shown = shown_queries(asked)
     drivers = explain([query for query in queries if query.query_id in shown], inducer)

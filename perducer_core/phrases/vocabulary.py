@@ -3,32 +3,39 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from importlib.metadata import version
 
 import polars as pl
+from tqdm import tqdm
 
 from perducer_core import tables
 from perducer_core.cache import Cache, code_digest
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Trajectory
+from perducer_core.parallel import parallel_map
 from perducer_core.phrases.yake_phrases import yake_phrases
 from perducer_core.text.words import content_words
 
 PHRASES_PER_TEXT = 20  # the paper's mean for a summary (appendix G.2)
+_CHUNK = 1024  # texts between commits to the cache, and documents whose words are held as Python objects
+_PARALLEL_CHARACTERS = 200_000  # With fewer, YAKE would finish before the workers had started.
+_PARALLEL_TEXTS = 16  # of those that the cache lacks
 
 
 def gold_phrases(texts: Iterable[str], *, language: str) -> dict[str, list[str]]:
     """Each text's YAKE phrases, best first."""
-
-    def extract(chunk: list[str]) -> list[bytes]:
-        return [
-            json.dumps(yake_phrases(each, language=language, top=PHRASES_PER_TEXT)).encode() for each in chunk
-        ]
-
     code = code_digest("phrases/yake_phrases.py", "text/words.py")
     cache = Cache("yake", version("yake"), language, PHRASES_PER_TEXT, code)
     ordered = sorted(set(texts))
-    return dict(zip(ordered, map(json.loads, cache.map(ordered, extract, chunk=64)), strict=True))
+    worthwhile = sum(map(len, ordered)) >= _PARALLEL_CHARACTERS
+
+    def extract(chunk: list[str]) -> list[bytes]:
+        of_text = partial(yake_phrases, language=language, top=PHRASES_PER_TEXT)
+        found = parallel_map(of_text, chunk, minimum=_PARALLEL_TEXTS) if worthwhile else map(of_text, chunk)
+        return [json.dumps(phrases).encode() for phrases in found]
+
+    return dict(zip(ordered, map(json.loads, cache.map(ordered, extract, chunk=_CHUNK)), strict=True))
 
 
 def summaries_by_document(pool: Iterable[Trajectory]) -> dict[str, list[str]]:
@@ -79,12 +86,25 @@ def build_vocabulary(
         bodies = gold_phrases((documents[doc_id].body for doc_id in summaries), language=language)
         chosen = choose_vocabulary((gold[text] for text in texts), bodies.values(), size=size)
         vocabulary += [(fold, phrase) for phrase in chosen]
-        kept += [
-            (fold, doc_id, *kept_words(documents[doc_id].body, written, language=language))
-            for doc_id, written in summaries.items()
-        ]
+        kept += _kept_tables(summaries, documents, fold=fold, language=language)
+    ordered = sorted(gold)
     return (
         pl.DataFrame(vocabulary, tables.VOCABULARY, orient="row"),
-        pl.DataFrame(sorted(gold.items()), tables.GOLD_PHRASES, orient="row"),
-        pl.DataFrame(kept, tables.KEPT_WORDS, orient="row"),
+        pl.DataFrame([ordered, [gold[text] for text in ordered]], tables.GOLD_PHRASES, orient="col"),
+        pl.concat([tables.KEPT_WORDS.to_frame(), *kept]),
     )
+
+
+def _kept_tables(
+    summaries: Mapping[str, list[str]], documents: Mapping[str, Document], *, fold: int, language: str
+) -> list[pl.DataFrame]:
+    """One fold's rows of tables.KEPT_WORDS, in parts."""
+    rows = [(doc_id, documents[doc_id].body, written) for doc_id, written in summaries.items()]
+    chunks = [rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK)]
+    parts = parallel_map(partial(_kept_table, fold=fold, language=language), chunks, minimum=4)
+    return list(tqdm(parts, desc="kept words", total=len(chunks), unit="part", delay=2, mininterval=2))
+
+
+def _kept_table(rows: Sequence[tuple[str, str, list[str]]], *, fold: int, language: str) -> pl.DataFrame:
+    kept = [(fold, doc_id, *kept_words(body, written, language=language)) for doc_id, body, written in rows]
+    return pl.DataFrame(kept, tables.KEPT_WORDS, orient="row")

@@ -52,3 +52,18 @@ def test_offered_phrases_keep_names_and_quantities_whole():
     longer = ["ice hockey finals", "hockey finals", "paper lantern", "4,200 pounds"]
     assert [phrase for phrase in offered if " " in phrase] == longer
     assert {"4,200", "said"} <= set(offered) and not {"200", "the"} & set(offered)
+
+
+def test_workers_build_the_same_tables_as_one_process(monkeypatch, tmp_path):
+    documents = {
+        str(n): Document("", f"Ferry {n} calls at {'old ' * n}quays. Fares rise.") for n in range(40)
+    }
+    pool = [Trajectory(0, "u", tuple(Event("summarize", n, f"Fares on ferry {n}") for n in documents))]
+    alone = build_vocabulary(pool, documents, size=50, language="en")
+    monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / "another"))
+    monkeypatch.setattr("perducer_core.parallel.usable_cores", lambda: 2)
+    monkeypatch.setattr("perducer_core.phrases.vocabulary._PARALLEL_CHARACTERS", 0)
+    monkeypatch.setattr("perducer_core.phrases.vocabulary._CHUNK", 10)
+    monkeypatch.setattr("perducer_core.phrases.vocabulary._PARALLEL_TEXTS", 2)
+    together = build_vocabulary(pool, documents, size=50, language="en")
+    assert [table.rows() for table in together] == [table.rows() for table in alone]
