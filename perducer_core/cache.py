@@ -1,9 +1,11 @@
 """A store of finished work, outside the project and shared by all runs, keyed by what was computed."""
 
+import json
 import os
 import zlib
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -63,32 +65,36 @@ class Cache:
         return read_back()
 
     def _keys(self, texts: Sequence[str]) -> dict[str, str]:
-        return {text: digest(self.identity, text) for text in texts}
+        """`digest(self.identity, text)` for each text, spelt out because that is twice as fast."""
+        return {
+            text: sha256(f'["{self.identity}", {json.dumps(text)}]'.encode()).hexdigest() for text in texts
+        }
 
     def _entries(
         self, keys: dict[str, str], compute: Compute, chunk: int, order: Order
     ) -> Iterator[tuple[str, bytes]]:
         """Every (key, value): stored here, then stored by another process, then computed. The last counts."""
         store = Store(cache_folder() / f"{self.name}.sqlite")
-        checksums = dict.fromkeys(keys.values(), _ABSENT)
-        for key, value in store.read(checksums):
+        checksums = {}
+        for key, value in store.read(keys.values()):
             checksums[key] = zlib.crc32(value)
             yield key, value
 
         together = distributed.world_size() > 1 and len(keys) > 1
         rank, ranks = (distributed.rank(), distributed.world_size()) if together else (0, 1)
         if together:
-            distributed.agree(f"what to compute ({self.name})", sorted(checksums))
-            for key, value in _reconcile(store, checksums):
+            wanted = sorted(keys.values())
+            distributed.agree(f"what to compute ({self.name})", wanted)
+            for key, value in _reconcile(store, wanted, checksums):
                 checksums[key] = zlib.crc32(value)
                 yield key, value
 
+        if len(checksums) == len(keys):
+            return
         # Only the last chunk is short, and each is committed whole. So whichever of them an interrupted run
         # had finished, the rest fall into the same chunks again.
-        missing = [text for text, key in keys.items() if checksums[key] == _ABSENT]
+        missing = [text for text, key in keys.items() if key not in checksums]
         missing.sort(key=lambda text: (order(text), text))
-        if not missing:
-            return
         quiet = len(missing) <= chunk
         with tqdm(
             total=len(missing), desc=self.name, delay=2, mininterval=2, leave=None, disable=quiet
@@ -105,13 +111,10 @@ class Cache:
                 yield from entries.items()
 
 
-def _reconcile(store: Store, checksums: dict[str, int]) -> Iterator[tuple[str, bytes]]:
+def _reconcile(store: Store, keys: list[str], checksums: dict[str, int]) -> Iterator[tuple[str, bytes]]:
     """Where the processes' stores differ, give all of them the entry of the first process that has one."""
-    keys = sorted(checksums)
-    held = [
-        array("q", each)
-        for each in distributed.gather(array("q", map(checksums.__getitem__, keys)).tobytes())
-    ]
+    here = array("q", (checksums.get(key, _ABSENT) for key in keys))
+    held = [array("q", each) for each in distributed.gather(here.tobytes())]
     senders = [
         (key, next(rank for rank, checksum in enumerate(row) if checksum != _ABSENT))
         for key, *row in zip(keys, *held, strict=True)

@@ -15,11 +15,14 @@ from typing import Any
 
 import psutil
 
+from perducer_core import distributed
 from perducer_core.errors import PerDucerError
 from perducer_core.settings import DistributedSettings
 
 # A process that dies is noticed at once. This bounds only the wait for a slow one, or a silent machine.
 _PATIENCE = timedelta(hours=2)
+# Nothing gives notice of a process that fails on another machine before it joins.
+_TIME_TO_START = timedelta(minutes=5)
 _LAUNCHER = "PERDUCER_LAUNCHER_PID"
 _LOST = "lost contact with another process. Run the stage again: finished work is kept."
 
@@ -91,13 +94,17 @@ def process_group() -> Iterator[None]:
 
     store, rank, ranks = next(dist.rendezvous("env://", timeout=_PATIENCE))
     try:
-        dist.init_process_group(_backend(), store=store, rank=rank, world_size=ranks, timeout=_PATIENCE)
+        backend = _backend()
+        store.set(f"perducer/here/{rank}", "")
+        store.wait([f"perducer/here/{other}" for other in range(ranks)], _TIME_TO_START)
+        dist.init_process_group(backend, store=store, rank=rank, world_size=ranks, timeout=_PATIENCE)
         with (
             Path(os.devnull).open("w", encoding="utf-8") as nowhere,
             redirect_stdout(nowhere if rank else sys.stdout),
             redirect_stderr(nowhere if rank else sys.stderr),
         ):
             yield
+        distributed.gather(b"")  # No machine reports success before the outputs are written.
     except Exception as error:
         lost = isinstance(error, dist.DistError) or (isinstance(error, RuntimeError) and "gloo" in str(error))
         cause = _first_failure(store, _LOST if lost else f"process {rank} failed: {error}")

@@ -83,6 +83,7 @@ def small_project(folder):
     values["summarizer"] = "tiny"
     values["summarizers"]["tiny"] = {"backend": "seq2seq", "model": "google/flan-t5-small", "batch_size": 2}
     values["datasets"]["sample"] |= {"max_test_queries": 12, "max_training_users": 12, "max_new_tokens": 8}
+    values["datasets"]["sample"]["max_dropped_share"] = 1  # Most events are on the other articles.
     values["profiles"]["quick"]["training"] |= {"width": 16, "epochs": 3, "min_updates": 60}
     set_parameters(folder, **values)
     for model in ("google/flan-t5-small", "google-t5/t5-small", values["embedders"]["english"]):
@@ -93,17 +94,17 @@ def small_project(folder):
 
 
 @cache
-def prepared(tmp_path_factory):
-    """The small project, run up to the stage before `seed`."""
-    small_project(folder := tmp_path_factory.mktemp("prepared"))
+def prepared(base):
+    """The small project, run up to the stage before `seed`. It is made once, in pytest's base folder."""
+    small_project(folder := base / "prepared")
     finish(start("dvc repro augment", folder))
     return folder
 
 
 @cache
-def uninterrupted(tmp_path_factory):
+def uninterrupted(base):
     """The small project after a run that nothing disturbed, and that noted any use of the network."""
-    folder = shutil.copytree(prepared(tmp_path_factory), tmp_path_factory.mktemp("uninterrupted") / "project")
+    folder = shutil.copytree(prepared(base), base / "uninterrupted")
     (folder / "watch").mkdir()
     (folder / "watch/sitecustomize.py").write_text(_NETWORK_WATCH)
     finish(start(PIPELINE, folder, PYTHONPATH=str(folder / "watch")))

@@ -122,9 +122,9 @@ def test_several_machines_need_an_address(toy):
 
 
 @pytest.mark.models
-def test_two_processes_write_the_tables_of_one(tmp_path, tmp_path_factory):
-    one = uninterrupted(tmp_path_factory)
-    two = shutil.copytree(prepared(tmp_path_factory), tmp_path / "two")
+def test_two_processes_write_the_tables_of_one(tmp_path):
+    one = uninterrupted(tmp_path.parent)
+    two = shutil.copytree(prepared(tmp_path.parent), tmp_path / "two")
     to_make = shutil.ignore_patterns("seeds", "summaries")
     shutil.copytree(one / "data/artifacts", two / "data/artifacts", ignore=to_make, dirs_exist_ok=True)
     set_parameters(two, distributed={"processes": 2})

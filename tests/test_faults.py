@@ -46,8 +46,8 @@ def kill_after_a_commit(dvc, path):
 
 
 @pytest.mark.models
-def test_a_run_killed_in_seed_train_and_generate_ends_as_an_uninterrupted_one(tmp_path, tmp_path_factory):
-    folder = shutil.copytree(prepared(tmp_path_factory), tmp_path / "project")
+def test_a_run_killed_in_seed_train_and_generate_ends_as_an_uninterrupted_one(tmp_path):
+    folder = shutil.copytree(prepared(tmp_path.parent), tmp_path / "project")
     caches = [folder / "cache/seeds.sqlite", folder / "cache/summaries.sqlite"]
 
     kill_after_a_commit(start(PIPELINE, folder), caches[0])
@@ -64,7 +64,7 @@ def test_a_run_killed_in_seed_train_and_generate_ends_as_an_uninterrupted_one(tm
     kill_after_a_commit(dvc, caches[1])
 
     finish(start(PIPELINE, folder))
-    whole = uninterrupted(tmp_path_factory)
+    whole = uninterrupted(tmp_path.parent)
     assert contents(folder / "data") == contents(whole / "data")
     assert (folder / "dvc.lock").read_text() == (whole / "dvc.lock").read_text()
     for path in caches:
@@ -74,8 +74,8 @@ def test_a_run_killed_in_seed_train_and_generate_ends_as_an_uninterrupted_one(tm
 
 
 @pytest.mark.models
-def test_a_run_with_cached_models_attempts_no_connection(tmp_path_factory):
-    log = (uninterrupted(tmp_path_factory) / "watch/log").read_text().splitlines()
+def test_a_run_with_cached_models_attempts_no_connection(tmp_path):
+    log = (uninterrupted(tmp_path.parent) / "watch/log").read_text().splitlines()
     assert {"started seed", "started train", "started generate@perducer"} <= set(log)
     assert [line for line in log if not line.startswith("started")] == []
 

@@ -15,6 +15,7 @@ from perducer_core import tables
 from perducer_core.cache import Cache, cache_folder
 from perducer_core.errors import PerDucerError
 from perducer_core.files import atomic, write_text
+from perducer_core.seeds import digest
 from perducer_core.store import PAGE
 
 
@@ -87,6 +88,11 @@ def test_the_first_release_s_entries_are_found():
         f"INSERT INTO entries VALUES ('{key}', CAST('old' AS BLOB), {zlib.crc32(b'old')})",
     )
     assert Cache("c", 1).map(["a"], Upper(), chunk=1) == [b"old"]
+
+
+@given(st.text())
+def test_a_key_is_the_digest_of_the_identity_and_the_text(text):
+    assert Cache("c", 1)._keys([text]) == {text: digest(digest(1), text)}
 
 
 @pytest.mark.parametrize(
