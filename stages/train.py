@@ -11,7 +11,13 @@ from perducer_core.inducer.fitting import fit
 from perducer_core.settings import Settings
 from stages import folds, project
 
-INPUTS = (project.TASK.parent, project.AUGMENTED, project.SEEDS, project.VOCABULARY.parent)
+INPUTS = (
+    project.TASK.parent,
+    project.AUGMENTED,
+    project.REFERENCES,
+    project.SEEDS,
+    project.VOCABULARY.parent,
+)
 
 
 def main(settings: Settings) -> None:

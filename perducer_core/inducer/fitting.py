@@ -10,7 +10,7 @@ from tqdm import tqdm
 from perducer_core.errors import PerDucerError
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import Trajectory
-from perducer_core.inducer.examples import Examples, training_excerpts, validation_excerpts
+from perducer_core.inducer.examples import Examples, training_excerpts, typical_article, validation_excerpts
 from perducer_core.inducer.library import Library
 from perducer_core.inducer.prefetch import fetch_ahead
 from perducer_core.model.network import Network, NetworkConfig
@@ -35,7 +35,8 @@ def fit(
     labels = None
     if settings.decoder == "vocabulary":
         labels = {**gold, **gold_phrases(references.values(), language=library.language)}
-    examples = Examples(training_excerpts(pool, max_steps=chosen.max_steps), library, labels)
+    typical = typical_article(pool, library) if settings.decoder == "document" else ()
+    examples = Examples(training_excerpts(pool, max_steps=chosen.max_steps), library, labels, typical=typical)
     if not examples:
         raise PerDucerError(
             "no summary is left to train on. Add data, or lower test_share and validation_share."
@@ -60,6 +61,7 @@ def fit(
             features=features,
             sentence_dim=candidates.contexts.shape[1],
             flexibility=summaries / (summaries + chosen.encoder_caution),
+            typical_article=typical,
         )
     batches = math.ceil(len(examples) / chosen.batch_size)
     schedule = Schedule(
@@ -69,7 +71,7 @@ def fit(
             include={"batch_size", "learning_rate", "weight_decay", "position_weight", "averaging"}
         ),
     )
-    held_out = Examples(validation_excerpts(validation, references), library, labels)
+    held_out = Examples(validation_excerpts(validation, references), library, labels, typical=typical)
     embeddings = library.nodes.embeddings
     return train(
         config,

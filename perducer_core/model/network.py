@@ -14,7 +14,7 @@ from perducer_core.model.batches import CandidateBatch
 from perducer_core.model.decoders import DocumentDecoder, VocabularyDecoder
 from perducer_core.model.encoder import Encoder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 has no `typical_article`.
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class NetworkConfig:
     sentence_dim: int = 0  # for the document decoder, as are the rest
     features: tuple[int, ...] = ()  # how many general, click and summary features a candidate has
     flexibility: float = 1.0
+    typical_article: tuple[float, ...] = ()  # the mean sentence embedding of what training readers opened
 
 
 class Network(nn.Module):
@@ -42,7 +43,7 @@ class Network(nn.Module):
         self.decoder: nn.Module = (
             DocumentDecoder(width, config.features, config.sentence_dim, flexibility=config.flexibility)
             if config.decoder == "document"
-            else VocabularyDecoder(width, config.vocabulary_size, dropout=0.0)
+            else VocabularyDecoder(width, config.vocabulary_size)
         )
 
     def decode(self, states: Tensor, candidates: CandidateBatch | None) -> Tensor:
@@ -64,12 +65,13 @@ class Network(nn.Module):
     def load(cls, folder: Path) -> "Network":
         try:
             fields = json.loads((folder / "config.json").read_bytes())
-            if (version := fields.pop("format_version")) != FORMAT_VERSION:
+            if (version := fields.pop("format_version")) not in range(1, FORMAT_VERSION + 1):
                 raise PerDucerError(
-                    f"{folder}: its model format is {version}, and this release reads {FORMAT_VERSION}. "
+                    f"{folder}: its model format is {version}, and this release knows {FORMAT_VERSION}. "
                     "Upgrade PerDucer."
                 )
-            network = cls(NetworkConfig(**fields | {"features": tuple(fields["features"])}))
+            fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+            network = cls(NetworkConfig(**fields))
             network.load_state_dict(load_file(folder / "weights.safetensors"))
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise PerDucerError(f"{folder}: not a whole model ({error}). Train it again.") from error

@@ -60,11 +60,16 @@ def test_a_run_that_diverges_says_so(toy):
 
 
 def test_a_saved_network_opens_whole_and_a_damaged_or_later_one_is_refused(toy, tmp_path):
-    network = toy.random_network(toy.DOCUMENT)
+    network = toy.random_network(replace(toy.DOCUMENT, typical_article=(0.5, -0.25)))
     network.save(tmp_path)
     loaded = Network.load(tmp_path)
-    assert loaded.config == toy.DOCUMENT
+    assert loaded.config == network.config
     torch.testing.assert_close(loaded.state_dict(), network.state_dict())
+
+    first_format = json.loads((tmp_path / "config.json").read_text()) | {"format_version": 1}
+    del first_format["typical_article"]
+    (tmp_path / "config.json").write_text(json.dumps(first_format))
+    assert Network.load(tmp_path).config == toy.DOCUMENT
 
     (tmp_path / "weights.safetensors").write_bytes(b"cut short")
     with pytest.raises(PerDucerError, match="not a whole model"):
