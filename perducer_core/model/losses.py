@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 CALIBRATION_WEIGHT = 0.01
-_CPU_CHUNK, _GPU_CHUNK = 2**20, 2**26  # logits at a time: what fits a cache, and what keeps a GPU busy
+_CPU_CHUNK, _GPU_CHUNK = 2**22, 2**26  # logits at a time: what fits a cache, and what keeps a GPU busy
 
 
 def candidate_loss(logits: Tensor, labels: Tensor) -> Tensor:
@@ -47,15 +47,15 @@ class _VocabularyLoss(torch.autograd.Function):
         gold_sum = (weight[phrases] * real[..., None]).sum(1)  # [targets, hidden width]
         losses = [-(hidden * gold_sum).sum() - (bias[phrases] * real).sum()]
         d_hidden, d_weight, d_bias = -gold_sum, torch.empty_like(weight), torch.empty_like(bias)
-        size = -(-(_GPU_CHUNK if weight.is_cuda else _CPU_CHUNK) // (64 * len(hidden))) * 64
+        size = 64 * max((_GPU_CHUNK if weight.is_cuda else _CPU_CHUNK) // (64 * len(hidden)), 1)
         for start in range(0, len(weight), size):
             chunk = slice(start, start + size)
-            logits = functional.linear(hidden, weight[chunk], bias[chunk])
+            logits = torch.addmm(bias[chunk, None], weight[chunk], hidden.T)  # [phrases, targets]
             losses.append(functional.softplus(logits).sum(dtype=weight.dtype))
             if training:
                 slopes = logits.sigmoid_()
-                d_hidden += slopes @ weight[chunk]
-                d_weight[chunk], d_bias[chunk] = slopes.T @ hidden, slopes.sum(0, dtype=bias.dtype)
+                d_hidden += slopes.T @ weight[chunk]
+                d_weight[chunk], d_bias[chunk] = slopes @ hidden, slopes.sum(1, dtype=bias.dtype)
         if training:
             d_weight.index_add_(0, phrases.flatten(), (-real[..., None] * hidden[:, None]).flatten(0, 1))
             d_bias.index_add_(0, phrases.flatten(), -real.flatten())
