@@ -99,9 +99,10 @@ def _clean_events(
         "event_on_empty_document": pl.col("doc_id").is_in(usable.implode()),
         "empty_summary": unwritten | (pl.col("summary").fill_null("") != ""),
         "duplicate_event": first_of(*PAIR, "action", "time", "summary"),
-        # PersonalSum's repeats are separate tasks, not corrections, so a later one is no better.
-        "repeated_summary": unwritten | first_of(*PAIR, "action"),
     }
+    if events["summary"].count():  # Most pieces of a large log have none, and are spared the hashing.
+        # PersonalSum's repeats are separate tasks, not corrections, so a later one is no better.
+        rules["repeated_summary"] = unwritten | first_of(*PAIR, "action")
     dropped: Counter[str] = Counter()
     for reason, wanted in rules.items():
         events = keep(events, wanted, dropped, reason=reason)

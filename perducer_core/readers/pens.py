@@ -142,10 +142,17 @@ def _shards(logs: Sequence[Path], test: pl.DataFrame, dropped: Counter[str]) -> 
     # An empty impression gives each test user a place in the ranges.
     testers = test.select(pl.col("user_id").unique().cast(pl.String))
     shards = list(by_readers(pl.concat([*_impressions(logs), testers], how="diagonal"), readers=_SHARD_USERS))
-    for rows in tqdm(shards, desc="events", unit="shard", delay=2, mininterval=2):
-        logged = _log_events(rows, dropped)
-        tested = test.filter(pl.col("user_id").is_in(rows["user_id"].cast(pl.Categorical).implode()))
-        yield _merge(logged, tested, dropped) if tested.height else logged
+    made = threaded_map(partial(_events, test=test), shards)
+    for events, lost in tqdm(made, total=len(shards), desc="events", unit="shard", delay=2, mininterval=2):
+        dropped.update(lost)
+        yield events
+
+
+def _events(rows: pl.DataFrame, *, test: pl.DataFrame) -> tuple[pl.DataFrame, Counter[str]]:
+    dropped: Counter[str] = Counter()
+    logged = _log_events(rows, dropped)
+    tested = test.filter(pl.col("user_id").is_in(rows["user_id"].cast(pl.Categorical).implode()))
+    return _merge(logged, tested, dropped) if tested.height else logged, dropped
 
 
 def _log_events(rows: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
