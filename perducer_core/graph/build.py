@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from perducer_core import tables
 from perducer_core.errors import PerDucerError
 from perducer_core.graph.copies import near_copies
 from perducer_core.graph.documents import Document, by_id
+from perducer_core.graph.impressions import IMPRESSIONS, held_out_impressions
 from perducer_core.graph.splits import Split, is_among, split_as_pens, split_by_document
 from perducer_core.graph.surrogates import add_surrogates, neutral_summary
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Trajectory, from_events
@@ -32,6 +33,7 @@ class Graph:
     histories: list[Trajectory]
     queries: pl.DataFrame
     near_copies: int = 0  # documents that have one
+    impressions: pl.DataFrame = field(default_factory=IMPRESSIONS.to_frame)  # only for a log of clicks
 
 
 def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) -> Graph:
@@ -42,11 +44,13 @@ def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) ->
     splits = split_as_pens(events, dataset) if as_pens else split_by_document(events, dataset, copies=copies)
     documents = by_id(corpus.documents)
     training, histories, asked = [], [], []
+    of_clicks = False
     for fold, split in enumerate(splits):
         if dataset.withhold_summaries:
             split = _withhold_summaries(split)
         pool = from_events(split.training, fold=fold)
         if not (split.training["action"] == SUMMARIZE).any():
+            of_clicks = True
             exclude = set(split.queries["doc_id"])
             pool = [
                 add_surrogates(
@@ -65,7 +69,10 @@ def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) ->
             "`max_test_queries` under `datasets` in params.yaml.",
             queries.height,
         )
-    return replace(_graph(corpus.documents, training, histories, queries), near_copies=len(dict(copies)))
+    graph = replace(_graph(corpus.documents, training, histories, queries), near_copies=len(dict(copies)))
+    if of_clicks and not as_pens:
+        graph = replace(graph, impressions=held_out_impressions(events, queries))
+    return graph
 
 
 def crossed_settings(settings: Settings) -> dict[str, DatasetSettings]:

@@ -39,6 +39,7 @@ def test_folds_of_a_click_log_test_every_click_once_and_train_on_surrogates(para
     tested = graph.queries.filter(split="test")
     assert tested.height == tested.n_unique(["user_id", "doc_id"]) == 36
     assert graph.queries["surrogate"].all()
+    assert graph.impressions.filter(split="test", outcome="click").height == 36
     assert graph.queries["reference"].equals(graph.queries["doc_id"].str.replace("d", "Title "))
     for fold in range(3):
         events = [event for each in graph.training if each.fold == fold for event in each.events]
