@@ -33,6 +33,8 @@ SYSTEMS = ("perducer", "generic", "plain", "oracle")
 MAX_RANKING = 500
 """Phrases stored for a query, and so the largest `k`."""
 
+_LOG_TEST_QUERIES = 500
+
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
@@ -81,6 +83,12 @@ class DatasetSettings(LogSettings):
     max_new_tokens: PositiveInt | None = None
     precision_words: PositiveInt | None = None
 
+    def for_format(self, data_format: str) -> Self:
+        """In a log every held-out click is a query, and summaries for them all would take days."""
+        if self.max_test_queries is None and data_format in ("logs", "mind"):
+            return self.model_copy(update={"max_test_queries": _LOG_TEST_QUERIES})
+        return self
+
 
 class AugmentSettings(Section):
     shuffle: bool
@@ -104,7 +112,7 @@ class AugmentSettings(Section):
 class Embedders(Section):
     english: str
     multilingual: str
-    precision: Precision = "auto"  # of the models that seed nodes
+    precision: Precision = "auto"  # of PromptRank's T5 on a CPU
 
     def for_language(self, language: str) -> str:
         return self.english if language == "en" else self.multilingual

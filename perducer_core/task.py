@@ -26,6 +26,7 @@ class Task(Section):
     words: int  # the length to aim for
     max_new_tokens: int
     precision_words: int  # the N of the keyphrases' word precision
+    timed: bool = True  # whether the training events have times
 
     @classmethod
     def of(cls, data_format: str, dataset: DatasetSettings, *, written: Sequence[str] = ()) -> Self:

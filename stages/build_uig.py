@@ -5,6 +5,7 @@ import json
 from perducer_core import tables
 from perducer_core.files import write_json
 from perducer_core.graph.build import build_graph, count, cross_domains, crossed_settings
+from perducer_core.graph.impressions import IMPRESSIONS
 from perducer_core.graph.trajectory import Trajectory, write_trajectories
 from perducer_core.readers.dataset import read_dataset, refuse_heavy_losses
 from perducer_core.settings import Settings
@@ -17,23 +18,25 @@ def main(settings: Settings) -> None:
         datasets = {settings.dataset: settings.for_dataset(settings.dataset)}
     else:
         datasets = crossed_settings(settings)
-    graphs, counts = [], {}
+    graphs, counts, timed = [], {}, {}
     for name, dataset in datasets.items():
         corpus = read_dataset(project.RAW / name, dataset)
         refuse_heavy_losses(corpus, dataset, project.RAW / name)
-        graphs.append(build_graph(corpus, dataset, settings))
+        graphs.append(build_graph(corpus, dataset.for_format(corpus.format), settings))
         counts[name] = count(corpus, graphs[-1])
+        timed[name] = corpus.events["time"].is_not_null().any()
         # The last data set is the one that is summarized. With folds, every summary is in some test.
         written = _written(graphs[-1].training) if dataset.folds == 1 else []
         task = Task.of(corpus.format, dataset, written=written)
         print(f"{name}: {json.dumps(counts[name])}")
     graph = graphs[0] if len(graphs) == 1 else cross_domains(*graphs, prefix=f"{settings.test_dataset}/")
 
-    task.write(project.TASK)
+    task.model_copy(update={"timed": timed[settings.dataset]}).write(project.TASK)
     tables.write_table(graph.documents, project.DOCUMENTS, tables.DOCUMENTS)
     write_trajectories(graph.training, project.TRAJECTORIES)
     write_trajectories(graph.histories, project.HISTORIES)
     tables.write_table(graph.queries, project.QUERIES, tables.QUERIES)
+    tables.write_table(graph.impressions, project.IMPRESSIONS, IMPRESSIONS)
     write_json(project.RESULTS / "counts.json", counts)
 
 

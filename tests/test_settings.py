@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from perducer_core.errors import PerDucerError
-from perducer_core.settings import load_settings
+from perducer_core.settings import DatasetSettings, load_settings
 
 FIRST_RELEASE = Path(__file__).with_name("params_v1.yaml")
 
@@ -32,6 +32,12 @@ def test_auto_is_the_profiles_choice_and_a_value_overrides_it(load):
         "smollm2",
         "gold",
     )
+
+
+def test_only_logs_cap_their_test_queries_unasked():
+    caps = [DatasetSettings().for_format(name).max_test_queries for name in ("logs", "mind", "pens")]
+    assert caps == [500, 500, None]
+    assert DatasetSettings(max_test_queries=900).for_format("logs").max_test_queries == 900
 
 
 @pytest.mark.parametrize(

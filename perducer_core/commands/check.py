@@ -39,6 +39,7 @@ def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[
     if max_users is not None:
         dataset = dataset.model_copy(update={"max_users": max_users})
     corpus = read_dataset(folder, dataset)
+    dataset = dataset.for_format(corpus.format)
 
     obstacles, forecast = [], None
     try:
@@ -80,5 +81,5 @@ def _describe(report: dict[str, Any]) -> str:
         disk = f"{forecast['disk_bytes'] / 1e6:,.0f} MB"
         lines.append(("estimate", f"roughly {time} on one core and {disk} of disk, besides the models"))
         if seconds > _LONG_RUN_SECONDS:
-            lines.append(("", "For a quick trial, set `max_users` or `max_test_queries`; see --max-users."))
+            lines.append(("", "For a quick trial, set `max_users`; --max-users shows what it leaves."))
     return "\n".join(f"{name:<11}{value}" for name, value in lines)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -21,17 +22,24 @@ _JOINT = "\0"  # decoded text has none
 _HEADER_CHARACTERS = 100_000
 _BATCH_ROWS = 100_000
 _LINE = re.compile(r".*\n|.+")
+_SPACES_AFTER_CLOSING_MARK = re.compile(r'("(?<!"")(?:"")*+) +$', re.MULTILINE)  # the csv module refuses them
+
+
+class _Header(NamedTuple):
+    headings: list[str]
+    separator: str
+    last_line: int  # a spreadsheet's heading may be wrapped
 
 
 def read_delimited_piece(text: str, path: Path, columns: Columns) -> Piece:
     lines = numbered_lines(text)
     if lines.is_empty():
         return Piece.empty(path)
-    first, separator, header = _find_header(lines, columns)
-    positions = columns.locate(header, path, f"line {first}")
-    lines = lines.filter(pl.col("number") > first)
+    header, separator, last = _find_header(lines, columns)
+    positions = columns.locate(header, path, f"line {last}")
+    lines = lines.filter(pl.col("number") > last)
     by_line = _lines_are_rows(lines["text"], separator, len(header))
-    rows = lines if by_line else pl.concat(_quoted_rows(text, separator, path, after=first))
+    rows = lines if by_line else pl.concat(_quoted_rows(text, separator, path, after=last))
     rows = rows.filter(pl.col("text").str.contains(rf'[^\s\x00"{separator}]'))
     rows = rows.select("number", fields=pl.col("text").str.split(separator if by_line else _JOINT))
     for number, found in rows.filter(pl.col("fields").list.len() != len(header)).head(1).iter_rows():
@@ -51,16 +59,17 @@ def numbered_lines(text: str) -> pl.DataFrame:
     return lines.filter(pl.col("text").str.contains(r"\S")).select("number", "text")
 
 
-def _find_header(lines: pl.DataFrame, columns: Columns) -> tuple[int, str, list[str]]:
+def _find_header(lines: pl.DataFrame, columns: Columns) -> _Header:
     """The line, and the separator, that show the most of our columns. Titles may come before it."""
-    csv.field_size_limit(limits.FIELD_CHARACTERS)
-    readings = [
-        (number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, text in lines.head(TITLE_ROWS).iter_rows()
-        for line in [text[:_HEADER_CHARACTERS]]
-        for separator in sorted(_SEPARATORS, key=line.count, reverse=True)
-    ]
-    return max(readings, key=lambda reading: columns.fit(reading[2]))
+    numbers, texts = lines.head(TITLE_ROWS).with_columns(pl.col("text").str.head(_HEADER_CHARACTERS))
+    csv.field_size_limit(TITLE_ROWS * _HEADER_CHARACTERS)
+    readings = []
+    for n, text in enumerate(texts):
+        for separator in sorted(_SEPARATORS, key=text.count, reverse=True):
+            reader = csv.reader(texts[n:], delimiter=separator, skipinitialspace=True)
+            headings = next(reader)
+            readings.append(_Header(headings, separator, last_line=numbers[n + reader.line_num - 1]))
+    return max(readings, key=lambda reading: columns.fit(reading.headings))
 
 
 def _lines_are_rows(lines: pl.Series, separator: str, width: int) -> bool:
@@ -89,8 +98,9 @@ def _unquoted(cell: pl.Expr) -> pl.Expr:
 
 def _quoted_rows(text: str, separator: str, path: Path, *, after: int) -> Iterator[pl.DataFrame]:
     """Batches of the rows after line `after`, as the `text` of their fields with `_JOINT` between."""
-    text = re.sub(r'" +$', '"', text, flags=re.MULTILINE)
+    text = _SPACES_AFTER_CLOSING_MARK.sub(r"\1", text)
     lines = (line[0] for line in islice(_LINE.finditer(text), after, None))
+    csv.field_size_limit(limits.FIELD_CHARACTERS)
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
     start = after + 1
     while True:

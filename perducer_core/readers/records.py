@@ -23,7 +23,7 @@ Record = dict[str, Any]
 _BATCH_ROWS = 20_000
 _FIX = "Write one JSON object on each line, or one array of objects."
 _TOO_DEEP = f"this is nested more than {limits.JSON_NESTING} deep, which is the limit. Flatten it."
-_GAP = re.compile(r"[\s,]*")
+_VALUE = re.compile(r"[^\s,]")
 # Numbers stay as written, so the ids 1.1 and 1.10 differ. But pandas writes 7.0 for 7, and NaN for no text.
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=lambda text: text.removesuffix(".0"), parse_constant=lambda _: None
@@ -88,7 +88,8 @@ def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
     line, counted, end = 1, 0, array.end() if array else 0
     text = text.rstrip()
     stop = len(text) - bool(array and text.endswith("]"))
-    while (start := _GAP.match(text, end).end()) < stop:  # type: ignore[union-attr]
+    while value := _VALUE.search(text, end, stop):
+        start = value.start()
         line += text.count("\n", counted, start)
         counted = start
         try:
@@ -107,7 +108,8 @@ def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
 
 
 def _depth(record: Record) -> int:
-    depth, level = 0, [record]
+    depth = 0
+    level: list[Any] = [record]
     while level:
         inside = (value for each in level for value in (each.values() if isinstance(each, dict) else each))
         depth, level = depth + 1, [value for value in inside if isinstance(value, dict | list)]
