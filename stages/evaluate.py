@@ -7,6 +7,7 @@ from perducer_core.evaluation.report import Run, render_report
 from perducer_core.evaluation.terminal import results_table
 from perducer_core.files import write_json, write_text
 from perducer_core.graph.documents import by_id
+from perducer_core.graph.impressions import APPEAL
 from perducer_core.inducer.drivers import DRIVERS
 from perducer_core.settings import SYSTEMS, Settings
 from perducer_core.task import Task
@@ -28,6 +29,7 @@ def main(settings: Settings) -> None:
         precision_words=task.precision_words,
         seed=settings.seed,
         measures={name: getattr(settings.measure_models, name) for name in settings.measures},
+        appeal=tables.read_table(project.APPEAL, APPEAL),
     )
     write_json(project.RESULTS / "metrics.json", evaluation.metrics)
     write_json(project.RESULTS / "details.json", evaluation.details)

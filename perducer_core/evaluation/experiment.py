@@ -9,6 +9,7 @@ import polars as pl
 from perducer_core.errors import PerDucerError
 from perducer_core.evaluation import controls, intervals, perseval, quality
 from perducer_core.evaluation.accuracy import cues_used
+from perducer_core.evaluation.clicks import click_figures
 from perducer_core.evaluation.keyphrases import keyphrase_figures
 from perducer_core.evaluation.panel import Panel
 from perducer_core.evaluation.scoring import (
@@ -39,7 +40,11 @@ SCORES = pl.Schema(
 )
 
 _REQUIRED = ("perducer", "generic", "plain", "oracle")
-_RESERVED = ("noise", "swapped", "keyphrases")
+_RESERVED = ("noise", "swapped", "keyphrases", "clicks")
+_NO_SUMMARIES = (
+    "No reader wrote a summary of these articles, so this run cannot measure whether its summaries are good "
+    "or personal. ROUGE and word precision show only agreement with surrogates."
+)
 
 
 @dataclass(frozen=True)
@@ -58,12 +63,14 @@ def evaluate(
     precision_words: int,
     seed: int,
     measures: Mapping[str, str] = {},
+    appeal: pl.DataFrame | None = None,
 ) -> Evaluation:
     """Score each system's outputs, the `noise` and `swapped` controls, and the keyphrase rankings.
 
     `queries` has query_id, user_id, doc_id, reference, surrogate and history_length. Each of `outputs` has
     query_id, summary, cues (those given to the summarizer) and keyphrases (the ranking they were cut from).
     `measures` names a model for each slow measure that is wanted: entailment, bertscore, embedding_distance.
+    `appeal` scores the held-out clicks and skips of a log that was trained on surrogates.
     """
     _check(queries, documents, outputs, precision_words)
     panel = Panel(queries)
@@ -84,8 +91,15 @@ def evaluate(
     judged = _judged(judge, tables, panel, documents)
 
     metrics = {system: _pick(found, HEADLINE) for system, found in scores.items()}
+    metrics["keyphrases"] = rounded(keyphrases)
+    if panel.surrogate.all():
+        notes.insert(0, _NO_SUMMARIES)
+    if appeal is not None:
+        clicks, click_notes = click_figures(appeal, seed=seed)
+        metrics |= {"clicks": clicks} if clicks else {}
+        notes += click_notes
     return Evaluation(
-        metrics=metrics | {"keyphrases": rounded(keyphrases)},
+        metrics=metrics,
         scores=pl.concat(
             _score_table(system, tables[system].hstack(judged[system]), scores[system], panel)
             for system in tables

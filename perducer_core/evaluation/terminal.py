@@ -2,39 +2,45 @@
 
 from collections.abc import Mapping, Sequence
 
+from perducer_core.evaluation.clicks import MARGINS
 from perducer_core.evaluation.scoring import DIFFERENCES
 
 Figures = Mapping[str, float | None]
 
 _UNDEFINED = "-"
+_ENTRIES = {"keyphrases": "keyphrases (word precision)", "clicks": "clicks (held-out AUC)"}  # not systems
 
 
 def results_table(metrics: Mapping[str, Figures]) -> str:
-    """A run's metrics.json: a line for each system, then one for the keyphrases."""
+    """A run's metrics.json: a line for each system, then one each for the keyphrases and the clicks."""
     rows = [["system", "pse_jsd", "rouge_l", "gain [95% interval]", "lift [95% interval]"]]
     rows += [
         [system, *(_cell(figures, name) for name in ("pse_jsd", "rouge_l", "gain", "lift"))]
         for system, figures in metrics.items()
-        if system != "keyphrases"
+        if system not in _ENTRIES
     ]
-    if "keyphrases" not in metrics:
-        return _align(rows)
-    keyphrases = metrics["keyphrases"]
-    names = [name for name in ("own", "generic", "swapped", "gain", "lift") if name in keyphrases]
-    precisions = ", ".join(f"{name} {_cell(keyphrases, name)}" for name in names)
-    return f"{_align(rows)}\n\nkeyphrases (word precision): {precisions}"
+    lines = [
+        f"{label}: " + ", ".join(f"{name} {_cell(metrics[entry], name)}" for name in _means(metrics[entry]))
+        for entry, label in _ENTRIES.items()
+        if entry in metrics
+    ]
+    return "\n\n".join([_align(rows), *lines])
 
 
 def figures_table(figures: Figures) -> str:
     """One system's figures, a line each, with intervals beside their means."""
-    return _align([[name, _cell(figures, name)] for name in figures if not name.endswith(("_low", "_high"))])
+    return _align([[name, _cell(figures, name)] for name in _means(figures)])
+
+
+def _means(figures: Figures) -> list[str]:
+    return [name for name in figures if not name.endswith(("_low", "_high"))]
 
 
 def _cell(figures: Figures, name: str) -> str:
     value, low, high = figures.get(name), figures.get(f"{name}_low"), figures.get(f"{name}_high")
     if value is None:
         return _UNDEFINED
-    if name not in DIFFERENCES:
+    if name not in (*DIFFERENCES, *MARGINS):
         return str(value) if isinstance(value, int) else f"{value:.4f}"
     return f"{value:+.4f}" if low is None or high is None else f"{value:+.4f} [{low:+.4f}, {high:+.4f}]"
 

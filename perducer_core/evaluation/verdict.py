@@ -25,7 +25,20 @@ def verdict(metrics: Metrics) -> Verdict:
     own = metrics["perducer"]
     gain = _difference(own, "gain", "Does a reader's summary suit them better than other readers' do?")
     lift = _difference(own, "lift", "Does it suit them better than one made without their history?")
-    return Verdict(_headline(gain.answer, lift.answer), [gain, lift, _against_noise(metrics)])
+    findings = [gain, lift, _against_noise(metrics)]
+    if clicks := metrics.get("clicks"):
+        findings = [each for each in findings if each.answer != "unknown"] + _on_clicks(clicks)
+    return Verdict(_headline(gain.answer, lift.answer), findings)
+
+
+def _on_clicks(figures: Mapping[str, float]) -> list[Finding]:
+    findings = []
+    for name, rival in {"swapped": "another reader's", "popularity": "popularity"}.items():
+        question = f"Does a reader's history foretell their clicks better than {rival} does?"
+        found = _difference(figures, f"over_{name}", question, called="difference")
+        areas = f"Held-out AUC is {figures['auc']:.3f} against {figures[f'auc_{name}']:.3f}."
+        findings.append(found._replace(evidence=f"{areas} {found.evidence}"))
+    return findings
 
 
 def _headline(gain: Answer, lift: Answer) -> str:
@@ -44,10 +57,10 @@ def _headline(gain: Answer, lift: Answer) -> str:
     return "This run shows no clear personalization."
 
 
-def _difference(figures: Mapping[str, float], name: str, question: str) -> Finding:
+def _difference(figures: Mapping[str, float], name: str, question: str, *, called: str = "") -> Finding:
     if name not in figures:
         return Finding(question, "unknown", f"The {name} is undefined for these queries.")
-    mean = f"The {name} is {figures[name]:+.4f}"
+    mean = f"The {called or name} is {figures[name]:+.4f}"
     if f"{name}_low" not in figures:
         return Finding(question, "unknown", f"{mean}, but there is too little data for an interval.")
     low, high = figures[f"{name}_low"], figures[f"{name}_high"]
