@@ -31,6 +31,7 @@ augment:
   gap: 25             # events kept between windows
   perturb: true       # Markovian perturbation (algorithm 3) of spliced and surrogate summaries
   probability: 0.8
+  contrast: true      # draw the replacement by all clicks against skips; false is equation 11, with:
   context: 10         # clicks that a replacement sentence should resemble
   decay: 0.3
 

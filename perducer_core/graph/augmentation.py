@@ -3,14 +3,14 @@
 import random
 from collections.abc import Sequence
 
-from perducer_core.graph.surrogates import SentencePicker
+from perducer_core.graph.pickers import Picker
 from perducer_core.graph.trajectory import SUMMARIZE, Event, Trajectory
 from perducer_core.seeds import derive_seed
 from perducer_core.settings import AugmentSettings
 
 
 def augment(
-    trajectories: Sequence[Trajectory], picker: SentencePicker, settings: AugmentSettings, *, seed: int
+    trajectories: Sequence[Trajectory], picker: Picker, settings: AugmentSettings, *, seed: int
 ) -> list[Trajectory]:
     """Each fold's originals, then their shuffled copies. A reader's own summaries stay as written."""
     augmented = []
@@ -71,10 +71,8 @@ def _window(source: Sequence[Event], settings: AugmentSettings, rng: random.Rand
     return source[start : start + length]
 
 
-def perturb(
-    pool: Sequence[Trajectory], picker: SentencePicker, *, probability: float, seed: int
-) -> list[Trajectory]:
-    """Algorithm 3: replace spliced and surrogate summaries by a sentence that suits the recent clicks."""
+def perturb(pool: Sequence[Trajectory], picker: Picker, *, probability: float, seed: int) -> list[Trajectory]:
+    """Algorithm 3: replace spliced and surrogate summaries by a sentence that suits the earlier clicks."""
     rng = random.Random(derive_seed(seed, "perturb"))
     events = [list(trajectory.events) for trajectory in pool]
     places = [
@@ -83,7 +81,8 @@ def perturb(
         for index, event in enumerate(path)
         if event.action == SUMMARIZE and (event.spliced or event.surrogate) and rng.random() < probability
     ]
-    picked = picker.pick([(path[index].doc_id, picker.recent_clicks(path[:index])) for path, index in places])
+    places.sort(key=lambda place: place[0][place[1]].doc_id)  # so that each article is looked up once
+    picked = picker.pick((path[index].doc_id, path[:index]) for path, index in places)
     for (path, index), sentence in zip(places, picked, strict=True):
         if sentence is not None:
             path[index] = path[index]._replace(summary=sentence, surrogate=True)

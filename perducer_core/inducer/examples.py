@@ -6,28 +6,48 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perducer_core.graph.popularity import opened_sample
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import SUMMARIZE, Event, Trajectory
 from perducer_core.inducer.library import Library
 from perducer_core.inducer.memory import Memory
+from perducer_core.inducer.prefetch import MANY_EXAMPLES
 from perducer_core.model.batches import Candidates, Example, Target
 from perducer_core.phrases.nodes import user_text
 
-_EXAMPLES_IN_MEMORY = 1024
+SHORT_TRAJECTORY = 64  # events; leaving one out costs their square
+REMEMBERED = 2000  # events before an excerpt that its tallies hold, which bounds the cost of a long history
 _Labelled = tuple[Candidates | None, np.ndarray]
 
 
 class Excerpt(NamedTuple):
-    """Events that the encoder reads from `start` on. The memory of the earlier ones is kept."""
+    """Events that the encoder reads from `start` on. The tallies hold earlier ones too."""
 
     events: Sequence[Event]
     start: int
     targets: Sequence[int]
+    leave_one_out: bool = False
 
 
-def training_excerpts(pool: Sequence[Trajectory], *, max_steps: int) -> list[Excerpt]:
+def typical_article(pool: Sequence[Trajectory], library: Library) -> tuple[float, ...]:
+    """The mean centre of the articles that these readers opened."""
+    centres = [library.article(doc_id).centre for doc_id in opened_sample(pool)]
+    return tuple(np.mean(centres, axis=0, dtype=float).round(6).tolist()) if centres else ()
+
+
+def training_excerpts(pool: Sequence[Trajectory], *, max_steps: int, timed: bool = True) -> list[Excerpt]:
+    """Without times, a query's history is all of its reader's training events.
+
+    A short trajectory's prefixes are far thinner than that, and would teach the decoder to distrust history.
+    So there the tallies of each target hold every other document, earlier or later.
+    """
     excerpts = [
-        Excerpt(each.events[:stop], start, [i for i in range(start, stop) if each.events[i].is_target])
+        Excerpt(
+            each.events[:stop],
+            start,
+            [index for index in range(start, stop) if each.events[index].is_target],
+            leave_one_out=not timed and len(each.events) <= SHORT_TRAJECTORY,
+        )
         for each in pool
         for start, stop in each.spans(max_steps)
     ]
@@ -50,13 +70,19 @@ class Examples(Sequence[Example]):
     """
 
     def __init__(
-        self, excerpts: Sequence[Excerpt], library: Library, gold: Mapping[str, list[str]] | None
+        self,
+        excerpts: Sequence[Excerpt],
+        library: Library,
+        gold: Mapping[str, list[str]] | None,
+        *,
+        typical: Sequence[float] = (),
     ) -> None:
+        self._typical = typical
         self._excerpts = excerpts
         self._library = library
         self._gold = gold
         self._phrase_index = {phrase: index for index, phrase in enumerate(library.vocabulary)}
-        self._example = cache(self._build) if len(excerpts) <= _EXAMPLES_IN_MEMORY else self._build
+        self._example = cache(self._build) if len(excerpts) <= MANY_EXAMPLES else self._build
 
     def __len__(self) -> int:
         return len(self._excerpts)
@@ -65,7 +91,7 @@ class Examples(Sequence[Example]):
         return self._example(index)
 
     def _build(self, index: int) -> Example:
-        events, start, targets = excerpt = self._excerpts[index]
+        events, start, targets, _ = excerpt = self._excerpts[index]
         documents = self._library.documents
         path: list[tuple[int, str]] = []
         steps = []
@@ -86,16 +112,26 @@ class Examples(Sequence[Example]):
         )
 
     def _by_document(self, excerpt: Excerpt) -> list[_Labelled]:
-        memory = Memory()
-        targets: list[_Labelled] = []
-        for number, event in enumerate(excerpt.events):
-            article = self._library.article(event.doc_id)
-            if number in excerpt.targets:
-                kept = article.kept_by(event.summary or "")[article.candidates]
-                targets.append((memory.describe(article), kept))
+        events = excerpt.events
+        labelled: list[_Labelled] = []
+        memory, observed = Memory(self._typical), max(0, excerpt.start - REMEMBERED)
+        for number in excerpt.targets:
+            target = events[number]
+            if excerpt.leave_one_out:
+                memory = Memory(self._typical)
+                self._observe(memory, [event for event in events if event.doc_id != target.doc_id])
+            else:
+                self._observe(memory, events[observed:number])
+                observed = number
+            article = self._library.article(target.doc_id)
+            kept = article.kept_by(target.summary or "")[article.candidates]
+            labelled.append((memory.describe(article), kept))
+        return labelled
+
+    def _observe(self, memory: Memory, events: Sequence[Event]) -> None:
+        for event in events:
             if not event.spliced:  # It makes the encoder robust, but would only blur the tallies.
-                memory.observe(event.action, article, event.summary)
-        return targets
+                memory.observe(event.action, self._library.article(event.doc_id), event.summary)
 
     def _by_vocabulary(self, excerpt: Excerpt, gold: Mapping[str, list[str]]) -> list[_Labelled]:
         phrases = (gold[excerpt.events[number].summary or ""] for number in excerpt.targets)

@@ -3,7 +3,9 @@
 They are cheap, are updated one event at a time, and sit beside the encoder's state.
 """
 
+import json
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -48,10 +50,10 @@ class Reading:
         self.words: Counter[str] = Counter()
         self.centre = FadingMean()
 
-    def add(self, article: Article) -> None:
+    def add(self, article: Article, typical: np.ndarray) -> None:
         self.count += 1
         self.words.update(article.words)
-        self.centre.add(article.centre)
+        self.centre.add(article.centre - typical)
 
     def familiarity(self, article: Article) -> np.ndarray:
         """[words]: grows with the share of these articles that hold each word."""
@@ -104,13 +106,46 @@ class Writing:
 
 
 class Memory:
-    def __init__(self) -> None:
+    """`typical` is the centre of a typical article: an interest is a departure from it."""
+
+    def __init__(self, typical: Sequence[float] = ()) -> None:
+        self.typical = np.array(typical or [0.0], dtype=np.float32)
         self.opened, self.skipped, self.writing = Reading(), Reading(), Writing()
 
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Every tally by its attribute's path, such as "opened.centre.total"; word counts as JSON bytes."""
+        arrays = {}
+        for path, owner, name in _tallies(self):
+            if isinstance(value := getattr(owner, name), Counter):
+                arrays[path] = np.frombuffer(json.dumps(value).encode(), dtype=np.uint8)
+            elif value is not None:
+                arrays[path] = np.atleast_1d(value)
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Memory":
+        memory = cls()
+        for path, owner, name in _tallies(memory):
+            match getattr(owner, name):
+                case Counter():
+                    setattr(owner, name, Counter(json.loads(arrays[path].tobytes())))
+                case int():
+                    setattr(owner, name, int(arrays[path].item()))
+                case None:
+                    setattr(owner, name, arrays.get(path))
+                case _:
+                    setattr(owner, name, arrays[path])
+        return memory
+
     def observe(self, action: str, article: Article, summary: str | None = None) -> None:
-        (self.skipped if action == SKIP else self.opened).add(article)
+        (self.skipped if action == SKIP else self.opened).add(article, self.typical)
         if summary is not None:
             self.writing.add(article, summary)
+
+    def interest(self) -> np.ndarray:
+        """[sentence_dim]: how the articles that the reader opened differ from those that they skipped."""
+        opened, skipped = (each.centre.value(len(self.typical))[0] for each in (self.opened, self.skipped))
+        return opened - skipped
 
     def describe(self, article: Article) -> Candidates:
         return Candidates(
@@ -127,6 +162,15 @@ class Memory:
         familiar, passed_over = self.opened.familiarity(article), self.skipped.familiarity(article)
         contrast = np.column_stack([_affinity(article, opened - skipped), familiar - passed_over])
         return np.column_stack([_affinity(article, opened), familiar, contrast * bool(self.skipped.count)])
+
+
+def _tallies(owner: object, prefix: str = "") -> Iterator[tuple[str, object, str]]:
+    """The path, owner and name of each tally. Saved readers hold these paths, so none may be renamed."""
+    for name, value in vars(owner).items():
+        if isinstance(value, Reading | Writing | FadingMean):
+            yield from _tallies(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, owner, name
 
 
 def _habit(times: np.ndarray, chances: np.ndarray | int, usual: np.ndarray) -> np.ndarray:

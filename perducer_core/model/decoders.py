@@ -17,9 +17,9 @@ HALF_TRUST = 2  # the number of events, or of summaries, at which a reader's ter
 class VocabularyDecoder(nn.Module):
     """The paper's decoder (section 4.2): one logit for each phrase of a global vocabulary."""
 
-    def __init__(self, width: int, vocabulary_size: int, *, dropout: float) -> None:
+    def __init__(self, width: int, vocabulary_size: int) -> None:
         super().__init__()
-        self.project = nn.Sequential(nn.Linear(width, VOCABULARY_WIDTH), nn.GELU(), nn.Dropout(dropout))
+        self.project = nn.Sequential(nn.Linear(width, VOCABULARY_WIDTH), nn.GELU())
         self.score = nn.Linear(VOCABULARY_WIDTH, vocabulary_size)
         # Starting at the base rate spares the first epochs the job of learning that most phrases are absent.
         base_rate = torch.tensor(GOLD_PHRASES_PRIOR / vocabulary_size)

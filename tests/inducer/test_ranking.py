@@ -5,12 +5,15 @@ import torch
 
 from perducer_core import tables
 from perducer_core.graph.documents import Document
+from perducer_core.graph.impressions import IMPRESSIONS
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import Event, Trajectory
+from perducer_core.inducer.appeal import score_impressions
 from perducer_core.inducer.examples import Examples, training_excerpts
 from perducer_core.inducer.fitting import fit
 from perducer_core.inducer.lexicon import Lexicon
 from perducer_core.inducer.library import Library
+from perducer_core.inducer.memory import Memory
 from perducer_core.inducer.queries import Inducer, rounds
 from perducer_core.inducer.ranking import PHRASE_BONUS, Reader
 from perducer_core.model.batches import collate
@@ -135,3 +138,30 @@ def test_a_rolled_out_summary_shapes_later_queries_only(trained, seeder):
     )
     assert jobs[0] == otters[0] == ranked(trained, [], PLACES[0]).phrases
     assert jobs[7].index("jobs") < otters[7].index("jobs")
+
+
+def test_without_times_a_target_is_described_by_every_other_document_and_never_its_own(trained):
+    _, library = trained
+    events = HISTORY["labour"]
+    (example,) = Examples(training_excerpts(POOL[:1], max_steps=200, timed=False), library, None)
+    memory = Memory()
+    for event in (events[0], *events[2:]):
+        memory.observe(event.action, library.article(event.doc_id), event.summary)
+    expected = memory.describe(library.article(events[1].doc_id))
+    assert all(map(np.array_equal, example.targets[0].candidates, expected))
+    assert [target.candidates.support.tolist() for target in example.targets] == [[6, 5]] * 6
+
+
+def test_a_held_out_click_never_reaches_the_history_that_foretells_it(trained):
+    rows = [(0, "test", user, doc_id, "click", 0.5) for user in "ab" for doc_id in ("brewery", "airfield")]
+    impressions = pl.DataFrame(rows, IMPRESSIONS, orient="row")
+    before = {"a": (Event("click", "mill"),), "b": (Event("skip", "mill"),)}
+
+    def scored(*later):
+        histories = [Trajectory(0, user, (*events, *later)) for user, events in before.items()]
+        return score_impressions(impressions, histories, Inducer({0: trained}))
+
+    found = scored()
+    assert found.equals(scored(Event("click", "brewery"), Event("click", "ferry")))
+    assert found["own"].to_list() == pytest.approx((-found["swapped"]).to_list())
+    assert (found["own"] != 0).all()
