@@ -6,20 +6,27 @@ stages:
       - data/raw/${dataset}
       - data/raw/${test_dataset}
       - stages/build_uig.py
+      - stages/launch.py
       - stages/project.py
       - perducer_core/__init__.py
       - perducer_core/cache.py
-      - perducer_core/device.py
+      - perducer_core/distributed.py
       - perducer_core/errors.py
       - perducer_core/files.py
-      - perducer_core/pretrained.py
+      - perducer_core/parallel.py
       - perducer_core/seeds.py
       - perducer_core/settings.py
+      - perducer_core/store.py
       - perducer_core/tables.py
       - perducer_core/task.py
-      - perducer_core/graph
+      - perducer_core/graph/build.py
+      - perducer_core/graph/copies.py
+      - perducer_core/graph/documents.py
+      - perducer_core/graph/impressions.py
+      - perducer_core/graph/splits.py
+      - perducer_core/graph/surrogates.py
+      - perducer_core/graph/trajectory.py
       - perducer_core/readers
-      - perducer_core/text/embedder.py
       - perducer_core/text/sentences.py
       - perducer_core/text/words.py
     params:
@@ -27,9 +34,6 @@ stages:
       - test_dataset
       - datasets
       - seed
-      - embedders
-      - augment.context
-      - augment.decay
     outs:
       - data/artifacts/uig
       - data/results/counts.json
@@ -39,21 +43,28 @@ stages:
     deps:
       - data/artifacts/uig
       - stages/augment.py
+      - stages/launch.py
       - stages/project.py
       - perducer_core/__init__.py
       - perducer_core/cache.py
       - perducer_core/device.py
+      - perducer_core/distributed.py
       - perducer_core/errors.py
       - perducer_core/files.py
+      - perducer_core/parallel.py
       - perducer_core/pretrained.py
       - perducer_core/seeds.py
       - perducer_core/settings.py
+      - perducer_core/store.py
       - perducer_core/tables.py
       - perducer_core/task.py
       - perducer_core/graph/augmentation.py
       - perducer_core/graph/documents.py
+      - perducer_core/graph/pickers.py
+      - perducer_core/graph/popularity.py
+      - perducer_core/graph/queries.py
+      - perducer_core/graph/references.py
       - perducer_core/graph/statistics.py
-      - perducer_core/graph/surrogates.py
       - perducer_core/graph/trajectory.py
       - perducer_core/text/embedder.py
       - perducer_core/text/sentences.py
@@ -63,6 +74,7 @@ stages:
       - seed
     outs:
       - data/artifacts/augmented.parquet
+      - data/artifacts/references.parquet
       - data/results/trajectories.json
 
   seed:
@@ -70,27 +82,27 @@ stages:
     deps:
       - data/artifacts/uig
       - data/artifacts/augmented.parquet
+      - stages/launch.py
       - stages/project.py
       - stages/seed.py
       - perducer_core/__init__.py
       - perducer_core/cache.py
       - perducer_core/device.py
+      - perducer_core/distributed.py
       - perducer_core/errors.py
       - perducer_core/files.py
+      - perducer_core/parallel.py
       - perducer_core/pretrained.py
+      - perducer_core/quantize.py
       - perducer_core/resources.py
       - perducer_core/seeds.py
       - perducer_core/settings.py
+      - perducer_core/store.py
       - perducer_core/tables.py
       - perducer_core/task.py
       - perducer_core/graph/documents.py
       - perducer_core/graph/trajectory.py
-      - perducer_core/phrases/candidates.py
-      - perducer_core/phrases/nodes.py
-      - perducer_core/phrases/prefix_tree.py
-      - perducer_core/phrases/promptrank.py
-      - perducer_core/phrases/seeding.py
-      - perducer_core/phrases/tagger.py
+      - perducer_core/phrases
       - perducer_core/text/embedder.py
       - perducer_core/text/sentences.py
       - perducer_core/text/words.py
@@ -107,13 +119,17 @@ stages:
       - data/artifacts/uig
       - data/artifacts/augmented.parquet
       - stages/build_vocab.py
+      - stages/launch.py
       - stages/project.py
       - perducer_core/__init__.py
       - perducer_core/cache.py
+      - perducer_core/distributed.py
       - perducer_core/errors.py
       - perducer_core/files.py
+      - perducer_core/parallel.py
       - perducer_core/seeds.py
       - perducer_core/settings.py
+      - perducer_core/store.py
       - perducer_core/tables.py
       - perducer_core/task.py
       - perducer_core/graph/documents.py
@@ -130,24 +146,31 @@ stages:
     cmd: python -m stages.train
     deps:
       - data/artifacts/uig
+      - data/artifacts/references.parquet
       - data/artifacts/augmented.parquet
       - data/artifacts/seeds
       - data/artifacts/vocabulary
       - stages/folds.py
+      - stages/launch.py
       - stages/project.py
       - stages/train.py
       - perducer_core/__init__.py
       - perducer_core/cache.py
       - perducer_core/device.py
+      - perducer_core/distributed.py
       - perducer_core/errors.py
       - perducer_core/files.py
+      - perducer_core/parallel.py
       - perducer_core/pretrained.py
+      - perducer_core/quantize.py
       - perducer_core/resources.py
       - perducer_core/seeds.py
       - perducer_core/settings.py
+      - perducer_core/store.py
       - perducer_core/tables.py
       - perducer_core/task.py
       - perducer_core/graph/documents.py
+      - perducer_core/graph/popularity.py
       - perducer_core/graph/queries.py
       - perducer_core/graph/trajectory.py
       - perducer_core/inducer
@@ -171,24 +194,31 @@ stages:
     cmd: python -m stages.infer_keyphrases
     deps:
       - data/artifacts/uig
+      - data/artifacts/references.parquet
       - data/artifacts/seeds
       - data/artifacts/vocabulary
       - data/artifacts/model
       - stages/folds.py
       - stages/infer_keyphrases.py
+      - stages/launch.py
       - stages/project.py
       - perducer_core/__init__.py
       - perducer_core/cache.py
       - perducer_core/device.py
+      - perducer_core/distributed.py
       - perducer_core/errors.py
       - perducer_core/files.py
+      - perducer_core/parallel.py
       - perducer_core/pretrained.py
+      - perducer_core/quantize.py
       - perducer_core/resources.py
       - perducer_core/seeds.py
       - perducer_core/settings.py
+      - perducer_core/store.py
       - perducer_core/tables.py
       - perducer_core/task.py
       - perducer_core/graph/documents.py
+      - perducer_core/graph/impressions.py
       - perducer_core/graph/queries.py
       - perducer_core/graph/trajectory.py
       - perducer_core/inducer
@@ -204,6 +234,7 @@ stages:
     outs:
       - data/artifacts/keyphrases.parquet
       - data/artifacts/drivers.parquet
+      - data/artifacts/appeal.parquet
 
   generate:
     foreach:
@@ -215,6 +246,7 @@ stages:
       cmd: python -m stages.generate ${item}
       deps:
         - data/artifacts/uig
+        - data/artifacts/references.parquet
         - data/artifacts/keyphrases.parquet
         # A rollout ranks and seeds again after each summary.
         - data/artifacts/seeds
@@ -222,16 +254,21 @@ stages:
         - data/artifacts/model
         - stages/folds.py
         - stages/generate.py
+        - stages/launch.py
         - stages/project.py
         - perducer_core/__init__.py
         - perducer_core/cache.py
         - perducer_core/device.py
+        - perducer_core/distributed.py
         - perducer_core/errors.py
         - perducer_core/files.py
+        - perducer_core/parallel.py
         - perducer_core/pretrained.py
+        - perducer_core/quantize.py
         - perducer_core/resources.py
         - perducer_core/seeds.py
         - perducer_core/settings.py
+        - perducer_core/store.py
         - perducer_core/tables.py
         - perducer_core/task.py
         - perducer_core/graph/documents.py
@@ -274,26 +311,34 @@ stages:
     cmd: python -m stages.evaluate
     deps:
       - data/artifacts/uig
+      - data/artifacts/references.parquet
       - data/artifacts/summaries/perducer.parquet
       - data/artifacts/summaries/generic.parquet
       - data/artifacts/summaries/plain.parquet
       - data/artifacts/summaries/oracle.parquet
       - data/artifacts/drivers.parquet
+      - data/artifacts/appeal.parquet
       - stages/evaluate.py
+      - stages/launch.py
       - stages/project.py
       - perducer_core/__init__.py
       - perducer_core/cache.py
       - perducer_core/device.py
+      - perducer_core/distributed.py
       - perducer_core/errors.py
       - perducer_core/files.py
+      - perducer_core/parallel.py
       - perducer_core/pretrained.py
       - perducer_core/resources.py
       - perducer_core/seeds.py
       - perducer_core/settings.py
+      - perducer_core/store.py
       - perducer_core/tables.py
       - perducer_core/task.py
       - perducer_core/evaluation
       - perducer_core/graph/documents.py
+      - perducer_core/graph/impressions.py
+      - perducer_core/graph/trajectory.py
       - perducer_core/inducer/drivers.py
       - perducer_core/text/embedder.py
       - perducer_core/text/meteor.py

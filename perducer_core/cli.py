@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from perducer_core import __version__
+from perducer_core.commands import check, export, init, keyphrases, summarize
 from perducer_core.errors import plain_errors
+from perducer_core.project.drift import warn_of_drift
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -22,11 +24,18 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Personalized headlines and summaries from a reader's clicks, skips and summaries."""
+    if context.invoked_subcommand != "init":
+        warn_of_drift()
+
+
+for command in (init.init, check.check, export.export, summarize.summarize, keyphrases.keyphrases):
+    app.command()(command)
 
 
 @app.command()

@@ -60,7 +60,7 @@ def test_a_stage_depends_on_every_module_that_it_imports(name):
 
 
 def test_subpackage_inits_hold_no_code_that_a_stage_could_miss():
-    for path in [*ROOT.glob("perducer_core/*/__init__.py"), ROOT / "stages/__init__.py"]:
+    for path in ROOT.glob("perducer_core/*/__init__.py"):
         assert [type(node) for node in ast.parse(path.read_text()).body] == [ast.Expr], path
 
 

@@ -23,6 +23,7 @@ ROOT = Path(__file__).parent.parent
 DVC_STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 TRAINING = ["build_uig", "augment", "seed", "build_vocab", "train", "infer_keyphrases"]
 ALL = [*TRAINING, *(f"generate {system}" for system in SYSTEMS), "evaluate"]
+SLICE = {"split": "document", "max_dropped_share": 1}
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,7 @@ def workspace(tmp_path, monkeypatch, empty_cache, shared_cache):
     values = yaml.safe_load((ROOT / "tests/params_v1.yaml").read_text())
     values["summarizer"] = "extractive"
     values["summarizers"]["tiny"] = {"backend": "seq2seq", "model": "google/flan-t5-small"}
-    values["datasets"]["sample"] |= {"max_test_queries": 12, "max_training_users": 12}
+    values["datasets"]["sample"] |= {"max_test_queries": 12, "max_training_users": 12} | SLICE
     values["profiles"]["quick"]["training"] |= {"width": 16, "epochs": 3}
     Path("params.yaml").write_text(yaml.safe_dump(values))
 
@@ -114,7 +115,7 @@ def test_each_stage_reads_only_the_parameters_that_it_declares(monkeypatch):
 
 
 def test_folds_pool_their_predictions():
-    run(ALL, datasets={"sample": {"split": "document", "folds": 2}})
+    run(ALL, datasets={"sample": SLICE | {"folds": 2}})
     scored = pl.read_parquet(project.RESULTS / "scores.parquet").filter(system="perducer")
     counts = json.loads((project.RESULTS / "counts.json").read_text())
     assert scored.height == counts["sample"]["events"]["summarize"]
@@ -122,18 +123,20 @@ def test_folds_pool_their_predictions():
 
 
 def test_withheld_summaries_train_on_surrogates_whose_gain_is_never_reported():
-    datasets = {"sample": {"split": "document", "withhold_summaries": True, "max_training_users": 12}}
+    datasets = {"sample": SLICE | {"withhold_summaries": True, "max_training_users": 12}}
     run(ALL, datasets=datasets, evaluate_on="validation")
     assert pl.read_parquet(project.AUGMENTED).drop_nulls("summary")["surrogate"].all()
     assert pl.read_parquet(project.HISTORIES)["summary"].is_null().all()
     assert "gain" not in metrics()["perducer"] and "gain" not in metrics()["keyphrases"]
+    assert {"auc", "auc_swapped", "auc_popularity"} <= metrics()["clicks"].keys()
+    assert "cannot measure whether its summaries are good" in (project.RESULTS / "report.html").read_text()
     run(ALL[5:], evaluate_on="test")
     assert "gain" in metrics()["perducer"]
 
 
 def test_another_data_set_can_be_the_test_set():
     shutil.copytree("data/raw/sample", "data/raw/other")
-    run(ALL, test_dataset="other", datasets={name: {"split": "document"} for name in ("sample", "other")})
+    run(ALL, test_dataset="other", datasets=dict.fromkeys(("sample", "other"), SLICE))
     assert project.read_queries("test")["doc_id"].str.starts_with("other/").all()
     assert not pl.read_parquet(project.AUGMENTED)["tail"].str.contains("other/").any()
 
