@@ -86,9 +86,12 @@ def _check_room(root: Path, files: dict[str, bytes]) -> None:
             )
         if folder.exists() and not folder.is_dir():
             raise PerDucerError(f"{folder} is a file, where the project needs a folder. Move it away.")
-    shared = (path for name in _OWN_FOLDERS for path in (root / name).rglob("*") if not path.is_dir())
-    present = {*filter(lambda name: os.path.lexists(root / name), files)}
-    present |= {path.relative_to(root).as_posix() for path in shared if path.suffix not in (".pyc", ".tmp")}
+    inside = (path for name in _OWN_FOLDERS for path in (root / name).rglob("*") if not path.is_dir())
+    present = {name for name in files if os.path.lexists(root / name)} | {
+        path.relative_to(root).as_posix()
+        for path in inside
+        if not (path.match("*.pyc") or path.match(".*.tmp/*"))
+    }
     if clashes := sorted(
         name for name in present if not (root / name).is_file() or contents(root / name) != files.get(name)
     ):

@@ -14,17 +14,17 @@ STARTERS = (PARAMS, "data/raw/sample", "data/raw/none", "dvc.lock", "data/result
 
 # A wheel has them here, by pyproject.toml's force-include. A checkout has them beside the library.
 _PACKED = PACKAGE / "project/template"
+TEMPLATE = _PACKED if _PACKED.is_dir() else PACKAGE.parent
 
 
 def release_files(names: tuple[str, ...]) -> dict[str, bytes]:
     """The contents of these files and folders, by their paths in a project."""
-    template = _PACKED if _PACKED.is_dir() else PACKAGE.parent
     files = {}
     for name in names:
         if name == LIBRARY:
             files |= _read(PACKAGE.parent, name, without=_PACKED)
         else:
-            files |= _read(template, name)
+            files |= _read(TEMPLATE, name)
     return files
 
 

@@ -104,6 +104,13 @@ def test_an_interruption_leaves_nothing(root, monkeypatch):
     assert not root.parent.exists()
 
 
+def test_a_killed_init_can_be_repeated(root, git, write):
+    whole = {name: (CHECKOUT / name).read_text() for name in ("dvc.yaml", "perducer_core/__init__.py")}
+    write(root, whole | {"stages/.seed.py.host.1.ab.tmp/seed.py": "half"})
+    create(root)
+    assert git(root, "ls-files", *whole, "stages/seed.py").split() == [*whole, "stages/seed.py"]
+
+
 def test_a_refused_commit_leaves_the_repository_as_it_was(root, git, write, snapshot, refuse_commits):
     write(root, {".gitignore": "mine\n"})
     git(root, "init")
