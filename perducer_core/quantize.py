@@ -11,6 +11,10 @@ from perducer_core.errors import PerDucerError
 _INPUT_STEPS, _WEIGHT_STEPS = 255, 63
 _TINY = 1e-30  # The step of a row whose values are all equal.
 
+# oneDNN's arguments: a scale and a zero point; then no bias, float32 and no fused operation.
+_UNSCALED = (1.0, 0)
+_PLAIN_OUTPUT: tuple[object, ...] = (None, *_UNSCALED, torch.float32, "none", [], "")
+
 
 def quantize(module: nn.Module) -> None:
     """Replace every linear layer below a module, which must be on the CPU, for inference only."""
@@ -42,21 +46,8 @@ class _Int8Linear(nn.Module):
         low = rows.amin(dim=1, keepdim=True)
         step = (rows.amax(dim=1, keepdim=True) - low).clamp(min=_TINY) / _INPUT_STEPS
         rounded = torch.addcmul(0.5 - low / step, rows, 1 / step).to(torch.uint8)
-        outputs = torch.ops.onednn.qlinear_pointwise(
-            rounded,
-            1.0,
-            0,
-            self.weight,
-            self.steps,
-            self.zero_points,
-            None,
-            1.0,
-            0,
-            torch.float32,
-            "none",
-            [],
-            "",
-        )
+        weight = (self.weight, self.steps, self.zero_points)
+        outputs = torch.ops.onednn.qlinear_pointwise(rounded, *_UNSCALED, *weight, *_PLAIN_OUTPUT)
         outputs.mul_(step).addcmul_(low, self.sums)
         if self.bias is not None:
             outputs += self.bias

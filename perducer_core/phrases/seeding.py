@@ -39,9 +39,8 @@ _METHOD_CODE = {
 # A chunk is about enough to fill a GPU, and little enough to lose when a run on a CPU is interrupted.
 _SHORT = 200  # characters: a headline or a sentence
 _SHORT_CHUNK, _LONG_CHUNK = 512, 64
-_SHARES = (
-    16  # A chunk is tagged in this many parts, whatever the number of cores, so that no tag depends on it.
-)
+# A chunk is tagged in this many parts, whatever the number of cores, so that no tag depends on that.
+_SHARES = 16
 _WORTH_WORKERS = 500_000  # characters
 
 

@@ -5,8 +5,9 @@ import pytest
 
 from perducer_core.errors import PerDucerError
 from perducer_core.graph.documents import Document
-from perducer_core.phrases import nodes
+from perducer_core.phrases import nodes, seeding
 from perducer_core.phrases.nodes import Nodes, Seeds, seed_graph
+from perducer_core.phrases.seeding import Seeder
 
 DOCUMENTS = {f"d{n}": Document("", f"Ferry {n} sank." + " It rose again." * n) for n in range(5)}
 TEXTS = sorted(document.body for document in DOCUMENTS.values())
@@ -63,3 +64,13 @@ def test_a_table_with_damaged_rows_is_named(tmp_path):
     path.write_bytes(b"PAR1" + b"\xff" * 60 + path.read_bytes()[64:])
     with pytest.raises(PerDucerError, match=r"sentences\.parquet: cannot read"):
         Seeds.read(tmp_path)
+
+
+def test_worker_processes_find_the_same_sentences_and_candidates(monkeypatch):
+    seeder = Seeder("sbert", model="unused", language="nb")
+    here = seed().sentences, seeder._candidates(TEXTS)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setattr(nodes, "_DOCUMENTS", 2)
+    monkeypatch.setattr(seeding, "_WORTH_WORKERS", 0)
+    assert seed().sentences.equals(here[0])
+    assert seeder._candidates(TEXTS) == here[1]
