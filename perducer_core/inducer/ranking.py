@@ -45,7 +45,7 @@ class ReaderState:
 
     @classmethod
     def new(cls, network: Network) -> Self:
-        return cls(None, Memory(getattr(network.config, "typical_article", ())))
+        return cls(None, Memory(network.config.typical_article))
 
 
 class Reader:

@@ -32,7 +32,7 @@ def _cues(engine: Engine, asked: Sequence[Asked], histories: Histories, *, k: in
     rows = defaultdict(list)
     for row, each in enumerate(asked):
         rows[each.user_id].append(row)
-    cues = {}
+    cues: dict[int, list[str]] = {}
     for user_id in tqdm(rows, desc="keyphrases", unit="reader", delay=2, leave=False, disable=len(rows) < 2):
         engine.observe(state := engine.new_reader(), histories.events.get(user_id, ()), histories.documents)
         cues |= {row: engine.keyphrases(state, asked[row].document, k=k) for row in rows[user_id]}

@@ -103,7 +103,11 @@ class Engine:
         writing = self.manifest.writing
         model = writing.model.find(self._folder) if writing.model else None
         return load_summarizer(
-            writing.backend, model=model, batch_size=writing.batch_size, decoding=self._decoding
+            writing.backend,
+            model=model,
+            batch_size=writing.batch_size,
+            precision=writing.precision,
+            decoding=self._decoding,
         )
 
     def _visible(self, events: Sequence[Event]) -> Sequence[Event]:

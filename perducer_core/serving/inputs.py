@@ -14,11 +14,11 @@ from perducer_core.graph.documents import Document, by_id
 from perducer_core.graph.trajectory import Event, from_events
 from perducer_core.readers import limits
 from perducer_core.readers.corpus import clean
-from perducer_core.readers.headings import fold
+from perducer_core.readers.headings import Columns, fold
 from perducer_core.readers.logs import read_documents, read_events
 from perducer_core.readers.markup import plain_text
 from perducer_core.readers.streams import read_text
-from perducer_core.readers.table import is_table, read_table
+from perducer_core.readers.table import is_table, read_cells
 from perducer_core.settings import LogSettings
 
 
@@ -87,8 +87,9 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
             raise PerDucerError(f"{path}: the article is empty. Give a file that holds its text.")
         return [Asked("", doc_id, document)]
 
+    required = ["user_id"] if pairs else []
     names = {str(ours): theirs for ours, theirs in settings.columns.items()}
-    table = read_table(path, required=["user_id"] if pairs else [], optional=["doc_id", "body"], names=names)
+    table = read_cells(path, Columns(required, ["doc_id", "body"], names)).whole(required)
     rows = table.rows
     if "doc_id" in rows.columns and "body" not in rows.columns:
         articles = [(doc_id, Document("", "")) for doc_id in rows["doc_id"]]

@@ -54,6 +54,16 @@ def test_the_kept_reader_opens_and_goes_on(model, history, article, released):
     assert reader.keyphrases(article, k=20) == model.reader([*history, history[1]]).keyphrases(article, k=20)
 
 
+def test_the_kept_export_of_a_format_2_network_opens_with_its_reader(history, article, released):
+    folder = released.folder / "network_v2"
+    expected, model = json.loads((folder / "keyphrases.json").read_bytes()), Model(folder / "model")
+    assert model.reader().keyphrases(article) == expected["generic"]
+    for reader in (model.reader(history), model.load_reader(folder / "reader.safetensors")):
+        assert reader.keyphrases(article) == expected["personal"]
+    with pytest.raises(PerDucerError, match="saved by another model"):
+        model.load_reader(released.folder / "reader.safetensors")
+
+
 def test_recording_encodes_only_the_new_event(model, history, article, released, monkeypatch):
     steps, advance = [], ranking.advance
     monkeypatch.setattr(ranking, "advance", lambda *given: steps.append(len(given[2])) or advance(*given))

@@ -162,14 +162,13 @@ def test_seeding_is_exported_as_trained_and_writing_as_it_is_set_now(perducer, i
 
 def test_artifacts_that_the_lock_does_not_vouch_for_are_refused(perducer, inside):
     lock = Path("dvc.lock").read_bytes()
-    set_params(seed=1)
-    run_and_lock(["augment"])  # and then the run was stopped
-    with pytest.raises(
-        PerDucerError, match=r"augmented\.parquet is not what dvc\.lock records for the stage seed"
-    ):
+    profiles = yaml.safe_load(Path("params.yaml").read_bytes())["profiles"]
+    set_params(profiles={"quick": profiles["quick"] | {"vocabulary_size": 5}})
+    run_and_lock(["build_vocab"])  # and then the run was stopped
+    with pytest.raises(PerDucerError, match=r"vocabulary is not what dvc\.lock records for the stage train"):
         perducer("export", "model")
     Path("dvc.lock").write_bytes(lock)
-    with pytest.raises(PerDucerError, match="for the stage augment"):
+    with pytest.raises(PerDucerError, match="for the stage build_vocab"):
         perducer("export", "model")
     with pytest.raises(PerDucerError, match="no fold 2"):
         perducer("export", "model", "--fold", 2)

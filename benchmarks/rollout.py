@@ -1,0 +1,153 @@
+"""The next cues for a reader with 200 events: from their kept state, against encoding the history again.
+
+Both sides run the public API of one exported model, with every text already seeded and in memory, so only the
+reader's encoding differs. Speed does not depend on what the weights have learned, so they are random.
+
+`ratio` is for the cues at the paper's width. `turn_ratio` also charges ours for recording the newest event,
+and the `quick_` figures are for that profile's narrow network.
+"""
+
+import argparse
+import os
+import statistics
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+import torch
+
+from benchmarks.harness import Result, Timed, report, require, timed
+from perducer_core import tables
+from perducer_core.api import Article, Event, Model
+from perducer_core.graph.documents import Document, by_id
+from perducer_core.inducer.lexicon import Lexicon
+from perducer_core.inducer.memory import Memory
+from perducer_core.model.network import Network, NetworkConfig
+from perducer_core.phrases.nodes import make_seeder
+from perducer_core.phrases.vocabulary import kept_words
+from perducer_core.readers.detect import read_corpus
+from perducer_core.serving.export import Trained, export_model
+from perducer_core.serving.shelf import Shelf
+from perducer_core.settings import DatasetSettings, Settings, load_settings
+from perducer_core.task import Task
+from perducer_core.text.embedder import SentenceEmbedder
+
+ROOT = Path(__file__).parent.parent
+READ_ARTICLES = 25  # A history goes round these. More would lengthen only the seeding, which is not timed.
+ASKED_ARTICLES = 3
+ASKED_WORDS = 550  # as in PENS
+ACTIONS = ("click", "skip", "click", "click", "skip", "click", "skip", "summarize")
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks rollout", description=__doc__)
+    parser.add_argument("--events", type=int, default=200)
+    parser.add_argument("--turns", type=int, default=24, help="timed turns, of which the median is taken")
+    options = parser.parse_args(arguments)
+
+    settings = load_settings(ROOT / "tests/params_v1.yaml")
+    documents = list(by_id(read_corpus(ROOT / "data/raw/sample").documents).values())
+    events = [_event(number, documents[:READ_ARTICLES]) for number in range(options.events + options.turns)]
+    asked = [_long_article(documents[READ_ARTICLES + 10 * number :]) for number in range(ASKED_ARTICLES)]
+    figures = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["PERDUCER_CACHE"] = str(Path(scratch) / "cache")
+        for profile in ("paper", "quick"):
+            width = settings.profiles[profile].training.width
+            model = _random_model(documents, settings, Path(scratch) / profile, width=width)
+            figures[profile] = _compare(model, events, asked, known=options.events) | {"width": width}
+            print(
+                "width {width}: {milliseconds:.2f} ms against {baseline_milliseconds:.1f}".format(
+                    **figures[profile]
+                )
+            )
+    quick = {f"quick_{name}": figure for name, figure in figures["quick"].items()}
+    report("rollout", events=options.events, threads=torch.get_num_threads(), **figures["paper"], **quick)
+
+
+def _compare(model: Model, events: list[Event], asked: list[Article], *, known: int) -> dict[str, float]:
+    warm = model.reader(events)
+    for article in asked:
+        warm.keyphrases(article)
+    reader = model.reader(events[: known - 1])
+
+    def start_again(history: list[Event], article: Article) -> list[str]:
+        return model.reader(history).keyphrases(article)
+
+    records, ours, baseline = [], [], []
+    for count in range(known, len(events)):
+        history, newest, article = events[:count], events[count - 1], asked[count % len(asked)]
+        records.append(timed(partial(reader.record, newest.action, newest.article, newest.summary)))
+        ours.append(timed(partial(reader.keyphrases, article)))
+        baseline.append(timed(partial(start_again, history, article)))
+        require(ours[-1].result == baseline[-1].result, f"the cues differ after {count} events")
+    require(ours[-1].result != model.reader().keyphrases(article), "the history has no effect on the cues")
+    return {
+        "milliseconds": 1000 * _median(ours),
+        "record_milliseconds": 1000 * _median(records),
+        "baseline_milliseconds": 1000 * _median(baseline),
+        "ratio": _median(baseline) / _median(ours),
+        "turn_ratio": _median(baseline) / (_median(records) + _median(ours)),
+        "processor_ratio": _processor(baseline) / _processor(ours),
+    }
+
+
+def _processor(runs: list[Timed[Result]]) -> float:
+    return sum(each.processor_seconds for each in runs)
+
+
+def _median(runs: list[Timed[Result]]) -> float:
+    return statistics.median(each.seconds for each in runs)
+
+
+def _event(number: int, documents: list[Document]) -> Event:
+    document, action = documents[number % len(documents)], ACTIONS[number % len(ACTIONS)]
+    return Event(
+        action, Article(document.body, document.title), document.title if action == "summarize" else None
+    )
+
+
+def _long_article(documents: list[Document]) -> Article:
+    words = " ".join(document.body for document in documents).split()
+    return Article(" ".join(words[:ASKED_WORDS]), documents[0].title)
+
+
+def _random_model(documents: list[Document], settings: Settings, folder: Path, *, width: int) -> Model:
+    seeder = make_seeder(settings, language="en")
+    shelf = Shelf(seeder, SentenceEmbedder(settings.embedders.english), Lexicon(tables.KEPT_WORDS.to_frame()))
+    (seed,), (article,) = shelf.seeds([documents[0].body]), shelf.articles(documents[:1])
+    candidates = Memory().describe(article)
+    torch.manual_seed(0)
+    network = Network(
+        NetworkConfig(
+            encoder="c_mega",
+            decoder="document",
+            node_dim=len(seed.embedding),
+            width=width,
+            max_steps=200,
+            dropout=0.0,
+            sentence_dim=candidates.contexts.shape[1],
+            features=tuple(
+                each.shape[1] for each in (candidates.general, candidates.clicks, candidates.summaries)
+            ),
+        )
+    )
+    for weights in network.decoder.parameters():  # Most start at zero, where no history would matter.
+        torch.nn.init.normal_(weights, std=0.1)
+    network.save(folder / "network")
+    kept = [
+        (0, str(row), *kept_words(each.body, [each.title], language="en"))
+        for row, each in enumerate(documents)
+    ]
+    trained = Trained(
+        settings=settings.model_copy(update={"summarizer": "extractive"}),
+        parameters={},
+        task=Task.of("pens", DatasetSettings()),
+        fold=0,
+        network=folder / "network",
+        vocabulary=tables.VOCABULARY.to_frame(),
+        kept_words=pl.DataFrame(kept, tables.KEPT_WORDS, orient="row"),
+    )
+    export_model(trained, folder / "model")
+    return Model(folder / "model")
