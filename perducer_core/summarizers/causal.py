@@ -20,6 +20,10 @@ _WORDINGS = {
 class CausalSummarizer(GenerativeSummarizer):
     encoder_decoder = False
     wordings = _WORDINGS
+    batches_per_chunk = 4  # An article is read once in each chunk that holds any of its readers.
+
+    def _place(self, text: str) -> str:
+        return text  # The article comes first.
 
     def _frame(self, text: str) -> list[int]:
         tokenizer = self.vocabulary.tokenizer

@@ -3,7 +3,7 @@
 import re
 
 from perducer_core.summarizers.base import Decoding
-from perducer_core.summarizers.prompts import capitalized
+from perducer_core.summarizers.spelling import capitalized
 from perducer_core.text.words import stop_words
 
 _LABEL = re.compile(r"^(headline|title|summary|tl;?dr)\s*:\s*", re.IGNORECASE)

@@ -1,39 +1,56 @@
 """What the model back ends share: the cache, batching, steering and sampling."""
 
-import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass
 from functools import cached_property
-from itertools import takewhile
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from perducer_core.cache import Cache, code_digest
 from perducer_core.errors import PerDucerError
 from perducer_core.pretrained import locate, revision
-from perducer_core.seeds import derive_seed
+from perducer_core.seeds import derive_seed, digest
+from perducer_core.settings import Precision
 from perducer_core.summarizers.base import Decoding, Request
 from perducer_core.summarizers.cleaning import clean
-from perducer_core.summarizers.prompts import Prompt, Wording, write_prompt
+from perducer_core.summarizers.prompts import Prompt, Wording, draft_prompt
+from perducer_core.summarizers.sampling import Sampler
+from perducer_core.summarizers.steering import Guide
+from perducer_core.summarizers.trail import Trail
 from perducer_core.summarizers.vocabulary import Vocabulary
 from perducer_core.text.words import words
 
+if TYPE_CHECKING:
+    from perducer_core.summarizers.loop import Row
+
 _CODE = (
+    "quantize.py",
     "seeds.py",
-    "text/sentences.py",
     "text/words.py",
     "summarizers/causal.py",
     "summarizers/cleaning.py",
     "summarizers/coverage.py",
     "summarizers/generative.py",
     "summarizers/grounding.py",
+    "summarizers/loop.py",
     "summarizers/prompts.py",
     "summarizers/sampling.py",
     "summarizers/seq2seq.py",
+    "summarizers/spelling.py",
     "summarizers/steering.py",
+    "summarizers/steps.py",
+    "summarizers/trail.py",
     "summarizers/vocabulary.py",
 )
-_BATCHES_PER_CHUNK = 4  # Prompts are sorted by length within a chunk, and an interruption loses one chunk.
+_DRAFTS_PER_CHUNK = 1000
+
+
+@dataclass(frozen=True)
+class _Job:
+    """All that a summary depends on, besides the model and the decoding."""
+
+    prompt: Prompt
+    article: str = ""  # what steering holds the summary to, unless it retells a passage
 
 
 class GenerativeSummarizer(ABC):
@@ -41,9 +58,13 @@ class GenerativeSummarizer(ABC):
 
     encoder_decoder: ClassVar[bool]
     wordings: ClassVar[Mapping[str, Wording]]  # by style
+    batches_per_chunk: ClassVar[int]  # An interruption loses one chunk.
 
-    def __init__(self, model: str, *, batch_size: int, decoding: Decoding) -> None:
+    def __init__(
+        self, model: str, *, batch_size: int, decoding: Decoding, precision: Precision = "auto"
+    ) -> None:
         self.model = model
+        self.precision = precision
         self.batch_size = batch_size
         self.decoding = decoding
 
@@ -55,26 +76,40 @@ class GenerativeSummarizer(ABC):
     @abstractmethod
     def max_input_tokens(self) -> int: ...
 
+    @abstractmethod
+    def _place(self, text: str) -> int | str:
+        """A sort key that brings together the prompts which are cheapest to write together."""
+
     def summarize(self, requests: Sequence[Request]) -> list[str]:
         requests = [self._shown(request) for request in requests]
-        # The key is what the prompt is made from, since making it takes the tokenizer.
-        keys = [json.dumps(astuple(request)) for request in requests]
-        by_key = dict(zip(keys, requests, strict=True))
-
-        def compute(missing: list[str]) -> list[bytes]:
-            return [summary.encode() for summary in self._write([by_key[key] for key in missing])]
-
-        identity = (revision(self.model), self.encoder_decoder, asdict(self.decoding), code_digest(*_CODE))
-        stored = Cache("summaries", *identity).map(keys, compute, chunk=_BATCHES_PER_CHUNK * self.batch_size)
-        return [summary.decode() for summary in stored]
-
-    def prompt(self, request: Request) -> Prompt:
-        return write_prompt(
-            self._shown(request),
-            self.decoding,
-            self.wordings[self.decoding.style],
-            fits=lambda text: len(self.encode(text)) <= self.max_input_tokens,
+        # Given nothing to summarize, a model would make something up.
+        asked = [request for request in dict.fromkeys(requests) if words(_article(request))]
+        jobs = list(map(self._job, asked, self.prompts(asked)))
+        keys = [digest(astuple(job)) for job in jobs]
+        by_key = dict(zip(keys, jobs, strict=True))
+        stored = self._cache("summaries", self.precision, asdict(self.decoding)).map(
+            keys,
+            lambda missing: [summary.encode() for summary in self._write(by_key[key] for key in missing)],
+            chunk=self.batches_per_chunk * self.batch_size,
+            order=lambda key: self._place(by_key[key].prompt.text),
         )
+        summaries = dict(zip(asked, stored, strict=True))
+        return [summaries.get(request, b"").decode() for request in requests]
+
+    def prompts(self, requests: Sequence[Request]) -> list[Prompt]:
+        """Where each is cut is cached, so that finding a stored summary does not load the tokenizer."""
+        wording = self.wordings[self.decoding.style]
+        drafts = [draft_prompt(self._shown(request), self.decoding, wording) for request in requests]
+        keys = [digest(astuple(draft)) for draft in drafts]
+        by_key = dict(zip(keys, drafts, strict=True))
+
+        def fits(text: str) -> bool:
+            return len(self.encode(text)) <= self.max_input_tokens
+
+        rooms = self._cache("prompts", self.decoding.max_new_tokens).map(
+            keys, lambda missing: [b"%d" % by_key[key].room(fits) for key in missing], chunk=_DRAFTS_PER_CHUNK
+        )
+        return [draft.prompt(int(room)) for draft, room in zip(drafts, rooms, strict=True)]
 
     def encode(self, text: str) -> list[int]:
         """The model's input for a prompt's text."""
@@ -85,45 +120,41 @@ class GenerativeSummarizer(ABC):
         title = "" if self.decoding.style == "headline" else request.title
         return Request(title, request.body, tuple(cue for cue in request.cues if words(cue)))
 
-    def _write(self, requests: list[Request]) -> list[str]:
-        # Given nothing to summarize, a model would make something up.
-        prompts = {each: self.prompt(each) for each in requests if words(f"{each.title} {each.body}")}
-        queue = sorted(prompts, key=lambda request: len(prompts[request].text))
-        summaries: dict[Request, str] = {}
-        for start in range(0, len(queue), self.batch_size):
-            batch = {request: prompts[request] for request in queue[start : start + self.batch_size]}
-            summaries.update(zip(batch, self._generate(batch), strict=True))
-        return [summaries.get(request, "") for request in requests]
+    def _cache(self, name: str, *settings: object) -> Cache:
+        return Cache(name, revision(self.model), self.encoder_decoder, code_digest(*_CODE), *settings)
 
-    def _generate(self, batch: Mapping[Request, Prompt]) -> list[str]:
-        from transformers import LogitsProcessorList
+    def _job(self, request: Request, prompt: Prompt) -> _Job:
+        if not self.decoding.steering:
+            return _Job(Prompt(prompt.text))
+        return _Job(prompt) if prompt.retold else _Job(prompt, _article(request))
 
-        from perducer_core.summarizers.sampling import RowSampler
-        from perducer_core.summarizers.steering import Guide, Steering
+    def _write(self, jobs: Iterable[_Job]) -> list[str]:
+        from perducer_core.summarizers.loop import decode
 
-        decoding, tokenizer = self.decoding, self.vocabulary.tokenizer
-        ends = self.network.generation_config.eos_token_id
-        processors = LogitsProcessorList()
-        if decoding.steering:
-            guides = [Guide(request, prompt, decoding, self.vocabulary) for request, prompt in batch.items()]
-            processors.append(Steering(guides, strength=decoding.steering, ends=ends))
-        if decoding.temperature:
-            seeds = [derive_seed(decoding.seed, prompt.text) for prompt in batch.values()]
-            processors.append(RowSampler(seeds, temperature=decoding.temperature, top_p=decoding.top_p))
+        rows = [self._row(job) for job in jobs]
+        decode(self.network, rows, batch_size=self.batch_size, max_new_tokens=self.decoding.max_new_tokens)
+        texts = (self.vocabulary.tokenizer.decode(row.written, skip_special_tokens=True) for row in rows)
+        return [
+            clean(text, self.decoding, cut_off=not row.ended) for text, row in zip(texts, rows, strict=True)
+        ]
 
-        rows = [self.encode(prompt.text) for prompt in batch.values()]
-        inputs = tokenizer.pad({"input_ids": rows}, return_tensors="pt").to(self.network.device)
-        outputs = self.network.generate(
-            **inputs, max_new_tokens=decoding.max_new_tokens, logits_processor=processors
-        )
-        # An output opens with the decoder's start token, or with the whole prompt.
-        start = 1 if self.encoder_decoder else inputs["input_ids"].shape[1]
-        summaries = []
-        for row in outputs[:, start:].tolist():
-            written = list(takewhile(lambda token: token not in ends, row))
-            text = tokenizer.decode(written, skip_special_tokens=True)
-            summaries.append(clean(text, decoding, cut_off=written == row))
-        return summaries
+    def _row(self, job: _Job) -> "Row":
+        from perducer_core.summarizers.loop import Row
+
+        decoding, ends = self.decoding, self.network.generation_config.eos_token_id
+        seed = derive_seed(decoding.seed, job.prompt.text)
+        sampler = Sampler(seed, temperature=decoding.temperature, top_p=decoding.top_p)
+        guide = self._guide(job) if decoding.steering else None
+
+        def pick(written: list[int], logits: dict[int, float]) -> int:
+            return sampler.draw(guide.steer(written, logits, ends) if guide else logits)
+
+        return Row(self.encode(job.prompt.text), pick)
+
+    def _guide(self, job: _Job) -> Guide | Trail:
+        if job.prompt.retold:
+            return Trail(job.prompt, self.decoding, self.vocabulary)
+        return Guide(job.article, job.prompt, self.decoding, self.vocabulary)
 
     @cached_property
     def config(self) -> Any:
@@ -140,10 +171,7 @@ class GenerativeSummarizer(ABC):
         from transformers import AutoTokenizer
 
         tokenizer = AutoTokenizer.from_pretrained(
-            locate(self.model),
-            config=self.config,
-            trust_remote_code=False,
-            padding_side="right" if self.encoder_decoder else "left",
+            locate(self.model), config=self.config, trust_remote_code=False
         )
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         return Vocabulary(tokenizer)
@@ -154,6 +182,7 @@ class GenerativeSummarizer(ABC):
         from transformers.utils.logging import disable_progress_bar
 
         from perducer_core.device import choose_device, frozen_dtype
+        from perducer_core.quantize import quantize
 
         disable_progress_bar()
         device = choose_device()
@@ -169,4 +198,10 @@ class GenerativeSummarizer(ABC):
             eos_token_id=own.eos_token_id if isinstance(own.eos_token_id, list) else [own.eos_token_id],
             pad_token_id=self.vocabulary.tokenizer.pad_token_id,
         )
+        if self.precision == "int8" and device.type == "cpu":
+            quantize(network)
         return network.to(device).eval().requires_grad_(False)
+
+
+def _article(request: Request) -> str:
+    return f"{request.title}\n{request.body}"

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from perducer_core.errors import PerDucerError
+from perducer_core.settings import Precision
 from perducer_core.summarizers.base import Decoding, Summarizer
 from perducer_core.summarizers.causal import CausalSummarizer
 from perducer_core.summarizers.extractive import ExtractiveSummarizer
@@ -15,6 +16,7 @@ def load_summarizer(
     model: str | None,
     batch_size: int,
     decoding: Decoding,
+    precision: Precision = "auto",
 ) -> Summarizer:
     """A summarizer whose model, a hub name or a folder, is not read until it is needed."""
     if backend == "extractive":
@@ -24,4 +26,4 @@ def load_summarizer(
     if not model:
         raise PerDucerError(f"the {backend} backend needs a model. Give a hub name or a folder.")
     kind = Seq2SeqSummarizer if backend == "seq2seq" else CausalSummarizer
-    return kind(model, batch_size=batch_size, decoding=decoding)
+    return kind(model, batch_size=batch_size, decoding=decoding, precision=precision)

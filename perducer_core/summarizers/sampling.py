@@ -1,24 +1,27 @@
-"""Nucleus sampling in which each row has its own random numbers, so that its batch does not matter."""
+"""Nucleus sampling in which each summary has its own random numbers, so that its batch does not matter."""
 
+import math
 import random
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Mapping
+from itertools import accumulate
 
-import torch
-from transformers import TopPLogitsWarper
 
-
-class RowSampler:
-    """The last logits processor of a greedy `generate`: it draws each row's token and rules out the rest."""
-
-    def __init__(self, seeds: Sequence[int], *, temperature: float, top_p: float) -> None:
-        self.generators = [random.Random(seed) for seed in seeds]  # The same draws on every device.
+class Sampler:
+    def __init__(self, seed: int, *, temperature: float, top_p: float) -> None:
+        self.generator = random.Random(seed)  # The same draws on every device.
         self.temperature = temperature
-        self.nucleus = TopPLogitsWarper(top_p)
+        self.top_p = top_p
 
-    def __call__(self, tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-        """tokens: [rows, length]; logits and the result: [rows, vocabulary]."""
-        cumulative = self.nucleus(tokens, logits / self.temperature).softmax(-1).cumsum(-1)
-        # Draws lie in (0, 1], so the first token to reach one never has zero probability.
-        draws = logits.new_tensor([[1 - generator.random()] for generator in self.generators])
-        chosen = torch.searchsorted(cumulative, draws * cumulative[:, -1:])
-        return torch.full_like(logits, -torch.inf).scatter(1, chosen, 0.0)
+    def draw(self, logits: Mapping[int, float]) -> int:
+        """One of the tokens that have logits: at temperature 0, the likeliest."""
+        # Ties go to the lowest token, as they do in an argmax over the vocabulary.
+        ranked = sorted(logits.items(), key=lambda each: (-each[1], each[0]))
+        likeliest, highest = ranked[0]
+        if not self.temperature:
+            return likeliest
+        weights = {token: math.exp((logit - highest) / self.temperature) for token, logit in ranked}
+        cumulative = list(accumulate(weights.values()))
+        # In token order, so that rounding which swaps two near ties does not swap their draws.
+        nucleus = sorted(list(weights)[: bisect_left(cumulative, self.top_p * cumulative[-1]) + 1])
+        return self.generator.choices(nucleus, [weights[token] for token in nucleus])[0]

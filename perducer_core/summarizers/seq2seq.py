@@ -24,6 +24,10 @@ _WORDINGS = {
 class Seq2SeqSummarizer(GenerativeSummarizer):
     encoder_decoder = True
     wordings = _WORDINGS
+    batches_per_chunk = 1
+
+    def _place(self, text: str) -> int:
+        return len(text)
 
     def _frame(self, text: str) -> list[int]:
         return self.vocabulary.tokenizer.encode(text)

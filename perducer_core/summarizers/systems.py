@@ -30,7 +30,11 @@ class Writer:
         )
         chosen = settings.summarizers[settings.summarizer]
         self.summarizer = load_summarizer(
-            chosen.backend, model=chosen.model, batch_size=chosen.batch_size, decoding=decoding
+            chosen.backend,
+            model=chosen.model,
+            batch_size=chosen.batch_size,
+            decoding=decoding,
+            precision=chosen.precision,
         )
 
     def write(self, queries: Sequence[Query], rankings: Rankings) -> list[str]:

@@ -6,9 +6,10 @@ from copy import copy
 from pathlib import Path
 
 import pytest
+import torch
 
 from perducer_core.errors import PerDucerError
-from perducer_core.summarizers import generative
+from perducer_core.summarizers import generative, loop
 from perducer_core.summarizers.base import Request
 from perducer_core.summarizers.load import load_summarizer
 from perducer_core.summarizers.prompts import Prompt
@@ -41,6 +42,22 @@ def test_sampling_follows_the_seed_and_not_the_batch(summarizer, article, tmp_pa
     assert [summarizer(**hot).summarize([request])[0] for request in requests] == together
 
 
+def test_what_has_the_same_prompt_is_generated_once(summarizer, article, monkeypatch):
+    decode, decoded = loop.decode, []
+
+    def counting(network, rows, **options):
+        decoded.extend(rows)
+        decode(network, rows, **options)
+
+    monkeypatch.setattr(loop, "decode", counting)
+    made, cues = summarizer(steering=3, max_new_tokens=2), ("hostel", "pupils", "island")
+    made.summarize([Request("One title", article, cues), Request("Another", article, cues)])
+    assert len(decoded) == 1
+    # A fourth cue from the same sentence changes only a prompt that lists every cue.
+    made.summarize([Request("", article, cues), Request("", article, (*cues, "sleep"))])
+    assert len(decoded) == (1 if made.encoder_decoder else 2)
+
+
 def test_steering_brings_in_a_cue_and_no_new_name(summarizer, article):
     request = Request("", article, ("harbour board",))
     (summary,) = summarizer(steering=8).summarize([request])
@@ -53,7 +70,7 @@ def test_a_cue_is_pulled_by_rank_at_the_start_of_a_word_until_it_is_used(summari
     made = summarizer()
     encode = made.vocabulary.encode
     cues = ("harbour board", "whole winter", "the moon")
-    guide = Guide(Request("", article, cues), Prompt("", cues, ""), made.decoding, made.vocabulary)
+    guide = Guide(article, Prompt("", cues), made.decoding, made.vocabulary)
 
     def bias(text, following):
         written = encode(text)
@@ -70,13 +87,13 @@ def test_a_cue_is_pulled_by_rank_at_the_start_of_a_word_until_it_is_used(summari
 
 def test_only_a_paragraph_sees_the_title(summarizer, article):
     request = Request("Zebra crossing", article, ())
-    assert "Zebra" not in summarizer().prompt(request).text
-    assert "Zebra" in summarizer(style="paragraph").prompt(request).text
+    assert "Zebra" not in summarizer().prompts([request])[0].text
+    assert "Zebra" in summarizer(style="paragraph").prompts([request])[0].text
 
 
 def test_a_long_article_is_cut_to_fit(summarizer, article):
     made = summarizer(style="paragraph", words=400)
-    text = made.prompt(Request("", "It rained all day. " * 600 + article, ("hostel",))).text
+    text = made.prompts([Request("", "It rained all day. " * 600 + article, ("hostel",))])[0].text
     assert 0.9 * made.max_input_tokens < len(made.encode(text)) <= made.max_input_tokens
     assert "at a hostel" in text
     assert text.endswith("hostel.")
@@ -116,6 +133,16 @@ assert summarizer.summarize([{request!r}]) == [{summary!r}]
 assert not sys.modules.keys() & {{"torch", "transformers"}}
 """
     subprocess.run([sys.executable, "-c", script], cwd=Path(generative.__file__).parents[2], check=True)
+
+
+@pytest.mark.models
+def test_int8_uses_the_cue_too_and_has_its_own_cache_entries(article, decoding):
+    request, options = Request("", article, ("hostel",)), {"batch_size": 1, "decoding": decoding(steering=3)}
+    for precision in ("auto", "int8"):
+        made = load_summarizer("seq2seq", model=MODELS["seq2seq"], precision=precision, **options)
+        assert "hostel" in made.summarize([request])[0]
+        assert "network" in vars(made)
+        assert isinstance(made.network.lm_head, torch.nn.Linear) == (precision == "auto")
 
 
 @pytest.mark.models

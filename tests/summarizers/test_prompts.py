@@ -4,14 +4,16 @@ from hypothesis import strategies as st
 
 from perducer_core.errors import PerDucerError
 from perducer_core.summarizers.base import Request
-from perducer_core.summarizers.prompts import Wording, spellings, write_prompt
+from perducer_core.summarizers.prompts import Wording, draft_prompt
+from perducer_core.summarizers.spelling import spellings
 
 WHOLE = Wording(plain="Write {words}.", cued="Use {cues}.")
 FOCUSED = Wording(plain="Write {words}.", cued="Use {cues}.", passage=1, focused=True)
 
 
 def prompt(body, cues, decoding, wording, room=10_000):
-    return write_prompt(Request("", body, cues), decoding, wording, fits=lambda text: len(text) <= room)
+    draft = draft_prompt(Request("", body, cues), decoding, wording)
+    return draft.prompt(draft.room(lambda text: len(text) <= room))
 
 
 @pytest.mark.parametrize("wording", [WHOLE, FOCUSED])
@@ -32,6 +34,23 @@ def test_focus_shows_the_best_sentence_under_the_leads_subject(article, decoding
         "Quillmere: Island pupils will sleep at a hostel until the ferry comes back."
         "\n\nUse Quillmere, pupils, hostel."
     )
+
+
+@pytest.mark.parametrize(
+    ("cues", "label"),
+    [
+        (("lantern", "gold", "cheese"), "Paper Lantern, Gold Plate:"),  # Names are made whole.
+        (("mare", "plate", "cheese"), "Gold Plate mare:"),
+        (("paper", "lantern", "cheese"), "Paper Lantern:"),
+        (("40", "cheese", "rider"), ""),  # a number
+        (("stewards", "cheese", "rider"), ""),  # not from the lead
+    ],
+)
+def test_labels(decoding, cues, label):
+    retold = "Her rider was then given her own weight in the local cheese."
+    body = "The mare Paper Lantern won the Gold Plate at 40 to 1. Stewards met. " + retold
+    written = prompt(body, cues, decoding(), FOCUSED)
+    assert (written.opening, written.retold) == (label, retold)
 
 
 def test_a_verb_from_the_lead_is_neither_a_label_nor_a_cue(article, decoding):

@@ -1,12 +1,10 @@
+import math
+
 import pytest
-import torch
 
-from perducer_core.summarizers.sampling import RowSampler
+from perducer_core.summarizers.sampling import Sampler
 
-
-def draw(seeds, *, temperature=1.0, top_p=1.0):
-    logits = torch.tensor([0.1, 0.6, 0.0, 0.3]).log().repeat(len(seeds), 1)
-    return RowSampler(seeds, temperature=temperature, top_p=top_p)(None, logits).argmax(-1)
+LOGITS = {0: math.log(0.1), 1: math.log(0.6), 2: -math.inf, 3: math.log(0.3)}
 
 
 @pytest.mark.parametrize(
@@ -15,13 +13,19 @@ def draw(seeds, *, temperature=1.0, top_p=1.0):
         (1.0, 1.0, [0.1, 0.6, 0, 0.3]),
         (1.0, 0.8, [0, 2 / 3, 0, 1 / 3]),
         (0.5, 1.0, [1 / 46, 36 / 46, 0, 9 / 46]),  # the squares, normalized
+        (0.0, 1.0, [0, 1, 0, 0]),
     ],
 )
 def test_frequencies_match_probabilities_worked_by_hand(temperature, top_p, expected):
-    shares = draw(range(5000), temperature=temperature, top_p=top_p).bincount(minlength=4) / 5000
-    assert shares.tolist() == pytest.approx(expected, abs=0.02)
-    assert shares[2] == 0
+    sampler = Sampler(0, temperature=temperature, top_p=top_p)
+    draws = [sampler.draw(LOGITS) for _ in range(5000)]
+    assert [draws.count(token) / 5000 for token in LOGITS] == pytest.approx(expected, abs=0.02)
+    assert 2 not in draws
 
 
-def test_a_rows_draw_follows_its_seed_and_not_its_place():
-    assert draw(range(50)).tolist() == [draw([seed]).item() for seed in range(50)]
+def test_rounding_that_swaps_two_near_ties_does_not_swap_their_draws():
+    def draws(error):
+        return [Sampler(seed, temperature=1, top_p=1).draw({4: error, 7: 0.0}) for seed in range(50)]
+
+    assert draws(1e-6) == draws(-1e-6)
+    assert set(draws(0)) == {4, 7}
