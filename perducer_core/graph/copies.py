@@ -11,11 +11,11 @@ def near_copies(documents: pl.DataFrame) -> pl.DataFrame:
     sentence = pl.col("sentence")
     hashed = (
         documents.lazy()
-        .select(
-            "doc_id", sentence=pl.col("body").str.extract_all(rf"\w[^.!?]{{{_MIN_SENTENCE_CHARACTERS},}}")
-        )
+        # Splitting is several times as fast as one pattern that finds the long sentences.
+        .select("doc_id", sentence=pl.col("body").str.replace_all("[!?]", ".").str.split("."))
         .explode("sentence")
-        .drop_nulls()
+        .with_columns(sentence.str.replace(r"^\W+", ""))
+        .filter(sentence.str.len_chars() > _MIN_SENTENCE_CHARACTERS)
         .with_columns(sentence.hash())
         .unique()
         .filter(pl.len().over("sentence") <= _MAX_DOCUMENTS)
