@@ -43,7 +43,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--summaries", type=int, default=15, help="in a trajectory")
     parser.add_argument("--phrases", type=int, default=176_000)
     parser.add_argument("--batch", type=int, default=128)
-    parser.add_argument("--updates", type=int, help="timed after one to warm up; 2 on a CPU, 20 on a GPU")
+    parser.add_argument("--updates", type=int, help="timed after one to warm up; 1 on a CPU, 20 on a GPU")
     options = parser.parse_args(arguments)
     if not (min(options.width, options.batch, options.summaries) > 0 and options.phrases >= GOLD_PHRASES):
         parser.error(f"sizes must be positive, with at least {GOLD_PHRASES} phrases")
@@ -51,7 +51,7 @@ def main(arguments: list[str]) -> None:
         parser.error(f"--steps must lie between --summaries and {MAX_STEPS}")
 
     device = choose_device()
-    updates = options.updates or (20 if device.type == "cuda" else 2)
+    updates = options.updates or (20 if device.type == "cuda" else 1)
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     config = NetworkConfig(

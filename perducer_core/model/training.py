@@ -1,7 +1,8 @@
 """The training loop: epochs, validation and checkpoints.
 
 The order of the examples and their dropout follow from the seed alone. So a resumed run repeats an unbroken
-one exactly, and several processes match one up to rounding.
+one exactly, and several processes make the same update as one, up to rounding. A high learning rate
+amplifies that rounding from update to update.
 """
 
 import math
