@@ -81,8 +81,9 @@ def small_project(folder):
 
     values = yaml.safe_load((ROOT / "tests/params_v1.yaml").read_text())
     values["summarizer"] = "tiny"
+    values["evaluate_on"] = "validation"  # It has enough articles for several chunks of summaries.
     values["summarizers"]["tiny"] = {"backend": "seq2seq", "model": "google/flan-t5-small", "batch_size": 2}
-    values["datasets"]["sample"] |= {"max_test_queries": 12, "max_training_users": 12, "max_new_tokens": 8}
+    values["datasets"]["sample"] |= {"max_training_users": 12, "max_new_tokens": 8}
     values["datasets"]["sample"]["max_dropped_share"] = 1  # Most events are on the other articles.
     values["profiles"]["quick"]["training"] |= {"width": 16, "epochs": 3, "min_updates": 60}
     set_parameters(folder, **values)

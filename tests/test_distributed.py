@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 
+import polars as pl
 import pytest
 
 from perducer_core.cache import Cache
@@ -130,4 +131,6 @@ def test_two_processes_write_the_tables_of_one(tmp_path):
     set_parameters(two, distributed={"processes": 2})
     for stage in ("seed", "generate perducer"):
         finish(start(f"python -m stages.{stage}", two))
+    summaries = pl.read_parquet(two / "data/artifacts/summaries/perducer.parquet")["summary"]
+    assert summaries.n_unique() > 2  # More than one chunk, so both processes wrote some.
     assert contents(two / "data/artifacts") == contents(one / "data/artifacts")
