@@ -9,6 +9,7 @@ from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.inducer.checkpoints import Checkpoints
 from perducer_core.inducer.fitting import fit
 from perducer_core.settings import Settings
+from perducer_core.task import Task
 from stages import folds, project
 
 INPUTS = (
@@ -24,13 +25,21 @@ def main(settings: Settings) -> None:
     checkpoints = Checkpoints(INPUTS, settings)
     trajectories, histories = read_trajectories(project.AUGMENTED), read_trajectories(project.HISTORIES)
     gold = dict(tables.read_table(project.GOLD_PHRASES, tables.GOLD_PHRASES).iter_rows())
+    timed = Task.read(project.TASK).timed
     points = []
     for fold, library in folds.read_libraries().items():
         pool = [trajectory for trajectory in trajectories if trajectory.fold == fold]
         validation = project.read_queries("validation").filter(fold=fold)
         queries = with_histories(validation, histories)
         network, curve = fit(
-            library, pool, gold, queries, references(validation), settings, checkpoint=checkpoints.path(fold)
+            library,
+            pool,
+            gold,
+            queries,
+            references(validation),
+            settings,
+            timed=timed,
+            checkpoint=checkpoints.path(fold),
         )
         if distributed.is_leader():
             network.save(folds.model_folder(fold))

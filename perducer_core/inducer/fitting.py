@@ -28,6 +28,7 @@ def fit(
     references: Mapping[int, str],
     settings: Settings,
     *,
+    timed: bool = True,
     checkpoint: Path | None = None,
 ) -> tuple[Network, list[Epoch]]:
     """`gold` holds the training summaries' phrases, and `references` the validation queries' summaries."""
@@ -36,7 +37,9 @@ def fit(
     if settings.decoder == "vocabulary":
         labels = {**gold, **gold_phrases(references.values(), language=library.language)}
     typical = typical_article(pool, library) if settings.decoder == "document" else ()
-    examples = Examples(training_excerpts(pool, max_steps=chosen.max_steps), library, labels, typical=typical)
+    examples = Examples(
+        training_excerpts(pool, max_steps=chosen.max_steps, timed=timed), library, labels, typical=typical
+    )
     if not examples:
         raise PerDucerError(
             "no summary is left to train on. Add data, or lower test_share and validation_share."
