@@ -52,7 +52,7 @@ def score_systems(
     columns = {system: {name: panel.blank() for name in COLUMNS} for system in summaries}
     forfeits = dict.fromkeys(summaries, 0)
 
-    readings = [_readings(panel, doc_id, *texts[doc_id], summaries) for doc_id in panel.articles]
+    readings = [_readings(panel, doc_id, texts[doc_id], summaries) for doc_id in panel.articles]
     scored = parallel_map(partial(_score_article, language=language), readings, minimum=_FEWEST_IN_PARALLEL)
     progress = tqdm(scored, total=len(readings), desc="evaluate", unit="article", delay=5, mininterval=2)
     for by_system, rows in zip(progress, panel.articles.values(), strict=True):
@@ -80,9 +80,9 @@ def rounded(figures: Mapping[str, float]) -> dict[str, float]:
 
 
 def _readings(
-    panel: Panel, doc_id: str, title: str, body: str, summaries: Mapping[str, Sequence[str]]
+    panel: Panel, doc_id: str, text: list[str], summaries: Mapping[str, Sequence[str]]
 ) -> _Readings:
-    rows = panel.articles[doc_id]
+    rows, (title, body) = panel.articles[doc_id], text
     return _Readings(
         title,
         body,

@@ -54,7 +54,7 @@ def create(root: Path) -> list[str]:
             notes.append(f"It is part of the git repository {top}, where only its own files were committed.")
             if git.missing_identity():
                 notes.append(
-                    "`dvc exp run` needs git's user.name and user.email. Set them with `git config`."
+                    "`perducer ablate` needs git's user.name and user.email. Set them with `git config`."
                 )
         else:
             changes.claim(".git")
@@ -109,7 +109,7 @@ def _with_lines(path: Path, lines: tuple[str, ...]) -> bytes:
 
 
 def _stand_in_for_author(git: Git) -> list[str]:
-    """DVC's experiments are commits, and fail without an author."""
+    """DVC's queued and temporary experiments fail without an author."""
     if not (identity := git.missing_identity()):
         return []
     git.configure(identity)

@@ -19,7 +19,7 @@ TEMPLATE = _PACKED if _PACKED.is_dir() else PACKAGE.parent
 
 def release_files(names: tuple[str, ...]) -> dict[str, bytes]:
     """The contents of these files and folders, by their paths in a project."""
-    files = {}
+    files: dict[str, bytes] = {}
     for name in names:
         if name == LIBRARY:
             files |= _read(PACKAGE.parent, name, without=_PACKED)
