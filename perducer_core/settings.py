@@ -162,7 +162,7 @@ class Profile(Section):
 
 
 class DistributedSettings(Section):
-    """How `seed`, `train` and `generate` are launched. No result depends on it."""
+    """How `seed`, `train` and `generate` are launched. Results depend on it only by rounding."""
 
     processes: PositiveInt = 1  # on each machine
     machines: PositiveInt = 1

@@ -16,6 +16,8 @@ from perducer_core.model.network import Network
 from perducer_core.model.objective import BLOCK, batch_losses
 
 MAX_GRADIENT_NORM = 5.0
+# Faster than this, the recurrence turns a rounding error into a different model within a dozen updates.
+MAX_ENCODER_RATE = 1e-3
 _ALIGNMENT = 64  # numbers; CUDA's fused kernels are fastest on tensors that start at a round address
 
 
@@ -41,9 +43,14 @@ class Trainer:
         # The gradients are views of one tensor, which the processes sum in one exchange.
         sizes = [-(-each.numel() // _ALIGNMENT) * _ALIGNMENT for each in self._parameters]
         self._gradients = self._parameters[0].new_zeros(sum(sizes))
-        self._optimizer = torch.optim.AdamW(
-            self._parameters, lr=schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-        )
+        before_decoder = [
+            each for name, each in network.named_parameters() if not name.startswith("decoder.")
+        ]
+        groups = [
+            {"params": before_decoder, "lr": min(schedule.learning_rate, MAX_ENCODER_RATE)},
+            {"params": list(network.decoder.parameters()), "lr": schedule.learning_rate},
+        ]
+        self._optimizer = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
         for parameter, gradient in zip(self._parameters, self._gradients.split(sizes), strict=True):
             parameter.grad = gradient[: parameter.numel()].view_as(parameter)
             # Adam would wait for its first step to make these, but a checkpoint is read into them.

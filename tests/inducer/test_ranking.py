@@ -97,7 +97,11 @@ def test_each_reader_gets_their_own_angle_of_a_new_article(trained, user):
 def test_inference_gives_the_logits_that_training_saw(trained):
     network, library = trained
     batch = collate(
-        [Examples(training_excerpts(POOL, max_steps=50), library, None)[0]],
+        [
+            Examples(
+                training_excerpts(POOL, max_steps=50), library, None, typical=network.config.typical_article
+            )[0]
+        ],
         torch.from_numpy(library.nodes.embeddings),
     )
     with torch.no_grad():

@@ -44,8 +44,11 @@ def test_the_best_epoch_by_validation_is_kept(toy):
 
 @pytest.mark.parametrize("encoder", ["none", "b_rnn", "d_ema", "c_ema"])
 def test_every_ablation_trains(toy, encoder):
-    _, curve = toy.brief_run(replace(toy.DOCUMENT, encoder=encoder))
+    config = replace(toy.DOCUMENT, encoder=encoder)
+    data = toy.examples(config, 16, seed=0), toy.examples(config, 8, seed=1)
+    _, curve = train(config, toy.EMBEDDINGS, *data, replace(toy.SCHEDULE, batch_size=16))
     assert curve[-1].position_loss < curve[0].position_loss
+    assert curve[-1].keyphrase_loss < curve[0].keyphrase_loss
 
 
 def test_a_validation_history_may_be_longer_than_any_in_training(toy):
