@@ -49,21 +49,6 @@ class Cache:
         values = dict(self._entries(keys, compute, chunk, order))
         return [values[keys[text]] for text in texts]
 
-    def stream(
-        self, texts: Sequence[str], compute: Compute, *, chunk: int, order: Order = len
-    ) -> Iterator[bytes]:
-        """As `map`, but the values stay on disk until they are asked for. The call itself computes them."""
-        for _ in self._entries(self._keys(texts), compute, chunk, order):
-            pass
-
-        def read_back() -> Iterator[bytes]:
-            for start in range(0, len(texts), PAGE):
-                with distributed.alone():
-                    values = self.map(texts[start : start + PAGE], compute, chunk=chunk, order=order)
-                yield from values
-
-        return read_back()
-
     def _keys(self, texts: Sequence[str]) -> dict[str, str]:
         """`digest(self.identity, text)` for each text, spelt out because that is twice as fast."""
         return {

@@ -1,7 +1,6 @@
 import sqlite3
 import subprocess
 import sys
-import tracemalloc
 import zlib
 from contextlib import closing
 from uuid import uuid4
@@ -16,7 +15,6 @@ from perducer_core.cache import Cache, cache_folder
 from perducer_core.errors import PerDucerError
 from perducer_core.files import atomic, write_text
 from perducer_core.seeds import digest
-from perducer_core.store import PAGE
 
 
 class Upper:
@@ -60,18 +58,6 @@ def test_the_remaining_chunks_are_the_same_whichever_were_finished(texts, chunk,
 def test_a_caller_can_order_the_work():
     Cache("c").map(["b2", "a1", "c1", "a2"], upper := Upper(), chunk=2, order=lambda text: text[1])
     assert upper.chunks == [["a1", "c1"], ["a2", "b2"]]
-
-
-def test_a_stream_computes_at_once_and_holds_few_values():
-    texts = [str(number) for number in range(PAGE * 10, 0, -1)]
-    tracemalloc.start()
-    values = Cache("c").stream(texts, lambda batch: [text.encode().ljust(8000) for text in batch], chunk=500)
-    assert all(int(value) == int(text) for text, value in zip(texts, values, strict=True))
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert peak < 8000 * len(texts) / 2
-    Cache("d").stream(["a"], upper := Upper(), chunk=1)
-    assert upper.asked == ["a"]
 
 
 def execute(*statements):
