@@ -1,7 +1,7 @@
 """PerSEval under JSD, SU4 and METEOR, against scipy and NLTK pair by pair.
 
 Our time starts cold: it includes reading WordNet, and every first look-up of a lemma, stem or synonym.
-The baseline's leaves out its imports and its loading of WordNet.
+The baseline's leaves out its loading of WordNet, and neither counts imports.
 """
 
 import argparse
