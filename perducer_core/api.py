@@ -64,9 +64,9 @@ class Model:
     ) -> list[Summary]:
         """A summary for each reader and article, written in batches."""
         asked = [(reader, _document(article)) for reader, article in pairs]
-        if any(reader._model is not self for reader, _ in asked):
+        if any(not isinstance(reader, Reader) or reader._model is not self for reader, _ in asked):
             raise PerDucerError(
-                "a reader belongs to another Model. Summarize them with the one that made them."
+                "a reader belongs to another Model, or to none. Get each from this one's `reader`."
             )
         with self._lock:
             self._engine.seed([document for _, document in asked])
@@ -103,6 +103,8 @@ class Reader:
             return self._model._engine.encode(self._state)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        if Path(path).is_dir():
+            raise PerDucerError(f"{path} is a folder. Give the path of a file.")
         with atomic(Path(path)) as temporary:
             temporary.write_bytes(self.to_bytes())
 

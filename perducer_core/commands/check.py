@@ -31,7 +31,7 @@ def check(
 def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[str]]:
     from perducer_core.commands.estimate import estimate
     from perducer_core.errors import PerDucerError
-    from perducer_core.graph.splits import split_as_pens, split_by_document
+    from perducer_core.graph.splits import follows_pens, split_as_pens, split_by_document
     from perducer_core.readers.dataset import read_dataset, refuse_heavy_losses
     from perducer_core.settings import load_dataset_settings
 
@@ -47,7 +47,7 @@ def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[
     except PerDucerError as error:
         obstacles.append(str(error))
     try:
-        as_pens = dataset.split == "pens" or (dataset.split == "auto" and corpus.format == "pens")
+        as_pens = follows_pens(corpus.format, dataset)
         splits = (split_as_pens if as_pens else split_by_document)(corpus.events, dataset)
         forecast = estimate(corpus.documents, splits)._asdict()
     except PerDucerError as error:

@@ -1,6 +1,7 @@
 """`perducer summarize`: an exported model's cues and summary, for one reader or for many."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from textwrap import shorten
 from typing import TYPE_CHECKING, Annotated
@@ -30,9 +31,7 @@ def summarize(
     ] = None,
     documents: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help="A table of doc_id and body; by default, documents.* by the history."
-        ),
+        typer.Option(metavar="FILE", help="A table of doc_id and body; by default, the one by the history."),
     ] = None,
     user: Annotated[
         str | None, typer.Option(metavar="ID", help="The reader, if the history holds several.")
@@ -69,16 +68,17 @@ def summarize(
     from perducer_core.serving.manifest import Manifest
 
     manifest = Manifest.read(model)
-    log = inputs.find_events(history) if history else None
-    catalogue = inputs.Catalogue(documents, manifest.logs, near=[each for each in (log, wanted) if each])
-    asked = inputs.read_asked(wanted, catalogue, manifest.logs, pairs=pairs is not None)
-    if not asked:
-        raise PerDucerError(f"{wanted}: this table has no rows, so there is nothing to summarize.")
-    users = {each.user_id for each in asked} if pairs else None if user is None else {user.strip()}
-    histories = inputs.Histories({}, {}, {})
-    if log:
-        histories = inputs.read_histories(log, catalogue, manifest.logs, users=users)
-        _mention_gaps(log, histories, users or ())
+    with _pointing_at(model):
+        log = inputs.find_events(history) if history else None
+        catalogue = inputs.Catalogue(documents, manifest.logs, near=[each for each in (log, wanted) if each])
+        asked = inputs.read_asked(wanted, catalogue, manifest.logs, pairs=pairs is not None)
+        if not asked:
+            raise PerDucerError(f"{wanted}: this table has no rows, so there is nothing to summarize.")
+        users = {each.user_id for each in asked} if pairs else None if user is None else {user.strip()}
+        histories = inputs.Histories({}, {}, {})
+        if log:
+            histories = inputs.read_histories(log, catalogue, manifest.logs, users=users)
+            _mention_gaps(log, histories, users or ())
     if not pairs:
         asked = [each._replace(user_id=next(iter(histories.events), "")) for each in asked]
 
@@ -95,6 +95,18 @@ def summarize(
             print_json(answer)
         else:
             _print_plainly(answer)
+
+
+@contextmanager
+def _pointing_at(model: Path) -> Iterator[None]:
+    """The readers' advice names params.yaml, but here the settings come from the model."""
+    from perducer_core.settings import IN_PARAMS
+
+    try:
+        yield
+    except PerDucerError as error:
+        place = f"under `logs` in {model / 'perducer-model.json'}"
+        raise PerDucerError(str(error).replace(IN_PARAMS, place)) from error
 
 
 def _mention_gaps(log: Path, histories: "Histories", users: Collection[str]) -> None:

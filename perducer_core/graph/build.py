@@ -13,7 +13,7 @@ from perducer_core.errors import PerDucerError
 from perducer_core.graph.copies import near_copies
 from perducer_core.graph.documents import Document, by_id
 from perducer_core.graph.impressions import IMPRESSIONS, held_out_impressions
-from perducer_core.graph.splits import Split, is_among, split_as_pens, split_by_document
+from perducer_core.graph.splits import Split, follows_pens, is_among, split_as_pens, split_by_document
 from perducer_core.graph.surrogates import add_surrogates, neutral_summary
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Trajectory, from_events
 from perducer_core.readers.corpus import Corpus
@@ -38,7 +38,7 @@ class Graph:
 
 def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) -> Graph:
     stop_words(dataset.language)  # An unknown language stops the run here, with its message.
-    as_pens = dataset.split == "pens" or (dataset.split == "auto" and corpus.format == "pens")
+    as_pens = follows_pens(corpus.format, dataset)
     events = permute_readers(corpus.events, seed=settings.seed) if dataset.permute_readers else corpus.events
     copies = [] if as_pens else near_copies(corpus.documents).rows()
     splits = split_as_pens(events, dataset) if as_pens else split_by_document(events, dataset, copies=copies)

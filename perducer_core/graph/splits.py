@@ -4,7 +4,7 @@ Splits do not depend on `seed`, so runs with different seeds are scored on the s
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -18,6 +18,7 @@ from perducer_core.settings import DatasetSettings
 PENS_HISTORY_PAIRS = 50
 
 _IS_SUMMARY = pl.col("action") == SUMMARIZE
+_CLICKS_PER_READER = 3
 _NEVER = 2**63 - 1  # a time after all others
 _ALL_COPIES = "nearly all documents are copies of a held-out document. Remove the duplicates."
 
@@ -36,6 +37,9 @@ def split_by_document(
 ) -> list[Split]:
     """Hold out whole documents, with all of their readers.
 
+    A log of clicks is tested by comparing a reader's held-out documents, which takes many of them. So there
+    the caps on queries choose among readers, and not among documents.
+
     `copies` pairs documents with their near-copies. A held-out document's are hidden from training as it is.
     """
     written = events.select(_IS_SUMMARY.any()).item()
@@ -48,19 +52,20 @@ def split_by_document(
             + (", or lower the data set's `folds`" if settings.folds > 1 else "")
             + (", or turn the summaries into clicks to train on surrogates." if written else ".")
         )
+    caps = {"test": settings.max_test_queries, "validation": settings.max_validation_queries}
     splits = []
     for fold in range(settings.folds):
         if settings.folds > 1:
             pool = list(readers)[fold :: settings.folds]
         else:
             pool = list(readers)[: _portion(len(readers), settings.test_share, leave=2)]
-        test = _within_cap(pool, readers, settings.max_test_queries)
+        test = _within_cap(pool, readers, caps["test"] if written else None)
         hidden = test | {copy for doc_id, copy in copies if doc_id in test}
         rest = [doc_id for doc_id in readers if doc_id not in hidden]
         if len(rest) < 2:
             raise PerDucerError(_ALL_COPIES)
         pool = rest[: _portion(len(rest), settings.validation_share, leave=1)]
-        validation = _within_cap(pool, readers, settings.max_validation_queries)
+        validation = _within_cap(pool, readers, caps["validation"] if written else None)
 
         hidden |= validation | {copy for doc_id, copy in copies if doc_id in validation}
         if hidden >= readers.keys():
@@ -72,6 +77,8 @@ def split_by_document(
             .unique(PAIR, keep="first", maintain_order=True)
             .with_columns(split=split)
         )
+        if not written:
+            asked = _some_clicks(asked, caps)
         # A click on a held-out document is history only if its time says when it happened.
         visible = ~held_out | (pl.col("time").is_not_null() & ~_IS_SUMMARY)
         history = events.filter(visible, is_among("user_id", asked["user_id"]))
@@ -111,6 +118,10 @@ def split_as_pens(events: pl.DataFrame, settings: DatasetSettings) -> list[Split
     return [Split(training, history, _queries(asked, history))]
 
 
+def follows_pens(data_format: str, settings: DatasetSettings) -> bool:
+    return settings.split == "pens" or (settings.split == "auto" and data_format == "pens")
+
+
 def is_among(column: str, ids: Iterable[str]) -> pl.Expr:
     return pl.col(column).is_in(sorted(set(ids)))
 
@@ -145,6 +156,19 @@ def _within_cap(pool: list[str], readers: dict[str, int], cap: int | None) -> se
             chosen.add(doc_id)
             queries += readers[doc_id]
     return chosen or {pool[0]}
+
+
+def _some_clicks(asked: pl.DataFrame, caps: Mapping[str, int | None]) -> pl.DataFrame:
+    """Where a split is over its cap, the first few clicks of each reader, in the order of a hash of ids."""
+    parts = []
+    for split, cap in caps.items():
+        clicks = asked.with_row_index("row").filter(split=split)
+        if cap is not None and clicks.height > cap:
+            hashes = {user_id: digest(user_id) for user_id in clicks["user_id"].unique()}
+            turn = pl.int_range(pl.len()).over("user_id") // _CLICKS_PER_READER
+            clicks = clicks.sort(turn, pl.col("user_id").cast(pl.String).replace(hashes), "row").head(cap)
+        parts.append(clicks)
+    return pl.concat(parts).sort("row").drop("row")
 
 
 def _queries(asked: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:

@@ -28,7 +28,7 @@ _SNIFFED_LINES = 5
 _DEFAULTS = LogSettings()
 
 # A user's own tables may have any headings, so their names identify them: `Events 2024.csv`, or `events/`.
-_OWN_TABLES = {
+OWN_TABLES = {
     "documents": re.compile(r"(documents|articles)(?![a-z])", re.IGNORECASE),
     "events": re.compile(r"(events|clicks)(?![a-z])", re.IGNORECASE),
 }
@@ -100,8 +100,8 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
 
     own = _own_tables(folder, files)
     found: dict[str, list[Path]] = defaultdict(list)
-    if len(own) == len(_OWN_TABLES):
-        found["logs"] = [_only(role, own[role]) for role in _OWN_TABLES]
+    if len(own) == len(OWN_TABLES):
+        found["logs"] = [_only(role, own[role]) for role in OWN_TABLES]
     elif behaviors := mind.named(files, mind.BEHAVIORS):
         found["mind"] = behaviors + mind.named(files, mind.NEWS)
     named = [path for paths in found.values() for path in paths]
@@ -111,7 +111,7 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
             format = _format_of(path) if path.suffix.lower() in _SUFFIXES else None
             (found[format] if format else unrecognized).append(path)
     if not found and own:
-        [(role, paths)], [absent] = own.items(), _OWN_TABLES.keys() - own.keys()
+        [(role, paths)], [absent] = own.items(), OWN_TABLES.keys() - own.keys()
         raise PerDucerError(
             f"{folder}: {paths[0].name} is the {role} table, but no table is named {absent}. Add or rename "
             f"one, such as {absent}.csv; docs/own-logs.md gives its columns."
@@ -135,7 +135,7 @@ def _own_tables(folder: Path, files: list[Path]) -> dict[str, list[Path]]:
     tables: dict[str, dict[Path, None]] = defaultdict(dict)
     for path in filter(is_table, files):
         names = path.relative_to(folder).parts
-        for depth, (role, pattern) in product(range(len(names)), _OWN_TABLES.items()):
+        for depth, (role, pattern) in product(range(len(names)), OWN_TABLES.items()):
             if pattern.match(names[depth]):
                 tables[role][folder.joinpath(*names[: depth + 1])] = None
                 break

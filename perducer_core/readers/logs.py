@@ -1,6 +1,7 @@
 """A user's own logs: a table of documents and a table of events."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,6 +26,10 @@ _ACTION_WORDS = {
     "skip": ["skip", "skips", "skipped", "dismiss", "dismissed", "no click", "not clicked"],
     "summarize": ["summarize", "summarise", "summarized", "summarised", "summary"],
 }
+# Headings under which a table of clicks may say that some rows are not clicks after all.
+_OUTCOME = re.compile(
+    r"(is|was)?(click|clicked|skip|skipped)|label|outcome|event(type|name)?|interaction(type)?"
+)
 _EVENT = [*PAIR, "action", "time", "summary"]
 _MAP_COLUMNS = f"Rename the column, or map it {IN_PARAMS}, as in `columns: {{doc_id: article}}`."
 
@@ -99,7 +104,7 @@ def _document_cells(path: Path, settings: LogSettings, *, required: list[str]) -
 def _event_cells(path: Path, settings: LogSettings, *, required: list[str], optional: list[str]) -> Table:
     table = _cells(path, settings, required, [*optional, "action", "time", "summary"])
     _mention_unread(table, path, "time", "events are taken in file order")
-    _mention_unread(table, path, "action", "every row would be a click")
+    _mention_unread(table, path, "action", "every row counts as a click")
     return table
 
 
@@ -165,10 +170,12 @@ def _with_actions(table: Table, settings: LogSettings, *, clicks: bool) -> Table
     """Our word for each row's action. `clicks` vouches for a table that has no action column."""
     rows = table.rows
     if "action" not in rows.columns:
-        if rows.height and table.unread and not clicks:
-            fix = "Map it with `columns`, or name the table `clicks` if that is all that it holds."
+        suspects = [each for each in table.unread if not clicks or _OUTCOME.fullmatch(fold(each))]
+        if rows.height and suspects:
+            otherwise = "remove that column" if clicks else "name the table `clicks`"
+            fix = f"Map it with `columns` and `actions` {IN_PARAMS}, or {otherwise} if every row is a click."
             raise table.fault(
-                rows["row"][0], f"there is no action, and it may be one of {table.unread[:20]}. {fix}"
+                rows["row"][0], f"there is no action, and it may be one of {suspects[:20]}. {fix}"
             )
         written = pl.col("summary") != "" if "summary" in rows.columns else pl.lit(False)
         rows = rows.with_columns(action=pl.when(written).then(pl.lit("summarize")).otherwise(pl.lit("click")))

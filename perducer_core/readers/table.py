@@ -1,6 +1,6 @@
 """The one way in for a table that comes from anybody's tools. A file's contents decide its kind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -84,17 +84,6 @@ def is_table(path: Path) -> bool:
     return path.is_dir() or path.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
 
 
-def read_table(
-    path: Path,
-    *,
-    required: Sequence[str],
-    optional: Sequence[str] = (),
-    names: Mapping[str, str] | None = None,
-) -> Table:
-    """A table in which every row has its `required` columns and its ids. `names` maps ours to the file's."""
-    return read_cells(path, Columns(required, optional, names or {})).whole(required)
-
-
 def read_cells(path: Path, columns: Columns) -> Table:
     """The required columns, and the optional ones that are there. A key that a JSON record lacks is null."""
     pieces = [_read_piece(part, columns, path) for part in _parts(path)]
@@ -128,11 +117,20 @@ def _parts(path: Path) -> list[Path]:
 
 
 def _read_piece(path: Path, columns: Columns, root: Path) -> Piece:
+    """A partitioned table keeps columns in its folders' names, such as `action=click`."""
+    folders = (part.partition("=") for part in path.relative_to(root).parts[:-1])
+    constants = {key: unquote(value) for key, equals, value in folders if equals}
     data = read_bytes(path)
     if data.startswith(b"PAR1"):
-        folders = (part.partition("=") for part in path.relative_to(root).parts[:-1])
-        constants = {key: unquote(value) for key, equals, value in folders if equals}
         return read_parquet_piece(data, path, columns, constants=constants)
+    piece, keys = _read_rows(data, path, columns), list(constants)
+    ours = {name: keys[place] for name, place in columns.match(keys, path, "its folders").items()}
+    added = {name: pl.lit(constants[key]) for name, key in ours.items() if name not in piece.cells.columns}
+    unread = [*piece.unread, *(key for key in keys if key not in ours.values())]
+    return piece._replace(cells=piece.cells.with_columns(**added), unread=unread)
+
+
+def _read_rows(data: bytes, path: Path, columns: Columns) -> Piece:
     if data.startswith(b"PK\x03\x04"):
         return read_workbook_piece(data, path, columns)
     if data.startswith(_OLD_EXCEL):
@@ -140,7 +138,6 @@ def _read_piece(path: Path, columns: Columns, root: Path) -> Piece:
             f"{path}: this is an old or password-protected Excel file. Save it as xlsx or CSV."
         )
     text = decode(data, path)
-    del data
     return (read_json_piece if is_json(text) else read_delimited_piece)(text, path, columns)
 
 

@@ -14,7 +14,8 @@ from perducer_core.graph.documents import Document, by_id
 from perducer_core.graph.trajectory import Event, from_events
 from perducer_core.readers import limits
 from perducer_core.readers.corpus import clean
-from perducer_core.readers.headings import Columns, fold
+from perducer_core.readers.detect import OWN_TABLES
+from perducer_core.readers.headings import Columns
 from perducer_core.readers.logs import read_documents, read_events
 from perducer_core.readers.markup import plain_text
 from perducer_core.readers.streams import read_text
@@ -111,8 +112,8 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
 
 def find_events(path: Path) -> Path:
     """A data set's folder stands for its events table. Any other folder is a table in parts."""
-    inside = (_table_named(name, path) for name in ("events", "clicks"))
-    return next(filter(None, inside), path)
+    is_table_itself = OWN_TABLES["events"].match(path.name) and not _tables_named("documents", path)
+    return path if is_table_itself else _table_named("events", path) or path
 
 
 def read_histories(
@@ -158,10 +159,13 @@ def _best_rows(documents: pl.DataFrame) -> pl.DataFrame:
     return ordered.unique("doc_id", keep="first", maintain_order=True)
 
 
-def _table_named(name: str, folder: Path) -> Path | None:
+def _tables_named(role: str, folder: Path) -> list[Path]:
     entries = sorted(folder.iterdir()) if folder.is_dir() else []
-    found = [path for path in entries if fold(path.name.partition(".")[0]) == name and is_table(path)]
-    found = [path for path in found if not path.name.startswith(("_", "~"))]
+    return [path for path in entries if OWN_TABLES[role].match(path.name) and is_table(path)]
+
+
+def _table_named(role: str, folder: Path) -> Path | None:
+    found = _tables_named(role, folder)
     if len(found) > 1:
         raise PerDucerError(f"{folder} has both {found[0].name} and {found[1].name}. Name the one to read.")
     return next(iter(found), None)

@@ -156,3 +156,17 @@ def test_caps_choose_among_the_readers_who_have_such_events():
     assert split.training["user_id"].n_unique() == 4
     assert split.queries.filter(split="validation").height == 2
     assert set(split.history["user_id"]) == set(split.queries["user_id"])
+
+
+def test_a_cap_on_a_log_of_clicks_keeps_many_documents_and_few_readers():
+    rows = [
+        (f"u{reader}", f"d{day}", "click" if (reader + day) % 3 else "skip", day, None)
+        for reader in range(100)
+        for day in range(1, 41)
+    ]
+    settings = DatasetSettings(max_test_queries=30, max_validation_queries=12)
+    (split,) = split_by_document(events_table(rows), settings)
+    test = split.queries.filter(split="test")
+    assert (test.height, test["user_id"].n_unique(), split.queries.height) == (30, 10, 42)
+    assert test["doc_id"].n_unique() >= 4
+    assert set(split.training["doc_id"]) == {f"d{day}" for day in range(1, 29)}

@@ -165,3 +165,17 @@ def test_documents_without_ids_can_be_numbered(write):
         ("1", "", "One, two", ""),
         ("2", "", "Three", ""),
     ]
+
+
+def test_a_table_named_clicks_is_not_trusted_if_a_column_may_say_otherwise(folder):
+    with pytest.raises(
+        PerDucerError, match=r"line 2: there is no action, and it may be one of \['Clicked'\]"
+    ):
+        read(folder, events="user_id,doc_id,Clicked,device\nu,7,0,phone\n", name="clicks.csv")
+
+
+def test_the_action_can_be_in_the_folders_of_csv_parts(folder, write):
+    (folder / "documents.csv").write_text(DOCUMENTS)
+    write("events/Action=click/part.csv", [["user_id", "doc_id"], ["u", "7"]])
+    write("events/Action=skip/part.csv", [["user_id", "doc_id"], ["u", "007"]])
+    assert steps(read_corpus(folder)) == [("7", "click", None), ("007", "skip", None)]

@@ -12,12 +12,17 @@ from hypothesis import strategies as st
 
 from perducer_core.errors import PerDucerError
 from perducer_core.readers import delimited, limits, records
+from perducer_core.readers.headings import Columns
 from perducer_core.readers.streams import read_text
-from perducer_core.readers.table import read_table
+from perducer_core.readers.table import read_cells
 
 NAMES = ["doc_id", "body", "title"]
 ROWS = [("007", "Café – “open”", "A"), ("7", "Rain", "")]
 CLEAN = "doc_id,body,title\n007,Café – “open”,A\n7,Rain,\n"
+
+
+def read_table(path, *, required, optional=(), names=None):
+    return read_cells(path, Columns(required, optional, names or {})).whole(required)
 
 
 @pytest.fixture(scope="session")

@@ -157,3 +157,16 @@ def test_bad_input_is_named(summarize, logs, options, message):
     Path("pairs.csv").write_text("user_id,doc_id\n7,new\n7,gone\n")
     with pytest.raises(PerDucerError, match=message):
         summarize(options)
+
+
+def test_the_tables_may_have_any_name_that_training_takes(summarize, logs):
+    expected = lines(summarize("--history logs --user 007 --article story.json --json"))
+    (logs / "events.csv").rename(logs / "Clicks_2024.csv")
+    (logs / "Documents.parquet").rename(logs / "articles.parquet")
+    assert lines(summarize("--history logs --user 007 --article story.json --json")) == expected
+
+
+def test_advice_on_settings_names_the_models_own_file(summarize):
+    Path("past.csv").write_text("body,time\nOtters swim.,01/02/2024\nMills close.,03/02/2024\n")
+    with pytest.raises(PerDucerError, match=r"`date_order`.* under `logs` in .*perducer-model\.json"):
+        summarize("--history past.csv --article story.json")
