@@ -73,8 +73,10 @@ def main(arguments: list[str]) -> None:
     trainer = Trainer(network, table, schedule)
     ours = pace([partial(trainer.step, batch, range(len(batch))) for batch in batches], device)
     rates.append(product_rate(device))
-    difference = loss_difference(network, batches[0][:2], table)
-    require(difference < 1e-4, f"the losses differ by {difference:.1e} of their size")
+    del trainer
+    loss, gradient = differences(network, batches[0][:2], table)
+    require(loss < 1e-4, f"the losses differ by {loss:.1e} of their size")
+    require(gradient < 1e-3, f"a parameter's gradients differ by {gradient:.1e} of their size")
 
     flops = needed_flops(config, batches[0])
     rate, processor_rate = np.max(rates, axis=0).tolist()
@@ -91,7 +93,8 @@ def main(arguments: list[str]) -> None:
         matrix_product_gflops=rate / 1e9,
         matrix_product_share=flops / ours.seconds / rate,
         processor_matrix_product_share=flops / ours.processor_seconds / processor_rate,
-        loss_difference=difference,
+        loss_difference=loss,
+        gradient_difference=gradient,
         **figures,
         processor_ratio=options.summaries * theirs.processor_seconds / ours.processor_seconds,
         ratio=options.summaries * theirs.seconds / ours.seconds,
@@ -147,15 +150,23 @@ def needed_flops(config: NetworkConfig, examples: Sequence[Example]) -> int:
     )
 
 
-@torch.no_grad()
-def loss_difference(network: Network, examples: Sequence[Example], table: Tensor) -> float:
-    """The larger relative difference of the two losses, with the same weights, in float32 and undropped.
+def differences(network: Network, examples: Sequence[Example], table: Tensor) -> tuple[float, float]:
+    """The largest relative difference of a loss, and of a parameter's gradient, in float32 and undropped.
 
+    Untrained losses hardly depend on the encoder, so only the gradients would show a fault in it.
     The position loss is compared on whole trajectories, as prefixes would count the early steps many times.
     """
     batch = collate(examples, table)
-    ours = batch_losses(network, batch, None)
+    found = batch_losses(network, batch, None)
+    ours = torch.stack([found.levels / len(batch.labels), found.position / sum(batch.lengths)])
     keyphrase, _ = baseline.losses(network, baseline.prefixes(examples), table, dropout=0.0)
     _, position = baseline.losses(network, examples, table, dropout=0.0)
-    shares = ours.keyphrase / len(batch.labels) / keyphrase, ours.position / sum(batch.lengths) / position
-    return (torch.stack(shares) - 1).abs().max().item()
+    theirs = torch.stack([keyphrase, position])
+
+    def gradients(losses: Tensor) -> list[Tensor]:
+        network.zero_grad()
+        losses.sum().backward()
+        return [each.grad for each in network.parameters() if each.grad is not None]
+
+    pairs = zip(gradients(ours), gradients(theirs), strict=True)
+    return (ours / theirs - 1).abs().max().item(), max(((a - b).norm() / b.norm()).item() for a, b in pairs)
