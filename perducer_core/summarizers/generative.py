@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from perducer_core.summarizers.loop import Row
 
 _CODE = (
+    "device.py",
     "quantize.py",
     "seeds.py",
     "text/words.py",

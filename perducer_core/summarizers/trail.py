@@ -97,7 +97,8 @@ class Trail:
         return cost + _ESSENTIAL * (lost + any(map(_NEGATION.match, self.words[start:end])))
 
     def _ending(self, passed: int, length: int) -> float:
-        cost = _ESSENTIAL * sum(index >= passed for index in self.essential)
+        lost = sum(index >= passed for index in self.essential)
+        cost = _ESSENTIAL * (lost + any(map(_NEGATION.match, self.words[passed:])))
         if passed <= self.first or (self.is_stop[passed - 1] and passed not in self.breaks):
             return cost + _ESSENTIAL
         if passed in self.breaks or all(self.is_stop[passed : passed + 1]):

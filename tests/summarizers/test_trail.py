@@ -60,6 +60,7 @@ def test_costs_worked_by_hand(decoding, text, expected):
         ("Quillmere: Pupils did not sleep at a hostel, said", 0.8),
         ("Quillmere: Pupils did not sleep", 2 + 0.75),  # before a cue, at half the length
         ("Quillmere: Pupils did not sleep at", 2 + 2),
+        ("Quillmere: Pupils did", 2 + 2 + 2),  # before a cue and a negation, on a stop word
     ],
 )
 def test_endings_worked_by_hand(decoding, text, expected):
