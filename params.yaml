@@ -20,8 +20,13 @@ top_p: 0.9            # (paper: 0.9)
 rollout: auto         # auto | fixed | generated | gold
 history: full         # full | clicks_only
 summarizer: auto      # auto, or a name from `summarizers`
-steering: auto        # auto, or the strength of the bias towards unused cues; 0 is prompt-only
+steering: auto        # auto, or how strongly decoding is held to the cues; 0 is prompt-only
 measures: []          # slow, optional measures: entailment, bertscore, embedding_distance
+
+distributed:          # for seed, train and generate; see docs/operations.md
+  processes: 1        # on each machine
+  machines: 1
+  address: null       # HOST:PORT of this machine, if there are others
 
 augment:
   shuffle: true       # double shuffling (algorithm 2): adds one spliced copy of each trajectory
@@ -51,6 +56,7 @@ datasets:
 embedders:
   english: sentence-transformers/all-MiniLM-L6-v2
   multilingual: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+  precision: auto     # auto | int8, for PromptRank's T5 on a CPU
 
 measure_models:
   entailment: facebook/bart-large-mnli
@@ -64,14 +70,17 @@ summarizers:
     backend: seq2seq
     model: google/flan-t5-base
     batch_size: 32
+    precision: auto   # auto | int8, on a CPU
   smollm2_360m:
     backend: causal
     model: HuggingFaceTB/SmolLM2-360M-Instruct
     batch_size: 8
+    precision: auto
   smollm2:
     backend: causal
     model: HuggingFaceTB/SmolLM2-1.7B-Instruct
     batch_size: 8
+    precision: auto
 
 profiles:
   quick:              # small models and our defaults: minutes on two cores

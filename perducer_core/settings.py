@@ -100,7 +100,7 @@ class AugmentSettings(Section):
     probability: Share
     context: PositiveInt
     decay: NonNegative
-    contrast: bool = True  # pick surrogates by all clicks against skips; False is equation 11
+    contrast: bool = False  # pick surrogates by all clicks against skips; False is equation 11
 
     @model_validator(mode="after")
     def _windows_are_ordered(self) -> Self:

@@ -8,6 +8,7 @@ import socket
 
 import polars as pl
 import pytest
+from safetensors.numpy import load_file
 
 from perducer_core.cache import Cache
 from tests.processes import contents, finish, kill, prepared, set_parameters, start, uninterrupted, wait_for
@@ -123,7 +124,7 @@ def test_several_machines_need_an_address(toy):
 
 
 @pytest.mark.models
-def test_two_processes_write_the_tables_of_one(tmp_path):
+def test_two_processes_write_the_tables_and_weights_of_one(tmp_path):
     one = uninterrupted(tmp_path.parent)
     two = shutil.copytree(prepared(tmp_path.parent), tmp_path / "two")
     to_make = shutil.ignore_patterns("seeds", "summaries")
@@ -134,3 +135,9 @@ def test_two_processes_write_the_tables_of_one(tmp_path):
     summaries = pl.read_parquet(two / "data/artifacts/summaries/perducer.parquet")["summary"]
     assert summaries.n_unique() > 2  # More than one chunk, so both processes wrote some.
     assert contents(two / "data/artifacts") == contents(one / "data/artifacts")
+
+    finish(start("python -m stages.train", two))
+    alone, shared = (
+        load_file(each / "data/artifacts/model/fold-0/weights.safetensors") for each in (one, two)
+    )
+    assert max(abs(alone[name] - shared[name]).max() for name in alone) < 0.01

@@ -124,7 +124,8 @@ def test_folds_pool_their_predictions():
 
 def test_withheld_summaries_train_on_surrogates_whose_gain_is_never_reported():
     datasets = {"sample": SLICE | {"withhold_summaries": True, "max_training_users": 12}}
-    run(ALL, datasets=datasets, evaluate_on="validation")
+    augment = yaml.safe_load((ROOT / "params.yaml").read_text())["augment"]
+    run(ALL, datasets=datasets, augment=augment, evaluate_on="validation")
     assert pl.read_parquet(project.AUGMENTED).drop_nulls("summary")["surrogate"].all()
     assert pl.read_parquet(project.HISTORIES)["summary"].is_null().all()
     assert "gain" not in metrics()["perducer"] and "gain" not in metrics()["keyphrases"]
