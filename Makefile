@@ -10,7 +10,7 @@ run: setup
 	@"$(BIN)/python" -m stages.show
 
 test: setup
-	"$(BIN)/pytest"
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	"$(BIN)/ruff" check

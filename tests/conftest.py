@@ -1,8 +1,10 @@
+import json
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from safetensors.numpy import save_file
 
 from perducer_core.settings import load_settings
 
@@ -29,6 +31,20 @@ def reference_data():
         return folder / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def hollow_model():
+    """Fill a folder with the files of a whole model that has no weights."""
+
+    def write(folder, config):
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file({}, folder / "model.safetensors")
+        (folder / "tokenizer.json").write_text("{}")
+        if config is not None:
+            (folder / "config.json").write_text(json.dumps(config))
+
+    return write
 
 
 @pytest.fixture(scope="session")

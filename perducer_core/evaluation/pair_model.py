@@ -24,12 +24,7 @@ class PairModel(ABC):
 
     def __init__(self, model: str) -> None:
         self.model = model
-        try:
-            self.config = json.loads((locate(model) / "config.json").read_text(encoding="utf-8"))
-        except (OSError, ValueError) as error:
-            raise PerDucerError(
-                f"{model}: cannot read its config.json ({error}). Give {self.name} a transformers model."
-            ) from error
+        self.config = json.loads((locate(model) / "config.json").read_bytes())
         self.overrides: dict[str, int] = {}  # of the config
 
     def score(self, pairs: Sequence[Pair]) -> list[float]:

@@ -42,7 +42,7 @@ def git():
 
 
 @pytest.fixture
-def toy(tmp_path, monkeypatch, git):
+def toy(tmp_path, monkeypatch, git, hollow_model):
     """The working directory is a DVC project with the real parameters, local models and toy stages.
 
     `sample` is in git, `reddit` is ignored, and `pens` is an ignored link to a folder elsewhere.
@@ -64,11 +64,11 @@ def toy(tmp_path, monkeypatch, git):
         "data/raw/sample/level": "0.1",
         "data/raw/reddit/level": "0.2",
         "../elsewhere/level": "0.3",
-        "models/any/model.safetensors": "",
     }
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
+    hollow_model(root / "models/any", {})
     (root / "data/raw/pens").symlink_to("../../../elsewhere")
     shutil.copy(HERE / "toy_stages.py", root)
     monkeypatch.chdir(root)

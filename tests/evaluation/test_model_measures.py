@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 
@@ -92,12 +90,10 @@ def test_the_rating_proxy_interpolates_the_published_pairs():
     [
         ("entailment", {"id2label": {"0": "LABEL_0"}}, "no label called entailment"),
         ("bertscore", {"is_encoder_decoder": True}, "needs an encoder"),
-        ("bertscore", None, "cannot read its config"),
+        ("bertscore", None, "config.json is missing"),
     ],
 )
-def test_the_wrong_kind_of_model_is_refused_before_it_loads(tmp_path, measure, config, message):
-    (tmp_path / "model.safetensors").touch()
-    if config:
-        (tmp_path / "config.json").write_text(json.dumps(config))
+def test_the_wrong_kind_of_model_is_refused_before_it_loads(tmp_path, hollow_model, measure, config, message):
+    hollow_model(tmp_path, config)
     with pytest.raises(PerDucerError, match=message):
         Quality({measure: str(tmp_path)}, language="en")

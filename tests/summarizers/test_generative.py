@@ -14,6 +14,7 @@ from perducer_core.summarizers.base import Request
 from perducer_core.summarizers.load import load_summarizer
 from perducer_core.summarizers.prompts import Prompt
 from perducer_core.summarizers.steering import Guide
+from perducer_core.text.sentences import sentences
 from perducer_core.text.words import words
 
 MODELS = {"seq2seq": "google/flan-t5-small", "causal": "HuggingFaceTB/SmolLM2-135M-Instruct"}
@@ -120,6 +121,7 @@ def test_nothing_is_made_up_for_an_empty_article(summarizer):
 
 @pytest.mark.models
 def test_cached_summaries_need_neither_torch_nor_transformers(article, decoding):
+    sentences.cache_clear()  # Otherwise an earlier test's split would not reach this test's cache folder.
     request, settings = Request("", article, ("hostel",)), decoding(max_new_tokens=6)
     (summary,) = load_summarizer(
         "seq2seq", model=MODELS["seq2seq"], batch_size=1, decoding=settings
