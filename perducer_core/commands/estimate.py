@@ -6,7 +6,7 @@ import polars as pl
 
 from perducer_core.graph.splits import Split
 
-# From the timed runs in docs/results.md. Downloads are left out.
+# From timed runs on the sample, Reddit and SQuALITY, on one thread. Downloads are left out.
 _START_SECONDS = 60  # eleven processes import their libraries and load their models
 _WORD_SECONDS = 0.003  # to seed and to build the vocabulary; Reddit and SQuALITY agree
 _QUERY_SECONDS = 2.0  # to write and score four systems' headlines
