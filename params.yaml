@@ -26,7 +26,7 @@ measures: []          # slow, optional measures: entailment, bertscore, embeddin
 distributed:          # for seed, train and generate; see docs/operations.md
   processes: 1        # on each machine
   machines: 1
-  address: null       # HOST:PORT of this machine, if there are others
+  address:            # HOST:PORT of this machine, if there are others
 
 augment:
   shuffle: true       # double shuffling (algorithm 2): adds one spliced copy of each trajectory
