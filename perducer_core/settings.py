@@ -1,5 +1,6 @@
 """params.yaml, validated as a whole before any model loads."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import available_timezones
@@ -11,6 +12,7 @@ from pydantic import (
     Field,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -22,6 +24,7 @@ NonNegative = Annotated[float, Field(ge=0)]
 Decoder = Literal["document", "vocabulary"]
 Rollout = Literal["fixed", "generated", "gold"]
 Precision = Literal["auto", "int8"]
+Measure = Literal["entailment", "bertscore", "embedding_distance", "bartscore", "bleurt", "ape", "g_eval"]
 LogColumn = Literal["doc_id", "title", "body", "category", "user_id", "action", "time", "summary"]
 
 IN_PARAMS = "under `datasets.NAME` in params.yaml"
@@ -29,6 +32,9 @@ IN_PARAMS = "under `datasets.NAME` in params.yaml"
 
 SYSTEMS = ("perducer", "generic", "plain", "oracle")
 """The systems whose summaries every run generates."""
+
+RESERVED = ("noise", "swapped", "keyphrases", "clicks")
+"""The entries of metrics.json that the evaluation makes itself."""
 
 MAX_RANKING = 500
 """Phrases stored for a query, and so the largest `k`."""
@@ -122,19 +128,55 @@ class MeasureModels(Section):
     entailment: str
     bertscore: str
     embedding_distance: str
+    bartscore: str = "facebook/bart-large-cnn"
+    bleurt: str | None = None
+    ape: str | None = None  # a file of word vectors, in GloVe's text format
+    g_eval: str | None = None  # an entry of `summarizers` with the served back end
 
 
 class SummarizerSettings(Section):
-    backend: Literal["extractive", "seq2seq", "causal"]
+    backend: Literal["extractive", "seq2seq", "causal", "vanilla", "served"]
     model: str | None = None
     batch_size: PositiveInt = 8
     precision: Precision = "auto"
+    thinking_tokens: Annotated[int, Field(ge=0)] = 0  # a reasoning model's budget, beside the summary's
+    context_tokens: PositiveInt | None = None  # prompt and reply together, if not the back end's default
+    # vanilla
+    theme_sentences: PositiveInt = 3
+    beams: PositiveInt | None = None  # None is the model's own number
+    # served
+    address: str | None = None
+    key_variable: str = "PERDUCER_API_KEY"  # the name of the environment variable that holds the key
+    concurrency: PositiveInt = 4
+    timeout: Annotated[float, Field(gt=0)] = 120  # seconds
+    retries: Annotated[int, Field(ge=0)] = 5
+    max_new_tokens: PositiveInt | None = None  # if the task's limit cuts too many replies off
 
     @model_validator(mode="after")
     def _names_its_model(self) -> Self:
-        if self.backend != "extractive" and not self.model:
+        if self.backend not in ("extractive", "served") and not self.model:
             raise ValueError(f"the {self.backend} backend needs `model`: a Hugging Face name or a folder")
         return self
+
+
+class Entry(Section):
+    """A baseline, in `systems` or `trained`. Its method checks the other keys, before it loads a model."""
+
+    model_config = ConfigDict(extra="allow")
+
+    key: str = ""  # where it is in params.yaml
+    method: str
+    size: Literal["auto", "quick", "paper"] = "auto"
+
+
+class FrozenEntry(Entry):
+    method: Literal["cues", "zero_shot", "two_shot", "chaining", "retrieval", "simcls"]
+    summarizer: str = "auto"  # the run's own, or another entry of `summarizers`
+    cues: Literal["perducer", "generic", "plain", "oracle"] = "perducer"  # for `cues` and `simcls`
+
+
+class TrainedEntry(Entry):
+    method: Literal["gtp", "pens", "signature"]
 
 
 class TrainingSettings(Section):
@@ -187,7 +229,7 @@ class Settings(Section):
     history: Literal["full", "clicks_only"]
     summarizer: str
     steering: NonNegative
-    measures: list[Literal["entailment", "bertscore", "embedding_distance"]]
+    measures: list[Measure]
     augment: AugmentSettings
     datasets: dict[str, DatasetSettings]
     embedders: Embedders
@@ -195,6 +237,41 @@ class Settings(Section):
     summarizers: dict[str, SummarizerSettings]
     profiles: dict[str, Profile]
     distributed: DistributedSettings = DistributedSettings()
+    compare: list[str] = []
+    rivals: list[str] = []
+    outside: list[str] = []
+    systems: dict[str, FrozenEntry] = {}
+    trained: dict[str, TrainedEntry] = {}
+
+    @field_validator("systems", "trained")
+    @classmethod
+    def _entries_know_their_keys(cls, table: dict[str, Entry], place: ValidationInfo) -> dict[str, Entry]:
+        return {
+            name: each.model_copy(update={"key": f"{place.field_name}.{name}"})
+            for name, each in table.items()
+        }
+
+    @model_validator(mode="after")
+    def _baselines_exist(self) -> Self:
+        for key, table, entries in (
+            ("compare", "systems", self.systems),
+            ("rivals", "trained", self.trained),
+        ):
+            if unknown := [name for name in getattr(self, key) if name not in entries]:
+                raise ValueError(f"{key} has {unknown[0]!r}; use entries of `{table}`: {', '.join(entries)}")
+        for entry in (self.systems[name] for name in self.compare):
+            if entry.summarizer not in ("auto", *self.summarizers):
+                raise ValueError(
+                    f"{entry.key}.summarizer is {entry.summarizer!r}; use auto or an entry of `summarizers`: "
+                    + ", ".join(self.summarizers)
+                )
+        names = [*self.compare, *self.rivals, *map(outside_name, self.outside)]
+        for name in names:
+            if not re.fullmatch(r"\w[\w-]*", name):
+                raise ValueError(f"{name!r} cannot name a system; use letters, digits, - and _")
+            if name in (*SYSTEMS, *RESERVED) or names.count(name) > 1:
+                raise ValueError(f"two rows of the results would be called {name!r}; rename or remove one")
+        return self
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -210,8 +287,16 @@ class Settings(Section):
     def active(self) -> Profile:
         return self.profiles[self.profile]
 
+    def summarizer_of(self, entry: FrozenEntry) -> SummarizerSettings:
+        return self.summarizers[self.summarizer if entry.summarizer == "auto" else entry.summarizer]
+
     def for_dataset(self, name: str) -> DatasetSettings:
         return self.datasets.get(name, DatasetSettings())
+
+
+def outside_name(file: str) -> str:
+    """The row of a file of outside predictions."""
+    return file.partition(".")[0]
 
 
 _AUTO_KEYS = ("decoder", "rollout", "summarizer", "steering")
@@ -223,7 +308,7 @@ def load_settings(path: Path) -> Settings:
     profile = _look_up(values, "profile", "profiles", path)
     values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
     _look_up(values, "summarizer", "summarizers", path)
-    return _validate(Settings, values, path)
+    return validate(Settings, values, path)
 
 
 class _Datasets(BaseModel):
@@ -233,7 +318,7 @@ class _Datasets(BaseModel):
 
 def load_dataset_settings(path: Path, name: str) -> DatasetSettings:
     """One entry of `datasets`, whatever the rest of the file holds. The file and the entry may be absent."""
-    datasets = _validate(_Datasets, _read_yaml(path), path).datasets if path.is_file() else {}
+    datasets = validate(_Datasets, _read_yaml(path), path).datasets if path.is_file() else {}
     return datasets.get(name, DatasetSettings())
 
 
@@ -247,11 +332,14 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     return values
 
 
-def _validate(model: type[_Model], values: dict[str, Any], path: Path) -> _Model:
+def validate(model: type[_Model], values: dict[str, Any], path: Path, *, under: str = "") -> _Model:
+    """`under` is the key that holds the values, if they are not the whole file."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        raise PerDucerError("\n".join(f"{path}: {_explain(each)}" for each in error.errors())) from error
+        raise PerDucerError(
+            "\n".join(f"{path}: {_explain(each, under)}" for each in error.errors())
+        ) from error
 
 
 def _look_up(values: dict[str, Any], key: str, table: str, path: Path) -> dict[str, Any]:
@@ -264,8 +352,8 @@ def _look_up(values: dict[str, Any], key: str, table: str, path: Path) -> dict[s
     return entry
 
 
-def _explain(problem: Any) -> str:
-    key = ".".join(map(str, problem["loc"]))
+def _explain(problem: Any, under: str) -> str:
+    key = ".".join(map(str, (under, *problem["loc"]))).removeprefix(".")
     match problem["type"]:
         case "missing":
             return f"{key} is missing; see docs/parameters.md."

@@ -79,6 +79,8 @@ KEPT_WORDS = pl.Schema(
 # `generic` is the ranking that the same model gives with no history.
 KEYPHRASES = pl.Schema({"query_id": pl.Int64(), "keyphrases": _TEXTS, "scores": _NUMBERS, "generic": _TEXTS})
 SUMMARIES = pl.Schema({"query_id": pl.Int64(), "summary": pl.String(), "cues": _TEXTS, "keyphrases": _TEXTS})
+# Summaries as they are written now. A row with a `fault` has none, and is not scored.
+REPLIES = pl.Schema({**SUMMARIES, "fault": pl.String(), "prompt_tokens": pl.Int64(), "seconds": pl.Float64()})
 
 
 def write_table(
@@ -117,6 +119,12 @@ def _conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 def read_table(path: Path, schema: pl.Schema) -> pl.DataFrame:
     with _reading(path):
         return pl.read_parquet(path, columns=schema.names())
+
+
+def read_replies(path: Path) -> pl.DataFrame:
+    """A REPLIES table, or a SUMMARIES table with nulls for what it lacks."""
+    with _reading(path):
+        return pl.concat([REPLIES.to_frame(), pl.read_parquet(path)], how="diagonal")
 
 
 def scan_table(path: Path, schema: pl.Schema) -> pl.LazyFrame:

@@ -3,13 +3,13 @@
 import sys
 
 from perducer_core import tables
-from perducer_core.errors import PerDucerError
 from perducer_core.graph.queries import Query, references, with_histories
 from perducer_core.graph.trajectory import read_trajectories
-from perducer_core.settings import SYSTEMS, Settings
-from perducer_core.summarizers.systems import Rankings, Writer, oracle_rankings
+from perducer_core.settings import Settings
+from perducer_core.summarizers.systems import Rankings, Writer
 from perducer_core.task import Task
 from stages import project
+from stages.cues import fixed_rankings
 
 
 def main(settings: Settings) -> None:
@@ -17,28 +17,13 @@ def main(settings: Settings) -> None:
     task, asked = Task.read(project.TASK), project.read_queries(settings.evaluate_on)
     queries = with_histories(asked, read_trajectories(project.HISTORIES))
     writer = Writer(project.read_documents(), settings, task)
-    match system:
-        case "perducer" if settings.rollout == "fixed":
-            rankings = stored_rankings("keyphrases")
-        case "perducer":
-            gold = references(asked) if settings.rollout == "gold" else None
-            rankings = rolled_out_rankings(queries, writer, gold, settings, task)
-        case "generic":
-            rankings = stored_rankings("generic")
-        case "plain":
-            rankings = {query.query_id: [] for query in queries}
-        case "oracle":
-            rankings = oracle_rankings(references(asked), language=task.language)
-        case _:
-            raise PerDucerError(f"{system!r} is not a system. Name one of: {', '.join(SYSTEMS)}.")
+    if system == "perducer" and settings.rollout != "fixed":
+        gold = references(asked) if settings.rollout == "gold" else None
+        rankings = rolled_out_rankings(queries, writer, gold, settings, task)
+    else:
+        rankings = fixed_rankings(system, asked, task)
     tables.write_table(
-        writer.table(queries, rankings), project.SUMMARIES / f"{system}.parquet", tables.SUMMARIES
-    )
-
-
-def stored_rankings(column: str) -> Rankings:
-    return dict(
-        tables.read_table(project.KEYPHRASES, tables.KEYPHRASES).select("query_id", column).iter_rows()
+        writer.table(queries, rankings), project.SUMMARIES / f"{system}.parquet", tables.REPLIES
     )
 
 

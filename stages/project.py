@@ -13,6 +13,8 @@ from perducer_core.settings import Settings, load_settings
 from stages import launch
 
 RAW = Path("data/raw")
+OUTSIDE = Path("data/outside")
+PROMPTS = Path("prompts")
 ARTIFACTS = Path("data/artifacts")
 RESULTS = Path("data/results")
 
@@ -22,6 +24,7 @@ TRAJECTORIES = ARTIFACTS / "uig/trajectories.parquet"
 HISTORIES = ARTIFACTS / "uig/histories.parquet"
 QUERIES = ARTIFACTS / "uig/queries.parquet"
 IMPRESSIONS = ARTIFACTS / "uig/impressions.parquet"
+SLATES = ARTIFACTS / "uig/slates.parquet"
 AUGMENTED = ARTIFACTS / "augmented.parquet"
 REFERENCES = ARTIFACTS / "references.parquet"
 SEEDS = ARTIFACTS / "seeds"

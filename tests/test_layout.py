@@ -22,6 +22,7 @@ LAYERS = [
     "model",
     "inducer",
     "summarizers",
+    "baselines",
     "evaluation",
     "serving",
     "ablations",
@@ -60,7 +61,7 @@ def test_a_stage_depends_on_every_module_that_it_imports(name):
 
 
 def test_subpackage_inits_hold_no_code_that_a_stage_could_miss():
-    for path in ROOT.glob("perducer_core/*/__init__.py"):
+    for path in ROOT.glob("perducer_core/*/**/__init__.py"):
         assert [type(node) for node in ast.parse(path.read_text()).body] == [ast.Expr], path
 
 

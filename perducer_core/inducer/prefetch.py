@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from perducer_core.errors import PerDucerError
 from perducer_core.model.batches import Example
-from perducer_core.model.training import fetch_plainly
+from perducer_core.model.epochs import fetch_plainly
 from perducer_core.parallel import usable_cores
 
 MANY_EXAMPLES = 1024  # Up to this many are built once and kept, which beats building them in parallel.

@@ -28,21 +28,27 @@ def save_checkpoint(state: Mapping[str, Tensor], path: Path) -> None:
         print(f"warning: training goes on without a new checkpoint: {error}", file=sys.stderr)
 
 
-def restore_checkpoint(state: Mapping[str, Tensor], path: Path | None) -> None:
-    """Fill the tensors from a whole checkpoint, if there is one, and give every process the leader's."""
+def restore_checkpoint(state: Mapping[str, Tensor], path: Path | None) -> bool:
+    """Fill the tensors from a whole checkpoint, if there is one, and give every process the leader's.
+
+    Returns whether this process read one.
+    """
+    restored = False
     if distributed.is_leader() and path is not None:
         try:
             for name, value in _read(path, state).items():
                 state[name].copy_(value)
+            restored = True
         except (FileNotFoundError, NotADirectoryError):
             pass
         except (OSError, SafetensorError, ValueError) as error:
-            print(f"warning: {path} is damaged ({error}), so this fold starts again.", file=sys.stderr)
+            print(f"warning: {path} is damaged ({error}), so training starts again.", file=sys.stderr)
     if distributed.world_size() > 1:
         for tensor in state.values():
             sent = tensor.contiguous()
             torch.distributed.broadcast(sent, 0)
             tensor.copy_(sent)
+    return restored
 
 
 def _read(path: Path, state: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -35,6 +35,8 @@ class Schedule:
 class Trainer:
     """A network, the running mean of its weights, and its optimizer, on the device of the node table."""
 
+    losses = 2
+
     def __init__(self, network: Network, table: Tensor, schedule: Schedule) -> None:
         self.table, self.schedule, self.device = table, schedule, table.device
         self.network = network.to(self.device).train()
@@ -105,6 +107,9 @@ class Trainer:
             sums[1] += len(batch.labels)
         loss, summaries = _total(sums)
         return (loss / summaries).item()
+
+    def weights(self) -> dict[str, Tensor]:
+        return self.averaged.state_dict()
 
     def state(self) -> dict[str, Tensor]:
         """The live tensors that training changes. Float16's loss scale is left out, and is found again."""

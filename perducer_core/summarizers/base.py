@@ -1,8 +1,9 @@
 """What every summarizer is asked, and how it is told to write."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,45 @@ class Decoding:
     language: str
 
 
-class Summarizer(Protocol):
+Fault = Literal["empty", "cut_off", "refused", "too_long", "missing"]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What was written, and what it cost. With a fault it is no summary: it is counted, and not scored."""
+
+    text: str
+    fault: Fault | None = None
+    prompt_tokens: int | None = None
+    seconds: float | None = None  # its share of the time that its batch took, when it was first written
+
+
+class Summarizer(ABC):
+    @abstractmethod
+    def write(self, requests: Sequence[Request]) -> list[Reply]:
+        """One reply for each request, in order. None depends on the other requests."""
+
     def summarize(self, requests: Sequence[Request]) -> list[str]:
-        """One summary for each request, in order. None depends on the other requests."""
+        return ["" if reply.fault else reply.text for reply in self.write(requests)]
+
+
+@runtime_checkable
+class Chat(Protocol):
+    """A model that takes any prompt. None is steered, and one that does not fit has the fault `too_long`."""
+
+    @property
+    def max_input_tokens(self) -> int: ...
+
+    def count_tokens(self, text: str) -> int:
+        """Of the text alone, without the tokens that frame a prompt. `max_input_tokens` may include those."""
+        ...
+
+    def fits(self, prompt: str) -> bool: ...
+
+    def answer(self, prompts: Sequence[str]) -> list[Reply]:
+        """Each prompt's summary, limited and cleaned as any other is."""
+        ...
+
+    def ask(self, prompts: Sequence[str], *, max_new_tokens: int) -> list[Reply]:
+        """Each prompt's free text. One that is stopped at the limit keeps it, with the fault `cut_off`."""
         ...

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from perducer_core.summarizers.base import Decoding, Request
+from perducer_core.summarizers.base import Decoding, Reply, Request, Summarizer
 from perducer_core.summarizers.coverage import by_coverage
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import words
 
 
-class ExtractiveSummarizer:
+class ExtractiveSummarizer(Summarizer):
     def __init__(self, decoding: Decoding) -> None:
         self.decoding = decoding
 
-    def summarize(self, requests: Sequence[Request]) -> list[str]:
-        return [self._extract(request) for request in requests]
+    def write(self, requests: Sequence[Request]) -> list[Reply]:
+        return [Reply(self._extract(request)) for request in requests]
 
     def _extract(self, request: Request) -> str:
         language = self.decoding.language

@@ -1,6 +1,6 @@
 """What the model back ends share: the cache, batching, steering and sampling."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from perducer_core.errors import PerDucerError
 from perducer_core.pretrained import locate, revision
 from perducer_core.seeds import derive_seed, digest
 from perducer_core.settings import Precision
-from perducer_core.summarizers.base import Decoding, Request
+from perducer_core.summarizers.base import Decoding, Reply, Request, Summarizer
 from perducer_core.summarizers.cleaning import clean
 from perducer_core.summarizers.prompts import Prompt, Wording, draft_prompt
 from perducer_core.summarizers.sampling import Sampler
@@ -54,7 +54,7 @@ class _Job:
     article: str = ""  # what steering holds the summary to, unless it retells a passage
 
 
-class GenerativeSummarizer(ABC):
+class GenerativeSummarizer(Summarizer):
     """A frozen language model, which is loaded only if some summary is not in the cache."""
 
     encoder_decoder: ClassVar[bool]
@@ -81,7 +81,7 @@ class GenerativeSummarizer(ABC):
     def _place(self, text: str) -> int | str:
         """A sort key that brings together the prompts which are cheapest to write together."""
 
-    def summarize(self, requests: Sequence[Request]) -> list[str]:
+    def write(self, requests: Sequence[Request]) -> list[Reply]:
         requests = [self._shown(request) for request in requests]
         # Given nothing to summarize, a model would make something up.
         asked = [request for request in dict.fromkeys(requests) if words(_article(request))]
@@ -95,7 +95,7 @@ class GenerativeSummarizer(ABC):
             order=lambda key: self._place(by_key[key].prompt.text),
         )
         summaries = dict(zip(asked, stored, strict=True))
-        return [summaries.get(request, b"").decode() for request in requests]
+        return [Reply(summaries.get(request, b"").decode()) for request in requests]
 
     def prompts(self, requests: Sequence[Request]) -> list[Prompt]:
         """Where each is cut is cached, so that finding a stored summary does not load the tokenizer."""

@@ -3,11 +3,41 @@
 from typing import Literal
 
 from perducer_core.errors import PerDucerError
-from perducer_core.settings import Precision
+from perducer_core.settings import Precision, Settings, SummarizerSettings
 from perducer_core.summarizers.base import Decoding, Summarizer
 from perducer_core.summarizers.causal import CausalSummarizer
 from perducer_core.summarizers.extractive import ExtractiveSummarizer
 from perducer_core.summarizers.seq2seq import Seq2SeqSummarizer
+from perducer_core.task import Task
+
+
+def decoding_of(settings: Settings, task: Task) -> Decoding:
+    return Decoding(
+        **task.model_dump(include={"style", "words", "max_new_tokens", "language"}),
+        temperature=settings.temperature,
+        top_p=settings.top_p,
+        steering=settings.steering,
+        seed=settings.seed,
+    )
+
+
+def open_summarizer(entry: SummarizerSettings, decoding: Decoding) -> Summarizer:
+    """An entry of `summarizers`. Its model is not read, nor its server asked, until it is needed."""
+    if entry.backend == "served":
+        from perducer_core.summarizers.served import ServedSummarizer
+
+        return ServedSummarizer(entry, decoding)
+    if entry.backend == "vanilla":
+        from perducer_core.summarizers.vanilla import VanillaSummarizer
+
+        return VanillaSummarizer(entry, decoding)
+    return load_summarizer(
+        entry.backend,
+        model=entry.model,
+        batch_size=entry.batch_size,
+        decoding=decoding,
+        precision=entry.precision,
+    )
 
 
 def load_summarizer(

@@ -9,9 +9,9 @@ from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query
 from perducer_core.phrases.distinct import distinct_first
 from perducer_core.phrases.vocabulary import gold_phrases
-from perducer_core.settings import Settings
-from perducer_core.summarizers.base import Decoding, Request
-from perducer_core.summarizers.load import load_summarizer
+from perducer_core.settings import Settings, SummarizerSettings
+from perducer_core.summarizers.base import Reply, Request
+from perducer_core.summarizers.load import decoding_of, open_summarizer
 from perducer_core.task import Task
 
 Rankings = Mapping[int, list[str]]
@@ -24,31 +24,49 @@ class Writer:
     def __init__(self, documents: Mapping[str, Document], settings: Settings, task: Task) -> None:
         self.documents = documents
         self.k = settings.k
-        decoding = Decoding(
-            **task.model_dump(include={"style", "words", "max_new_tokens", "language"}),
-            **settings.model_dump(include={"temperature", "top_p", "steering", "seed"}),
-        )
-        chosen = settings.summarizers[settings.summarizer]
-        self.summarizer = load_summarizer(
-            chosen.backend,
-            model=chosen.model,
-            batch_size=chosen.batch_size,
-            decoding=decoding,
-            precision=chosen.precision,
+        self.summarizer = open_summarizer(
+            settings.summarizers[settings.summarizer], decoding_of(settings, task)
         )
 
     def write(self, queries: Sequence[Query], rankings: Rankings) -> list[str]:
-        asked = [(self.documents[query.doc_id], rankings[query.query_id]) for query in queries]
-        return self.summarizer.summarize(
-            [Request(document.title, document.body, tuple(ranking[: self.k])) for document, ranking in asked]
-        )
+        return self.summarizer.summarize(cued_requests(self.documents, queries, rankings, k=self.k))
 
     def table(self, queries: Sequence[Query], rankings: Rankings) -> pl.DataFrame:
-        rows = [
-            (query.query_id, summary, rankings[query.query_id][: self.k], rankings[query.query_id])
-            for query, summary in zip(queries, self.write(queries, rankings), strict=True)
-        ]
-        return pl.DataFrame(rows, tables.SUMMARIES, orient="row")
+        replies = self.summarizer.write(cued_requests(self.documents, queries, rankings, k=self.k))
+        ids = [query.query_id for query in queries]
+        cues = {query_id: rankings[query_id][: self.k] for query_id in ids}
+        table = reply_table(dict(zip(ids, replies, strict=True)), cues=cues, rankings=rankings)
+        # Without the time, every machine writes the same bytes.
+        return table.with_columns(seconds=None)
+
+
+def cued_requests(
+    documents: Mapping[str, Document], queries: Sequence[Query], rankings: Rankings, *, k: int
+) -> list[Request]:
+    asked = [(documents[query.doc_id], rankings[query.query_id]) for query in queries]
+    return [Request(document.title, document.body, tuple(ranking[:k])) for document, ranking in asked]
+
+
+def reply_table(
+    replies: Mapping[int, Reply],
+    *,
+    cues: Mapping[int, Sequence[str]] = {},
+    rankings: Mapping[int, list[str]] = {},
+) -> pl.DataFrame:
+    """A REPLIES table, from replies by query id."""
+    rows = [
+        (
+            query_id,
+            "" if reply.fault else reply.text,
+            list(cues.get(query_id, ())),
+            rankings.get(query_id, []),
+            reply.fault,
+            reply.prompt_tokens,
+            reply.seconds,
+        )
+        for query_id, reply in replies.items()
+    ]
+    return pl.DataFrame(rows, tables.REPLIES, orient="row")
 
 
 def oracle_rankings(references: Mapping[int, str], *, language: str) -> Rankings:
@@ -58,3 +76,9 @@ def oracle_rankings(references: Mapping[int, str], *, language: str) -> Rankings
         query_id: [gold[text][index] for index in distinct_first(gold[text], language=language)]
         for query_id, text in references.items()
     }
+
+
+def steering_notes(summarizer: SummarizerSettings, steering: float) -> list[str]:
+    if summarizer.backend != "served" or not steering:
+        return []
+    return ["A served model cannot be steered, so its cues are only in the prompt, as with `steering: 0`."]

@@ -17,7 +17,7 @@ from perducer_core.inducer import prefetch
 from perducer_core.inducer.examples import Examples, training_excerpts
 from perducer_core.inducer.library import Library
 from perducer_core.inducer.prefetch import fetch_ahead
-from perducer_core.model.training import fetch_plainly
+from perducer_core.model.epochs import fetch_plainly
 from perducer_core.phrases.nodes import node_texts, seed_graph
 from perducer_core.phrases.vocabulary import build_vocabulary
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from perducer_core import distributed
-from perducer_core.model import training
+from perducer_core.model import epochs, training
 from perducer_core.model.batches import Candidates, Example, Target
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.model.trainer import Schedule
@@ -70,7 +70,7 @@ def main(folder, decoders, fatal_update=None):
                 os.kill(os.getpid(), signal.SIGKILL)
             yield update
 
-    training.CHECKPOINT_SECONDS = 0
+    epochs.CHECKPOINT_SECONDS = 0
     if "RANK" in os.environ:
         rank = int(os.environ["RANK"])
         torch.distributed.init_process_group("gloo", f"file://{folder}/meeting", rank=rank, world_size=2)

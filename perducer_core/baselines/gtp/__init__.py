@@ -1,0 +1,1 @@
+"""GTP, "General then Personal" (Song et al., 2023)."""

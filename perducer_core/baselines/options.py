@@ -1,0 +1,29 @@
+"""A baseline's own parameters: its preset, overridden by its entry in params.yaml."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from perducer_core.settings import Entry, Section, Settings, validate
+
+_Options = TypeVar("_Options", bound=Section)
+
+
+def read_options(model: type[_Options], entry: Entry, preset: Mapping[str, Any] = {}) -> _Options:
+    """The entry may set any key of the preset, however deep, and leave its neighbours as they are."""
+    return validate(model, _merged(preset, entry.model_extra or {}), Path("params.yaml"), under=entry.key)
+
+
+def size_of(entry: Entry, settings: Settings) -> str:
+    """`quick` or `paper`: which of its two presets a trained baseline starts from."""
+    if entry.size != "auto":
+        return entry.size
+    return "paper" if settings.profile in ("full", "paper") else "quick"
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merged(base[key], value) if nested else value
+    return merged

@@ -1,0 +1,1 @@
+"""Pasting the history into a frozen model's prompt."""

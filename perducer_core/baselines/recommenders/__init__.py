@@ -1,0 +1,1 @@
+"""News recommenders, whose user vectors personalize the trained rivals."""

@@ -1,0 +1,1 @@
+"""Signature-Phrase (Cai et al., 2023)."""

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import pytest
+
+from perducer_core.baselines.study import studies
+from perducer_core.graph.build import build_graph
+from perducer_core.graph.documents import by_id
+from perducer_core.graph.slates import SLATES
+from perducer_core.readers.dataset import read_dataset
+from perducer_core.settings import DatasetSettings, load_settings
+from perducer_core.task import Task
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def study():
+    """A few of the sample's readers and queries. Vary it with `dataclasses.replace`."""
+    settings = load_settings(ROOT / "params.yaml")
+    dataset = DatasetSettings(
+        split="document", max_test_queries=8, max_validation_queries=8, max_training_users=6
+    )
+    corpus = read_dataset(ROOT / "data/raw/sample", dataset)
+    graph = build_graph(corpus, dataset, settings)
+    [found] = studies(
+        settings,
+        Task.of(corpus.format, dataset),
+        by_id(graph.documents),
+        training=graph.training,
+        histories=graph.histories,
+        queries=graph.queries,
+        slates=SLATES.to_frame(),
+    )
+    return found
