@@ -11,7 +11,7 @@ _HEADLINE = "Write one headline of about {words} words for the article above."
 _PARAGRAPH = "Summarize the text above in about {words} words."
 _CONDITIONS = " Use only its facts, and reply with nothing else."
 _CUES = " Use these key phrases, the first ones above all: {cues}."
-_WORDINGS = {
+WORDINGS = {
     style: Wording(plain=task + _CONDITIONS, cued=task + _CONDITIONS + _CUES)
     for style, task in {"headline": _HEADLINE, "paragraph": _PARAGRAPH}.items()
 }
@@ -19,7 +19,7 @@ _WORDINGS = {
 
 class CausalSummarizer(GenerativeSummarizer):
     encoder_decoder = False
-    wordings = _WORDINGS
+    wordings = WORDINGS
     batches_per_chunk = 4  # An article is read once in each chunk that holds any of its readers.
 
     def _place(self, text: str) -> str:
