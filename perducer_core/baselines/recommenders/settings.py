@@ -1,0 +1,101 @@
+"""The recommenders' parameters and presets, which a rival nests in its own."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveInt
+
+from perducer_core.baselines.learner import Regime
+from perducer_core.settings import NonNegative, Section, Share
+
+Count = Annotated[int, Field(ge=0)]
+
+
+class VocabularyOptions(Section):
+    glove: str | None = None  # a text file of word vectors; without one, the sentence embedder stands in
+    width: PositiveInt  # of the stand-in's vectors
+    min_count: PositiveInt
+
+
+class ClickOptions(Section):
+    """What all the recommenders share."""
+
+    history: PositiveInt  # the latest clicks that are read
+    title_tokens: PositiveInt
+    body_tokens: Count  # of the body's opening, which is read after the title
+    negatives: PositiveInt  # unclicked articles for each click
+    training: Regime
+
+
+class WordOptions(ClickOptions):
+    """NRMS, NAML and EBNR."""
+
+    encoder: Literal["nrms", "naml", "ebnr"]
+    vocabulary: VocabularyOptions
+    tune_words: bool
+    heads: PositiveInt
+    head_width: PositiveInt
+    width: PositiveInt  # of news and user vectors
+    dropout: Annotated[float, Field(ge=0, lt=1)]
+
+
+class TrRMIoOptions(ClickOptions):
+    model: str
+    trained: bool = True  # False is the ablation with plain BART
+    tune_encoder: bool
+    ctr_weight: NonNegative = 0.0
+    code: Literal["interested", "history", "user"] = "interested"
+    quantile: Share = 0.5
+
+
+WORD_PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {
+        "encoder": "naml",
+        "history": 50,
+        "title_tokens": 16,
+        "body_tokens": 160,
+        "negatives": 4,
+        "vocabulary": {"width": 128, "min_count": 1},
+        "tune_words": False,
+        "heads": 4,
+        "head_width": 32,
+        "width": 64,
+        "dropout": 0.2,
+        "training": {"epochs": 4, "batch_size": 512, "learning_rate": 3e-3, "max_examples": 4096},
+    },
+    "paper": {
+        "encoder": "naml",
+        "history": 50,
+        "title_tokens": 16,
+        "body_tokens": 0,
+        "negatives": 1,
+        "vocabulary": {"width": 300, "min_count": 3},
+        "tune_words": True,
+        "heads": 20,
+        "head_width": 20,
+        "width": 64,
+        "dropout": 0.2,
+        "training": {"epochs": 3, "batch_size": 128, "learning_rate": 1e-4},
+    },
+}
+
+TRRMIO_PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {
+        "model": "facebook/bart-base",
+        "history": 50,
+        "title_tokens": 24,
+        "body_tokens": 160,
+        "negatives": 4,
+        "tune_encoder": False,
+        "training": {"epochs": 4, "batch_size": 512, "learning_rate": 1e-3, "max_examples": 4096},
+    },
+    "paper": {
+        "model": "facebook/bart-base",
+        "history": 50,
+        "title_tokens": 24,
+        "body_tokens": 0,
+        "negatives": 1,
+        "tune_encoder": True,
+        "ctr_weight": 0.1,
+        "training": {"epochs": 15, "batch_size": 32, "learning_rate": 3e-6},
+    },
+}
