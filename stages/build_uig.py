@@ -6,6 +6,7 @@ from perducer_core import tables
 from perducer_core.files import write_json
 from perducer_core.graph.build import build_graph, count, cross_domains, crossed_settings
 from perducer_core.graph.impressions import IMPRESSIONS
+from perducer_core.graph.slates import SLATES
 from perducer_core.graph.trajectory import Trajectory, write_trajectories
 from perducer_core.readers.dataset import read_dataset, refuse_heavy_losses
 from perducer_core.settings import Settings
@@ -37,6 +38,7 @@ def main(settings: Settings) -> None:
     write_trajectories(graph.histories, project.HISTORIES)
     tables.write_table(graph.queries, project.QUERIES, tables.QUERIES)
     tables.write_table(graph.impressions, project.IMPRESSIONS, IMPRESSIONS)
+    tables.write_table(graph.slates, project.SLATES, SLATES)
     write_json(project.RESULTS / "counts.json", counts)
 
 

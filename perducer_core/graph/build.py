@@ -13,6 +13,7 @@ from perducer_core.errors import PerDucerError
 from perducer_core.graph.copies import near_copies
 from perducer_core.graph.documents import Document, by_id
 from perducer_core.graph.impressions import IMPRESSIONS, held_out_impressions
+from perducer_core.graph.slates import SLATES, document_slates, pens_slates
 from perducer_core.graph.splits import Split, follows_pens, is_among, split_as_pens, split_by_document
 from perducer_core.graph.surrogates import add_surrogates, neutral_summary
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Trajectory, from_events
@@ -34,6 +35,7 @@ class Graph:
     queries: pl.DataFrame
     near_copies: int = 0  # documents that have one
     impressions: pl.DataFrame = field(default_factory=IMPRESSIONS.to_frame)  # only for a log of clicks
+    slates: pl.DataFrame = field(default_factory=SLATES.to_frame)
 
 
 def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) -> Graph:
@@ -70,9 +72,11 @@ def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) ->
             queries.height,
         )
     graph = replace(_graph(corpus.documents, training, histories, queries), near_copies=len(dict(copies)))
-    if of_clicks and not as_pens:
-        graph = replace(graph, impressions=held_out_impressions(events, queries))
-    return graph
+    if as_pens:
+        return replace(graph, slates=pens_slates(splits[0]))
+    shown = held_out_impressions(events, queries)
+    slates = [document_slates(shown.filter(fold=fold), events, split) for fold, split in enumerate(splits)]
+    return replace(graph, impressions=shown if of_clicks else graph.impressions, slates=pl.concat(slates))
 
 
 def crossed_settings(settings: Settings) -> dict[str, DatasetSettings]:
@@ -96,13 +100,17 @@ def cross_domains(source: Graph, target: Graph, *, prefix: str) -> Graph:
         Trajectory(0, prefix + each.user_id, tuple(e._replace(doc_id=prefix + e.doc_id) for e in each.events))
         for each in target.histories
     ]
-    test = target.queries.filter(split="test").with_columns(
-        user_id=prefix + pl.col("user_id"), doc_id=prefix + pl.col("doc_id")
-    )
-    queries = pl.concat([source.queries.filter(split="validation"), test])
+
+    def crossed(own: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+        test = other.filter(split="test").with_columns(
+            user_id=prefix + pl.col("user_id"), doc_id=prefix + pl.col("doc_id")
+        )
+        return pl.concat([own.filter(split="validation"), test])
+
     documents = pl.concat([source.documents, target.documents.with_columns(doc_id=prefix + pl.col("doc_id"))])
-    queries = queries.with_columns(query_id=pl.int_range(pl.len()))
-    return _graph(documents, source.training, source.histories + histories, queries)
+    queries = crossed(source.queries, target.queries).with_columns(query_id=pl.int_range(pl.len()))
+    graph = _graph(documents, source.training, source.histories + histories, queries)
+    return replace(graph, slates=crossed(source.slates, target.slates))
 
 
 def count(corpus: Corpus, graph: Graph) -> dict[str, object]:

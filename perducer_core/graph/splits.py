@@ -171,8 +171,8 @@ def _some_clicks(asked: pl.DataFrame, caps: Mapping[str, int | None]) -> pl.Data
     return pl.concat(parts).sort("row").drop("row")
 
 
-def _queries(asked: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
-    """A timed query follows its reader's strictly earlier events; an untimed one follows them all."""
+def history_lengths(asked: pl.DataFrame, history: pl.DataFrame) -> pl.Series:
+    """A timed row follows its reader's strictly earlier events; an untimed one follows them all."""
     runs = history["user_id"].rle().struct.unnest()
     stops = runs["len"].cum_sum()
     spans = dict(zip(runs["value"], zip(stops - runs["len"], stops, strict=True), strict=True))
@@ -181,9 +181,13 @@ def _queries(asked: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
     for user_id, time in asked.select("user_id", pl.col("time").to_physical()).iter_rows():
         own = times[slice(*spans.get(user_id, (0, 0)))]
         lengths.append(len(own) if time is None else int(own.searchsorted(time)))
+    return pl.Series(lengths, dtype=pl.Int64)
+
+
+def _queries(asked: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
     return asked.select(
         "split",
         pl.col(*PAIR).cast(pl.String),
-        history_length=pl.Series(lengths, dtype=pl.Int64),
+        history_length=history_lengths(asked, history),
         reference="summary",
     )

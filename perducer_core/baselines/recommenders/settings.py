@@ -8,6 +8,7 @@ from perducer_core.baselines.learner import Regime
 from perducer_core.settings import NonNegative, Section, Share
 
 Count = Annotated[int, Field(ge=0)]
+Code = Literal["interested", "history", "user"]
 
 
 class VocabularyOptions(Section):
@@ -43,7 +44,7 @@ class TrRMIoOptions(ClickOptions):
     trained: bool = True  # False is the ablation with plain BART
     tune_encoder: bool
     ctr_weight: NonNegative = 0.0
-    code: Literal["interested", "history", "user"] = "interested"
+    code: Code = "interested"
     quantile: Share = 0.5
 
 

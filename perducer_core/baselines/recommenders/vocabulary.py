@@ -19,13 +19,13 @@ from perducer_core.text.vectors import read_vectors
 SPECIALS = ("<pad>", "<unk>", "<s>", "</s>")  # `tokens` can give none of these
 PAD, UNKNOWN, START, END = range(len(SPECIALS))
 
-_TOKEN = re.compile(r"\w+|[^\w\s]")
+TOKEN = re.compile(r"\w+|[^\w\s]")
 _SPREAD = 0.4  # about the standard deviation of GloVe's numbers
 
 
 def tokens(text: str) -> list[str]:
     """Lower-case words and punctuation marks."""
-    return _TOKEN.findall(unicodedata.normalize("NFC", text).lower())
+    return TOKEN.findall(unicodedata.normalize("NFC", text).lower())
 
 
 @dataclass(frozen=True, eq=False)

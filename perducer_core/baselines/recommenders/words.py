@@ -1,0 +1,111 @@
+"""NRMS, NAML and EBNR, in the form that PENS's code gives them (Ao et al. 2021). Padding is masked here."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import torch
+from torch import Tensor, nn
+
+from perducer_core.baselines.recommenders.network import ClickNetwork, Pool, padded, take
+from perducer_core.baselines.recommenders.recommender import Recommender, train
+from perducer_core.baselines.recommenders.settings import WordOptions
+from perducer_core.baselines.recommenders.vocabulary import PAD, Vocabulary
+from perducer_core.baselines.study import Study
+from perducer_core.graph.documents import Document
+from perducer_core.seeds import derive_seed
+
+_NAML_BODY_TOKENS = 100  # NAML always reads the body
+_REMEMBERED_TEXTS = 2**18
+
+
+class SelfAttention(nn.Module):
+    """Several heads, with no output layer, residual or positions."""
+
+    def __init__(self, dim: int, *, heads: int, head_width: int) -> None:
+        super().__init__()
+        self.heads, self.project = heads, nn.Linear(dim, 3 * heads * head_width)
+
+    def forward(self, words: Tensor, mask: Tensor) -> Tensor:
+        """[batch, words, dim] to [batch, words, heads * head_width]"""
+        query, key, value = self.project(words).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        seen = mask | ~mask.any(dim=1, keepdim=True)  # An empty text must attend to something.
+        mixed = nn.functional.scaled_dot_product_attention(query, key, value, seen[:, None, None])
+        return mixed.transpose(1, 2).flatten(2)
+
+
+class Recurrence(nn.Module):
+    def __init__(self, dim: int, width: int) -> None:
+        super().__init__()
+        self.gru = nn.GRU(dim, width, batch_first=True)
+
+    def forward(self, items: Tensor, mask: Tensor) -> Tensor:
+        """[batch, items, dim] to [batch, items, width]. Padding comes last, so it changes no real state."""
+        return self.gru(items)[0]
+
+
+class WordNetwork(ClickNetwork):
+    """NRMS pools self-attention over the title, EBNR a GRU, and NAML its title, body and category views."""
+
+    def __init__(self, study: Study, options: WordOptions, vocabulary: Vocabulary) -> None:
+        super().__init__(study.documents, options, width=options.width)
+        self._options, self._ids = options, lru_cache(_REMEMBERED_TEXTS)(vocabulary.encode)
+        dim, hidden = vocabulary.embeddings.shape[1], options.heads * options.head_width
+        self.embeddings = nn.Embedding.from_pretrained(
+            torch.tensor(vocabulary.embeddings), freeze=not options.tune_words, padding_idx=PAD
+        )
+        self.dropout = nn.Dropout(options.dropout)
+        views = range(2 if options.encoder == "naml" else 1)
+        self.readers = nn.ModuleList(
+            Recurrence(dim, hidden)
+            if options.encoder == "ebnr"
+            else SelfAttention(dim, heads=options.heads, head_width=options.head_width)
+            for _ in views
+        )
+        self.pools = nn.ModuleList(Pool(hidden) for _ in views)
+        self.output = nn.Linear(hidden, options.width)
+        if options.encoder == "naml":
+            names = sorted({study.documents[doc_id].category for doc_id in study.training_articles} - {""})
+            self._categories = {name: row for row, name in enumerate(names, 1)}
+            self.categories = nn.Parameter(torch.zeros(1 + len(names), hidden))
+            self.view_pool = Pool(hidden)
+        if options.encoder == "ebnr":
+            self.user_reader = Recurrence(options.width, options.width)
+
+    def news(self, articles: Sequence[Document]) -> Tensor:
+        options = self._options
+        titles = [self._ids(each.title)[: options.title_tokens] for each in articles]
+        if options.encoder != "naml":
+            # An article without a title is known by its opening.
+            texts = [
+                title + self._opening(each, options.body_tokens + (0 if title else options.title_tokens))
+                for title, each in zip(titles, articles, strict=True)
+            ]
+            return self.output(self._view(0, texts))
+        bodies = [self._opening(each, options.body_tokens or _NAML_BODY_TOKENS) for each in articles]
+        categories = [self._categories.get(each.category, 0) for each in articles]
+        category = take(self.categories, torch.tensor(categories, device=self.device))
+        views = torch.stack([self._view(0, titles), self._view(1, bodies), category], dim=1)
+        present = [list(map(bool, row)) for row in zip(titles, bodies, categories, strict=True)]
+        return self.output(self.view_pool(views, torch.tensor(present, device=self.device)))
+
+    def users(self, news: Tensor, rows: Tensor, mask: Tensor) -> Tensor:
+        if self._options.encoder != "ebnr":
+            return super().users(news, rows, mask)
+        return self.user_pool(self.user_reader(take(news, rows), mask), mask)
+
+    def _opening(self, article: Document, tokens: int) -> list[int]:
+        return self._ids(article.body)[:tokens] if tokens else []
+
+    def _view(self, view: int, texts: Sequence[Sequence[int]]) -> Tensor:
+        """[texts, heads * head_width]"""
+        ids, mask = padded(texts, self.device)
+        states = self.readers[view](self.dropout(self.embeddings(ids)), mask)
+        return self.pools[view](self.dropout(states), mask)
+
+
+def train_word_recommender(study: Study, options: WordOptions, vocabulary: Vocabulary) -> Recommender:
+    torch.manual_seed(derive_seed(study.settings.seed, options.encoder))
+    network = WordNetwork(study, options, vocabulary)
+    identity = options.model_dump(exclude={"vocabulary"})  # The embeddings are among the starting weights.
+    notes = train(study, options.encoder, network, options.training, depends_on=identity)
+    return Recommender(study, network, identity=identity, notes=[*vocabulary.notes, *notes])
