@@ -1,0 +1,123 @@
+"""The pointer-generator as the PENS authors released it, with the two ways of injecting a user vector.
+
+Word ids from the vocabulary's size upwards are an article's own words: they can be copied, but not generated
+(See et al., 2017).
+"""
+
+from typing import Literal, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from perducer_core.baselines.recommenders.vocabulary import END, PAD, START, UNKNOWN
+
+State = tuple[Tensor, Tensor]
+"""The decoder's hidden and cell states, each [1, batch, width]."""
+
+_LEAST_PROBABILITY = 1e-12
+
+
+class Memory(NamedTuple):
+    """What the decoder consults at every step."""
+
+    ids: Tensor  # [batch, tokens]
+    states: Tensor  # h_j: [batch, tokens, width]
+    interest: Tensor  # c_u for type 2: [batch, 1, width]. For type 1 its last axis is empty.
+
+
+class Prediction(NamedTuple):
+    probabilities: Tensor  # [batch, steps, the vocabulary's words and the articles' own]
+    outputs: Tensor  # o_t: [batch, steps, width]
+    state: State
+
+
+class PointerGenerator(nn.Module):
+    def __init__(
+        self, embeddings: Tensor, *, user_width: int, width: int, injection: Literal[1, 2], dropout: float
+    ) -> None:
+        super().__init__()
+        self.injection = injection
+        self.words, word_width = embeddings.shape
+        self.embedding = nn.Embedding.from_pretrained(embeddings.clone(), freeze=False, padding_idx=PAD)
+        self.dropout = nn.Dropout(dropout)
+        # Two LSTMs over padded rows are several times faster on a CPU than one over packed rows.
+        self.forwards = nn.LSTM(word_width, width // 2, batch_first=True)
+        self.backwards = nn.LSTM(word_width, width // 2, batch_first=True)
+        self.decoder = nn.LSTM(word_width + width, width, batch_first=True)
+        self.start = nn.Linear(user_width if injection == 1 else width, 2 * width)
+        self.user_query = nn.Linear(user_width, width) if injection == 2 else None
+        self.merge = nn.Linear((2 if injection == 1 else 3) * width, width)
+        self.generate = nn.Linear(width, self.words)
+        self.gate = nn.Linear(width, 1)
+
+    def read(self, ids: Tensor, users: Tensor) -> tuple[Memory, State]:
+        """Bodies [batch, tokens], padded on the right, and their readers [batch, user_width]."""
+        words, lengths = self._embed(ids), (ids != PAD).sum(1, keepdim=True)
+        positions = torch.arange(ids.shape[1], device=ids.device)
+        mirrored = torch.where(positions < lengths, lengths - 1 - positions, positions)
+        ahead, behind = self.forwards(words)[0], self.backwards(_take(words, mirrored))[0]
+        states = torch.cat([ahead, _take(behind, mirrored)], dim=-1)
+
+        if self.user_query is None:  # Type 1: the reader sets the decoder's first state.
+            origin, interest = users, states[:, :1, :0]
+        else:  # Type 2: the article does, and the reader attends to it.
+            origin = _take(torch.cat([ahead, behind], dim=-1), lengths - 1)[:, 0]
+            interest = _attend(self.user_query(users)[:, None], states, ids) @ states
+        hidden, cell = self.start(origin).relu()[None].chunk(2, dim=-1)
+        return Memory(ids, states, interest), (hidden.contiguous(), cell.contiguous())
+
+    def predict(self, memory: Memory, previous: Tensor, state: State) -> Prediction:
+        """The word after each of `previous`, [batch, steps]."""
+        inputs = torch.cat([self._embed(previous), _recall(previous, memory)], dim=-1)
+        decoded, state = self.decoder(inputs, state)  # s_t
+        attention = _attend(decoded, memory.states, memory.ids)  # a_t: [batch, steps, tokens]
+        contexts = [attention @ memory.states, memory.interest.expand(-1, previous.shape[1], -1)]
+        outputs = self.merge(torch.cat([*contexts, decoded], dim=-1)).tanh()
+
+        logits = self.generate(self.dropout(outputs)).float()
+        logits[..., [PAD, UNKNOWN, START]] = -torch.inf
+        gate = self.gate(outputs).float().sigmoid()  # g_t
+        own_words = max(0, int(memory.ids.max()) + 1 - self.words)
+        generated = nn.functional.pad(gate * logits.softmax(-1), (0, own_words))
+        copied = (1 - gate) * attention
+        return Prediction(
+            generated.scatter_add(-1, memory.ids[:, None].expand_as(copied), copied), outputs, state
+        )
+
+    def likelihood_loss(self, ids: Tensor, users: Tensor, targets: Tensor) -> Tensor:
+        """A token's negative log-likelihood, averaged by headline. END fills out each row of `targets`."""
+        previous = nn.functional.pad(targets[:, :-1], (1, 0), value=START)
+        memory, state = self.read(ids, users)
+        chosen = self.predict(memory, previous, state).probabilities.gather(-1, targets[..., None])[..., 0]
+        real = live_steps(targets)
+        return -((log(chosen) * real).sum(1) / real.sum(1)).mean()
+
+    def _embed(self, ids: Tensor) -> Tensor:
+        return self.dropout(self.embedding(ids.masked_fill(ids >= self.words, UNKNOWN)))
+
+
+def live_steps(written: Tensor) -> Tensor:
+    """Which of [batch, steps] are a headline's words or its first END."""
+    return nn.functional.pad(written[:, :-1] != END, (1, 0), value=True)
+
+
+def log(probabilities: Tensor) -> Tensor:
+    return probabilities.clamp_min(_LEAST_PROBABILITY).log()
+
+
+def _attend(queries: Tensor, states: Tensor, ids: Tensor) -> Tensor:
+    scores = (queries @ states.mT).float()
+    return scores.masked_fill(ids[:, None] == PAD, -torch.inf).softmax(-1)
+
+
+def _recall(previous: Tensor, memory: Memory) -> Tensor:
+    """The mean state of the places where the body has each word: CopyNet's selective read (Gu et al., 2016).
+
+    An article's own words share one embedding, so only this tells the decoder which it has copied.
+    """
+    places = (previous[..., None] == memory.ids[:, None]).float()
+    return places / places.sum(-1, keepdim=True).clamp_min(1) @ memory.states
+
+
+def _take(sequences: Tensor, positions: Tensor) -> Tensor:
+    return sequences.take_along_dim(positions[..., None], dim=1)
