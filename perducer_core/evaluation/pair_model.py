@@ -33,7 +33,12 @@ class PairModel(ABC):
 
         code = code_digest("evaluation/pair_model.py", f"evaluation/{self.name}.py")
         cache = Cache(self.name, revision(self.model), self.overrides, code)
-        return [float(value) for value in cache.map(list(map(json.dumps, pairs)), compute, chunk=_BATCH)]
+        found = cache.map(list(map(json.dumps, pairs)), compute, chunk=_BATCH, order=self._order)
+        return list(map(float, found))
+
+    def _order(self, key: str) -> Any:
+        """Pairs that are neighbours in this order are scored together. `key` is a pair in JSON."""
+        return len(key)
 
     @abstractmethod
     def _score(self, pairs: list[Pair]) -> list[float]: ...

@@ -1,42 +1,73 @@
 """The measures that go beyond overlap with a reference: some always, and slow ones that need a model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
+from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import polars as pl
 
 from perducer_core.errors import PerDucerError
-from perducer_core.evaluation import entailment, semantic
+from perducer_core.evaluation import bartscore, entailment, semantic
 from perducer_core.evaluation.accuracy import top_cue_use
 from perducer_core.evaluation.bertscore import BertScore
+from perducer_core.evaluation.bleurt import Bleurt
 from perducer_core.evaluation.faithfulness import Facts
+from perducer_core.evaluation.g_eval import ASPECTS, GEval
 from perducer_core.evaluation.repetition import repeats
 from perducer_core.evaluation.scoring import rounded
 from perducer_core.pretrained import revision
+from perducer_core.settings import Measure, SummarizerSettings
 
-MODEL_MEASURES = ("entailment", "bertscore", "embedding_distance")
-COLUMNS = ("top_cue_use", "repetition", "invented", *MODEL_MEASURES, "rating_proxy")
+COLUMNS = (
+    *("top_cue_use", "repetition", "invented"),
+    *("entailment", "bertscore", "embedding_distance", "rating_proxy", "bartscore", "bleurt", *ASPECTS),
+)
+
+# What `measure_models` must hold for the measures that read something other than a model.
+_NEEDS = {
+    "ape": "a file of word vectors in GloVe's text format",
+    "g_eval": "an entry of `summarizers` whose backend is served",
+}
 
 
 class Quality:
-    """`measures` gives a model for each of MODEL_MEASURES that is wanted. A wrong one is refused at once."""
+    """`measures` gives the model, file or entry of each one that is wanted. A wrong one is refused at once.
 
-    def __init__(self, measures: Mapping[str, str], *, language: str) -> None:
-        for name, model in measures.items():
-            if name not in MODEL_MEASURES:
-                raise PerDucerError(f"there is no measure {name!r}. Choose from {', '.join(MODEL_MEASURES)}.")
-            if not model:
-                raise PerDucerError(f"the measure {name} has no model. Name one, or leave the measure out.")
+    `judge` is the entry of `summarizers` that g_eval names.
+    """
+
+    def __init__(
+        self,
+        measures: Mapping[str, str | None],
+        *,
+        language: str,
+        seed: int = 0,
+        judge: SummarizerSettings | None = None,
+    ) -> None:
+        models = _checked(measures)
         self._language = language
         self._facts = cache(partial(Facts, language=language))
-        self._nli = entailment.Entailment(measures["entailment"]) if "entailment" in measures else None
-        self._bert = BertScore(measures["bertscore"]) if "bertscore" in measures else None
-        self._embedder = measures.get("embedding_distance")
+        self._g_eval = self._ape = None
+        self.settings: dict[str, dict[str, object]] = {}
+        # These two come first, since the others may start a download.
+        if "g_eval" in models:
+            self._g_eval = GEval(models.pop("g_eval"), judge, language=language, seed=seed)
+            self.settings["g_eval"] = self._g_eval.settings
+        if "ape" in models:
+            from perducer_core.evaluation.ape import Ape  # It imports torch.
 
-        self.notes = [semantic.PROXY_NOTE] if self._embedder else []
-        self.settings: dict[str, dict[str, object]] = {
-            name: {"model": model, "revision": revision(model)} for name, model in sorted(measures.items())
+            self._ape = Ape(Path(models.pop("ape")), seed=seed)
+            self.settings["ape"] = self._ape.settings
+        self._nli = entailment.Entailment(models["entailment"]) if "entailment" in models else None
+        self._bert = BertScore(models["bertscore"]) if "bertscore" in models else None
+        self._bart = bartscore.BartScore(models["bartscore"]) if "bartscore" in models else None
+        self._bleurt = Bleurt(models["bleurt"]) if "bleurt" in models else None
+        self._embedder = models.get("embedding_distance")
+
+        self.settings |= {
+            name: {"model": model, "revision": revision(model)} for name, model in sorted(models.items())
         }
         if self._nli:
             self.settings["entailment"] |= {
@@ -50,6 +81,14 @@ class Quality:
                 "idf": False,
                 "rescaled": False,
             }
+        if self._bart:
+            self.settings["bartscore"]["direction"] = bartscore.DIRECTION
+
+    @property
+    def notes(self) -> list[str]:
+        """They count what has been scored so far."""
+        proxy = [semantic.PROXY_NOTE] if self._embedder else []
+        return proxy + [note for measure in (self._ape, self._g_eval) if measure for note in measure.notes]
 
     def score(
         self, summaries: list[str], cues: list[list[str]], *, articles: list[str], references: list[str]
@@ -67,12 +106,26 @@ class Quality:
         ]
         if self._nli:
             found["entailment"] = self._nli.entailed(articles, summaries, language=language)
-        if self._bert:
-            found["bertscore"] = self._bert.score(list(zip(summaries, references, strict=True)))
+        for model in filter(None, (self._bert, self._bart, self._bleurt)):
+            found[model.name] = model.score(list(zip(summaries, references, strict=True)))
         if self._embedder:
             distances = semantic.embedding_distances(summaries, references, model=self._embedder)
             found |= {"embedding_distance": distances, "rating_proxy": semantic.rating_proxy(distances)}
+        if self._g_eval:
+            found |= self._g_eval.ratings(articles, summaries)
         return pl.DataFrame({name: pl.Series(values).cast(pl.Float64) for name, values in found.items()})
+
+    def system_figures(
+        self, queries: pl.DataFrame, documents: pl.DataFrame, summaries: Sequence[str | None]
+    ) -> dict[str, float]:
+        """The figures that belong to a whole system, and to none of its summaries.
+
+        `queries` (query_id, user_id, reference, surrogate) and `documents` (title) are all that there are.
+        `summaries` goes row for row with `queries`, and has None where the system gave no answer.
+        """
+        return (
+            rounded(self._ape.figures(queries, documents["title"].to_list(), summaries)) if self._ape else {}
+        )
 
 
 def figures(scores: pl.DataFrame) -> dict[str, float]:
@@ -81,3 +134,15 @@ def figures(scores: pl.DataFrame) -> dict[str, float]:
     if "rating_proxy" in means:  # Table 16 rates a system's mean distance, which is not the mean rating.
         means["rating_proxy"] = semantic.rating_proxy(np.array(means["embedding_distance"]))
     return rounded(means)
+
+
+def _checked(measures: Mapping[str, str | None]) -> dict[str, str]:
+    for name, model in measures.items():
+        if name not in get_args(Measure):
+            raise PerDucerError(f"there is no measure {name!r}. Choose from {', '.join(get_args(Measure))}.")
+        if not model:
+            raise PerDucerError(
+                f"the measure {name} has no model. Set measure_models.{name} to "
+                f"{_NEEDS.get(name, 'a Hugging Face name or a folder')}, or take {name} out of `measures`."
+            )
+    return {name: model for name, model in measures.items() if model}
