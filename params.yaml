@@ -21,7 +21,12 @@ rollout: auto         # auto | fixed | generated | gold
 history: full         # full | clicks_only
 summarizer: auto      # auto, or a name from `summarizers`
 steering: auto        # auto, or how strongly decoding is held to the cues; 0 is prompt-only
-measures: []          # slow, optional measures: entailment, bertscore, embedding_distance
+measures: []          # slow, optional measures: any keys of `measure_models`
+
+# These add rows to the results, as in -S 'compare=[two_shot,retrieval]'.
+compare: []           # frozen baselines: entries of `systems`
+rivals: []            # trained baselines: entries of `trained`
+outside: []           # files of predictions in data/raw/outside
 
 distributed:          # for seed, train and generate; see docs/operations.md
   processes: 1        # on each machine
@@ -62,6 +67,10 @@ measure_models:
   entailment: facebook/bart-large-mnli
   bertscore: FacebookAI/roberta-base
   embedding_distance: sentence-transformers/all-MiniLM-L6-v2
+  bartscore: facebook/bart-large-cnn
+  bleurt:             # a checkpoint's folder or Hugging Face name
+  ape:                # a file of word vectors; as published, glove.6B.100d.txt
+  g_eval:             # the judge: an entry of `summarizers` with the served back end
 
 summarizers:
   extractive:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from perducer_core import __version__
-from perducer_core.commands import check, export, init, keyphrases, summarize
+from perducer_core.commands import check, export, init, keyphrases, queries, summarize
 from perducer_core.errors import plain_errors
 from perducer_core.project.drift import warn_of_drift
 
@@ -34,7 +34,14 @@ def options(
         warn_of_drift()
 
 
-for command in (init.init, check.check, export.export, summarize.summarize, keyphrases.keyphrases):
+for command in (
+    init.init,
+    check.check,
+    export.export,
+    summarize.summarize,
+    keyphrases.keyphrases,
+    queries.queries,
+):
     app.command()(command)
 
 

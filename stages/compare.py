@@ -13,7 +13,7 @@ from stages.cues import fixed_rankings
 def main(settings: Settings) -> None:
     name, entry = baselines.named_entry(settings.systems)
     outcomes = [run(study, entry) for study in baselines.read_studies(settings)]
-    write_results(project.SUMMARIES / name, outcomes)
+    write_results(project.SUMMARIES / name, outcomes, name=name)
 
 
 def run(study: Study, entry: FrozenEntry) -> Outcome:

@@ -13,7 +13,7 @@ from perducer_core.settings import Settings, load_settings
 from stages import launch
 
 RAW = Path("data/raw")
-OUTSIDE = Path("data/outside")
+OUTSIDE = RAW / "outside"
 PROMPTS = Path("prompts")
 ARTIFACTS = Path("data/artifacts")
 RESULTS = Path("data/results")

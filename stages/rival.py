@@ -9,7 +9,7 @@ from stages import baselines, project
 def main(settings: Settings) -> None:
     name, entry = baselines.named_entry(settings.trained)
     outcomes = [run(study, entry) for study in baselines.read_studies(settings)]
-    write_results(project.SUMMARIES / name, outcomes)
+    write_results(project.SUMMARIES / name, outcomes, name=name)
 
 
 def run(study: Study, entry: TrainedEntry) -> Outcome:

@@ -26,9 +26,8 @@ class About(Section):
     notes: list[str]
 
 
-def write_results(folder: Path, outcomes: Sequence[Outcome]) -> None:
-    """Pool the folds' outcomes. The folder's name is the system's."""
-    name = folder.name
+def write_results(folder: Path, outcomes: Sequence[Outcome], *, name: str) -> None:
+    """Pool the folds' outcomes."""
     rows = {name: [reply_table(each.replies, cues=each.cues) for each in outcomes]}
     for variant in outcomes[0].variants:
         rows[f"{name}_{variant}"] = [reply_table(each.variants[variant]) for each in outcomes]

@@ -98,10 +98,10 @@ def studies(
                 if each.fold == fold
             ],
             held_out=held_out,
-            validation=[_known(query) for query in with_histories(validation, own)],
+            validation=[without_own_article(query) for query in with_histories(validation, own)],
             validation_references=references(validation),
             queries=[
-                _known(query, clicks_only=clicks_only)
+                without_own_article(query, clicks_only=clicks_only)
                 for query in with_histories(asked.filter(split=settings.evaluate_on), own)
             ],
             histories={each.user_id: each.events for each in own},
@@ -109,7 +109,7 @@ def studies(
         )
 
 
-def _known(query: Query, *, clicks_only: bool = False) -> Query:
+def without_own_article(query: Query, *, clicks_only: bool = False) -> Query:
     """An earlier click on the query's own article would show its title."""
     events = [event for event in query.history if event.doc_id != query.doc_id]
     return replace(query, history=tuple(only_clicks(events) if clicks_only else events))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 LEFT, RIGHT = 29, 95  # the systems' names lie to the left
+_LETTER, _FURTHEST_LEFT = 3, 60  # a long name moves the axis to the right
 _MOST_STEPS = 4
 _LEAST_SPAN = 0.001
 
@@ -34,8 +35,10 @@ def dot_chart(systems: Mapping[str, Mapping[str, float]], name: str) -> Chart | 
     least = min(values)
     span = max(max(values) - least, _LEAST_SPAN)
 
+    left = min(max(LEFT, _LETTER * max(map(len, points))), _FURTHEST_LEFT)
+
     def place(value: float) -> float:
-        return round(LEFT + (RIGHT - LEFT) * (value - least) / span, 2)
+        return round(left + (RIGHT - left) * (value - least) / span, 2)
 
     step = _round_step(span / _MOST_STEPS)
     ticks = (step * count for count in range(math.ceil(least / step), math.floor((least + span) / step) + 1))

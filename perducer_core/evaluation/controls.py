@@ -10,14 +10,17 @@ from perducer_core.text.words import cased_words
 NOISE_SHARE = 0.3
 
 
-def noisy(panel: Panel, summaries: Sequence[str], articles: dict[str, str], *, seed: int) -> list[str]:
+def noisy(
+    panel: Panel, summaries: Sequence[str | None], articles: dict[str, str], *, seed: int
+) -> list[str | None]:
     """Each row's summary with 30% of its words, and at least one, redrawn from its article's words."""
     found = []
     for doc_id, rows in panel.articles.items():
         pool = cased_words(articles[doc_id])
         for row in rows:
             draw = random.Random(derive_seed(seed, "noise", doc_id, panel.readers[row]))
-            found.append(_replace_words(summaries[row], pool, draw))
+            summary = summaries[row]
+            found.append(summary and _replace_words(summary, pool, draw))
     return found
 
 

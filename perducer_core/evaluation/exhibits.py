@@ -56,13 +56,13 @@ def exhibits(
             Cue(rank, phrase, phrase not in rows["generic", query_id]["cues"], _strongest(measured, phrase))
             for rank, phrase in enumerate(row["cues"], start=1)
         ]
-        texts = documents[row["doc_id"]].body, row["summary"], row["reference"] or ""
+        texts = documents[row["doc_id"]].body, row["summary"] or "", row["reference"] or ""
         return Reading(row, cues, *(highlight(text, cues, language=language) for text in texts))
 
     found = []
     for doc_id, group in groupby(map(reading, shown), key=lambda each: each.row["doc_id"]):
         readings = list(group)
-        generic = rows["generic", readings[0].row["query_id"]]["summary"]
+        generic = rows["generic", readings[0].row["query_id"]]["summary"] or ""
         found.append(Exhibit(documents[doc_id], generic, readings))
     return found
 

@@ -1,16 +1,16 @@
 """The evaluation of a run: every system, beside the controls without which its scores mean nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-from perducer_core.errors import PerDucerError
-from perducer_core.evaluation import controls, intervals, perseval, quality
+from perducer_core.evaluation import comparison, controls, intervals, perseval, quality
 from perducer_core.evaluation.accuracy import cues_used
 from perducer_core.evaluation.clicks import click_figures
 from perducer_core.evaluation.keyphrases import keyphrase_figures
+from perducer_core.evaluation.outputs import aligned, check, costs, fault_notes, faults
 from perducer_core.evaluation.panel import Panel
 from perducer_core.evaluation.scoring import (
     COLUMNS,
@@ -20,10 +20,11 @@ from perducer_core.evaluation.scoring import (
     rounded,
     score_systems,
 )
+from perducer_core.settings import SummarizerSettings
 
 _PHRASES = pl.List(pl.String)
 
-# A score is null where the query takes no part in that measure.
+# A score is null where the query takes no part in that measure, and a summary where none was written.
 SCORES = pl.Schema(
     {
         "system": pl.String(),
@@ -39,8 +40,7 @@ SCORES = pl.Schema(
     }
 )
 
-_REQUIRED = ("perducer", "generic", "plain", "oracle")
-_RESERVED = ("noise", "swapped", "keyphrases", "clicks")
+_FIRST = ("perducer", "generic", "plain", "noise", "swapped", "oracle")
 _NO_SUMMARIES = (
     "No reader wrote a summary of these articles, so this run cannot measure whether its summaries are good "
     "or personal. ROUGE and word precision show only agreement with surrogates."
@@ -51,7 +51,7 @@ _NO_SUMMARIES = (
 class Evaluation:
     metrics: dict[str, dict[str, float]]  # metrics.json: the headline figures that are defined
     scores: pl.DataFrame  # SCORES, by system and then by query
-    details: dict[str, Any]  # systems (their other figures), counts, settings and notes
+    details: dict[str, Any]  # systems (their other figures), perducer_minus, counts, settings, notes, caveats
 
 
 def evaluate(
@@ -62,35 +62,59 @@ def evaluate(
     language: str,
     precision_words: int,
     seed: int,
-    measures: Mapping[str, str] = {},
+    measures: Mapping[str, str | None] = {},
+    judge: SummarizerSettings | None = None,
     appeal: pl.DataFrame | None = None,
+    figures: Mapping[str, Mapping[str, float]] = {},
+    caveats: Mapping[str, Sequence[str]] = {},
 ) -> Evaluation:
     """Score each system's outputs, the `noise` and `swapped` controls, and the keyphrase rankings.
 
-    `queries` has query_id, user_id, doc_id, reference, surrogate and history_length. Each of `outputs` has
-    query_id, summary, cues (those given to the summarizer) and keyphrases (the ranking they were cut from).
-    `measures` names a model for each slow measure that is wanted: entailment, bertscore, embedding_distance.
-    `appeal` scores the held-out clicks and skips of a log that was trained on surrogates.
+    `queries` has query_id, user_id, doc_id, reference, surrogate and history_length. Each of `outputs` is a
+    REPLIES table, or a SUMMARIES one; any besides SYSTEMS is a baseline. `measures` names a model for each
+    slow measure that is wanted, and `judge` is G-Eval's. `appeal` scores the held-out clicks and skips of a
+    log that was trained on surrogates. `figures` and `caveats` are what systems report of themselves.
     """
-    _check(queries, documents, outputs, precision_words)
+    check(queries, documents, outputs, precision_words)
     panel = Panel(queries)
-    documents = documents.filter(pl.col("doc_id").is_in(list(panel.articles)))
-    given = {system: _aligned(table, panel, system) for system, table in outputs.items()}
-    judge = quality.Quality(measures, language=language)
+    asked = documents.filter(pl.col("doc_id").is_in(list(panel.articles)))
+    given = {system: aligned(table, panel, system) for system, table in outputs.items()}
+    critic = quality.Quality(measures, language=language, seed=seed, judge=judge)
     donors = controls.swapped_rows(panel, seed=seed)
-    tables = _with_controls(given, panel, documents, donors, seed)
+    tables = _with_controls(given, panel, asked, donors, seed)
 
     summaries = {system: table["summary"].to_list() for system, table in tables.items()}
-    scores, notes = score_systems(panel, documents, summaries, language=language, seed=seed)
+    scores, notes = score_systems(panel, asked, summaries, language=language, seed=seed)
     if any(donor == row for row, donor in enumerate(donors)):
         notes.append("In swapped, an article's only reader keeps their own output.")
     own, generic = _rankings(given["perducer"]), _rankings(given["generic"])
     keyphrases = keyphrase_figures(
         panel, own, generic, donors, n=precision_words, language=language, seed=seed
     )
-    judged = _judged(judge, tables, panel, documents)
-
+    judged = _judged(critic, tables, panel, asked)
+    details = {
+        system: _details(table, scores[system], language)
+        | quality.figures(judged[system])
+        | critic.system_figures(panel.queries, documents, summaries[system])
+        for system, table in tables.items()
+    }
     metrics = {system: _pick(found, HEADLINE) for system, found in scores.items()}
+    for system, table in given.items():
+        (details if system in _FIRST else metrics)[system] |= costs(table)
+        metrics[system] |= rounded(figures.get(system, {}))
+        if failed := faults(table):
+            metrics[system]["failed"] = sum(failed.values())
+            details[system] |= {f"failed_{fault}": count for fault, count in failed.items()}
+
+    baselines = [system for system in tables if system not in _FIRST]
+    if baselines:
+        exchanged = {system: [summaries[system][donor] for donor in donors] for system in baselines}
+        for system, found in score_systems(panel, asked, exchanged, language=language, seed=seed)[0].items():
+            details[system] |= comparison.swapped_figures(found)
+    leads = {
+        system: comparison.leads(scores["perducer"], scores[system], panel, seed=seed) for system in baselines
+    }
+
     metrics["keyphrases"] = rounded(keyphrases)
     if panel.surrogate.all():
         notes.insert(0, _NO_SUMMARIES)
@@ -105,51 +129,14 @@ def evaluate(
             for system in tables
         ),
         details={
-            "systems": {
-                system: _details(tables[system], scores[system], language) | quality.figures(judged[system])
-                for system in tables
-            },
+            "systems": details,
+            "perducer_minus": leads,
             "counts": panel.counts,
-            "settings": _settings(language, precision_words, seed) | {"measures": judge.settings},
-            "notes": notes + judge.notes,
+            "settings": _settings(language, precision_words, seed) | {"measures": critic.settings},
+            "notes": notes + fault_notes(given) + critic.notes,
+            "caveats": _by_caveat(caveats),
         },
     )
-
-
-def _check(
-    queries: pl.DataFrame, documents: pl.DataFrame, outputs: Mapping[str, pl.DataFrame], precision_words: int
-) -> None:
-    if precision_words < 1:
-        raise PerDucerError(f"precision_words is {precision_words}. Set it to 1 or more.")
-    if absent := [system for system in _REQUIRED if system not in outputs]:
-        raise PerDucerError(f"there are no outputs for {', '.join(absent)}. Run `dvc repro`.")
-    if taken := [system for system in _RESERVED if system in outputs]:
-        raise PerDucerError(f"the evaluation makes its own {taken[0]!r} entry. Rename that system.")
-    if queries.is_empty():
-        raise PerDucerError("there are no queries to evaluate. Hold out some articles that have summaries.")
-    if repeated := _repeated_ids(queries):
-        raise PerDucerError(f"the queries hold query {repeated[0]} twice. Give each its own query_id.")
-    if unknown := sorted(set(queries["doc_id"]) - set(documents["doc_id"])):
-        raise PerDucerError(f"a query's article, {unknown[0]!r}, is not in the documents. Run `dvc repro`.")
-
-
-def _repeated_ids(table: pl.DataFrame) -> list[int]:
-    return table["query_id"].filter(~table["query_id"].is_first_distinct()).to_list()
-
-
-def _aligned(table: pl.DataFrame, panel: Panel, system: str) -> pl.DataFrame:
-    """A system's outputs in the panel's order, if there is exactly one for each query."""
-    wanted, found = set(panel.queries["query_id"]), set(table["query_id"])
-    faults = {"missing": wanted - found, "unknown": found - wanted, "repeated": set(_repeated_ids(table))}
-    for fault, ids in faults.items():
-        if ids:
-            raise PerDucerError(
-                f"the outputs of {system} have {fault} queries: {len(ids)}, the first being {min(ids)}. "
-                "Generate them again with `dvc repro`."
-            )
-    ordered = panel.queries.select("query_id").join(table, on="query_id", how="left", maintain_order="left")
-    phrases = pl.col("cues", "keyphrases").cast(_PHRASES).fill_null([])
-    return ordered.select(pl.col("summary").cast(pl.String).fill_null(""), phrases)
 
 
 def _with_controls(
@@ -159,27 +146,39 @@ def _with_controls(
     tables = {system: table.select("summary", "cues") for system, table in given.items()}
     articles = dict(documents.select("doc_id", pl.concat_str("title", "body", separator=" ")).iter_rows())
     noise = controls.noisy(panel, tables["generic"]["summary"].to_list(), articles, seed=seed)
-    tables["noise"] = tables["generic"].with_columns(summary=pl.Series(noise))
+    tables["noise"] = tables["generic"].with_columns(summary=pl.Series(noise, dtype=pl.String))
     tables["swapped"] = tables["perducer"][donors]
-    first = ["perducer", "generic", "plain", "noise", "swapped", "oracle"]
-    return {system: tables[system] for system in first + sorted(tables.keys() - first)}
+    return {system: tables[system] for system in (*_FIRST, *sorted(tables.keys() - _FIRST))}
 
 
 def _judged(
-    judge: quality.Quality, tables: dict[str, pl.DataFrame], panel: Panel, documents: pl.DataFrame
+    critic: quality.Quality, tables: dict[str, pl.DataFrame], panel: Panel, documents: pl.DataFrame
 ) -> dict[str, pl.DataFrame]:
     # The blank line keeps a title from running into the body's first sentence.
     texts = dict(documents.select("doc_id", pl.concat_str("title", "body", separator="\n\n")).iter_rows())
-    articles = [texts[doc_id] for doc_id in panel.doc_ids]
-    return {
-        system: judge.score(
-            table["summary"].to_list(),
-            table["cues"].to_list(),
-            articles=articles,
-            references=panel.references,
+    judged = {}
+    for system, table in tables.items():
+        rows = table.with_row_index()
+        written = rows.drop_nulls("summary")
+        found = critic.score(
+            written["summary"].to_list(),
+            written["cues"].to_list(),
+            articles=[texts[panel.doc_ids[row]] for row in written["index"]],
+            references=[panel.references[row] for row in written["index"]],
+        ).with_columns(written["index"])
+        judged[system] = rows.join(found, on="index", how="left", maintain_order="left").select(
+            quality.COLUMNS
         )
-        for system, table in tables.items()
-    }
+    return judged
+
+
+def _by_caveat(caveats: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each once, after the names of the systems that share it."""
+    systems: dict[str, list[str]] = {}
+    for system, own in caveats.items():
+        for caveat in own:
+            systems.setdefault(caveat, []).append(system)
+    return [f"{', '.join(names)}: {caveat}" for caveat, names in systems.items()]
 
 
 def _rankings(table: pl.DataFrame) -> Iterator[list[str]]:
@@ -199,6 +198,7 @@ def _score_table(system: str, table: pl.DataFrame, scores: SystemScores, panel: 
 
 def _details(table: pl.DataFrame, scores: SystemScores, language: str) -> dict[str, float]:
     details = _pick(scores, SECONDARY)
+    table = table.drop_nulls("summary")
     if offered := table["cues"].list.len().sum():
         used = sum(cues_used(cues, summary, language=language) for summary, cues in table.iter_rows())
         details |= rounded({"cue_use": used / int(offered)})

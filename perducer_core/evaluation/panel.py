@@ -52,7 +52,12 @@ class Panel:
 
     def lift(self, own: np.ndarray, generic: np.ndarray, *, generic_empty: np.ndarray) -> np.ndarray:
         """Each row's accuracy minus that of the generic output. Beating an empty output earns nothing."""
-        return np.where(self.surrogate, np.nan, np.where(generic_empty, 0.0, own - generic))
+        return np.where(self.surrogate | np.isnan(own), np.nan, np.where(generic_empty, 0.0, own - generic))
+
+    def article_means(self, values: np.ndarray) -> dict[str, float]:
+        """For each compared article that has any values. PerSEval is a mean of these."""
+        found = {doc_id: values[rows][~np.isnan(values[rows])] for doc_id, rows in self.compared.items()}
+        return {doc_id: float(own.mean()) for doc_id, own in found.items() if own.size}
 
     def estimate(self, name: str, values: np.ndarray, *, seed: int) -> dict[str, float]:
         """The mean and its interval as `name`, `name_low` and `name_high`, as far as they are defined."""

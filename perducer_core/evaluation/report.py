@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from perducer_core.evaluation import chart, exhibits
+from perducer_core.evaluation import chart, comparison, exhibits
 from perducer_core.evaluation.experiment import Evaluation
 from perducer_core.evaluation.verdict import verdict
 from perducer_core.graph.documents import Document
@@ -36,7 +36,7 @@ def render_report(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.globals["dot_chart"] = chart.dot_chart
+    templates.globals |= {"dot_chart": chart.dot_chart, "behind": comparison.behind}
     details = evaluation.details
     language = details["settings"]["language"]
     return templates.get_template("report.html").render(

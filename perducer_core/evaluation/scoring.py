@@ -22,6 +22,8 @@ SECONDARY = ("egises", "degress", "rouge_1", "rouge_2", "rouge_su4", "bleu")
 COLUMNS = (*ACCURACY, "gain", "lift", *PERSEVAL, "degress")
 
 Columns = dict[str, np.ndarray]
+Summaries = Mapping[str, Sequence[str | None]]
+"""By system, in the order of a panel's rows. None is a failure to write one, and is not scored."""
 
 _FEWEST_IN_PARALLEL = 300  # articles; fewer are scored in about the time that workers take to start
 
@@ -39,14 +41,14 @@ class _Readings(NamedTuple):
     title: str
     body: str
     references: list[str]
-    outputs: dict[str, list[str]]  # by system
+    outputs: dict[str, list[str | None]]  # by system
     compared: list[int]  # the rows that gain and PerSEval see
 
 
 def score_systems(
-    panel: Panel, documents: pl.DataFrame, summaries: Mapping[str, Sequence[str]], *, language: str, seed: int
+    panel: Panel, documents: pl.DataFrame, summaries: Summaries, *, language: str, seed: int
 ) -> tuple[dict[str, SystemScores], list[str]]:
-    """Each system's scores, and notes on them. Summaries follow the panel's rows; lift needs a `generic`."""
+    """Each system's scores, and notes on them. Lift needs a `generic`."""
     stop_words(language)  # Refuses an unknown code, which would otherwise just switch stemming off.
     texts = {doc_id: text for doc_id, *text in documents.select("doc_id", "title", "body").iter_rows()}
     columns = {system: {name: panel.blank() for name in COLUMNS} for system in summaries}
@@ -61,7 +63,10 @@ def score_systems(
             for name in COLUMNS:
                 columns[system][name][rows] = values[name]
 
-    empty = {system: np.array([not words(text) for text in outputs]) for system, outputs in summaries.items()}
+    empty = {
+        system: np.array([text is not None and not words(text) for text in outputs])
+        for system, outputs in summaries.items()
+    }
     if "generic" in summaries:
         generic = columns["generic"]["rouge_1"]
         for found in columns.values():
@@ -79,9 +84,7 @@ def rounded(figures: Mapping[str, float]) -> dict[str, float]:
     return {name: round(float(value), 5) + 0.0 for name, value in figures.items()}
 
 
-def _readings(
-    panel: Panel, doc_id: str, text: list[str], summaries: Mapping[str, Sequence[str]]
-) -> _Readings:
+def _readings(panel: Panel, doc_id: str, text: list[str], summaries: Summaries) -> _Readings:
     rows, (title, body) = panel.articles[doc_id], text
     return _Readings(
         title,
@@ -99,23 +102,27 @@ def _score_article(readings: _Readings, *, language: str) -> dict[str, tuple[Col
     """
     title, body, references, outputs, compared = readings
     wording = cache(partial(Wording, language=language))
-    article = Article(title, body, [references[row] for row in compared]) if compared else None
+    article_of = cache(lambda rows: Article(title, body, [references[row] for row in rows]))
     found = {}
     for system, summaries in outputs.items():
+        written = {row: text for row, text in enumerate(summaries) if text is not None}
+        rows = [row for row in compared if row in written]
+        rows = rows if len(rows) > 1 else []
         columns = {name: np.full(len(references), np.nan) for name in COLUMNS}
-        _fill_accuracy(columns, list(map(wording, summaries)), list(map(wording, references)), compared)
-        own = [summaries[row] for row in compared]
+        worded = {row: wording(text) for row, text in written.items()}
+        _fill_accuracy(columns, worded, list(map(wording, references)), rows)
+        own, article = [written[row] for row in rows], article_of(tuple(rows)) if rows else None
         if article:
-            _fill_perseval(columns, article, compared, own)
+            _fill_perseval(columns, article, rows, own)
         found[system] = columns, article is not None and article.has_empty(own)
     return found
 
 
 def _fill_accuracy(
-    columns: Columns, summaries: list[Wording], references: list[Wording], compared: list[int]
+    columns: Columns, summaries: dict[int, Wording], references: list[Wording], compared: list[int]
 ) -> None:
     for name, measure in ACCURACY.items():
-        columns[name][:] = list(map(measure, summaries, references))
+        columns[name][list(summaries)] = [measure(text, references[row]) for row, text in summaries.items()]
     if compared:
         has_empty = not all(summaries[row].words for row in compared)
         gains = gain(compared, lambda a, b: rouge_1(summaries[a], references[b]), has_empty=has_empty)
@@ -130,10 +137,11 @@ def _fill_perseval(columns: Columns, article: Article, rows: list[int], outputs:
 
 
 def _figures(columns: Columns, panel: Panel, seed: int) -> dict[str, float]:
-    figures = {name: columns[name].mean() for name in ACCURACY}
-    if panel.compared:
+    written = ~np.isnan(columns["rouge_1"])
+    figures = {name: columns[name][written].mean() for name in ACCURACY} if written.any() else {}
+    if panel.article_means(columns["degress"]):
         for name in (*PERSEVAL, "degress"):
-            figures[name] = np.mean([columns[name][rows].mean() for rows in panel.compared.values()])
+            figures[name] = np.mean(list(panel.article_means(columns[name]).values()))
         figures["egises"] = 1 - figures["degress"]
     for name in ("gain", "lift"):
         figures |= panel.estimate(name, columns[name], seed=seed)

@@ -9,6 +9,7 @@ from perducer_core.graph.documents import Document
 
 READERS = 3
 CUES = 5
+SHOWN = ("system", "user_id", "doc_id", "summary", "cues", "reference")  # the columns that it reads
 
 
 def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
@@ -29,6 +30,6 @@ def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
     return "\n".join(lines)
 
 
-def _field(label: str, text: str) -> str:
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+def _field(label: str, text: str | None) -> str:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text or "")
     return f"{label:<10} {textwrap.shorten(printable, 240, placeholder=' ...')}"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from perducer_core.evaluation.clicks import MARGINS
+from perducer_core.evaluation.comparison import LEADS
 from perducer_core.evaluation.scoring import DIFFERENCES
 
 Figures = Mapping[str, float | None]
@@ -27,6 +28,12 @@ def results_table(metrics: Mapping[str, Figures]) -> str:
     return "\n\n".join([_align(rows), *lines])
 
 
+def leads_table(leads: Mapping[str, Figures]) -> str:
+    """PerDucer's figures minus each baseline's, with paired 95% intervals."""
+    rows = [[system, *(_signed(figures, name) for name in LEADS)] for system, figures in leads.items()]
+    return _align([["perducer minus", *LEADS], *rows])
+
+
 def figures_table(figures: Figures) -> str:
     """One system's figures, a line each, with intervals beside their means."""
     return _align([[name, _cell(figures, name)] for name in _means(figures)])
@@ -37,11 +44,16 @@ def _means(figures: Figures) -> list[str]:
 
 
 def _cell(figures: Figures, name: str) -> str:
+    value = figures.get(name)
+    if value is None or name in (*DIFFERENCES, *MARGINS):
+        return _signed(figures, name)
+    return str(value) if isinstance(value, int) else f"{value:.4f}"
+
+
+def _signed(figures: Figures, name: str) -> str:
     value, low, high = figures.get(name), figures.get(f"{name}_low"), figures.get(f"{name}_high")
     if value is None:
         return _UNDEFINED
-    if name not in (*DIFFERENCES, *MARGINS):
-        return str(value) if isinstance(value, int) else f"{value:.4f}"
     return f"{value:+.4f}" if low is None or high is None else f"{value:+.4f} [{low:+.4f}, {high:+.4f}]"
 
 

@@ -75,7 +75,7 @@ def _difference(figures: Mapping[str, float], name: str, question: str, *, calle
 def _against_noise(metrics: Metrics) -> Finding:
     question = "Does its PerSEval beat that of random noise?"
     own, noise = metrics["perducer"], metrics["noise"]
-    if "pse_jsd" not in own:
+    if "pse_jsd" not in own or "pse_jsd" not in noise:
         return Finding(question, "unknown", "PerSEval is undefined for these queries.")
     evidence = f"PSE-JSD is {own['pse_jsd']:.4f}, against {noise['pse_jsd']:.4f} for noise."
     lost = [name for name in PERSEVAL if own[name] <= noise[name]]

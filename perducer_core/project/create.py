@@ -30,7 +30,9 @@ RULES = {
     ".dvcignore": ("__pycache__/",),
     ".dvc/.gitignore": ("/config.local", "/tmp", "/cache"),
     ".gitattributes": tuple(f"/{name} text=auto eol=lf" for name in ("dvc.*", "params.yaml"))
-    + tuple(f"/{name}/** text=auto eol=lf" for name in (LIBRARY, "stages", "docs", "data/raw/sample")),
+    + tuple(
+        f"/{name}/** text=auto eol=lf" for name in (LIBRARY, "stages", "prompts", "docs", "data/raw/sample")
+    ),
 }
 
 # DVC hashes these whole, or Python imports them, so they cannot be shared with the user's files.

@@ -50,6 +50,11 @@ class Git:
         entries = (entry.split("\t", 1) for entry in _paths(self._ask("ls-tree", "-rz", revision)))
         return {path: details.split()[-1] for details, path in entries}
 
+    def as_committed_with(self, path: str, other: str) -> bytes | None:
+        """A file's content in the last commit that changed another."""
+        revision = (self._ask("log", "-1", "--format=%H", "--", other) or b"").decode().strip()
+        return self._ask("show", f"{revision}:./{path}") if revision else None
+
     def commit(self, paths: Collection[str], message: str) -> None:
         """Commit these paths as they now are, and nothing else."""
         identity = [part for each in self.missing_identity().items() for part in ("-c", "=".join(each))]

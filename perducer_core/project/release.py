@@ -6,7 +6,7 @@ PACKAGE = Path(__file__).resolve().parent.parent
 LIBRARY = PACKAGE.name
 PARAMS, PIPELINE = "params.yaml", "dvc.yaml"
 
-CODE = (LIBRARY, "stages", PIPELINE, "docs")
+CODE = (LIBRARY, "stages", PIPELINE, "prompts", "docs")
 """What an upgrade refreshes."""
 
 STARTERS = (PARAMS, "data/raw/sample", "data/raw/none", "dvc.lock", "data/results/metrics.json")

@@ -29,6 +29,8 @@ class Edit(Enum):
 
 def upgrade(root: Path) -> list[str]:
     """Upgrade the project and commit, or change nothing. Returns what was done and what is left to do."""
+    if root.resolve() == PACKAGE.parent:
+        return _upgrade_own_parameters(root)
     git = Git(root)
     old, code = _manifest(root, git), release_files(CODE)
     plan, edits = _plan(root, old, code, git)
@@ -62,12 +64,23 @@ def upgrade(root: Path) -> list[str]:
     return [*notes, "Run `dvc repro` to bring the results up to date."]
 
 
-def _manifest(root: Path, git: Git) -> Manifest:
-    if root.resolve() == PACKAGE.parent:
+def _upgrade_own_parameters(root: Path) -> list[str]:
+    """A clone's code is git's to update. But a params.yaml that was kept from before may lack keys."""
+    pipeline, defaults = contents(root / PIPELINE), Git(root).as_committed_with(PARAMS, PIPELINE)
+    params, keys = b"", list[str]()
+    if pipeline and defaults:
+        params, keys = with_needed_keys(root / PARAMS, pipeline=pipeline, defaults=defaults)
+    if not keys:
         raise PerDucerError(
             f"this command is running from the code in {root}, so it has nothing newer to give. "
             "In a clone of PerDucer's source, run `git pull`; otherwise install a later version."
         )
+    with all_or_nothing(root) as changes:
+        changes.put(PARAMS, params)
+    return [f"{PARAMS} keeps your values, and gained: {', '.join(keys)}."]
+
+
+def _manifest(root: Path, git: Git) -> Manifest:
     version = library_version(root)
     if (root / MANIFEST).exists():
         manifest = Manifest.read(root)

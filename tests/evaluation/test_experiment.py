@@ -179,7 +179,7 @@ def test_an_empty_output_earns_nothing():
         ({"plain": output(OWN).head(4)}, "plain have missing queries: 1, the first being 4"),
         ({"plain": pl.concat([output(OWN)] * 2)}, "repeated queries: 5"),
         ({"queries": QUERIES.head(4), "plain": output(OWN)}, "unknown queries"),
-        ({"measures": {"bleurt": "a/model"}}, "no measure 'bleurt'. Choose from entailment"),
+        ({"measures": {"comet": "a/model"}}, "no measure 'comet'. Choose from entailment"),
         ({"measures": {"bertscore": ""}}, "bertscore has no model"),
         ({"noise": output(OWN)}, "Rename"),
         ({"queries": QUERIES.clear()}, "no queries"),
