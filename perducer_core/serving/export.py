@@ -37,6 +37,7 @@ class Trained:
 
 def export_model(trained: Trained, target: Path) -> Manifest:
     """An earlier export in `target` is replaced only once the new one is whole."""
+    _check_exportable(trained.settings)
     _check_replaceable(target)
     target = target.resolve()
     with scratch(target) as spare:
@@ -44,6 +45,21 @@ def export_model(trained: Trained, target: Path) -> Manifest:
             described = _write(trained, folder)
         _swap(new, target, aside=spare / "old")
     return described
+
+
+def _check_exportable(settings: Settings) -> None:
+    name, entry = settings.summarizer, settings.summarizers[settings.summarizer]
+    if entry.backend in ("served", "vanilla"):
+        what = f"the {entry.backend} backend"
+    elif entry.thinking_tokens or entry.context_tokens:
+        what = "`thinking_tokens` or `context_tokens`"
+    else:
+        return
+    raise PerDucerError(
+        f"params.yaml: the summarizer {name!r} uses {what}, which an export cannot hold. Set `summarizer` to "
+        "another entry, such as flan_t5 or extractive, and export again; that needs no training. "
+        "`perducer keyphrases` then gives the cues for any summarizer of your own."
+    )
 
 
 def _check_replaceable(target: Path) -> None:
