@@ -1,0 +1,98 @@
+"""Concurrency, and what is never asked for twice."""
+
+import json
+import threading
+
+import pytest
+
+from tests.processes import DEADLINE, finish, kill, set_parameters, start, wait_for
+from tests.summarizers.server.stub import completion, echo
+
+PROMPTS = [f"story {number}" for number in range(20)]
+SUMMARIES = [f"On {prompt}" for prompt in PROMPTS]
+
+# Its file is named generate.py, which is what makes it a stage that is distributed.
+STAGE = f"""
+import json, os
+from pathlib import Path
+
+from perducer_core import distributed
+from perducer_core.summarizers.base import Decoding
+from perducer_core.summarizers.load import open_summarizer
+from stages import project
+
+
+def main(settings):
+    os.environ["PERDUCER_CACHE"] = f"cache-{{distributed.rank()}}"
+    decoding = Decoding("headline", 10, 25, 0, 0.9, 0, 0, "en")
+    replies = open_summarizer(settings.summarizers["served"], decoding).ask({PROMPTS}, max_new_tokens=9)
+    Path(f"rank-{{distributed.rank()}}.json").write_text(json.dumps([reply.text for reply in replies]))
+
+
+project.run(main)
+"""
+
+
+@pytest.fixture
+def stage(tmp_path, server):
+    (tmp_path / "generate.py").write_text(STAGE)
+    entry = {"backend": "served", "address": server.address, "model": "small", "concurrency": 3}
+    set_parameters(tmp_path, summarizer="served", summarizers={"served": entry})
+    return tmp_path
+
+
+def written(folder, rank=0):
+    return json.loads((folder / f"rank-{rank}.json").read_text())
+
+
+def test_as_many_requests_run_at_once_as_allowed_and_no_more(served, server):
+    together, running, most = threading.Barrier(4, timeout=DEADLINE), set(), []
+
+    def respond(request):
+        running.add(request.prompt)
+        together.wait()
+        most.append(len(running))
+        together.wait()
+        running.remove(request.prompt)
+        return echo(request)
+
+    server.respond = respond
+    assert [reply.text for reply in served(concurrency=4).answer(PROMPTS)] == SUMMARIES
+    assert max(most) == 4
+
+
+def test_a_higher_limit_asks_again_only_for_what_it_could_mend(served, server):
+    replies = {"whole": completion("Whole"), "cut": completion("Cu", "length"), "blank": completion("")}
+    server.respond = lambda request: replies[request.prompt]
+
+    def asked(**changes):
+        server.requests.clear()
+        served(**changes).answer(list(replies))
+        return sorted(server.prompts)
+
+    assert asked() == ["blank", "cut", "whole"]
+    assert asked(concurrency=9, timeout=5, retries=1) == []
+    assert asked(max_new_tokens=60) == asked(thinking_tokens=100) == ["blank", "cut"]
+    assert asked(max_new_tokens=5) == asked(model="other") == ["blank", "cut", "whole"]
+
+
+def test_a_run_killed_halfway_asks_again_for_nothing_that_was_finished(stage, server):
+    # The very first request hangs, so the nine after it are stored while it is still awaited.
+    finished = PROMPTS[1:10]
+    server.respond = lambda request: (request.prompt in finished or server.released.wait()) and echo(request)
+    process = start("python generate.py", stage)
+    wait_for(lambda: len(server.requests) == len(finished) + 3, process)
+    kill(process)
+
+    server.requests.clear()
+    server.released.set()
+    finish(start("python generate.py", stage))
+    assert sorted(server.prompts) == sorted(set(PROMPTS) - set(finished))
+    assert written(stage) == SUMMARIES
+
+
+def test_of_several_processes_one_asks_and_all_get_the_replies(stage, server):
+    set_parameters(stage, distributed={"processes": 2})
+    finish(start("python generate.py", stage))
+    assert sorted(server.prompts) == sorted(PROMPTS)
+    assert written(stage, 0) == written(stage, 1) == SUMMARIES
