@@ -10,7 +10,7 @@ from perducer_core.settings import SummarizerSettings
 from perducer_core.summarizers.base import Decoding, Reply, Request, Summarizer
 from perducer_core.summarizers.causal import WORDINGS
 from perducer_core.summarizers.cleaning import clean
-from perducer_core.summarizers.prompts import draft_prompt
+from perducer_core.summarizers.prompts import draft_prompt, shown
 from perducer_core.summarizers.server.access import IN_ENTRY
 from perducer_core.summarizers.server.completions import Completions
 from perducer_core.summarizers.server.refusals import is_refusal
@@ -77,8 +77,7 @@ class ServedSummarizer(Summarizer):
 
     def _prompt(self, request: Request) -> str | None:
         """None if there is nothing to summarize, for a model would make something up."""
-        title = "" if self.decoding.style == "headline" else request.title
-        request = Request(title, request.body, tuple(cue for cue in request.cues if words(cue)))
+        request = shown(request, self.decoding)
         if not words(f"{request.title}\n{request.body}"):
             return None
         draft = draft_prompt(request, self.decoding, WORDINGS[self.decoding.style])
