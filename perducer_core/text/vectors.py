@@ -32,7 +32,7 @@ def read_vectors(
             if row == 1 and line.count(" ") == 1 and line.replace(" ", "").isdecimal():
                 continue  # word2vec and fastText begin with the table's shape.
             dim = max(1, line.count(" "))
-        # A few of the 840B file's words hold spaces, such as ". . .", so the numbers are counted from the end.
+        # A few of the 840B file's words hold spaces, such as ". . .", so numbers are counted from the end.
         if (spaces := line.count(" ") - dim) < 0:
             raise _bad_row(path, row, f"it has {dim + spaces} numbers after its word, and {dim} are needed")
         *parts, numbers = line.split(" ", spaces + 1)

@@ -12,6 +12,7 @@ from perducer_core.graph.trajectory import SKIP, Event
 from perducer_core.seeds import derive_seed
 
 _NEAR = 10  # A click is taken to share an impression with skips at most this many events away.
+_UNOPENED = 100  # articles drawn for each reader of a log without skips
 
 
 class Click(NamedTuple):
@@ -49,17 +50,14 @@ def training_clicks(study: Study) -> list[Click]:
         events, own = trajectory.events, opened(trajectory.events)
         liked = set(own)
         skips = [at for at, event in enumerate(events) if event.doc_id not in liked]
+        drawn = () if has_skips else rng.choice(len(articles), min(len(articles), _UNOPENED), replace=False)
+        unopened = [articles[index] for index in drawn if articles[index] not in liked]
         openings = (at for at, event in enumerate(events) if event.action != SKIP)
         for place, at in enumerate(openings):
-            if has_skips:
-                # An impression lists its clicks first, so most of its skips follow them.
-                after = bisect(skips, at)
-                around = skips[max(0, after - _NEAR) : after + _NEAR]
-                near = any(abs(other - at) <= _NEAR for other in around)
-                unclicked = [events[other].doc_id for other in around] if near else []
-            else:
-                drawn = (articles[index] for index in rng.integers(len(articles), size=2 * _NEAR))
-                unclicked = [doc_id for doc_id in drawn if doc_id not in liked]
+            after = bisect(skips, at)
+            around = skips[max(0, after - _NEAR) : after + _NEAR]
+            near = any(abs(other - at) <= _NEAR for other in around)
+            unclicked = [events[other].doc_id for other in around] if near else unopened
             if place and unclicked:
                 clicks.append(Click(own, place, unclicked))
     return clicks

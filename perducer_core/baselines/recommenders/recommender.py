@@ -11,10 +11,10 @@ from torch import Tensor
 from tqdm import tqdm
 
 from perducer_core.baselines.fitting import fit, folder_digest, weights_digest
-from perducer_core.baselines.learner import Regime
 from perducer_core.baselines.recommenders.clicks import Slate, any_skips, held_out_slates, training_clicks
 from perducer_core.baselines.recommenders.network import ClickNetwork, number, rows_of
 from perducer_core.baselines.recommenders.ranking import auc, ranking_figures
+from perducer_core.baselines.recommenders.settings import ClickOptions
 from perducer_core.baselines.study import Study
 from perducer_core.device import choose_device
 from perducer_core.errors import PerDucerError
@@ -106,9 +106,11 @@ class Recommender:
         return torch.cat([torch.zeros(0, self.width), *(part.float().cpu() for part in parts)])
 
 
-def train(study: Study, name: str, network: ClickNetwork, regime: Regime, *, depends_on: object) -> list[str]:
+def train(
+    study: Study, name: str, network: ClickNetwork, options: ClickOptions, *, depends_on: object
+) -> list[str]:
     """Keep the epoch with the best AUC on the validation slates. Returns notes."""
-    clicks = training_clicks(study)
+    clicks, regime = training_clicks(study), options.training
     if not clicks:
         raise PerDucerError(
             f"{name} cannot be trained on this data set: it needs a reader who opened two training articles "
@@ -127,6 +129,16 @@ def train(study: Study, name: str, network: ClickNetwork, regime: Regime, *, dep
         validation_loss=partial(_misordered, network),
     )
     notes = []
+    if options.body_tokens:
+        notes.append(
+            f"The recommender reads {options.body_tokens} tokens of each body, as well as the title."
+        )
+    if options.start == "likeness":
+        notes.append(
+            "The recommender starts from ranking by likeness to the history, not from random weights."
+        )
+    if slates and study.settings.evaluate_on == "validation":
+        notes.append("The recommender's AUC is flattered: the same impressions chose its epoch.")
     if not any_skips(study):
         notes.append("The log has no skips, so the recommender learns from articles that were not opened.")
     if regime.max_examples and len(clicks) > regime.max_examples:

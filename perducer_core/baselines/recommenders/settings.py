@@ -24,6 +24,7 @@ class ClickOptions(Section):
     title_tokens: PositiveInt
     body_tokens: Count  # of the body's opening, which is read after the title
     negatives: PositiveInt  # unclicked articles for each click
+    start: Literal["random", "likeness"]  # `likeness` begins by ranking what resembles the history
     training: Regime
 
 
@@ -55,13 +56,14 @@ WORD_PRESETS: dict[str, dict[str, Any]] = {
         "title_tokens": 16,
         "body_tokens": 160,
         "negatives": 4,
-        "vocabulary": {"width": 128, "min_count": 1},
+        "start": "likeness",
+        "vocabulary": {"width": 64, "min_count": 1},
         "tune_words": False,
         "heads": 4,
-        "head_width": 32,
+        "head_width": 16,
         "width": 64,
         "dropout": 0.2,
-        "training": {"epochs": 4, "batch_size": 512, "learning_rate": 3e-3, "max_examples": 4096},
+        "training": {"epochs": 4, "batch_size": 512, "learning_rate": 3e-4, "max_examples": 4096},
     },
     "paper": {
         "encoder": "naml",
@@ -69,6 +71,7 @@ WORD_PRESETS: dict[str, dict[str, Any]] = {
         "title_tokens": 16,
         "body_tokens": 0,
         "negatives": 1,
+        "start": "random",
         "vocabulary": {"width": 300, "min_count": 3},
         "tune_words": True,
         "heads": 20,
@@ -84,10 +87,11 @@ TRRMIO_PRESETS: dict[str, dict[str, Any]] = {
         "model": "facebook/bart-base",
         "history": 50,
         "title_tokens": 24,
-        "body_tokens": 160,
+        "body_tokens": 168,
         "negatives": 4,
+        "start": "likeness",
         "tune_encoder": False,
-        "training": {"epochs": 4, "batch_size": 512, "learning_rate": 1e-3, "max_examples": 4096},
+        "training": {"epochs": 4, "batch_size": 512, "learning_rate": 3e-4, "max_examples": 4096},
     },
     "paper": {
         "model": "facebook/bart-base",
@@ -95,6 +99,7 @@ TRRMIO_PRESETS: dict[str, dict[str, Any]] = {
         "title_tokens": 24,
         "body_tokens": 0,
         "negatives": 1,
+        "start": "random",
         "tune_encoder": True,
         "ctr_weight": 0.1,
         "training": {"epochs": 15, "batch_size": 32, "learning_rate": 3e-6},

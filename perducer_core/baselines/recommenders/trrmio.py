@@ -1,50 +1,86 @@
 """TrRMIo: GTP's recommender, and the control code that it gives a reader (Song et al. 2023)."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Self
+from functools import lru_cache
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from perducer_core.baselines.bart import Bart
 from perducer_core.baselines.recommenders.clicks import opened
-from perducer_core.baselines.recommenders.network import ClickNetwork, Pool, take
+from perducer_core.baselines.recommenders.network import ClickNetwork, Pool, padded, take
 from perducer_core.baselines.recommenders.recommender import Histories, Recommender, train
 from perducer_core.baselines.recommenders.settings import Code, TrRMIoOptions
 from perducer_core.baselines.study import Study
 from perducer_core.graph.documents import Document
 from perducer_core.seeds import derive_seed
 
+_REMEMBERED_TOKENS = 2**18  # of a frozen encoder's states: 0.8 GB at BART-base's width
 
-class TitleNetwork(ClickNetwork):
+
+class BartNetwork(ClickNetwork):
+    """A news vector pools BART's encoder states. If it is frozen, a linear layer learns in its place."""
+
     def __init__(self, study: Study, options: TrRMIoOptions, counts: Mapping[str, int]) -> None:
-        bart = Bart(options.model, source_tokens=options.title_tokens + options.body_tokens, target_tokens=2)
-        super().__init__(study.documents, options, width=bart.network.config.d_model)
-        self.bart, self._options = bart.requires_grad_(False), options
-        self.news_pool = Pool(self.width)
-        self._states = {}
+        tokens = options.title_tokens + options.body_tokens
+        bart = Bart(options.model, source_tokens=tokens, target_tokens=0)
+        super().__init__(study, options, width=bart.network.config.d_model)
+        del bart.network.model.decoder
+        self.bart, self._options = bart.requires_grad_(options.tune_encoder), options
+        self._counts, self._most = counts, max(counts.values(), default=1)
+        self._remembered = lru_cache(_REMEMBERED_TOKENS // tokens)(self._frozen_states)
+        self.news_pool = Pool(width := self.width)
+        if not options.tune_encoder:
+            self.adapter = nn.Parameter(torch.zeros(width, width))
+        if options.ctr_weight:
+            self.ctr_head = nn.Sequential(
+                *(nn.Linear(width, width // 2), nn.ReLU()),
+                *(nn.Linear(width // 2, width // 4), nn.Tanh()),
+                nn.Linear(width // 4, 1),  # The authors' last ReLU can start dead, and then never learns.
+            )
 
-    def train(self, mode: bool = True) -> Self:
-        super().train(mode)
-        self.bart.eval()
-        return self
+    def read(self, articles: Sequence[Document]) -> Tensor:
+        texts = [self._text(each) for each in articles]
+        if self._options.tune_encoder:
+            return self.news_pool(*self.bart.read(texts))
+        rows = [self._remembered(text) for text in texts]
+        _, mask = padded([range(len(row)) for row in rows], self.device)
+        return self.news_pool(pad_sequence(rows, batch_first=True), mask)
 
     def news(self, articles: Sequence[Document]) -> Tensor:
-        for each in articles:
-            if each not in self._states:
-                self._states[each] = self.bart.read([f"{each.title}\n{each.body}"]).states[0]
-        rows = [self._states[each] for each in articles]
-        states = nn.utils.rnn.pad_sequence(rows, batch_first=True)
-        return self.news_pool(states, states.any(dim=-1))
+        news = super().news(articles)
+        return news if self._options.tune_encoder else news + news @ self.adapter
+
+    def extra_loss(self, doc_ids: Sequence[str], news: Tensor) -> Tensor:
+        """The squared error in predicting each article's log CTR, as a share of the highest."""
+        if not self._options.ctr_weight:
+            return super().extra_loss(doc_ids, news)
+        targets = [math.log1p(self._counts.get(doc_id, 0)) / math.log1p(self._most) for doc_id in doc_ids]
+        predicted = self.ctr_head(news).squeeze(-1).float()
+        return self._options.ctr_weight * nn.functional.mse_loss(predicted, predicted.new_tensor(targets))
+
+    def _text(self, article: Document) -> str:
+        """An article without a title is known by its opening."""
+        if self._options.body_tokens or not article.title:
+            return f"{article.title}\n{article.body}".strip()
+        return article.title
+
+    @torch.no_grad()
+    def _frozen_states(self, text: str) -> Tensor:
+        """[tokens, width], the same whether or not training asks first."""
+        with torch.autocast(self.device.type, enabled=False):
+            return self.bart.eval().read([text]).states[0]
 
 
 class TrRMIo(Recommender):
     def __init__(
         self,
         study: Study,
-        network: TitleNetwork,
+        network: BartNetwork,
         options: TrRMIoOptions,
         counts: Counter[str],
         *,
@@ -54,7 +90,7 @@ class TrRMIo(Recommender):
         self._options, self._counts = options, counts
 
     def control_codes(self, histories: Histories, *, code: Code | None = None) -> Tensor:
-        """The mean news vector of the `interested` articles or of the whole `history`, or the `user` vector."""
+        """The mean news vector of the `interested` articles or the whole `history`, or the `user` vector."""
         code = code or self._options.code
         if code == "user":
             return self.user_vectors(histories)
@@ -70,7 +106,7 @@ def click_counts(study: Study) -> Counter[str]:
 
 
 def interested(history: Sequence[str], counts: Mapping[str, int], *, quantile: float) -> list[str]:
-    """The interested-only filter: drop the history's popular articles, which say little about their reader."""
+    """The interested-only filter. A history's popular articles say little about their reader."""
     if not history:
         return []
     own = [counts.get(doc_id, 0) for doc_id in history]
@@ -81,11 +117,14 @@ def interested(history: Sequence[str], counts: Mapping[str, int], *, quantile: f
 def train_trrmio(study: Study, options: TrRMIoOptions) -> TrRMIo:
     torch.manual_seed(derive_seed(study.settings.seed, "trrmio"))
     counts = click_counts(study)
-    network = TitleNetwork(study, options, counts)
-    notes = []
-    if options.trained:
+    network = BartNetwork(study, options, counts)
+    if options.start == "likeness" or not options.trained:
+        network.start_as_mean()
+    if not options.trained:
+        notes = ["The recommender is untrained: a news vector is the mean of plain BART's states."]
+    else:
         identity = [network.bart.identity, options.model_dump(exclude={"code", "quantile"})]
-        notes = train(study, "trrmio", network, options.training, depends_on=identity)
+        notes = train(study, "trrmio", network, options, depends_on=identity)
     return TrRMIo(study, network, options, counts, notes=notes)
 
 

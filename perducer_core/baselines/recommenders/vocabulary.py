@@ -54,7 +54,7 @@ def build_vocabulary(study: Study, options: VocabularyOptions) -> Vocabulary:
     words = sorted(frequent, key=lambda word: (-counts[word], word))
     if not words:
         raise PerDucerError(
-            f"no word occurs {options.min_count} times in the training articles. Lower `vocabulary.min_count`."
+            f"no word occurs {options.min_count} times in training. Lower `vocabulary.min_count`."
         )
     if options.glove:
         known, vectors = read_vectors(Path(options.glove), wanted=words)

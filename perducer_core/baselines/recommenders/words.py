@@ -32,6 +32,10 @@ class SelfAttention(nn.Module):
         mixed = nn.functional.scaled_dot_product_attention(query, key, value, seen[:, None, None])
         return mixed.transpose(1, 2).flatten(2)
 
+    def pass_through(self, gain: float) -> None:
+        _copy_input(self.project.weight, gain)
+        nn.init.zeros_(self.project.bias)
+
 
 class Recurrence(nn.Module):
     def __init__(self, dim: int, width: int) -> None:
@@ -42,12 +46,27 @@ class Recurrence(nn.Module):
         """[batch, items, dim] to [batch, items, width]. Padding comes last, so it changes no real state."""
         return self.gru(items)[0]
 
+    def pass_through(self, gain: float) -> None:
+        inputs, *others = self.gru.parameters()
+        _copy_input(inputs, gain)
+        for parameter in others:
+            nn.init.zeros_(parameter)
+
+
+@torch.no_grad()
+def _copy_input(weight: Tensor, gain: float) -> None:
+    """Of three stacked maps, the last gives attention's values or a GRU's new state. It becomes a copy."""
+    *others, last = weight.chunk(3)
+    nn.init.eye_(last).mul_(gain)
+    for other in others:
+        other.mul_(0.1)
+
 
 class WordNetwork(ClickNetwork):
     """NRMS pools self-attention over the title, EBNR a GRU, and NAML its title, body and category views."""
 
     def __init__(self, study: Study, options: WordOptions, vocabulary: Vocabulary) -> None:
-        super().__init__(study.documents, options, width=options.width)
+        super().__init__(study, options, width=options.width)
         self._options, self._ids = options, lru_cache(_REMEMBERED_TEXTS)(vocabulary.encode)
         dim, hidden = vocabulary.embeddings.shape[1], options.heads * options.head_width
         self.embeddings = nn.Embedding.from_pretrained(
@@ -68,10 +87,11 @@ class WordNetwork(ClickNetwork):
             self._categories = {name: row for row, name in enumerate(names, 1)}
             self.categories = nn.Parameter(torch.zeros(1 + len(names), hidden))
             self.view_pool = Pool(hidden)
+            self._body_tokens = options.body_tokens or _NAML_BODY_TOKENS
         if options.encoder == "ebnr":
             self.user_reader = Recurrence(options.width, options.width)
 
-    def news(self, articles: Sequence[Document]) -> Tensor:
+    def read(self, articles: Sequence[Document]) -> Tensor:
         options = self._options
         titles = [self._ids(each.title)[: options.title_tokens] for each in articles]
         if options.encoder != "naml":
@@ -81,7 +101,7 @@ class WordNetwork(ClickNetwork):
                 for title, each in zip(titles, articles, strict=True)
             ]
             return self.output(self._view(0, texts))
-        bodies = [self._opening(each, options.body_tokens or _NAML_BODY_TOKENS) for each in articles]
+        bodies = [self._opening(each, self._body_tokens) for each in articles]
         categories = [self._categories.get(each.category, 0) for each in articles]
         category = take(self.categories, torch.tensor(categories, device=self.device))
         views = torch.stack([self._view(0, titles), self._view(1, bodies), category], dim=1)
@@ -92,6 +112,16 @@ class WordNetwork(ClickNetwork):
         if self._options.encoder != "ebnr":
             return super().users(news, rows, mask)
         return self.user_pool(self.user_reader(take(news, rows), mask), mask)
+
+    def start_as_mean(self) -> None:
+        super().start_as_mean()
+        for module in self.modules():
+            if isinstance(module, SelfAttention | Recurrence):
+                module.pass_through(1.0)
+        if self._options.encoder == "naml":
+            # The views start with equal weights, but the title has far fewer of the article's words.
+            self.readers[0].pass_through(self._options.title_tokens / self._body_tokens)
+        nn.init.eye_(self.output.weight)
 
     def _opening(self, article: Document, tokens: int) -> list[int]:
         return self._ids(article.body)[:tokens] if tokens else []
@@ -106,6 +136,8 @@ class WordNetwork(ClickNetwork):
 def train_word_recommender(study: Study, options: WordOptions, vocabulary: Vocabulary) -> Recommender:
     torch.manual_seed(derive_seed(study.settings.seed, options.encoder))
     network = WordNetwork(study, options, vocabulary)
+    if options.start == "likeness":
+        network.start_as_mean()
     identity = options.model_dump(exclude={"vocabulary"})  # The embeddings are among the starting weights.
-    notes = train(study, options.encoder, network, options.training, depends_on=identity)
+    notes = train(study, options.encoder, network, options, depends_on=identity)
     return Recommender(study, network, identity=identity, notes=[*vocabulary.notes, *notes])
