@@ -34,7 +34,14 @@ class CausalSummarizer(GenerativeSummarizer):
         chat = [{"role": "user", "content": text}]
         return tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_dict=False)
 
-    @property
-    def max_input_tokens(self) -> int:
+    def _room(self, max_new_tokens: int) -> int:
         context = getattr(self.config, "max_position_embeddings", self.vocabulary.tokenizer.model_max_length)
-        return min(context - self.decoding.max_new_tokens, _LONGEST_INPUT)
+        context = min(context, self.context_tokens or context)
+        room = context - self.thinking_tokens - max_new_tokens
+        if room < 1:
+            raise PerDucerError(
+                f"{self.model}: a context of {context} tokens leaves no room for a prompt, beside "
+                f"{self.thinking_tokens} to think and {max_new_tokens} to reply. "
+                "Raise `context_tokens` or lower `thinking_tokens` in its entry of `summarizers`."
+            )
+        return room if self.context_tokens else min(room, _LONGEST_INPUT)

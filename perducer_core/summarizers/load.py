@@ -37,6 +37,8 @@ def open_summarizer(entry: SummarizerSettings, decoding: Decoding) -> Summarizer
         batch_size=entry.batch_size,
         decoding=decoding,
         precision=entry.precision,
+        thinking_tokens=entry.thinking_tokens,
+        context_tokens=entry.context_tokens,
     )
 
 
@@ -47,6 +49,8 @@ def load_summarizer(
     batch_size: int,
     decoding: Decoding,
     precision: Precision = "auto",
+    thinking_tokens: int = 0,
+    context_tokens: int | None = None,
 ) -> Summarizer:
     """A summarizer whose model, a hub name or a folder, is not read until it is needed."""
     if backend == "extractive":
@@ -55,5 +59,14 @@ def load_summarizer(
         raise PerDucerError(f"unknown summarizer backend {backend!r}. Use extractive, seq2seq or causal.")
     if not model:
         raise PerDucerError(f"the {backend} backend needs a model. Give a hub name or a folder.")
+    if thinking_tokens and backend == "seq2seq":
+        raise PerDucerError(f"{model}: a seq2seq model does not think. Remove its `thinking_tokens`.")
     kind = Seq2SeqSummarizer if backend == "seq2seq" else CausalSummarizer
-    return kind(model, batch_size=batch_size, decoding=decoding, precision=precision)
+    return kind(
+        model,
+        batch_size=batch_size,
+        decoding=decoding,
+        precision=precision,
+        thinking_tokens=thinking_tokens,
+        context_tokens=context_tokens,
+    )

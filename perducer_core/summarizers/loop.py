@@ -20,8 +20,13 @@ Pick = Callable[[list[int], dict[int, float]], int]
 class Row:
     prompt: list[int]
     pick: Pick
+    is_full: Callable[[list[int]], bool] = lambda _: False  # whether it must stop before the batch's limit
     written: list[int] = field(default_factory=list)  # without the token that ended it
     ended: bool = False
+
+    @property
+    def going(self) -> bool:
+        return not self.ended and not self.is_full(self.written)
 
 
 @torch.inference_mode()
@@ -47,9 +52,7 @@ def _step_through(steps: Steps, rows: Sequence[Row], ends: list[int], max_new_to
     logits = steps.start([row.prompt for row in rows])
     while True:
         _extend(rows, logits, ends)
-        going = [
-            place for place, row in enumerate(rows) if not row.ended and len(row.written) < max_new_tokens
-        ]
+        going = [place for place, row in enumerate(rows) if row.going and len(row.written) < max_new_tokens]
         if not going:
             return
         if len(going) < len(rows):
@@ -63,7 +66,7 @@ def _generate(network: Any, rows: Sequence[Row], ends: list[int], max_new_tokens
 
     def choose(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         _extend(rows, logits, ends)
-        chosen = torch.tensor([ends[:1] if row.ended else row.written[-1:] for row in rows])
+        chosen = torch.tensor([row.written[-1:] if row.going else ends[:1] for row in rows])
         return torch.full_like(logits, -torch.inf).scatter(1, chosen.to(logits.device), 0.0)
 
     inputs = padded([row.prompt for row in rows], network, side="left")
@@ -74,7 +77,7 @@ def _extend(rows: Sequence[Row], logits: torch.Tensor, ends: list[int]) -> None:
     """Give each unfinished row its next token. logits: [rows, vocabulary]."""
     best = logits.topk(PLAUSIBLE)
     for row, candidates, scores in zip(rows, best.indices.tolist(), best.values.tolist(), strict=True):
-        if not row.ended:
+        if row.going:
             token = row.pick(row.written, dict(zip(candidates, scores, strict=True)))
             row.ended = token in ends
             if not row.ended:

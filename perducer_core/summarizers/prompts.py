@@ -56,12 +56,22 @@ class Draft:
         return room
 
     def prompt(self, room: int) -> Prompt:
-        """With whole sentences, put back in place; or with the start of the first, if it is too long."""
-        ends = list(accumulate(len(sentence) for _, sentence in self.sentences))
-        whole = sorted(self.sentences[: bisect_right(ends, room)])
-        excerpt = " ".join(sentence for _, sentence in whole) or self.sentences[0][1][:room]
-        text = f"{self.opening} {excerpt}\n\n{self.instruction}".lstrip()
-        return Prompt(text, self.cues, self.opening, retold=excerpt if self.focused else "")
+        kept = excerpt(self.sentences, room)
+        text = f"{self.opening} {kept}\n\n{self.instruction}".lstrip()
+        return Prompt(text, self.cues, self.opening, retold=kept if self.focused else "")
+
+
+def excerpt(ranked: Sequence[tuple[int, str]], room: int) -> str:
+    """The first sentences that fit in `room` characters, put back in place; or the start of the first."""
+    ends = list(accumulate(len(sentence) for _, sentence in ranked))
+    whole = sorted(ranked[: bisect_right(ends, room)])
+    return " ".join(sentence for _, sentence in whole) or ranked[0][1][:room]
+
+
+def shown(request: Request, decoding: Decoding) -> Request:
+    """What a model may see. For a headline, the editor's title would give the answer away."""
+    title = "" if decoding.style == "headline" else request.title
+    return Request(title, request.body, tuple(cue for cue in request.cues if words(cue)))
 
 
 def draft_prompt(request: Request, decoding: Decoding, wording: Wording) -> Draft:
@@ -80,10 +90,10 @@ def draft_prompt(request: Request, decoding: Decoding, wording: Wording) -> Draf
         passage = " ".join(found[index] for index in sorted(order))
         opening = focus.label(passage)
         # Any other cue could be joined to the passage only by making something up.
-        shown = f"{opening} {passage}"
-        leading = [cue for cue in leading if mentions(cue, shown)]
+        labelled = f"{opening} {passage}"
+        leading = [cue for cue in leading if mentions(cue, labelled)]
         # The model tends to use them in the order given.
-        named = sorted(leading, key=lambda cue: mentions(cue, shown)[0].start())
+        named = sorted(leading, key=lambda cue: mentions(cue, labelled)[0].start())
     listed = ", ".join(spellings(cue, " ".join(found))[0] for cue in named)
     instruction = (wording.cued if named else wording.plain).format(words=decoding.words, cues=listed)
     return Draft(

@@ -32,6 +32,7 @@ class Seq2SeqSummarizer(GenerativeSummarizer):
     def _frame(self, text: str) -> list[int]:
         return self.vocabulary.tokenizer.encode(text)
 
-    @property
-    def max_input_tokens(self) -> int:
+    def _room(self, max_new_tokens: int) -> int:
+        if self.context_tokens:
+            return self.context_tokens - max_new_tokens
         return min(self.vocabulary.tokenizer.model_max_length, _LONGEST_INPUT)
