@@ -130,13 +130,9 @@ def train(
     )
     notes = []
     if options.body_tokens:
-        notes.append(
-            f"The recommender reads {options.body_tokens} tokens of each body, as well as the title."
-        )
+        notes.append(f"The recommender reads {options.body_tokens} tokens of the body after the title.")
     if options.start == "likeness":
-        notes.append(
-            "The recommender starts from ranking by likeness to the history, not from random weights."
-        )
+        notes.append("The recommender starts from likeness to the history, not from random weights.")
     if slates and study.settings.evaluate_on == "validation":
         notes.append("The recommender's AUC is flattered: the same impressions chose its epoch.")
     if not any_skips(study):

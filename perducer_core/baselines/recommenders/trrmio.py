@@ -33,13 +33,16 @@ class BartNetwork(ClickNetwork):
         self.bart, self._options = bart.requires_grad_(options.tune_encoder), options
         self._counts, self._most = counts, max(counts.values(), default=1)
         self._remembered = lru_cache(_REMEMBERED_TOKENS // tokens)(self._frozen_states)
-        self.news_pool = Pool(width := self.width)
+        width = self.width
+        self.news_pool = Pool(width)
         if not options.tune_encoder:
             self.adapter = nn.Parameter(torch.zeros(width, width))
         if options.ctr_weight:
             self.ctr_head = nn.Sequential(
-                *(nn.Linear(width, width // 2), nn.ReLU()),
-                *(nn.Linear(width // 2, width // 4), nn.Tanh()),
+                nn.Linear(width, width // 2),
+                nn.ReLU(),
+                nn.Linear(width // 2, width // 4),
+                nn.Tanh(),
                 nn.Linear(width // 4, 1),  # The authors' last ReLU can start dead, and then never learns.
             )
 
@@ -125,6 +128,8 @@ def train_trrmio(study: Study, options: TrRMIoOptions) -> TrRMIo:
     else:
         identity = [network.bart.identity, options.model_dump(exclude={"code", "quantile"})]
         notes = train(study, "trrmio", network, options, depends_on=identity)
+        if not options.tune_encoder:
+            notes.append("The recommender's BART encoder is frozen, and a linear layer learns in its place.")
     return TrRMIo(study, network, options, counts, notes=notes)
 
 
