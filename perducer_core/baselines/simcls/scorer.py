@@ -40,7 +40,7 @@ class Scorer(nn.Module):
         self.max_tokens = min(_MAX_TOKENS, self.lower.config.max_position_embeddings - 2)
 
     def train(self, mode: bool = True) -> Self:
-        """A few dozen updates cannot average out dropout, which moves the cosines more than the texts do."""
+        """With frozen layers there is no dropout, so that their states can be reused."""
         return super().train(mode and not self.frozen)
 
     def forward(self, source: str, summaries: Sequence[str]) -> Tensor:
