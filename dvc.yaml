@@ -23,6 +23,7 @@ stages:
       - perducer_core/graph/copies.py
       - perducer_core/graph/documents.py
       - perducer_core/graph/impressions.py
+      - perducer_core/graph/slates.py
       - perducer_core/graph/splits.py
       - perducer_core/graph/surrogates.py
       - perducer_core/graph/trajectory.py
@@ -222,7 +223,16 @@ stages:
       - perducer_core/graph/queries.py
       - perducer_core/graph/trajectory.py
       - perducer_core/inducer
-      - perducer_core/model
+      - perducer_core/model/attention.py
+      - perducer_core/model/batches.py
+      - perducer_core/model/bcell.py
+      - perducer_core/model/decoders.py
+      - perducer_core/model/dema.py
+      - perducer_core/model/dropout.py
+      - perducer_core/model/encoder.py
+      - perducer_core/model/inference.py
+      - perducer_core/model/network.py
+      - perducer_core/model/recurrence.py
       - perducer_core/phrases
       - perducer_core/text/embedder.py
       - perducer_core/text/sentences.py
@@ -252,6 +262,7 @@ stages:
         - data/artifacts/seeds
         - data/artifacts/vocabulary
         - data/artifacts/model
+        - stages/cues.py
         - stages/folds.py
         - stages/generate.py
         - stages/launch.py
@@ -280,7 +291,16 @@ stages:
         - perducer_core/inducer/memory.py
         - perducer_core/inducer/queries.py
         - perducer_core/inducer/ranking.py
-        - perducer_core/model
+        - perducer_core/model/attention.py
+        - perducer_core/model/batches.py
+        - perducer_core/model/bcell.py
+        - perducer_core/model/decoders.py
+        - perducer_core/model/dema.py
+        - perducer_core/model/dropout.py
+        - perducer_core/model/encoder.py
+        - perducer_core/model/inference.py
+        - perducer_core/model/network.py
+        - perducer_core/model/recurrence.py
         - perducer_core/phrases
         - perducer_core/summarizers
         - perducer_core/text/embedder.py
@@ -307,15 +327,211 @@ stages:
       outs:
         - data/artifacts/summaries/${item}.parquet
 
+  # The next three have no stages until their lists in params.yaml name some.
+  compare:
+    foreach: ${compare}
+    do:
+      cmd: python -m stages.compare ${item}
+      deps:
+        - data/artifacts/uig
+        - data/artifacts/references.parquet
+        - data/artifacts/keyphrases.parquet
+        - prompts
+        - stages/baselines.py
+        - stages/compare.py
+        - stages/cues.py
+        - stages/launch.py
+        - stages/project.py
+        - perducer_core/__init__.py
+        - perducer_core/cache.py
+        - perducer_core/device.py
+        - perducer_core/distributed.py
+        - perducer_core/errors.py
+        - perducer_core/files.py
+        - perducer_core/parallel.py
+        - perducer_core/pretrained.py
+        - perducer_core/quantize.py
+        - perducer_core/resources.py
+        - perducer_core/seeds.py
+        - perducer_core/settings.py
+        - perducer_core/store.py
+        - perducer_core/tables.py
+        - perducer_core/task.py
+        - perducer_core/baselines/cued.py
+        - perducer_core/baselines/fitting.py
+        - perducer_core/baselines/learner.py
+        - perducer_core/baselines/options.py
+        - perducer_core/baselines/prompting
+        - perducer_core/baselines/results.py
+        - perducer_core/baselines/simcls
+        - perducer_core/baselines/study.py
+        - perducer_core/graph/documents.py
+        - perducer_core/graph/impressions.py
+        - perducer_core/graph/queries.py
+        - perducer_core/graph/slates.py
+        - perducer_core/graph/splits.py
+        - perducer_core/graph/trajectory.py
+        - perducer_core/inducer/article.py
+        - perducer_core/inducer/lexicon.py
+        - perducer_core/inducer/library.py
+        - perducer_core/inducer/memory.py
+        - perducer_core/inducer/queries.py
+        - perducer_core/inducer/ranking.py
+        - perducer_core/model
+        - perducer_core/phrases
+        - perducer_core/readers/corpus.py
+        - perducer_core/summarizers
+        - perducer_core/text/embedder.py
+        - perducer_core/text/overlap.py
+        - perducer_core/text/sentences.py
+        - perducer_core/text/snowball.py
+        - perducer_core/text/stems.py
+        - perducer_core/text/wordnet.py
+        - perducer_core/text/words.py
+      params:
+        - systems.${item}
+        - evaluate_on
+        - k
+        - temperature
+        - top_p
+        - seed
+        - rollout
+        - history
+        - summarizer
+        - summarizers
+        - steering
+        - embedders
+        - profile
+        - profiles.${profile}.rollout
+        - profiles.${profile}.summarizer
+        - profiles.${profile}.steering
+      outs:
+        - data/artifacts/summaries/${item}
+
+  rival:
+    foreach: ${rivals}
+    do:
+      cmd: python -m stages.rival ${item}
+      deps:
+        - data/artifacts/uig
+        - data/artifacts/references.parquet
+        - stages/baselines.py
+        - stages/launch.py
+        - stages/project.py
+        - stages/rival.py
+        - perducer_core/__init__.py
+        - perducer_core/cache.py
+        - perducer_core/device.py
+        - perducer_core/distributed.py
+        - perducer_core/errors.py
+        - perducer_core/files.py
+        - perducer_core/parallel.py
+        - perducer_core/pretrained.py
+        - perducer_core/quantize.py
+        - perducer_core/resources.py
+        - perducer_core/seeds.py
+        - perducer_core/settings.py
+        - perducer_core/store.py
+        - perducer_core/tables.py
+        - perducer_core/task.py
+        - perducer_core/baselines/bart.py
+        - perducer_core/baselines/fitting.py
+        - perducer_core/baselines/gtp
+        - perducer_core/baselines/learner.py
+        - perducer_core/baselines/options.py
+        - perducer_core/baselines/pens
+        - perducer_core/baselines/recommenders
+        - perducer_core/baselines/results.py
+        - perducer_core/baselines/signature
+        - perducer_core/baselines/study.py
+        - perducer_core/graph/documents.py
+        - perducer_core/graph/impressions.py
+        - perducer_core/graph/queries.py
+        - perducer_core/graph/slates.py
+        - perducer_core/graph/splits.py
+        - perducer_core/graph/trajectory.py
+        - perducer_core/model
+        - perducer_core/phrases/candidates.py
+        - perducer_core/phrases/distinct.py
+        - perducer_core/phrases/tagger.py
+        - perducer_core/phrases/vocabulary.py
+        - perducer_core/phrases/yake_phrases.py
+        - perducer_core/readers/corpus.py
+        - perducer_core/summarizers
+        - perducer_core/text/embedder.py
+        - perducer_core/text/overlap.py
+        - perducer_core/text/sentences.py
+        - perducer_core/text/snowball.py
+        - perducer_core/text/stems.py
+        - perducer_core/text/vectors.py
+        - perducer_core/text/wordnet.py
+        - perducer_core/text/words.py
+      params:
+        - trained.${item}
+        - evaluate_on
+        - seed
+        - history
+        - embedders
+        - profile
+      outs:
+        - data/artifacts/summaries/${item}
+
+  outside:
+    foreach: ${outside}
+    do:
+      cmd: python -m stages.outside ${item}
+      deps:
+        - data/raw/outside/${item}
+        - data/artifacts/uig
+        - stages/launch.py
+        - stages/outside.py
+        - stages/project.py
+        - perducer_core/__init__.py
+        - perducer_core/cache.py
+        - perducer_core/device.py
+        - perducer_core/distributed.py
+        - perducer_core/errors.py
+        - perducer_core/files.py
+        - perducer_core/parallel.py
+        - perducer_core/pretrained.py
+        - perducer_core/quantize.py
+        - perducer_core/seeds.py
+        - perducer_core/settings.py
+        - perducer_core/store.py
+        - perducer_core/tables.py
+        - perducer_core/task.py
+        - perducer_core/baselines/outside.py
+        - perducer_core/baselines/results.py
+        - perducer_core/baselines/study.py
+        - perducer_core/graph/documents.py
+        - perducer_core/graph/queries.py
+        - perducer_core/graph/trajectory.py
+        - perducer_core/phrases/distinct.py
+        - perducer_core/phrases/vocabulary.py
+        - perducer_core/phrases/yake_phrases.py
+        - perducer_core/readers/delimited.py
+        - perducer_core/readers/headings.py
+        - perducer_core/readers/limits.py
+        - perducer_core/readers/pieces.py
+        - perducer_core/readers/records.py
+        - perducer_core/readers/streams.py
+        - perducer_core/readers/table.py
+        - perducer_core/readers/typed.py
+        - perducer_core/summarizers
+        - perducer_core/text/sentences.py
+        - perducer_core/text/snowball.py
+        - perducer_core/text/words.py
+      params:
+        - evaluate_on
+      outs:
+        - data/artifacts/summaries/${item}
+
   evaluate:
     cmd: python -m stages.evaluate
     deps:
       - data/artifacts/uig
       - data/artifacts/references.parquet
-      - data/artifacts/summaries/perducer.parquet
-      - data/artifacts/summaries/generic.parquet
-      - data/artifacts/summaries/plain.parquet
-      - data/artifacts/summaries/oracle.parquet
+      - data/artifacts/summaries
       - data/artifacts/drivers.parquet
       - data/artifacts/appeal.parquet
       - stages/evaluate.py
@@ -329,34 +545,44 @@ stages:
       - perducer_core/files.py
       - perducer_core/parallel.py
       - perducer_core/pretrained.py
+      - perducer_core/quantize.py
       - perducer_core/resources.py
       - perducer_core/seeds.py
       - perducer_core/settings.py
       - perducer_core/store.py
       - perducer_core/tables.py
       - perducer_core/task.py
+      - perducer_core/baselines/learner.py
+      - perducer_core/baselines/results.py
+      - perducer_core/baselines/study.py
       - perducer_core/evaluation
       - perducer_core/graph/documents.py
       - perducer_core/graph/impressions.py
+      - perducer_core/graph/queries.py
       - perducer_core/graph/trajectory.py
       - perducer_core/inducer/drivers.py
-      - perducer_core/text/embedder.py
-      - perducer_core/text/meteor.py
-      - perducer_core/text/overlap.py
-      - perducer_core/text/sentences.py
-      - perducer_core/text/stems.py
-      - perducer_core/text/wordnet.py
-      - perducer_core/text/words.py
+      - perducer_core/model
+      - perducer_core/phrases/distinct.py
+      - perducer_core/phrases/vocabulary.py
+      - perducer_core/phrases/yake_phrases.py
+      - perducer_core/summarizers
+      - perducer_core/text
     params:
       - dataset
       - test_dataset
       - summarizer
       - rollout
       - history
+      - compare
+      - rivals
+      - outside
+      - summarizers
+      - steering
       - measures
       - measure_models
       - profiles.${profile}.summarizer
       - profiles.${profile}.rollout
+      - profiles.${profile}.steering
       - evaluate_on
       - seed
     outs:

@@ -80,6 +80,11 @@ summarizers:
     model: google/flan-t5-base
     batch_size: 32
     precision: auto   # auto | int8, on a CPU
+  smollm2_135m:
+    backend: causal
+    model: HuggingFaceTB/SmolLM2-135M-Instruct
+    batch_size: 16
+    precision: auto
   smollm2_360m:
     backend: causal
     model: HuggingFaceTB/SmolLM2-360M-Instruct
@@ -90,6 +95,95 @@ summarizers:
     model: HuggingFaceTB/SmolLM2-1.7B-Instruct
     batch_size: 8
     precision: auto
+  # The paper's other five models. None of them has been run with this code; see docs/served-models.md.
+  # Prompts are cut to 2,048 tokens unless `context_tokens` allows more.
+  qwen2_5:
+    backend: causal
+    model: Qwen/Qwen2.5-0.5B-Instruct
+    batch_size: 8
+  mistral_7b:
+    backend: causal
+    model: mistralai/Mistral-7B-Instruct-v0.1   # the paper names no version, and describes this one
+    batch_size: 4
+  zephyr_7b:
+    backend: causal
+    model: HuggingFaceH4/zephyr-7b-beta
+    batch_size: 4
+  llama2_13b:
+    backend: causal
+    model: meta-llama/Llama-2-13b-chat-hf   # gated: accept its licence and log in to Hugging Face
+    batch_size: 2
+  deepseek_14b:
+    backend: causal
+    model: deepseek-ai/DeepSeek-R1-Distill-Qwen-14B
+    batch_size: 2
+    thinking_tokens: 2048   # beside the summary's own limit; the thinking is removed
+  served:                   # any OpenAI-compatible server: vLLM, llama.cpp, Ollama or a hosted service
+    backend: served
+    address:                # such as http://127.0.0.1:8000/v1
+    model:                  # the server's own name for it
+    key_variable: PERDUCER_API_KEY   # the NAME of the environment variable with the key, if one is needed
+    concurrency: 4          # requests at a time
+    timeout: 120            # seconds for one request
+    retries: 5
+    context_tokens:         # the server's context; null keeps prompts to 2,048 tokens
+    max_new_tokens:         # null is the data set's limit; a reply that reaches it is not scored
+    thinking_tokens: 0      # for a reasoning model, such as 2048
+  bart_cnn:
+    backend: vanilla        # takes no instruction: cues reach it as theme sentences before the article
+    model: facebook/bart-large-cnn
+    batch_size: 16
+    theme_sentences: 3
+  bigbird:                  # never run with its real weights
+    backend: vanilla
+    model: google/bigbird-pegasus-large-arxiv
+    batch_size: 4
+    theme_sentences: 3
+
+# For `compare`; see docs/comparisons.md. `summarizer: auto` is the run's own; `size` is auto | quick | paper.
+systems:
+  zero_shot: {method: zero_shot, summarizer: auto, size: auto}
+  two_shot: {method: two_shot, summarizer: auto, size: auto}
+  chaining: {method: chaining, summarizer: auto, size: auto}
+  retrieval: {method: retrieval, summarizer: auto, size: auto}
+  cued: {method: cues, summarizer: auto, cues: perducer}   # `perducer` again, with its seconds
+  unsteered: {method: cues, summarizer: auto, cues: perducer, steering: 0}
+  bart_plain: {method: cues, summarizer: bart_cnn, cues: plain}
+  bart_cued: {method: cues, summarizer: bart_cnn, cues: perducer}
+  bart_oracle: {method: cues, summarizer: bart_cnn, cues: oracle}
+  bigbird_plain: {method: cues, summarizer: bigbird, cues: plain}
+  bigbird_cued: {method: cues, summarizer: bigbird, cues: perducer}
+  bigbird_oracle: {method: cues, summarizer: bigbird, cues: oracle}
+  simcls_plain: {method: simcls, summarizer: bart_cnn, cues: plain, size: auto}
+  simcls_cued: {method: simcls, summarizer: bart_cnn, cues: perducer, size: auto}
+  simcls_oracle: {method: simcls, summarizer: bart_cnn, cues: oracle, size: auto}
+
+# For `rivals`; see docs/rivals.md.
+trained:
+  gtp:
+    method: gtp
+    size: auto                # auto | quick | paper
+    protocol: zero_shot       # zero_shot | intra_user | inter_user
+    sampling: random          # random | diversity | similarity: a reader's summaries to fine-tune on
+    control_code: true
+    masked_user_modelling: true
+    self_boosting: true
+    pretrain_on: pens_sh      # pens_sh | pens | none
+    fusion: late              # late | early
+    recommender:
+      trained: true           # false takes the code from plain BART
+      code: interested        # interested | history | user
+      quantile: 0.5           # the share of a history, least popular first, that is `interested`
+  gtp_intra: {method: gtp, size: auto, protocol: intra_user}
+  gtp_inter: {method: gtp, size: auto, protocol: inter_user}
+  pens_nrms_1: {method: pens, size: auto, recommender: {encoder: nrms}, injection: 1}
+  pens_nrms_2: {method: pens, size: auto, recommender: {encoder: nrms}, injection: 2}
+  pens_naml_1: {method: pens, size: auto, recommender: {encoder: naml}, injection: 1}
+  pens_naml_2: {method: pens, size: auto, recommender: {encoder: naml}, injection: 2}
+  pens_ebnr_1: {method: pens, size: auto, recommender: {encoder: ebnr}, injection: 1}
+  pens_ebnr_2: {method: pens, size: auto, recommender: {encoder: ebnr}, injection: 2}
+  sp_individual: {method: signature, size: auto, selection: individual}
+  sp_holistic: {method: signature, size: auto, selection: holistic}
 
 profiles:
   quick:              # small models and our defaults: minutes on two cores

@@ -79,6 +79,9 @@ def oracle_rankings(references: Mapping[int, str], *, language: str) -> Rankings
 
 
 def steering_notes(summarizer: SummarizerSettings, steering: float) -> list[str]:
-    if summarizer.backend != "served" or not steering:
-        return []
-    return ["A served model cannot be steered, so its cues are only in the prompt, as with `steering: 0`."]
+    """What the results must say where the back end cannot do as `steering` asks."""
+    notes = {
+        "served": "A served model cannot be steered, so its cues are only in the prompt.",
+        "vanilla": "A vanilla summarizer is not steered: its cues only choose its theme sentences.",
+    }
+    return [notes[summarizer.backend]] if steering and summarizer.backend in notes else []
