@@ -45,6 +45,7 @@ class Options(Section):
         return self
 
 
+# A few dozen updates are all that a CPU affords, so the rate is far above the paper's.
 _QUICK = {"learning_rate": 1e-4, "batch_size": 4, "warmup": 4, "decay": "linear", "max_validation": 12}
 _PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
@@ -82,7 +83,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 }
 _INTRA_USER: dict[str, dict[str, Any]] = {
     "quick": {
-        "shots": 8,
+        "shots": 12,
         "finetuning": {"epochs": 1, "batch_size": 4, "learning_rate": 5e-5, "max_validation": 1},
     },
     "paper": {

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from perducer_core.baselines.gtp.customizer import Customizer
 from perducer_core.baselines.gtp.generator import Generator
+from perducer_core.baselines.gtp.notes import on_cuts, on_lessons, on_targets
 from perducer_core.baselines.gtp.protocols import (
     Lesson,
     Written,
@@ -32,8 +32,7 @@ def run(study: Study, entry: Entry) -> Outcome:
     generator = Generator(study, options)
     sources = Sources(study, options, generator, recommender)
     customizer = new_customizer(sources)
-    if options.pretrain_on != "none":
-        pretrain(customizer, sources)
+    pretrained_on = 0 if options.pretrain_on == "none" else pretrain(customizer, sources)
 
     lessons = _lessons(sources, written)
     taught = [lesson for lesson in lessons if lesson.training]
@@ -54,8 +53,9 @@ def run(study: Study, entry: Entry) -> Outcome:
         figures=recommender.figures if recommender else {},
         notes=[
             *(recommender.notes if recommender else ()),
-            *_notes_on_reading(sources, customizer),
-            *_notes_on_lessons(study, options, taught, untaught=len(untaught)),
+            *on_targets(study, options, pretrained_on=pretrained_on),
+            *on_cuts(sources, customizer),
+            *on_lessons(study, options, taught, untaught=len(untaught)),
         ],
     )
 
@@ -81,16 +81,12 @@ def _lessons(sources: Sources, written: Written) -> list[Lesson]:
         return [Lesson([], [], study.queries)]
     sampler = Sampler(
         options.sampling,
-        SentenceEmbedder(_embedder(study)).embed,
+        SentenceEmbedder(study.settings.embedders.for_language(study.task.language)).embed,
         lambda doc_ids: [draft.text for draft in sources.generator.drafts(doc_ids)],
     )
     if options.protocol == "intra_user":
         return intra_user(study, written, sampler, shots=options.shots)
     return inter_user(study, written, sampler, shots=options.shots, groups=options.groups)
-
-
-def _embedder(study: Study) -> str:
-    return study.settings.embedders.for_language(study.task.language)
 
 
 def _with_cost_of(draft: Reply, reply: Reply) -> Reply:
@@ -99,42 +95,3 @@ def _with_cost_of(draft: Reply, reply: Reply) -> Reply:
         prompt_tokens=(draft.prompt_tokens or 0) + (reply.prompt_tokens or 0),
         seconds=(draft.seconds or 0.0) + (reply.seconds or 0.0),
     )
-
-
-def _notes_on_reading(sources: Sources, customizer: Customizer) -> list[str]:
-    study, options, generator = sources.study, sources.options, sources.generator
-    targets, notes = study.general_targets(), []
-    if any(target != study.documents[doc_id].title for doc_id, target in targets):
-        notes.append("GTP's general targets are readers' summaries, in place of editors' headlines.")
-    if (most := options.generator.max_examples) and most < len(targets):
-        notes.append(f"GTP's generator is trained on {most:,} of {len(targets):,} examples.")
-    doc_ids = list(dict.fromkeys(query.doc_id for query in study.queries))
-    read = {
-        "generator": (generator.bart, map(generator.article, doc_ids)),
-        "customizer": (customizer, sources.texts(doc_ids).values()),
-    }
-    for name, (writer, texts) in read.items():
-        if cut := writer.count_cut(texts):
-            notes.append(
-                f"GTP's {name} reads {writer.source_tokens} tokens, which cuts its input for {cut:,} of "
-                f"{len(doc_ids):,} articles."
-            )
-    return notes
-
-
-def _notes_on_lessons(study: Study, options: Options, taught: list[Lesson], *, untaught: int) -> list[str]:
-    if options.protocol == "zero_shot":
-        return []
-    most = options.finetuning.max_examples
-    summaries = sum(len(lesson.training[:most]) for lesson in taught)
-    notes = [
-        f"GTP is fine-tuned {len(taught):,} times ({options.protocol}), on {summaries:,} summaries in all."
-    ]
-    if untaught:
-        notes.append(
-            f"{untaught:,} of {len(study.queries):,} queries get GTP without fine-tuning, since their "
-            "readers had written no summary before them."
-        )
-    if options.sampling != "random":
-        notes.append(f"For {options.sampling} sampling, {_embedder(study)} stands in for SimCSE.")
-    return notes

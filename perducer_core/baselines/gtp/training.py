@@ -47,8 +47,8 @@ def new_customizer(sources: Sources) -> Customizer:
     return customizer
 
 
-def pretrain(customizer: Customizer, sources: Sources) -> None:
-    """The epoch is chosen by the text's loss alone."""
+def pretrain(customizer: Customizer, sources: Sources) -> int:
+    """Returns the number of examples. The epoch is chosen by the text's loss alone."""
     study, options, regime = sources.study, sources.options, sources.options.pretraining
     shared, masked = options.pretrain_on == "pens_sh", options.masked_user_modelling and customizer.reads_code
     examples = (
@@ -67,6 +67,7 @@ def pretrain(customizer: Customizer, sources: Sources) -> None:
         depends_on=[customizer.identity, masked, _digest(customizer, parts)],
         validation_loss=customizer.loss,
     )
+    return len(training)
 
 
 def teach_and_write(customizer: Customizer, sources: Sources, lessons: Sequence[Lesson]) -> dict[int, Reply]:
