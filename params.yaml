@@ -132,7 +132,7 @@ summarizers:
   bart_cnn:
     backend: vanilla        # takes no instruction: cues reach it as theme sentences before the article
     model: facebook/bart-large-cnn
-    batch_size: 16
+    batch_size: 32
     theme_sentences: 3
   bigbird:                  # never run with its real weights
     backend: vanilla

@@ -144,7 +144,7 @@ class SummarizerSettings(Section):
     # vanilla
     theme_sentences: PositiveInt = 3
     beams: PositiveInt | None = None  # None is the model's own number
-    # served
+    # served; vanilla reads max_new_tokens too
     address: str | None = None
     key_variable: str = "PERDUCER_API_KEY"  # the name of the environment variable that holds the key
     concurrency: PositiveInt = 4
@@ -266,9 +266,10 @@ class Settings(Section):
                     + ", ".join(self.summarizers)
                 )
         names = [*self.compare, *self.rivals, *map(outside_name, self.outside)]
+        for name in (*self.compare, *self.rivals, *self.outside):
+            if not re.fullmatch(r"\w[\w.-]*", name):  # DVC puts it into a command, unquoted.
+                raise ValueError(f"{name!r} cannot name a system; use only letters, digits, '.', '-' and '_'")
         for name in names:
-            if not re.fullmatch(r"\w[\w-]*", name):
-                raise ValueError(f"{name!r} cannot name a system; use letters, digits, - and _")
             if name in (*SYSTEMS, *RESERVED) or names.count(name) > 1:
                 raise ValueError(f"two rows of the results would be called {name!r}; rename or remove one")
         return self

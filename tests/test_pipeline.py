@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 import yaml
 
+from perducer_core.project.parameters import with_needed_keys
 from perducer_core.settings import SYSTEMS, Settings, load_settings
 from stages import project
 
@@ -143,7 +144,13 @@ def test_another_data_set_can_be_the_test_set():
 
 
 def test_dvc_reruns_only_what_a_parameter_touches():
-    for name in ("perducer_core", "stages"):
+    """On the first release's parameters, as an upgrade leaves them."""
+    release = {"pipeline": (ROOT / "dvc.yaml").read_bytes(), "defaults": (ROOT / "params.yaml").read_bytes()}
+    Path("params.yaml").write_bytes(with_needed_keys(Path("params.yaml"), **release)[0])
+    values = yaml.safe_load(Path("params.yaml").read_text())
+    values["systems"]["retrieval"]["summarizer"] = "tiny"
+    Path("params.yaml").write_text(yaml.safe_dump(values))
+    for name in ("perducer_core", "stages", "prompts"):
         shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("dvc.yaml", ".dvcignore", ".gitignore"):
         shutil.copy(ROOT / name, name)
@@ -161,12 +168,26 @@ def test_dvc_reruns_only_what_a_parameter_touches():
         return {name.split("@")[0] for name in re.findall(r"Running stage '(.+)'", shell(command))}
 
     shell("git init -q && git config user.name Test && git config user.email test@example.org && dvc init -q")
-    assert stages_run("dvc repro") == set(DVC_STAGES)
+    assert stages_run("dvc repro") == set(DVC_STAGES) - {"compare", "rival", "outside"}
     shell("git add -A && git commit -qm Run")
     assert stages_run("dvc repro") == set()
     assert stages_run("dvc exp run -S k=1") == {"generate", "evaluate"}
     assert "oracle.rouge_l" in shell("dvc metrics diff")
     assert shell("python -m stages.show").count("Their own") == 3
+
+    # An outside system that cheats, and answers all but one query.
+    shell("python -c 'from perducer_core.cli import main; main()' queries asked")
+    asked = pl.read_ndjson("asked/queries.jsonl").select("query_id", "user_id", "doc_id")
+    answers = asked.join(project.read_queries("test").select("query_id", summary="reference"), on="query_id")
+    project.OUTSIDE.mkdir()
+    answers[1:].write_csv(project.OUTSIDE / "mine.csv")
+    before = metrics()
+    added = "dvc exp run -S 'compare=[retrieval]' -S 'outside=[mine.csv]'"
+    assert stages_run(added) == {"compare", "outside", "evaluate"}
+    assert {name: metrics()[name] for name in before} == before
+    assert (metrics()["mine"]["rouge_l"], metrics()["mine"]["failed"]) == (1, 1)
+    assert {"gain", "lift", "prompt_tokens", "seconds"} <= metrics()["retrieval"].keys()
+    assert "PerDucer is behind mine" in (project.RESULTS / "report.html").read_text()
 
 
 def test_a_missing_data_set_gets_a_message_and_no_traceback():

@@ -60,3 +60,25 @@ def test_only_logs_cap_their_test_queries_unasked():
 def test_a_wrong_value_names_its_key_and_what_is_allowed(load, changes, message):
     with pytest.raises(PerDucerError, match=message):
         load(**changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"compare": ["three_shot"]}, "compare has 'three_shot'; use entries of `systems`: zero_shot"),
+        ({"rivals": ["two_shot"]}, "rivals has 'two_shot'; use entries of `trained`: gtp"),
+        ({"outside": ["noise.csv"]}, "two rows of the results would be called 'noise'"),
+        ({"outside": ["gtp.csv"], "rivals": ["gtp"]}, "two rows of the results would be called 'gtp'"),
+        ({"outside": ["../mine.csv"]}, "cannot name a system"),
+        ({"outside": ["mine.csv; ls"]}, "cannot name a system"),
+        (
+            {"compare": ["x"], "systems": {"x": {"method": "cues", "summarizer": "big"}}},
+            "x.summarizer is 'big'",
+        ),
+    ],
+)
+def test_a_baseline_must_exist_and_have_a_name_of_its_own(changes, message, tmp_path):
+    values = yaml.safe_load((Path(__file__).parents[1] / "params.yaml").read_text())
+    (path := tmp_path / "params.yaml").write_text(yaml.safe_dump(values | changes, sort_keys=False))
+    with pytest.raises(PerDucerError, match=message):
+        load_settings(path)

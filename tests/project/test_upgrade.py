@@ -9,10 +9,12 @@ from perducer_core import __version__
 from perducer_core.errors import PerDucerError
 from perducer_core.project.create import create
 from perducer_core.project.drift import warn_of_drift
+from perducer_core.project.git import Git
 from perducer_core.project.manifest import MANIFEST
 from perducer_core.project.parameters import with_needed_keys
 from perducer_core.project.release import CODE, release_files
 from perducer_core.project.upgrade import upgrade
+from perducer_core.settings import load_settings
 
 CHECKOUT = Path(__file__).parents[2]
 INIT, TRAIN, SEED = "perducer_core/__init__.py", "stages/train.py", "stages/seed.py"
@@ -177,3 +179,27 @@ profiles:
         .replace("mine:\n", "mine:\n    precision: int8\n")
         + "workers: 1\nrivals: []\n"
     )
+
+
+@pytest.mark.parametrize("released", ["params_v1.yaml", "params_v2.yaml"])
+def test_released_parameters_gain_the_baselines_and_keep_their_values(released, tmp_path):
+    old, path = CHECKOUT / "tests" / released, tmp_path / "params.yaml"
+    defaults = (CHECKOUT / "params.yaml").read_bytes()
+    path.write_bytes(with_needed_keys(old, pipeline=NEW["dvc.yaml"].encode(), defaults=defaults)[0])
+    before, after = load_settings(old), load_settings(path)
+    new = {"systems", "trained", "summarizers"}
+    assert after.model_dump(exclude=new) == before.model_dump(exclude=new)
+    assert before.summarizers.items() <= after.summarizers.items()
+    assert {"two_shot", "gtp"} <= after.systems.keys() | after.trained.keys()
+    assert all(after.summarizer_of(entry) for entry in after.systems.values())
+
+
+def test_a_clone_of_the_source_can_keep_its_released_parameters(root, git, write, monkeypatch):
+    write(root, {"dvc.yaml": NEW["dvc.yaml"], "params.yaml": (CHECKOUT / "params.yaml").read_text()})
+    git(root, "init")
+    Git(root).commit(["dvc.yaml", "params.yaml"], "The release")
+    write(root, {"params.yaml": (CHECKOUT / "tests/params_v2.yaml").read_text().replace("k: 10", "k: 7")})
+    Git(root).commit(["params.yaml"], "My parameters")
+    monkeypatch.setattr("perducer_core.project.upgrade.PACKAGE", root.resolve() / "perducer_core")
+    assert "gained: compare, rivals, outside" in upgrade(root)[0]
+    assert yaml.safe_load((root / "params.yaml").read_text()).items() >= {"k": 7, "rivals": []}.items()
