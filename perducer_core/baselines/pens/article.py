@@ -2,15 +2,23 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from perducer_core.baselines.recommenders.vocabulary import END, PAD, SPECIALS, UNKNOWN, Vocabulary, tokens
+from perducer_core.baselines.recommenders.vocabulary import (
+    END,
+    PAD,
+    SPECIALS,
+    TOKEN,
+    UNKNOWN,
+    Vocabulary,
+    tokens,
+)
 from perducer_core.baselines.study import Study
 from perducer_core.device import choose_device
 
@@ -32,15 +40,16 @@ def common_words(study: Study, vocabulary: Vocabulary, *, min_articles: int) -> 
 
 
 class Article:
-    """The words that the vocabulary lacks take the ids that follow its own, in order of appearance."""
+    """A body's opening. The words that the vocabulary lacks take the ids that follow its own."""
 
     def __init__(self, body: str, vocabulary: Vocabulary, *, max_tokens: int) -> None:
-        self._body, self._vocabulary = body, vocabulary
-        found = tokens(body)
-        self.cut, self._tokens = len(found) > max_tokens, found[:max_tokens]
-        self._own_words = list(dict.fromkeys(word for word in self._tokens if word not in vocabulary.index))
+        body = unicodedata.normalize("NFC", body)
+        beyond = next(islice(TOKEN.finditer(body), max_tokens, None), None)
+        self.cut, self.opening = beyond is not None, body[: beyond.start()] if beyond else body
+        self._vocabulary, read = vocabulary, tokens(self.opening)
+        self._own_words = list(dict.fromkeys(word for word in read if word not in vocabulary.index))
         self._own_ids = {word: number for number, word in enumerate(self._own_words, len(vocabulary.words))}
-        self.ids = self._encode(self._tokens) or [UNKNOWN]  # Attention needs something to rest on.
+        self.ids = self._encode(read) or [UNKNOWN]  # Attention needs something to rest on.
 
     def target(self, summary: str, *, max_tokens: int) -> list[int]:
         """The ids of the words that can be generated or copied, then END."""
@@ -73,28 +82,16 @@ class Article:
     def _typography(self) -> tuple[dict[str, str], dict[tuple[str, str], bool]]:
         """Each token's spelling, and whether a space parts each pair of neighbours."""
         spellings: dict[str, str] = {}
-        gaps = {}
-        for (before, word), (spelling, spaced) in zip(
-            pairwise([".", *self._tokens]), self._as_printed(), strict=True
-        ):
-            gaps[before, word] = spaced
+        gaps, before, end = {}, ".", -1
+        for match in TOKEN.finditer(self.opening):
+            word = match[0].lower()
+            gaps[before, word] = match.start() > end
             if before not in _SENTENCE_OPENERS:
-                spellings[word] = max(spelling, spellings.get(word, ""))  # Lower case wins.
+                spellings[word] = max(match[0], spellings.get(word, ""))  # Lower case wins.
             elif word in self._own_ids:  # A rare word may be a name.
-                spellings.setdefault(word, spelling)
+                spellings.setdefault(word, match[0])
+            before, end = word, match.end()
         return spellings, gaps
-
-    def _as_printed(self) -> Iterator[tuple[str, bool]]:
-        """Each token's letters in the body, and whether a space comes before them."""
-        printed = unicodedata.normalize("NFC", self._body)
-        lowered = printed.lower()
-        if len(lowered) != len(printed):  # İ has two characters in lower case.
-            printed = lowered
-        end = 0
-        for word in self._tokens:
-            start = lowered.index(word, end)
-            yield printed[start : start + len(word)], start > end or not end
-            end = start + len(word)
 
 
 def padded(rows: Sequence[Sequence[int]], *, fill: int = PAD) -> Tensor:

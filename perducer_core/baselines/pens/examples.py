@@ -76,12 +76,13 @@ class Corpus:
         """The bodies' ids, [batch, tokens], and the user vectors, [batch, user_width]."""
         users = self.recommender.user_vectors([_history(each) for each in examples])
         if any(average := [each.events is None for each in examples]):
-            users = torch.where(torch.tensor(average)[:, None], self._average_user, users)
+            users = torch.where(torch.tensor(average)[:, None], self.readers.mean(0), users)
         return padded([self.article(each.doc_id).ids for each in examples]), users.to(choose_device())
 
     @cached_property
-    def _average_user(self) -> Tensor:
-        return self.recommender.user_vectors([opened(each.events) for each in self.study.training]).mean(0)
+    def readers(self) -> Tensor:
+        """The training readers' vectors, from all that they opened: [readers, user_width]."""
+        return self.recommender.user_vectors([opened(each.events) for each in self.study.training])
 
 
 def _history(example: Example) -> list[str]:

@@ -49,6 +49,16 @@ class PointerGenerator(nn.Module):
         self.merge = nn.Linear((2 if injection == 1 else 3) * width, width)
         self.generate = nn.Linear(width, self.words)
         self.gate = nn.Linear(width, 1)
+        self.user_mean = nn.Buffer(torch.zeros(user_width))
+        self.user_spread = nn.Buffer(torch.ones(()))
+
+    def standardize(self, users: Tensor) -> None:
+        """From now on, centre and scale user vectors as these would be: [readers, user_width].
+
+        Readers' vectors have so much in common that a short training would not find what tells them apart.
+        """
+        self.user_mean.copy_(users.mean(0))
+        self.user_spread.fill_(float(users.var(0, correction=0).mean().sqrt()) or 1)
 
     def read(self, ids: Tensor, users: Tensor) -> tuple[Memory, State]:
         """Bodies [batch, tokens], padded on the right, and their readers [batch, user_width]."""
@@ -58,6 +68,7 @@ class PointerGenerator(nn.Module):
         ahead, behind = self.forwards(words)[0], self.backwards(_take(words, mirrored))[0]
         states = torch.cat([ahead, _take(behind, mirrored)], dim=-1)
 
+        users = (users - self.user_mean) / self.user_spread
         if self.user_query is None:  # Type 1: the reader sets the decoder's first state.
             origin, interest = users, states[:, :1, :0]
         else:  # Type 2: the article does, and the reader attends to it.

@@ -23,6 +23,8 @@ def pretrain(network: PointerGenerator, corpus: Corpus, options: PensOptions) ->
         return network.likelihood_loss(*corpus.inputs(examples), padded(targets, fill=END))
 
     training, validation = pretraining_examples(corpus.study, own_summaries=options.own_summaries)
+    if any(each.events is not None for each in training):
+        network.standardize(corpus.readers)
     fit(
         corpus.study,
         "pens/pretraining",
@@ -33,10 +35,10 @@ def pretrain(network: PointerGenerator, corpus: Corpus, options: PensOptions) ->
         options.pretraining,
         depends_on=[corpus.identity, options.own_summaries, options.dropout],
     )
-    return _notes(corpus, training)
+    return _notes(corpus, training, most=options.pretraining.max_examples)
 
 
-def _notes(corpus: Corpus, examples: Sequence[Example]) -> list[str]:
+def _notes(corpus: Corpus, examples: Sequence[Example], *, most: int | None) -> list[str]:
     total = dropped = cut = 0
     for each in examples:
         words = tokens(each.summary or "")
@@ -56,4 +58,6 @@ def _notes(corpus: Corpus, examples: Sequence[Example]) -> list[str]:
             f"{own} of those summaries are readers' own, each learnt with its reader's vector. The published "
             "model learns from editors' headlines alone."
         )
+    if most and most < len(examples):
+        notes.append(f"Pre-training used a sample of {most} of them.")
     return notes

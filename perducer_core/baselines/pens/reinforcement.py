@@ -88,12 +88,12 @@ def earnings(
     return [
         rewards.step_rewards(
             headline,
-            rewards.clauses(corpus.study.documents[doc_id].body),
+            rewards.clauses(article.opening),
             steps=min(len(headline) + 1, written.shape[1]),
             personalization=personalization,
             fluency=rewards.fluency(headline, perplexity),
         )
-        for doc_id, headline, personalization, perplexity in zip(
-            doc_ids, headlines, appeal, perplexities, strict=True
+        for article, headline, personalization, perplexity in zip(
+            articles, headlines, appeal, perplexities, strict=True
         )
     ]
