@@ -10,10 +10,14 @@ from perducer_core.baselines.signature.loading import load, load_config, tokeniz
 from perducer_core.errors import PerDucerError
 
 _BATCH = 64
+_LENGTH = 20**0.5  # so that a dot product is 20 times the cosine, the scale that Sentence-BERT trains at
 
 
 class TextEncoder(nn.Module):
-    """DPR's vector is its first token's. Any other model's is the mean over tokens, as in Sentence-BERT."""
+    """DPR's vector is its first token's. Any other model's is the mean over tokens, as in Sentence-BERT.
+
+    Those models are trained on cosines, so their lengths mean nothing, and are made equal.
+    """
 
     def __init__(self, model: str, *, tokens: int) -> None:
         super().__init__()
@@ -36,7 +40,7 @@ class TextEncoder(nn.Module):
         if self._is_dpr:
             return output.pooler_output
         mask = batch["attention_mask"][..., None]
-        return (output.last_hidden_state * mask).sum(dim=1) / mask.sum(dim=1)
+        return _LENGTH * nn.functional.normalize((output.last_hidden_state * mask).sum(dim=1), dim=-1)
 
     @torch.no_grad()
     def vectors(self, texts: Iterable[str]) -> dict[str, Tensor]:

@@ -55,7 +55,7 @@ def preset(size: str, *, holistic: bool) -> dict[str, Any]:
 def _quick(holistic: bool) -> dict[str, Any]:
     encoder = "sentence-transformers/all-MiniLM-L6-v2"
     return {
-        "k": 3,
+        "k": 1,
         "keyphrase_model": None,
         "selector": {
             "phrase_model": encoder,
@@ -78,7 +78,7 @@ def _quick(holistic: bool) -> dict[str, Any]:
             "model": "facebook/bart-base",
             "source_tokens": 256,
             "frozen_layers": 3,
-            "training_phrases": "all",
+            "training_phrases": "one",
             "beams": 1,
             "training": {
                 "epochs": 1,
@@ -86,7 +86,7 @@ def _quick(holistic: bool) -> dict[str, Any]:
                 "learning_rate": 2e-4,
                 "warmup": 4,
                 "decay": "linear",
-                "max_examples": 320,
+                "max_examples": 480,
                 "max_validation": 16,
             },
         },

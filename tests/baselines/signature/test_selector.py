@@ -76,5 +76,8 @@ def test_weights_that_a_checkpoint_lacks_are_not_made_up(encoders):
 def test_padding_changes_no_vector_and_special_tokens_stay_text(encoders):
     encoder = TextEncoder(encoders["BertModel"], tokens=6)
     torch.testing.assert_close(encoder(["buses", "the first electric buses"])[0], encoder(["buses"])[0])
+    torch.testing.assert_close(
+        encoder(["buses", "the first bank"]).square().sum(dim=1), torch.full((2,), 20.0)
+    )
     assert encoder.tokenizer.encode("[SEP]").count(encoder.tokenizer.sep_token_id) == 1
     assert encoder.count_cut(["the first electric buses", "the first electric buses entered"]) == 1

@@ -64,11 +64,22 @@ def test_the_generator_learns_from_editors_and_readers_but_not_from_surrogates(s
 
 
 @pytest.mark.models
-@pytest.mark.parametrize("phrases", ["all", "one"])
-def test_the_generators_loss_falls_and_the_phrases_decide_its_headline(study, options, phrases):
+@pytest.mark.parametrize(("phrases", "allowed"), [("all", ["bank; hall"]), ("one", ["bank", "hall"])])
+def test_a_target_is_asked_for_by_its_own_phrases(study, options, monkeypatch, phrases, allowed):
+    study = about_one_article(study, Event(SUMMARIZE, "a", "The bank sells its hall"))
+    chosen = options(generator={"training_phrases": phrases}).generator
+    monkeypatch.setattr("perducer_core.baselines.signature.generator.fit", lambda *given, **_: given[4])
+    pairs = train_generator(study, load_generator(study, chosen), NounPhrases("en"), chosen)
+    assert pairs[-1] in [
+        (f"{each} | {study.documents['a'].body}", "The bank sells its hall") for each in allowed
+    ]
+
+
+@pytest.mark.models
+def test_the_generators_loss_falls_and_the_phrases_decide_its_headline(study, options):
     study = about_one_article(study, Event(SUMMARIZE, "a", "Jobs go"), Event(SUMMARIZE, "a", "Hall is sold"))
     regime = {"epochs": 80, "learning_rate": 0.01}
-    chosen = options(generator={"training": regime, "training_phrases": phrases}).generator
+    chosen = options(generator={"training": regime}).generator
     generator = load_generator(study, chosen)
     curve = train_generator(study, generator, NounPhrases("en"), chosen)
     assert curve[-1][0] < 0.1 * curve[0][0]
@@ -99,7 +110,7 @@ def test_no_test_article_is_trained_on_and_no_querys_title_is_read(small, entry,
 
     def result(name, changes):
         monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / name))
-        outcome = run(replace(small, documents=small.documents | changes), entry())
+        outcome = run(replace(small, documents=small.documents | changes), entry(k=3))
         return weights(), outcome.cues, [reply.text for reply in outcome.replies.values()]
 
     first = result("first", {})
