@@ -78,14 +78,13 @@ def test_both_are_exported_and_the_encoder_loads_and_continues_a_history(results
     assert results["difference"] < 1e-5
 
 
-def test_a_stage_that_depends_on_a_new_files_importer_depends_on_the_file():
-    importers = {"summarizers": "load.py", "model": "network.py"}
+@pytest.mark.parametrize(("folder", "importer"), [("summarizers", "load.py"), ("model", "network.py")])
+def test_the_page_names_the_stages_that_would_miss_a_new_file(folder, importer):
     stages = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]
-    for path in map(Path, new_files()):
-        for name, stage in stages.items():
-            deps = stage.get("do", stage)["deps"]
-            if any(map(path.with_name(importers[path.parent.name]).is_relative_to, deps)):
-                assert any(map(path.is_relative_to, deps)), f"{name} would miss {path}"
+    deps = {name: stage.get("do", stage)["deps"] for name, stage in stages.items()}
+    by_file = {name for name in stages if f"perducer_core/{folder}/{importer}" in deps[name]}
+    [advice] = re.findall(rf"^\| A file in `{folder}/` \|(.*)", PAGE.read_text(encoding="utf-8"), re.M)
+    assert by_file == {name for name in stages if f"`{name}`" in advice}
 
 
 def main():
