@@ -43,13 +43,11 @@ def pens_slates(split: Split) -> pl.DataFrame:
 
     Half of its readers choose a recommender's epoch, and the other half test it.
     """
-    logged = split.history.filter(partition="valid")
-    skipped = pl.col("action") == SKIP
-    # The log also lists earlier clicks, which belong to no impression.
-    logged = logged.filter(skipped.any().over(_SLATE))
+    in_impression = (pl.col("action") == SKIP).any().over(_SLATE)  # The logs also list earlier clicks.
+    logged = split.history.filter(partition="valid").filter(in_impression)
     readers = sorted(logged["user_id"].unique(), key=digest)
     asked = logged.select(pl.col(*_PAIR).cast(pl.String), fold=0, split=pl.lit("validation"))
-    others = split.training.filter(~is_among("user_id", readers))
+    others = split.training.filter(in_impression, ~is_among("user_id", readers))
     impressions = held_out_impressions(pl.concat([others, logged.select(others.columns)]), asked)
     half = pl.when(is_among("user_id", readers[1::2])).then(pl.lit("test")).otherwise("split")
     return document_slates(impressions.with_columns(split=half), logged, split)

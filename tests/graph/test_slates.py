@@ -71,13 +71,13 @@ def test_caps_leave_each_slate_a_click_and_a_skip(monkeypatch):
 
 
 def test_pens_divides_its_validation_readers_and_ignores_their_listed_history():
-    training = log(("t", 1, "x", "y"), ("u", 1, "p", "q"), partition="train")
+    training = log(("s", 1, "y", ""), ("t", 1, "x", "y"), ("u", 1, "p", "q"), partition="train")
     valid = log(("u", 2, "a", ""), ("u", 3, "x", "yq"), ("v", 4, "y", "x"), partition="valid")
     history = pl.concat([training.filter(user_id="u"), valid])
     found = slates.pens_slates(Split(training, history, pl.DataFrame()))
     assert sorted(listed(found)) == [("u", 3, "x", "qy"), ("v", 0, "y", "x")]
     assert found.select("split", "user_id").n_unique() == found["split"].n_unique() == 2
-    # Before v came, both t and u had opened x and skipped y.
+    # Before v came, t and u had opened x and skipped y. The click by s is in no impression.
     assert found.filter(user_id="v")["popularity"].to_list() == [3 / 4, 1 / 4]
     assert slates.pens_slates(Split(training, history.filter(action="click"), pl.DataFrame())).is_empty()
 

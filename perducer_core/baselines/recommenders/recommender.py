@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -116,7 +116,7 @@ def train(
             f"{name} cannot be trained on this data set: it needs a reader who opened two training articles "
             "and passed over another. Remove this rival from `rivals`."
         )
-    slates = held_out_slates(study, "validation")
+    slates: Sequence[Any] = held_out_slates(study, "validation")  # `fit` is typed for one kind of example.
     fit(
         study,
         f"recommenders/{name}",

@@ -19,7 +19,7 @@ from perducer_core.baselines.study import Study
 from perducer_core.graph.documents import Document
 from perducer_core.seeds import derive_seed
 
-_REMEMBERED_TOKENS = 2**18  # of a frozen encoder's states: 0.8 GB at BART-base's width
+_REMEMBERED_TOKENS = 2**20  # of a frozen encoder's states, in float16: 1.6 GB at BART-base's width
 
 
 class BartNetwork(ClickNetwork):
@@ -52,7 +52,7 @@ class BartNetwork(ClickNetwork):
             return self.news_pool(*self.bart.read(texts))
         rows = [self._remembered(text) for text in texts]
         _, mask = padded([range(len(row)) for row in rows], self.device)
-        return self.news_pool(pad_sequence(rows, batch_first=True), mask)
+        return self.news_pool(pad_sequence(rows, batch_first=True).float(), mask)
 
     def news(self, articles: Sequence[Document]) -> Tensor:
         news = super().news(articles)
@@ -76,7 +76,7 @@ class BartNetwork(ClickNetwork):
     def _frozen_states(self, text: str) -> Tensor:
         """[tokens, width], the same whether or not training asks first."""
         with torch.autocast(self.device.type, enabled=False):
-            return self.bart.eval().read([text]).states[0]
+            return self.bart.eval().read([text]).states[0].half()
 
 
 class TrRMIo(Recommender):

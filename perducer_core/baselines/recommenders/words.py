@@ -115,12 +115,12 @@ class WordNetwork(ClickNetwork):
 
     def start_as_mean(self) -> None:
         super().start_as_mean()
-        for module in self.modules():
-            if isinstance(module, SelfAttention | Recurrence):
-                module.pass_through(1.0)
+        readers = [module for module in self.modules() if isinstance(module, SelfAttention | Recurrence)]
+        for reader in readers:
+            reader.pass_through(1.0)
         if self._options.encoder == "naml":
             # The views start with equal weights, but the title has far fewer of the article's words.
-            self.readers[0].pass_through(self._options.title_tokens / self._body_tokens)
+            readers[0].pass_through(self._options.title_tokens / self._body_tokens)
         nn.init.eye_(self.output.weight)
 
     def _opening(self, article: Document, tokens: int) -> list[int]:
