@@ -1,4 +1,4 @@
-"""The pointer-generator as the PENS authors released it, with the two ways of injecting a user vector.
+"""PENS's pointer-generator, with the two ways of injecting a user vector.
 
 Word ids from the vocabulary's size upwards are an article's own words: they can be copied, but not generated
 (See et al., 2017).
@@ -22,7 +22,7 @@ class Memory(NamedTuple):
 
     ids: Tensor  # [batch, tokens]
     states: Tensor  # h_j: [batch, tokens, width]
-    interest: Tensor  # c_u for type 2: [batch, 1, width]. For type 1 its last axis is empty.
+    interest: Tensor  # added to every attention query, and zero for type 1: [batch, 1, width]
 
 
 class Prediction(NamedTuple):
@@ -46,7 +46,7 @@ class PointerGenerator(nn.Module):
         self.decoder = nn.LSTM(word_width + width, width, batch_first=True)
         self.start = nn.Linear(user_width if injection == 1 else width, 2 * width)
         self.user_query = nn.Linear(user_width, width) if injection == 2 else None
-        self.merge = nn.Linear((2 if injection == 1 else 3) * width, width)
+        self.merge = nn.Linear(2 * width, width)
         self.generate = nn.Linear(width, self.words)
         self.gate = nn.Linear(width, 1)
         self.user_mean = nn.Buffer(torch.zeros(user_width))
@@ -70,10 +70,10 @@ class PointerGenerator(nn.Module):
 
         users = (users - self.user_mean) / self.user_spread
         if self.user_query is None:  # Type 1: the reader sets the decoder's first state.
-            origin, interest = users, states[:, :1, :0]
-        else:  # Type 2: the article does, and the reader attends to it.
+            origin, interest = users, torch.zeros_like(states[:, :1])
+        else:  # Type 2: the article does, and the reader enters the attention scores, so also what is copied.
             origin = _take(torch.cat([ahead, behind], dim=-1), lengths - 1)[:, 0]
-            interest = _attend(self.user_query(users)[:, None], states, ids) @ states
+            interest = self.user_query(users)[:, None]
         hidden, cell = self.start(origin).relu()[None].chunk(2, dim=-1)
         return Memory(ids, states, interest), (hidden.contiguous(), cell.contiguous())
 
@@ -81,9 +81,8 @@ class PointerGenerator(nn.Module):
         """The word after each of `previous`, [batch, steps]."""
         inputs = torch.cat([self._embed(previous), _recall(previous, memory)], dim=-1)
         decoded, state = self.decoder(inputs, state)  # s_t
-        attention = _attend(decoded, memory.states, memory.ids)  # a_t: [batch, steps, tokens]
-        contexts = [attention @ memory.states, memory.interest.expand(-1, previous.shape[1], -1)]
-        outputs = self.merge(torch.cat([*contexts, decoded], dim=-1)).tanh()
+        attention = _attend(decoded, memory)  # a_t: [batch, steps, tokens]
+        outputs = self.merge(torch.cat([attention @ memory.states, decoded], dim=-1)).tanh()
 
         logits = self.generate(self.dropout(outputs)).float()
         logits[..., [PAD, UNKNOWN, START]] = -torch.inf
@@ -116,9 +115,9 @@ def log(probabilities: Tensor) -> Tensor:
     return probabilities.clamp_min(_LEAST_PROBABILITY).log()
 
 
-def _attend(queries: Tensor, states: Tensor, ids: Tensor) -> Tensor:
-    scores = (queries @ states.mT).float()
-    return scores.masked_fill(ids[:, None] == PAD, -torch.inf).softmax(-1)
+def _attend(decoded: Tensor, memory: Memory) -> Tensor:
+    scores = ((decoded + memory.interest) @ memory.states.mT).float()
+    return scores.masked_fill(memory.ids[:, None] == PAD, -torch.inf).softmax(-1)
 
 
 def _recall(previous: Tensor, memory: Memory) -> Tensor:
