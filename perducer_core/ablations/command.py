@@ -76,7 +76,8 @@ def _write(project: Project, table: Table, outcomes: Outcomes, out: Path) -> Non
     notes: list[str] = []
     for run in table.runs:
         outcome = outcomes[run.name]
-        notes += outcome.details["notes"] if isinstance(outcome, Result) else [f"{run} failed."]
+        details = outcome.details if isinstance(outcome, Result) else {"notes": [f"{run} failed."]}
+        notes += [*details["notes"], *details.get("caveats", ())]
     record = provenance.record(project, table, outcomes)
     sheet = Sheet(table, figures.lines(table, outcomes), list(dict.fromkeys(notes)), record["signature"])
     print(sheet.markdown())

@@ -16,6 +16,7 @@ from perducer_core.phrases.nodes import make_seeder
 from perducer_core.settings import Settings, load_settings
 
 PARAMS = "params.yaml"
+BASELINES = ("compare", "rivals", "outside")
 
 Values = dict[str, Any]
 """params.yaml as written, with `auto` unresolved."""
@@ -66,13 +67,14 @@ def tested_on(settings: Settings) -> str:
 
 
 def decodes(settings: Settings) -> bool:
-    return settings.summarizers[settings.summarizer].backend != "extractive"
+    return settings.summarizers[settings.summarizer].backend not in ("extractive", "vanilla")
 
 
 def models(settings: Settings) -> list[str]:
     """The pretrained models that a run loads."""
     language = settings.for_dataset(tested_on(settings)).language
-    summarizer = settings.summarizers[settings.summarizer].model if decodes(settings) else None
+    entry = settings.summarizers[settings.summarizer]
+    summarizer = None if entry.backend in ("extractive", "served") else entry.model
     names = [settings.embedders.for_language(language), make_seeder(settings, language=language).model]
     return sorted({name for name in (*names, summarizer) if name})
 
@@ -94,6 +96,7 @@ def training_identity(settings: Settings) -> dict[str, object]:
 def identity(settings: Settings) -> dict[str, object]:
     """What a run's results depend on. A parameter counts unless it is named here, so a new one is safe."""
     looked_up = {"dataset", "test_dataset", "datasets", "profile", "profiles", "embedders", "seeding"}
+    looked_up |= {"systems", "trained"}  # An ablation runs no baseline.
     unused = set() if decodes(settings) else {"temperature", "top_p", "steering"}
     # `Settings` has the profile's other choices at its top level, where they are used.
     profile = settings.active.model_dump(exclude={"promptrank_model", *Settings.model_fields})

@@ -62,8 +62,11 @@ class Planner:
         if seeds and any(override.partition("=")[0] == "seed" for override in overrides):
             raise PerDucerError("-S seed and --seeds both set the seed. Keep --seeds.")
         self.project = project
-        self.overrides = tuple(overrides)
-        self.values = parameters.overridden(project.root / parameters.PARAMS, overrides)
+        path = project.root / parameters.PARAMS
+        # The tables are of PerDucer alone, and a baseline that an earlier -S left on would run for each row.
+        listed = parameters.overridden(path, overrides)
+        self.overrides = (*overrides, *(f"{key}=[]" for key in parameters.BASELINES if listed.get(key)))
+        self.values = parameters.overridden(path, self.overrides)
         self.baseline = parameters.resolve(self.values)
         self.seeds = list(seeds) or [self.baseline.seed]
         self._resolved: dict[str, Settings] = {}
@@ -84,7 +87,7 @@ class Planner:
 
     def _obstacle(self, name: str, ablation: Ablation, source: str) -> str | None:
         if ablation.needs_decoding and not parameters.decodes(self.baseline):
-            return "it means nothing to the extractive summarizer."
+            return f"it means nothing to the {self.baseline.summarizer} summarizer."
         if name != "cross_domain":
             return None
         if source in ("none", parameters.tested_on(self.baseline)):

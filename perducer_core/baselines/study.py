@@ -98,10 +98,10 @@ def studies(
                 if each.fold == fold
             ],
             held_out=held_out,
-            validation=[without_own_article(query) for query in with_histories(validation, own)],
+            validation=[without_own_article(query, documents) for query in with_histories(validation, own)],
             validation_references=references(validation),
             queries=[
-                without_own_article(query, clicks_only=clicks_only)
+                without_own_article(query, documents, clicks_only=clicks_only)
                 for query in with_histories(asked.filter(split=settings.evaluate_on), own)
             ],
             histories={each.user_id: each.events for each in own},
@@ -109,7 +109,15 @@ def studies(
         )
 
 
-def without_own_article(query: Query, *, clicks_only: bool = False) -> Query:
-    """An earlier click on the query's own article would show its title."""
-    events = [event for event in query.history if event.doc_id != query.doc_id]
+def without_own_article(
+    query: Query, documents: Mapping[str, Document], *, clicks_only: bool = False
+) -> Query:
+    """An earlier click on the query's own article, under any id, would show its title."""
+    events = [
+        event for event in query.history if not is_copy(documents[event.doc_id], documents[query.doc_id])
+    ]
     return replace(query, history=tuple(only_clicks(events) if clicks_only else events))
+
+
+def is_copy(one: Document, other: Document) -> bool:
+    return one.body == other.body or "" != one.title == other.title

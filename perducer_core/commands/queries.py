@@ -40,8 +40,8 @@ def queries(
         raise PerDucerError(f"{folder} is already there. Name a new or empty folder.")
     asked = tables.read_table(_GRAPH / "queries.parquet", tables.QUERIES).filter(split=split.value)
     histories = read_trajectories(_GRAPH / "histories.parquet")
-    found = list(map(without_own_article, with_histories(asked, histories)))
     documents = by_id(tables.read_table(_GRAPH / "documents.parquet", tables.DOCUMENTS))
+    found = [without_own_article(query, documents) for query in with_histories(asked, histories)]
     files = {
         "queries.jsonl": query_lines(found, documents, Task.read(_GRAPH / "task.json")),
         "documents.jsonl": document_lines(found, documents),

@@ -16,6 +16,7 @@ from perducer_core.evaluation.scoring import (
     COLUMNS,
     HEADLINE,
     SECONDARY,
+    Summaries,
     SystemScores,
     rounded,
     score_systems,
@@ -106,14 +107,13 @@ def evaluate(
             metrics[system]["failed"] = sum(failed.values())
             details[system] |= {f"failed_{fault}": count for fault, count in failed.items()}
 
-    baselines = [system for system in tables if system not in _FIRST]
-    if baselines:
-        exchanged = {system: [summaries[system][donor] for donor in donors] for system in baselines}
-        for system, found in score_systems(panel, asked, exchanged, language=language, seed=seed)[0].items():
-            details[system] |= comparison.swapped_figures(found)
-    leads = {
-        system: comparison.leads(scores["perducer"], scores[system], panel, seed=seed) for system in baselines
-    }
+    def score(others: Summaries) -> dict[str, SystemScores]:
+        return score_systems(panel, asked, others, language=language, seed=seed)[0]
+
+    leads = {}
+    for system in sorted(tables.keys() - _FIRST):
+        details[system] |= comparison.swapped_figures(summaries[system], donors, score)
+        leads[system] = comparison.leads(system, summaries, scores, score, panel, seed=seed)
 
     metrics["keyphrases"] = rounded(keyphrases)
     if panel.surrogate.all():

@@ -29,9 +29,9 @@ def with_needed_keys(path: Path, *, pipeline: bytes, defaults: bytes) -> tuple[b
         raise PerDucerError(f"{path} must hold `key: value` lines, so nothing was changed.")
     released = yaml.safe_load(defaults)
     added = [key for keys in _needed(pipeline) for key in _fill(values, released, keys.split("."), place="")]
-    if "systems" in added:  # Its entries name summarizers, which an earlier release did not have.
-        named = dict.fromkeys(entry.get("summarizer", "auto") for entry in released["systems"].values())
-        added += [key for name in named for key in _fill(values, released, ["summarizers", name], place="")]
+    if "systems" in added:  # The presets came with it, and its entries and the docs name them.
+        presets = [[table, name] for table in ("summarizers", "measure_models") for name in released[table]]
+        added += [key for keys in presets for key in _fill(values, released, keys, place="")]
     if not added:
         return content, []
     editor.dump(values, written := io.BytesIO())

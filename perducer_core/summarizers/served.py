@@ -97,7 +97,10 @@ class ServedSummarizer(Summarizer):
 
     def _cleaned(self, reply: Reply) -> Reply:
         text = clean(reply.text, self.decoding, cut_off=reply.fault == "cut_off")
-        return replace(reply, text=text, fault=reply.fault or (None if words(text) else "empty"))
+        if reply.fault or is_refusal(text):  # Quotes or Markdown may have hidden a refusal.
+            return replace(reply, text=text, fault=reply.fault or "refused")
+        only_preamble = text.endswith(":")  # "Here is a headline:"
+        return replace(reply, text=text, fault="empty" if only_preamble or not words(text) else None)
 
 
 def _defused(prompt: str) -> str:

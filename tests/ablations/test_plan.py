@@ -26,6 +26,12 @@ def baseline(*overrides):
     return plan("history", overrides=overrides)[0]["history"].runs[0].name
 
 
+def test_a_baseline_that_was_left_on_is_not_run():
+    overrides = ["++outside=[mine.csv]"]
+    assert baseline(*overrides) == baseline()
+    assert plan("history", overrides=overrides)[0]["history"].runs[0].settings.outside == []
+
+
 def test_shared_settings_run_once_and_models_are_trained_first():
     tables, notes = plan()
     training, reusing = in_order(all_runs(tables))

@@ -6,8 +6,9 @@ import pytest
 
 from perducer_core.baselines.outside import document_lines, query_lines, read_predictions
 from perducer_core.baselines.results import read_results, write_results
-from perducer_core.baselines.study import Outcome
+from perducer_core.baselines.study import Outcome, without_own_article
 from perducer_core.errors import PerDucerError
+from perducer_core.graph.trajectory import Event
 from perducer_core.summarizers.base import Reply
 
 QUERIES = pl.DataFrame({"query_id": [4, 5, 6], "user_id": ["ann", "007", "ann"], "doc_id": ["a", "a", "b"]})
@@ -77,3 +78,16 @@ def test_folds_are_pooled(tmp_path):
     assert rows["x"].select("query_id", "summary").rows() == [(0, "own"), (1, "own")]
     assert rows["x_base"]["fault"].to_list() == ["empty", "empty"]
     assert (about.figures, about.notes) == ({"auc": 0.6}, ["Once."])
+
+
+def test_a_copy_of_the_article_is_kept_out_of_the_history(study):
+    query = study.queries[0]
+    own = study.documents[query.doc_id]
+    documents = {
+        query.doc_id: own,
+        "retitled": own._replace(title="Another title"),
+        "updated": own._replace(body=f"{own.body} More."),
+        "other": own._replace(title="Another title", body="Another story."),
+    }
+    query = replace(query, history=tuple(Event("click", doc_id) for doc_id in documents))
+    assert without_own_article(query, documents).history == (Event("click", "other"),)

@@ -117,3 +117,14 @@ def test_costs_are_means_and_caveats_are_text():
     assert (evaluation.metrics["a"]["prompt_tokens"], evaluation.metrics["a"]["seconds"]) == (150, 0.75)
     assert "seconds" not in evaluation.metrics["b"]
     assert "a, b: &lt;b&gt;Unsteered." in page(evaluation)
+
+
+def test_a_copy_of_perducer_that_misses_a_reader_is_level_with_it():
+    queries = QUERIES.with_columns(user_id=pl.Series(list("abcd")), doc_id=pl.lit("d"))
+    own = ["storm snow", "snow town", "rye prize", "storm loaf"]
+    outputs = {"perducer": own, "generic": GENERIC, "plain": GENERIC, "oracle": REFERENCES}
+    tables = {name: table(replies) for name, replies in outputs.items()}
+    tables["copy"] = table([*own[:3], Reply("", "missing")])
+    evaluation = evaluate(queries, DOCUMENTS, tables, language="en", precision_words=2, seed=0)
+    assert evaluation.metrics["copy"]["gain"] != evaluation.metrics["perducer"]["gain"]
+    assert set(evaluation.details["perducer_minus"]["copy"].values()) == {0}

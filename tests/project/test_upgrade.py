@@ -190,6 +190,7 @@ def test_released_parameters_gain_the_baselines_and_keep_their_values(released, 
     new = {"systems", "trained", "summarizers"}
     assert after.model_dump(exclude=new) == before.model_dump(exclude=new)
     assert before.summarizers.items() <= after.summarizers.items()
+    assert {"served", "zephyr_7b"} <= after.summarizers.keys()
     assert {"two_shot", "gtp"} <= after.systems.keys() | after.trained.keys()
     assert all(after.summarizer_of(entry) for entry in after.systems.values())
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from perducer_core.baselines.prompting.cutting import shortened
+from perducer_core.baselines.study import is_copy
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event
 from perducer_core.summarizers.coverage import by_coverage
@@ -46,7 +47,7 @@ def past(events: Sequence[Event], documents: Mapping[str, Document], *, query: s
     """One event for each other article, the most telling, oldest first. A surrogate counts as a click."""
     kept: dict[str, Event] = {}
     for event in events:
-        if documents[event.doc_id].body == documents[query].body:  # A copy would have the query's title.
+        if is_copy(documents[event.doc_id], documents[query]):  # It would show the query's title.
             continue
         if event.surrogate or (event.action == SUMMARIZE and not event.summary):
             event = Event(CLICK, event.doc_id)

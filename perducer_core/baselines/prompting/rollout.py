@@ -19,12 +19,13 @@ def roll_out(
 ) -> dict[int, Reply]:
     """With `gold`, the references join the histories in place of the replies."""
     kept: defaultdict[str, list[Event]] = defaultdict(list)
-    observed: defaultdict[str, int] = defaultdict(int)
+    observed: defaultdict[str, set[Event]] = defaultdict(set)
     replies: dict[int, Reply] = {}
     for turn in tqdm(list(rounds(queries)), desc="rollout", unit="round", delay=2, mininterval=2):
         for query in turn:
-            kept[query.user_id] += query.history[observed[query.user_id] :]
-            observed[query.user_id] = len(query.history)
+            # Not by position, as each history lacks the events on its own query's article.
+            kept[query.user_id] += [event for event in query.history if event not in observed[query.user_id]]
+            observed[query.user_id].update(query.history)
         replies |= write(turn, {query.query_id: tuple(kept[query.user_id]) for query in turn})
         for query in turn:
             reply = replies[query.query_id]

@@ -31,7 +31,7 @@ _PRESETS = {
     },
     "chaining": {
         "quick": {"history_tokens": 128, "chunk_tokens": 128, "note_tokens": 32},
-        "paper": {"history_tokens": 8128, "chunk_tokens": 2048, "note_tokens": 192},
+        "paper": {"history_tokens": 8192, "chunk_tokens": 2048, "note_tokens": 192},
     },
 }
 

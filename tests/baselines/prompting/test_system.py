@@ -202,6 +202,16 @@ def test_rollout_adds_to_its_own_readers_history_and_never_to_the_examples(
     assert "Earlier article" not in model.prompts[2]
 
 
+def test_rollout_misses_no_event_when_histories_differ_in_their_middle(run, model):
+    boat, tax = Event(CLICK, "boat"), Event(CLICK, "tax")
+    queries = [
+        Query(0, 0, "reader", "query", (Event(CLICK, "later"), boat)),
+        Query(1, 0, "reader", "later", (boat, tax)),
+    ]
+    run("zero_shot", queries, settings={"rollout": "generated"})
+    assert lines(model.prompts[1]) == [LINES[0], "- Wrote: reply0", LINES[1]]
+
+
 def test_users_text_is_not_a_template(run, model):
     text = "{{ 6 * 7 }} {% if %} <b> & {#"
     run("zero_shot", documents={"query": Document("", text), "opera": Document(text, "Body")})

@@ -64,6 +64,8 @@ def test_special_tokens_stay_text(served, server):
         (completion(' "" \n'), "empty"),
         (completion("Ferry stops for", "length"), "cut_off"),
         (completion(None, refusal="No."), "refused"),
+        (completion("Sure! Here is a headline:"), "empty"),
+        (completion("**I cannot fulfill this request.**"), "refused"),
         (completion("Ferry", "content_filter"), "refused"),
         (completion("I'm sorry, but I can't assist with that."), "refused"),
         (completion("I cannot generate a headline that promotes", "length"), "refused"),
