@@ -37,12 +37,12 @@ PRESETS: dict[str, dict[str, Any]] = {
         "width": 128,
         "dropout": 0.4,
         "own_summaries": True,
-        "pretraining": {"epochs": 4, "batch_size": 16, "learning_rate": 3e-3, "max_examples": 4096},
+        "pretraining": {"epochs": 6, "batch_size": 16, "learning_rate": 3e-3, "max_examples": 4096},
         "reinforcement": {
             "epochs": 1,
             "batch_size": 16,
-            "learning_rate": 5e-4,
-            "max_examples": 640,
+            "learning_rate": 1e-4,  # At higher rates the coverage reward draws headlines out.
+            "max_examples": 480,
             "critic_learning_rate": 1e-2,
             "fluency_model": "distilbert/distilgpt2",
         },
