@@ -115,8 +115,14 @@ def test_each_stage_reads_only_the_parameters_that_it_declares(monkeypatch):
         assert set() < read & set(Settings.model_fields) <= declared, stage
 
 
-def test_folds_pool_their_predictions():
-    run(ALL, datasets={"sample": SLICE | {"folds": 2}})
+def test_folds_pool_their_predictions_and_a_rivals(tiny_bart):
+    phase = {"epochs": 1, "max_examples": 4, "max_validation": 2}
+    gtp = {"method": "gtp", "model": tiny_bart, "frozen_layers": 1, "article_tokens": 24, "draft_tokens": 24}
+    gtp |= {"generator": phase, "pretraining": phase, "recommender": {"model": tiny_bart, "training": phase}}
+    datasets = {"sample": SLICE | {"folds": 2, "max_new_tokens": 6}}
+    run([*ALL[:-1], "rival gtp", "evaluate"], datasets=datasets, trained={"gtp": gtp}, rivals=["gtp"])
+    assert {"gain_low", "lift_low", "auc", "auc_popularity"} <= metrics()["gtp"].keys()
+    assert metrics()["gtp_generator"]["gain"] == 0  # It knows no reader.
     scored = pl.read_parquet(project.RESULTS / "scores.parquet").filter(system="perducer")
     counts = json.loads((project.RESULTS / "counts.json").read_text())
     assert scored.height == counts["sample"]["events"]["summarize"]

@@ -68,5 +68,5 @@ def test_frozen_layers_leave_only_the_upper_ones_to_train(tiny_bart):
 
 def test_another_kind_of_model_is_refused(hollow_model, tmp_path):
     hollow_model(tmp_path / "t5", T5Config().to_dict())
-    with pytest.raises(PerDucerError, match="is a t5 model. Name a BART"):
+    with pytest.raises(PerDucerError, match=r"is a t5 model. Name a BART"):
         Bart(str(tmp_path / "t5"), source_tokens=32, target_tokens=32)

@@ -1,7 +1,7 @@
 """What the customizer learns from: editors' headlines under PENS-SH (section 4.3), and readers' own."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -62,7 +62,7 @@ def general_examples(
     return examples
 
 
-def written_examples(events: Sequence[Event], held_out: frozenset[str]) -> list[Example]:
+def written_examples(events: Sequence[Event], held_out: Set[str]) -> list[Example]:
     """A reader's own summaries, each with the other articles that they had opened by then."""
     known = [event for event in events if event.doc_id not in held_out]
     return [

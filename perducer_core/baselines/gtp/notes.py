@@ -50,5 +50,8 @@ def on_lessons(study: Study, options: Options, taught: list[Lesson], *, untaught
         )
     if options.sampling != "random":
         embedder = study.settings.embedders.for_language(study.task.language)
-        notes.append(f"For {options.sampling} sampling, {embedder} stands in for SimCSE.")
+        notes.append(
+            f"For {options.sampling} sampling, {embedder} stands in for SimCSE. Sampling matters only for "
+            "readers who have more summaries than are trained on."
+        )
     return notes

@@ -1,7 +1,7 @@
 """The few-shot protocols (section 5.1): which summaries each model is tuned on, and whom it writes for.
 
 The paper splits its test users' headlines anew. Here the queries are the project's own, so the examples are
-readers' summaries of articles that are not held out.
+readers' summaries of articles that the model is not tested on.
 """
 
 import math
@@ -33,12 +33,19 @@ Written = dict[str, list[Example]]
 
 
 def own_summaries(study: Study) -> Written:
-    """What each reader had written before the first of their queries."""
-    earliest = {
-        reader: min((query.history for query in queries), key=len)
-        for reader, queries in _by_reader(study.queries).items()
-    }
-    return _written(study, earliest.items())
+    """What each reader had written before the first of their queries.
+
+    Under PENS's protocol nearly all of that is on some other reader's query. It may be learnt all the same,
+    as a reader's model answers for nobody else. A document split leaves no such summary in a history.
+    """
+    written = {}
+    for reader, queries in _by_reader(study.queries).items():
+        history = min((query.history for query in queries), key=len)
+        summarized = {event.doc_id for event in history if event.summary}
+        barred = (study.held_out - summarized) | {query.doc_id for query in queries}
+        if examples := written_examples(history, barred):
+            written[reader] = examples
+    return written
 
 
 def pooled_summaries(study: Study) -> Written:

@@ -42,6 +42,8 @@ class Options(Section):
                 "with `pretrain_on: none`, zero_shot would never train the customizer. "
                 "Set `protocol` to intra_user or inter_user"
             )
+        if self.protocol == "zero_shot" and self.sampling != "random":
+            raise ValueError("zero_shot samples no summaries. Set `protocol` to intra_user or inter_user")
         return self
 
 

@@ -53,12 +53,13 @@ def training_clicks(study: Study) -> list[Click]:
         drawn = () if has_skips else rng.choice(len(articles), min(len(articles), _UNOPENED), replace=False)
         unopened = [articles[index] for index in drawn if articles[index] not in liked]
         openings = (at for at, event in enumerate(events) if event.action != SKIP)
+        firsts = {doc_id: place for place, doc_id in reversed(list(enumerate(own)))}
         for place, at in enumerate(openings):
             after = bisect(skips, at)
             around = skips[max(0, after - _NEAR) : after + _NEAR]
             near = any(abs(other - at) <= _NEAR for other in around)
             unclicked = [events[other].doc_id for other in around] if near else unopened
-            if place and unclicked:
+            if place and unclicked and firsts[own[place]] == place:  # A repeat is in its own history.
                 clicks.append(Click(own, place, unclicked))
     return clicks
 

@@ -116,7 +116,11 @@ def train(
             f"{name} cannot be trained on this data set: it needs a reader who opened two training articles "
             "and passed over another. Remove this rival from `rivals`."
         )
-    slates: Sequence[Any] = held_out_slates(study, "validation")  # `fit` is typed for one kind of example.
+    tested = study.held_out - {query.doc_id for query in study.validation}
+    slates: Sequence[Any] = [  # `fit` is typed for one kind of example.
+        slate._replace(history=[doc_id for doc_id in slate.history if doc_id not in tested])
+        for slate in held_out_slates(study, "validation")
+    ]
     fit(
         study,
         f"recommenders/{name}",

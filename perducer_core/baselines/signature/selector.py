@@ -45,8 +45,10 @@ class Selector(nn.Module):
     def loss(self, pairs: Sequence[tuple[str, str]]) -> Tensor:
         """Each (phrase, view) pair's view must pick its own phrase out of the batch's."""
         phrases, views = zip(*pairs, strict=True)
-        logits = _SCALE * self.history(views) @ self.phrase(phrases).T  # [views, phrases]
-        return nn.functional.cross_entropy(logits.float(), torch.arange(len(pairs), device=logits.device))
+        h, f = self.history(views).float(), self.phrase(phrases).float()
+        with torch.autocast(h.device.type, enabled=False):  # DPR's products are too large for bfloat16.
+            logits = _SCALE * h @ f.T  # [views, phrases]
+        return nn.functional.cross_entropy(logits, torch.arange(len(pairs), device=logits.device))
 
     def rank(self, offers: Sequence[Sequence[str]], histories: Sequence[Sequence[str]]) -> list[list[str]]:
         """Each query's phrases, best first, by its history's titles. With none they keep their order."""

@@ -155,6 +155,15 @@ def test_intra_user_learns_from_what_preceded_all_of_a_readers_queries(letters):
     assert len(intra_user(study, own_summaries(study), RANDOM, shots=2)[0].training) == 2
 
 
+def test_intra_user_may_learn_from_another_readers_query_but_never_its_own(letters):
+    queries = [
+        Query(0, 0, "x", "t", wrote("x", "avt")),
+        Query(1, 0, "y", "v", (*clicks("t"), *wrote("y", "a"))),
+    ]
+    written = own_summaries(replace(letters, queries=queries))
+    assert written == {"x": [("a", [], "x on a"), ("v", ["a"], "x on v")], "y": [("a", [], "y on a")]}
+
+
 @pytest.mark.parametrize("as_pens", [False, True])
 def test_inter_user_serves_no_reader_from_a_model_that_saw_their_summaries(letters, as_pens):
     events = {f"u{number}": wrote(f"u{number}", "abct") for number in range(8)}

@@ -26,6 +26,10 @@ def test_a_click_follows_its_history_and_faces_only_what_was_never_opened(study)
     ]
 
 
+def test_an_article_that_is_opened_again_is_not_predicted_from_itself(study):
+    assert [each.opened[each.place] for each in training_clicks(reading(study, "aabbXc"))] == ["b", "c"]
+
+
 def test_clicks_far_from_any_skip_are_only_history(study):
     clicks = training_clicks(reading(study, "abcdefghijklmnZ", "abc"))
     assert "".join(each.opened[each.place] for each in clicks) == "efghijklmn"
