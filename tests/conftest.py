@@ -61,7 +61,7 @@ def tiny_bart(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("bart")
     special = {token: index for index, token in enumerate(["<s>", "<pad>", "</s>", "<unk>", "<mask>"])}
-    lines = (Path(__file__).parents[1] / "data/raw/sample/news.tsv").read_text(encoding="utf-8").splitlines()
+    lines = (ROOT / "data/raw/sample/news.tsv").read_text(encoding="utf-8").splitlines()
     tokenizer = BartTokenizer(vocab=special, merges=[])
     tokenizer = tokenizer.train_new_from_iterator(lines, 600, show_progress=False)
     tokenizer.save_pretrained(folder)
