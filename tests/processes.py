@@ -12,6 +12,7 @@ import yaml
 
 from perducer_core.phrases.tagger import ensure_tagger
 from perducer_core.pretrained import locate
+from perducer_core.project.parameters import with_needed_keys
 
 ROOT = Path(__file__).parent.parent
 DEADLINE = 900  # seconds; it only keeps a hang from lasting for ever
@@ -87,6 +88,8 @@ def small_project(folder):
     values["datasets"]["sample"]["max_dropped_share"] = 1  # Most events are on the other articles.
     values["profiles"]["quick"]["training"] |= {"width": 16, "epochs": 3, "min_updates": 60}
     set_parameters(folder, **values)
+    release = {"pipeline": (ROOT / "dvc.yaml").read_bytes(), "defaults": (ROOT / "params.yaml").read_bytes()}
+    (folder / "params.yaml").write_bytes(with_needed_keys(folder / "params.yaml", **release)[0])
     for model in ("google/flan-t5-small", "google-t5/t5-small", values["embedders"]["english"]):
         locate(model)
     ensure_tagger()
