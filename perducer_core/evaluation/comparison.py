@@ -32,7 +32,7 @@ def leads(
         scores = score({**both, "generic": summaries["generic"]})
     ours, theirs = scores["perducer"], scores[system]
     margins = {name: ours.columns[name] - theirs.columns[name] for name in LEADS}
-    found = {}
+    found: dict[str, float] = {}
     for name in ("gain", "lift", "rouge_l"):
         found |= panel.estimate(name, margins[name], seed=seed)
     # PerSEval scores an article's readers together, so only articles can be resampled.

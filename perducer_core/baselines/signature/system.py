@@ -18,7 +18,7 @@ from perducer_core.baselines.signature.settings import Options, preset
 from perducer_core.baselines.study import Outcome, Study
 from perducer_core.errors import PerDucerError
 from perducer_core.graph.queries import Query
-from perducer_core.settings import TrainedEntry
+from perducer_core.settings import Entry
 from perducer_core.summarizers.coverage import cue_words
 from perducer_core.summarizers.load import decoding_of
 from perducer_core.text.words import words
@@ -29,7 +29,7 @@ class _Choice(NamedTuple):
     ranking: list[str]  # all of the article's phrases
 
 
-def run(study: Study, entry: TrainedEntry) -> Outcome:
+def run(study: Study, entry: Entry) -> Outcome:
     settings, holistic = study.settings, (entry.model_extra or {}).get("selection") == "holistic"
     options = read_options(Options, entry, preset(size_of(entry, settings), holistic=holistic))
     # All models load before any trains, so that a wrong name costs no wait.
