@@ -1,33 +1,124 @@
-"""Bodies that are HTML, as the text that a reader of the page sees."""
+"""Bodies that are HTML, as the text of the story that a reader of the page sees."""
 
 import html
 import re
+import warnings
+from typing import Any
 
 _BLOCKS = (
-    "address,article,blockquote,body,br,dd,div,dl,dt,figcaption,figure,h1,h2,h3,h4,h5,h6,header,hr,html,li,main,"
+    "address,article,blockquote,br,dd,div,dl,dt,figcaption,figure,h1,h2,h3,h4,h5,h6,header,hr,li,main,"
     "ol,p,pre,section,table,tr,ul"
 )
-_INLINE = "a,b,code,em,font,i,script,small,span,strong,style,sub,sup,u"
-_UNSEEN = ["head", "script", "style", "template", "noscript", "iframe", "svg", "nav", "aside", "footer"]
+_OTHERS = "a,b,body,code,em,font,html,i,iframe,script,small,span,strong,style,sub,sup,u"
+_UNSEEN = "head,script,style,template,noscript,iframe,object,video,audio,svg,button,select,dialog"
+_FURNITURE = (
+    "nav,footer,figure,figcaption,[hidden],[aria-hidden=true i],[role*=dialog],"
+    "[style*='display:none' i],[style*='display: none' i],"
+    "[style*='visibility:hidden' i],[style*='visibility: hidden' i]"
+)
+# Classes and ids. WordPress names a post's tags and categories there, and "has-" or "no-" only describes.
+_NAMED = re.compile(
+    r"(?:^| )(?:(?:hidden|d-none|ads?|meta|related|share|comments)(?: |$)|(?!tag-|category-|has-|no-|with-)"
+    r"(?:\S{0,40}[-_])?(?:caption|credit|byline|dateline|timestamp|consent|gdpr|cookies?|promo|newsletter|"
+    r"advert(?:isement)?|sr-only|visually-?hidden|screen-reader|sharing|"
+    r"(?:tooltip|rollover|popover)[\w-]{0,12}(?:text|content|block|card)|"
+    r"twitter-(?:tweet|video)|instagram-media|tiktok-embed|bluesky-embed|fb-post|wp-block-embed)(?![a-z]))",
+    re.I,
+)
 
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
-# Prose can hold "a <b and c> d" or "<name@example.org>", so it takes a closing or a bare tag to be HTML.
-_TAG = rf"(?i:</(?:{_BLOCKS},{_INLINE})>|<(?:p|br|hr) ?/?>|<(?:img|p|br) [a-z-]+=)".replace(",", "|")
+# Prose can hold "a <b and c> d" or "<name@example.org>", so it takes a closing tag or an attribute.
+_SURE = rf"""</(?:{_BLOCKS},{_OTHERS})>|<br ?/?>|<[a-z][a-z0-9]* [a-z-]+=["']""".replace(",", "|")
+_TAG = rf"(?i:{_SURE}|<(?:p|hr) ?/?>|<(?:img|p|br) [a-z-]+=)"
 MARKUP = f"{_TAG}|{_ENTITY}"
 """Matches the texts that `plain_text` changes."""
 
+_PAGE = re.compile(
+    r"\ufeff?\s*+(?><\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype|html|head|body|title)[\s>]", re.I | re.S
+)
 _BREAK = "\ue000"  # of private use, and not white space
 
 
 def plain_text(text: str) -> str:
     """HTML as paragraphs with blank lines between. In any other text, only entities like `&amp;` change."""
-    if not re.search(_TAG, text):
-        return re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), text)
+    tags = _TAG
+    for _ in range(3):  # Feeds and exports escape HTML, and some do it twice.
+        if not re.search(tags, text):
+            text = re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), text)
+        elif re.search("<code[ >]", text):  # Here, escaped tags are what the article is about.
+            return _read(text)
+        else:
+            text = _read(text)
+        tags = f"(?i:{_SURE})"
+    return text
+
+
+def page_title(text: str) -> str:
+    """A whole page's own headline, without the site's name. Any other text has none."""
+    if not _PAGE.match(text):
+        return ""
+    page = _parsed(text)
+    site = {_line(node) for node in page.css("meta[property='og:site_name'],a[href='/']")}
+    names = [_line(node) for css in ("meta[property='og:title']", "head title") for node in page.css(css)]
+    parts = [part for name in names for part in re.split(r" [-–—|·•»:]+ ", name) if part not in site]
+    longest = max(parts, key=len, default="")  # A site's name is mostly the shorter part.
+    headings = [line for node in _pruned(text).css("h1") if (line := _line(node)) and line not in site]
+    # A logo can be an h1 too, so one of a few words counts only where the title has nothing longer.
+    own = [line for line in headings if len(line.split()) > 3 or len(line) >= len(longest)]
+    own.sort(key=lambda line: (line not in " ".join(names), line in parts and line != longest))
+    return plain_text(next(iter(own), longest))
+
+
+def _parsed(text: str) -> Any:
     from selectolax.lexbor import LexborHTMLParser
 
-    page = LexborHTMLParser(text)
-    page.strip_tags(_UNSEEN)
-    blocks = [node for node in page.css(_BLOCKS) if node.tag not in ("html", "body")]
+    return LexborHTMLParser(text)
+
+
+def _line(node: Any) -> str:
+    return " ".join((node.attributes.get("content") or node.text()).split())
+
+
+def _read(text: str) -> str:
+    page = _pruned(text)
+    if not _PAGE.match(text):
+        return _paragraphs(page)
+    with warnings.catch_warnings(action="ignore"):  # Its downloader, which is not used, asks for PySocks.
+        import trafilatura
+
+    found = trafilatura.extract(page.html, output_format="html", include_comments=False, favor_precision=True)
+    # A page of a few bare words has no article to be found, and is its own text.
+    paragraphs = _paragraphs(_parsed(found) if found else page).strip().split("\n\n")
+    titles = {page_title(text), *map(_line, page.css("h1"))}
+    return "\n\n".join([each for each in paragraphs if each not in titles] or paragraphs)
+
+
+def _pruned(text: str) -> Any:
+    page = _parsed(text)
+    page.strip_tags(_UNSEEN.split(","))
+    # Pages hide or label the wrapper of the whole story too, as while a consent notice is open.
+    wrappers = set()
+    for node in page.css("body,main,h1,[itemprop=articleBody]"):
+        while node and node.mem_id not in wrappers:
+            wrappers.add(node.mem_id)
+            node = node.parent
+    named = [
+        node
+        for node in page.css("[class],[id]")
+        if _NAMED.search(f"{node.attributes.get('class')} {node.id}")
+    ]
+    whole = len(page.body.text(strip=True)) if page.body else 0  # A name alone never costs all of the text.
+    for node in [*page.css(_FURNITURE), *(each for each in named if len(each.text(strip=True)) < whole)]:
+        if node.mem_id not in wrappers:
+            node.decompose(recursive=False)
+    if len(page.css("p")) == len(page.css("aside p")) > 0:  # The story itself is in an aside.
+        page.unwrap_tags(["aside"])
+    page.strip_tags(["aside"])
+    return page
+
+
+def _paragraphs(page: Any) -> str:
+    blocks = page.css(_BLOCKS)
     for nodes, gap in [(blocks, _BREAK), (page.css("td,th"), " ")]:
         for node in nodes:
             node.insert_before(gap)
