@@ -30,11 +30,13 @@ stages:
       - perducer_core/readers
       - perducer_core/text/sentences.py
       - perducer_core/text/words.py
+      - perducer_core/text/story.py
     params:
       - dataset
       - test_dataset
       - datasets
       - seed
+      - title
     outs:
       - data/artifacts/uig
       - data/results/counts.json
@@ -246,6 +248,57 @@ stages:
       - data/artifacts/drivers.parquet
       - data/artifacts/appeal.parquet
 
+  write_variants:
+    cmd: python -m stages.write_variants
+    deps:
+      - data/artifacts/uig
+      - data/artifacts/references.parquet
+      - prompts
+      - stages/write_variants.py
+      - stages/launch.py
+      - stages/project.py
+      - perducer_core/__init__.py
+      - perducer_core/cache.py
+      - perducer_core/device.py
+      - perducer_core/distributed.py
+      - perducer_core/errors.py
+      - perducer_core/files.py
+      - perducer_core/pretrained.py
+      - perducer_core/quantize.py
+      - perducer_core/resources.py
+      - perducer_core/seeds.py
+      - perducer_core/settings.py
+      - perducer_core/store.py
+      - perducer_core/summarizers
+      - perducer_core/tables.py
+      - perducer_core/task.py
+      - perducer_core/variants
+      - perducer_core/graph/documents.py
+      - perducer_core/phrases/offers.py
+      - perducer_core/phrases/tagger.py
+      - perducer_core/text/entailment.py
+      - perducer_core/text/numerals.py
+      - perducer_core/text/pair_model.py
+      - perducer_core/text/sentences.py
+      - perducer_core/text/snowball.py
+      - perducer_core/text/stems.py
+      - perducer_core/text/words.py
+    params:
+      - evaluate_on
+      - writing
+      - max_characters
+      - variants
+      - temperature
+      - top_p
+      - seed
+      - summarizer
+      - summarizers
+      - steering
+      - profiles.${profile}.writing
+      - profiles.${profile}.summarizer
+    outs:
+      - data/artifacts/variants.parquet
+
   generate:
     foreach:
       - perducer
@@ -258,6 +311,8 @@ stages:
         - data/artifacts/uig
         - data/artifacts/references.parquet
         - data/artifacts/keyphrases.parquet
+        - data/artifacts/variants.parquet
+        - prompts
         # A rollout ranks and seeds again after each summary.
         - data/artifacts/seeds
         - data/artifacts/vocabulary
@@ -307,6 +362,7 @@ stages:
         - perducer_core/text/sentences.py
         - perducer_core/text/snowball.py
         - perducer_core/text/words.py
+        - perducer_core/variants/choose.py
       params:
         - evaluate_on
         - k
@@ -320,6 +376,9 @@ stages:
         - steering
         - seeding
         - embedders
+        - writing
+        - max_characters
+        - profiles.${profile}.writing
         - profiles.${profile}.promptrank_model
         - profiles.${profile}.rollout
         - profiles.${profile}.summarizer
@@ -532,6 +591,7 @@ stages:
       - data/artifacts/uig
       - data/artifacts/references.parquet
       - data/artifacts/summaries
+      - data/artifacts/variants.parquet
       - data/artifacts/drivers.parquet
       - data/artifacts/appeal.parquet
       - stages/evaluate.py
@@ -567,6 +627,7 @@ stages:
       - perducer_core/phrases/yake_phrases.py
       - perducer_core/summarizers
       - perducer_core/text
+      - perducer_core/variants/choose.py
     params:
       - dataset
       - test_dataset

@@ -12,15 +12,18 @@ seed: 0
 encoder: c_mega       # c_mega | c_ema | d_ema | b_rnn | none
 decoder: auto         # auto | document | vocabulary
 seeding: promptrank   # promptrank | sbert
+title: hidden         # hidden | visible: whether every system may read the title of the article it heads
 
 # These reuse the trained model.
 k: 10                 # cues for each summary (paper: 10)
-temperature: 0.2      # 0 is greedy (paper: 0.2)
+writing: auto         # auto | variants: written once, checked, chosen by the cues | direct: the paper's way
+max_characters:       # the longest variant; empty is 90
+temperature: 0.2      # 0 is greedy (paper: 0.2); a seq2seq model's variants come from a beam search
 top_p: 0.9            # (paper: 0.9)
 rollout: auto         # auto | fixed | generated | gold
 history: full         # full | clicks_only
 summarizer: auto      # auto, or a name from `summarizers`
-steering: auto        # auto, or how strongly decoding is held to the cues; 0 is prompt-only
+steering: auto        # auto, or how strongly direct writing is held to the cues; 0 is prompt-only
 measures: []          # slow, optional measures: any keys of `measure_models`
 
 # These add rows to the results, as in -S 'compare=[two_shot,retrieval]'.
@@ -28,7 +31,11 @@ compare: []           # frozen baselines: entries of `systems`
 rivals: []            # trained baselines: entries of `trained`
 outside: []           # files of predictions in data/raw/outside
 
-distributed:          # for seed, train and generate; see docs/operations.md
+variants:
+  angles: 5           # headlines to try beside the main one; each costs about a second an article
+  checker: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
+
+distributed:          # for seed, train, write_variants and generate; see docs/operations.md
   processes: 1        # on each machine
   machines: 1
   address:            # HOST:PORT of this machine, if there are others
@@ -75,6 +82,11 @@ measure_models:
 summarizers:
   extractive:
     backend: extractive
+  flan_t5_large:
+    backend: seq2seq
+    model: google/flan-t5-large
+    batch_size: 16
+    precision: auto
   flan_t5:
     backend: seq2seq
     model: google/flan-t5-base
@@ -146,7 +158,7 @@ systems:
   two_shot: {method: two_shot, summarizer: auto, size: auto}
   chaining: {method: chaining, summarizer: auto, size: auto}
   retrieval: {method: retrieval, summarizer: auto, size: auto}
-  cued: {method: cues, summarizer: auto, cues: perducer}   # `perducer` again, with its seconds
+  cued: {method: cues, summarizer: auto, cues: perducer}   # as `writing: direct`, with its seconds
   unsteered: {method: cues, summarizer: auto, cues: perducer, steering: 0}
   bart_plain: {method: cues, summarizer: bart_cnn, cues: plain}
   bart_cued: {method: cues, summarizer: bart_cnn, cues: perducer}
@@ -191,7 +203,8 @@ profiles:
     vocabulary_size: 20000
     decoder: document
     rollout: fixed
-    summarizer: flan_t5
+    summarizer: flan_t5_large
+    writing: variants
     steering: 3.0
     training:
       width: 64
@@ -211,6 +224,7 @@ profiles:
     decoder: document
     rollout: fixed
     summarizer: smollm2
+    writing: variants
     steering: 3.0
     training:
       width: 768
@@ -230,6 +244,7 @@ profiles:
     decoder: vocabulary
     rollout: generated
     summarizer: smollm2
+    writing: direct
     steering: 0.0
     training:
       width: 768

@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-NAMES = ("promptrank", "train", "rollout", "generate", "perseval", "inspec", "scale")
+NAMES = ("headlines", "promptrank", "train", "rollout", "generate", "perseval", "inspec", "scale")
 
 
 def main(arguments: list[str]) -> None:

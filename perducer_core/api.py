@@ -12,11 +12,12 @@ from perducer_core.graph import trajectory
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.ranking import ReaderState
 from perducer_core.serving.engine import Engine
-from perducer_core.serving.fallback import Summary
-from perducer_core.serving.inputs import as_plain_text
+from perducer_core.serving.inputs import as_document, as_plain_text
 from perducer_core.serving.manifest import Manifest
+from perducer_core.serving.writing import Summary
+from perducer_core.variants.choose import Variant
 
-__all__ = ["Article", "Event", "Model", "PerDucerError", "Reader", "Summary"]
+__all__ = ["Article", "Event", "Model", "PerDucerError", "Reader", "Summary", "Variant"]
 
 _ACTIONS = (trajectory.CLICK, trajectory.SKIP, trajectory.SUMMARIZE)
 
@@ -27,6 +28,7 @@ class Article:
 
     body: str
     title: str = ""
+    variants: tuple[str, ...] = ()  # an editor's own headlines, to choose among beside the written ones
 
 
 @dataclass(frozen=True)
@@ -60,22 +62,33 @@ class Model:
         return Reader(self, self._engine.decode(stored, source=str(saved)))
 
     def summarize(
-        self, pairs: Iterable[tuple["Reader", Article | str]], *, k: int | None = None
+        self,
+        pairs: Iterable[tuple["Reader", Article | str]],
+        *,
+        k: int | None = None,
+        max_characters: int | None = None,
     ) -> list[Summary]:
-        """A summary for each reader and article, written in batches."""
-        asked = [(reader, _document(article)) for reader, article in pairs]
-        if any(not isinstance(reader, Reader) or reader._model is not self for reader, _ in asked):
+        """A summary for each reader and article, written in batches. One with no body gets its title."""
+        asked = [
+            (reader, _document(article, may_be_empty=True), _variants(article)) for reader, article in pairs
+        ]
+        if any(not isinstance(reader, Reader) or reader._model is not self for reader, *_ in asked):
             raise PerDucerError(
                 "a reader belongs to another Model, or to none. Get each from this one's `reader`."
             )
         with self._lock:
-            self._engine.seed([document for _, document in asked])
-            return self._engine.summarize(
-                [
-                    (document, self._engine.keyphrases(reader._state, document, k=k))
-                    for reader, document in asked
-                ]
-            )
+            self._engine.seed([document for _, document, _ in asked])
+            orders = [
+                self._engine.order(reader._state, each, k=k, variants=own) for reader, each, own in asked
+            ]
+            return self._engine.writer.summarize(orders, max_characters=max_characters)
+
+    def variants(self, article: Article | str, *, max_characters: int | None = None) -> list[Variant]:
+        """All that any reader could be shown for the article, and the drafts that were rejected."""
+        document, own = _document(article), _variants(article)
+        with self._lock:
+            order = self._engine.order(self._engine.new_reader(), document, k=None, variants=own)
+            return self._engine.writer.variants([order], max_characters=max_characters)[0]
 
 
 class Reader:
@@ -95,8 +108,11 @@ class Reader:
         with self._model._lock:
             return self._model._engine.keyphrases(self._state, document, k=k)
 
-    def summarize(self, article: Article | str, *, k: int | None = None) -> Summary:
-        return self._model.summarize([(self, article)], k=k)[0]
+    def summarize(
+        self, article: Article | str, *, k: int | None = None, max_characters: int | None = None
+    ) -> Summary:
+        _document(article)  # Outside a batch, an empty article is an error.
+        return self._model.summarize([(self, article)], k=k, max_characters=max_characters)[0]
 
     def to_bytes(self) -> bytes:
         with self._model._lock:
@@ -116,13 +132,22 @@ class Reader:
             self._model._engine.observe(self._state, events, documents)
 
 
-def _document(article: Article | str) -> Document:
+def _document(article: Article | str, *, may_be_empty: bool = False) -> Document:
     article = article if isinstance(article, Article) else Article(article)
-    texts = (_text(each, "an article") for each in (article.title or "", article.body))
-    title, body = (as_plain_text(text, source="an article") for text in texts)
-    if not body:
+    title, body = (_text(each, "an article") for each in (article.title or "", article.body))
+    document = as_document(title, body, source="an article")
+    if not (document.body or may_be_empty):
         raise PerDucerError("an article's body is empty. Give its text, or leave the article out.")
-    return Document(title, body)
+    return document
+
+
+def _variants(article: Article | str) -> list[str]:
+    own = article.variants if isinstance(article, Article) else ()
+    if not isinstance(own, list | tuple):
+        raise PerDucerError(
+            f"an article's variants were given as {type(own).__name__}. Give a tuple of strings."
+        )
+    return [as_plain_text(_text(each, "a variant"), source="a variant") for each in own]
 
 
 def _event(event: Event, doc_id: str) -> trajectory.Event:

@@ -23,6 +23,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 NonNegative = Annotated[float, Field(ge=0)]
 Decoder = Literal["document", "vocabulary"]
 Rollout = Literal["fixed", "generated", "gold"]
+Title = Literal["hidden", "visible"]
+Writing = Literal["variants", "direct"]
 Precision = Literal["auto", "int8"]
 Measure = Literal["entailment", "bertscore", "embedding_distance", "bartscore", "bleurt", "ape", "g_eval"]
 LogColumn = Literal["doc_id", "title", "body", "category", "user_id", "action", "time", "summary"]
@@ -134,6 +136,11 @@ class MeasureModels(Section):
     g_eval: str | None = None  # an entry of `summarizers` with the served back end
 
 
+class VariantSettings(Section):
+    angles: Annotated[int, Field(ge=0)] = 5  # beside the main one
+    checker: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"  # a natural language inference model
+
+
 class SummarizerSettings(Section):
     backend: Literal["extractive", "seq2seq", "causal", "vanilla", "served"]
     model: str | None = None
@@ -200,6 +207,7 @@ class Profile(Section):
     rollout: Rollout
     summarizer: str
     steering: NonNegative
+    writing: Writing = "variants"
     training: TrainingSettings
 
 
@@ -237,6 +245,10 @@ class Settings(Section):
     summarizers: dict[str, SummarizerSettings]
     profiles: dict[str, Profile]
     distributed: DistributedSettings = DistributedSettings()
+    title: Title = "hidden"
+    writing: Writing = "variants"
+    max_characters: PositiveInt | None = None  # None is 90 for a headline, and no limit for a paragraph
+    variants: VariantSettings = VariantSettings()
     compare: list[str] = []
     rivals: list[str] = []
     outside: list[str] = []
@@ -300,14 +312,18 @@ def outside_name(file: str) -> str:
     return file.partition(".")[0]
 
 
-_AUTO_KEYS = ("decoder", "rollout", "summarizer", "steering")
+_AUTO_KEYS = ("decoder", "rollout", "summarizer", "steering", "writing")
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
 def load_settings(path: Path) -> Settings:
     values = _read_yaml(path)
     profile = _look_up(values, "profile", "profiles", path)
-    values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
+    # Up to 0.3.0 there was no `writing`, and the paper's profile wrote directly.
+    profile = {"writing": "direct" if values["profile"] == "paper" else "variants"} | profile
+    values |= {
+        key: profile.get(key) for key in _AUTO_KEYS if ({"writing": "auto"} | values).get(key) == "auto"
+    }
     _look_up(values, "summarizer", "summarizers", path)
     return validate(Settings, values, path)
 

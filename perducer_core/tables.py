@@ -81,6 +81,13 @@ KEYPHRASES = pl.Schema({"query_id": pl.Int64(), "keyphrases": _TEXTS, "scores": 
 SUMMARIES = pl.Schema({"query_id": pl.Int64(), "summary": pl.String(), "cues": _TEXTS, "keyphrases": _TEXTS})
 # Summaries as they are written now. A row with a `fault` has none, and is not scored.
 REPLIES = pl.Schema({**SUMMARIES, "fault": pl.String(), "prompt_tokens": pl.Int64(), "seconds": pl.Float64()})
+# Every headline that was judged, in the order of writing. `rejected` is null for one that may be shown.
+VARIANTS = pl.Schema(
+    {
+        **dict.fromkeys(("doc_id", "headline", "angle", "evidence", "rejected"), pl.String()),
+        "likelihood": pl.Float64(),
+    }
+)
 
 
 def write_table(

@@ -28,7 +28,7 @@ def main(settings: Settings) -> None:
         timed[name] = corpus.events["time"].is_not_null().any()
         # The last data set is the one that is summarized. With folds, every summary is in some test.
         written = _written(graphs[-1].training) if dataset.folds == 1 else []
-        task = Task.of(corpus.format, dataset, written=written)
+        task = Task.of(corpus.format, dataset, written=written, title=settings.title)
         print(f"{name}: {json.dumps(counts[name])}")
     graph = graphs[0] if len(graphs) == 1 else cross_domains(*graphs, prefix=f"{settings.test_dataset}/")
 

@@ -19,7 +19,9 @@ def main(settings: Settings) -> None:
 def run(study: Study, entry: FrozenEntry) -> Outcome:
     asked = project.read_queries(study.settings.evaluate_on)
     if entry.method == "cues":
-        return cued.run(study, entry, fixed_rankings(entry.cues, asked, study.task))
+        return cued.run(
+            study, entry, fixed_rankings(entry.cues, asked, study.task), templates=project.PROMPTS
+        )
     if entry.method == "simcls":
         from perducer_core.baselines.simcls import system as simcls
 

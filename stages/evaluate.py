@@ -4,6 +4,7 @@ from perducer_core import tables
 from perducer_core.baselines.results import read_results
 from perducer_core.errors import PerDucerError
 from perducer_core.evaluation.experiment import SCORES, evaluate
+from perducer_core.evaluation.headlines import given_rows, variant_counts
 from perducer_core.evaluation.history_length import by_history
 from perducer_core.evaluation.report import Run, render_report
 from perducer_core.evaluation.terminal import leads_table, results_table
@@ -14,6 +15,7 @@ from perducer_core.inducer.drivers import DRIVERS
 from perducer_core.settings import SYSTEMS, Settings
 from perducer_core.summarizers.systems import steering_notes
 from perducer_core.task import Task
+from perducer_core.variants.choose import from_table
 from stages import project
 
 
@@ -22,7 +24,10 @@ def main(settings: Settings) -> None:
     documents = tables.read_table(project.DOCUMENTS, tables.DOCUMENTS)
     drivers = tables.read_table(project.DRIVERS, DRIVERS)
     outputs = {name: tables.read_replies(project.SUMMARIES / f"{name}.parquet") for name in SYSTEMS}
-    steering = steering_notes(settings.summarizers[settings.summarizer], settings.steering)
+    variants = from_table(tables.read_table(project.VARIANTS, tables.VARIANTS))
+    steering = (
+        [] if variants else steering_notes(settings.summarizers[settings.summarizer], settings.steering)
+    )
     figures, caveats = {}, {name: steering for name in SYSTEMS if name != "plain"}
     for folder in (*settings.compare, *settings.rivals, *settings.outside):
         rows, about = read_results(project.SUMMARIES / folder)
@@ -32,10 +37,11 @@ def main(settings: Settings) -> None:
             )
         outputs |= rows
         figures[about.rows[0]], caveats[about.rows[0]] = about.figures, about.notes
+    asked = project.read_queries(settings.evaluate_on)
     evaluation = evaluate(
-        project.read_queries(settings.evaluate_on),
+        asked,
         documents,
-        outputs,
+        given_rows(asked, by_id(documents), task) | outputs,  # A baseline may have had either name first.
         language=task.language,
         precision_words=task.precision_words,
         seed=settings.seed,
@@ -45,6 +51,8 @@ def main(settings: Settings) -> None:
         figures=figures,
         caveats=caveats,
     )
+    evaluation.details["title"] = "visible" if task.sees_title else "hidden"
+    evaluation.details["variants"] = variant_counts(variants) if variants else None
     write_json(project.RESULTS / "metrics.json", evaluation.metrics)
     write_json(project.RESULTS / "details.json", evaluation.details)
     tables.write_table(evaluation.scores, project.RESULTS / "scores.parquet", SCORES)

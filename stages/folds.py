@@ -23,9 +23,11 @@ def read_libraries() -> dict[int, Library]:
     documents, seeds = project.read_documents(), Seeds.read(project.SEEDS)
     vocabulary = tables.read_table(project.VOCABULARY, tables.VOCABULARY)
     kept_words = tables.read_table(project.KEPT_WORDS, tables.KEPT_WORDS)
-    language = Task.read(project.TASK).language
+    task = Task.read(project.TASK)
+    if not task.sees_title:  # In training too, or the network would rely on what a query lacks.
+        documents = {doc_id: each._replace(title="") for doc_id, each in documents.items()}
     return {
-        fold: Library(documents, seeds, vocabulary, kept_words, fold=fold, language=language)
+        fold: Library(documents, seeds, vocabulary, kept_words, fold=fold, language=task.language)
         for fold in sorted(project.read_queries("validation")["fold"].unique())
     }
 

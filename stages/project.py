@@ -35,9 +35,10 @@ MODEL = ARTIFACTS / "model"
 KEYPHRASES = ARTIFACTS / "keyphrases.parquet"
 DRIVERS = ARTIFACTS / "drivers.parquet"
 APPEAL = ARTIFACTS / "appeal.parquet"
+VARIANTS = ARTIFACTS / "variants.parquet"
 SUMMARIES = ARTIFACTS / "summaries"
 
-_DISTRIBUTED_STAGES = ("seed", "train", "generate")
+_DISTRIBUTED_STAGES = ("seed", "train", "write_variants", "generate")
 
 
 def run(stage: Callable[[Settings], None]) -> None:

@@ -22,6 +22,7 @@ LAYERS = [
     "model",
     "inducer",
     "summarizers",
+    "variants",
     "baselines",
     "evaluation",
     "serving",

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.models
 ROOT = Path(__file__).parent.parent
 DVC_STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 TRAINING = ["build_uig", "augment", "seed", "build_vocab", "train", "infer_keyphrases"]
-ALL = [*TRAINING, *(f"generate {system}" for system in SYSTEMS), "evaluate"]
+ALL = [*TRAINING, "write_variants", *(f"generate {system}" for system in SYSTEMS), "evaluate"]
 SLICE = {"split": "document", "max_dropped_share": 1}
 
 
@@ -39,6 +39,7 @@ def workspace(tmp_path, monkeypatch, empty_cache, shared_cache):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "data/raw/sample", "data/raw/sample")
     shutil.copytree(ROOT / "data/raw/none", "data/raw/none")
+    shutil.copytree(ROOT / "prompts", "prompts")
     news = Path("data/raw/sample/news.tsv")
     news.write_text("".join(news.read_text().splitlines(keepends=True)[:25]))
     values = yaml.safe_load((ROOT / "tests/params_v1.yaml").read_text())
@@ -79,7 +80,7 @@ def replace_test_references():
 @pytest.mark.parametrize(("decoder", "summarizer"), [("document", "tiny"), ("vocabulary", "extractive")])
 def test_no_test_reference_reaches_a_weight_or_a_summary(decoder, summarizer):
     def outcome():
-        run(TRAINING, decoder=decoder, summarizer=summarizer)
+        run([*TRAINING, "write_variants"], decoder=decoder, summarizer=summarizer)
         found = {"weights": (project.MODEL / "fold-0/weights.safetensors").read_bytes()}
         for rollout in ("fixed", "generated"):
             run(["generate perducer"], rollout=rollout)
@@ -93,6 +94,24 @@ def test_no_test_reference_reaches_a_weight_or_a_summary(decoder, summarizer):
     assert project.read_queries("test")["reference"].str.starts_with("Penguins").all()
     assert oracle_after != oracle_before  # The one system that may read them does.
     assert after == before
+
+
+def test_a_hidden_title_reaches_no_system_and_a_visible_one_is_a_candidate():
+    def outcome(title):
+        run(ALL, summarizer="tiny", title=title)
+        return pl.read_parquet(project.RESULTS / "scores.parquet").select("system", "summary", "cues")
+
+    before = outcome("hidden")
+    assert {"editor", "lead"} <= metrics().keys()
+    assert "why drafts were rejected" in (project.RESULTS / "report.html").read_text()
+    assert set(pl.read_parquet(project.VARIANTS)["doc_id"]) == set(project.read_queries("test")["doc_id"])
+
+    news, documents = Path("data/raw/sample/news.tsv"), project.read_documents()
+    for doc_id in project.read_queries("test")["doc_id"].unique():
+        news.write_text(news.read_text().replace(f"\t{documents[doc_id].title}\t", f"\tPenguins {doc_id}\t"))
+    blind = ~pl.col("system").is_in(["editor", "noise"])  # Noise draws from the title's words too.
+    assert outcome("hidden").filter(blind).equals(before.filter(blind))
+    assert outcome("visible").filter(system="plain")["summary"].str.starts_with("Penguins").all()
 
 
 def test_each_stage_reads_only_the_parameters_that_it_declares(monkeypatch):
@@ -156,7 +175,7 @@ def test_dvc_reruns_only_what_a_parameter_touches():
     values = yaml.safe_load(Path("params.yaml").read_text())
     values["systems"]["retrieval"]["summarizer"] = "tiny"
     Path("params.yaml").write_text(yaml.safe_dump(values))
-    for name in ("perducer_core", "stages", "prompts"):
+    for name in ("perducer_core", "stages"):
         shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("dvc.yaml", ".dvcignore", ".gitignore"):
         shutil.copy(ROOT / name, name)

@@ -28,8 +28,8 @@ class Ablation:
     extras: tuple[str, ...] = ()  # further figures, from details.json
 
 
-def _values(key: str, published: Mapping[object, Published | None]) -> tuple[Variant, ...]:
-    return tuple(Variant(str(value), {key: value}, figures) for value, figures in published.items())
+def _values(key: str, published: Mapping[object, Published | None], **fixed: object) -> tuple[Variant, ...]:
+    return tuple(Variant(str(value), {key: value, **fixed}, figures) for value, figures in published.items())
 
 
 def catalogue(*, source: str, target: str) -> dict[str, Ablation]:
@@ -76,7 +76,11 @@ def catalogue(*, source: str, target: str) -> dict[str, Ablation]:
         "temperature": Ablation(
             "Sampling temperature",
             13,
-            _values("temperature", {0.2: _PERDUCER, 0.5: (0.318, 0.117, 0.304), 0.8: (0.266, 0.080, 0.210)}),
+            _values(
+                "temperature",
+                {0.2: _PERDUCER, 0.5: (0.318, 0.117, 0.304), 0.8: (0.266, 0.080, 0.210)},
+                writing="direct",
+            ),
             needs_decoding=True,
         ),
         "rollout_length": Ablation("Share of each reader's queries in a generated rollout", 14, lengths),
@@ -91,7 +95,7 @@ def catalogue(*, source: str, target: str) -> dict[str, Ablation]:
         "steering": Ablation(
             "Bias towards unused cues",
             None,
-            _values("steering", {0: None, "auto": None}),
+            _values("steering", {0: None, "auto": None}, writing="direct"),
             needs_decoding=True,
             extras=("top_cue_use", "invented"),
         ),

@@ -75,8 +75,9 @@ def models(settings: Settings) -> list[str]:
     language = settings.for_dataset(tested_on(settings)).language
     entry = settings.summarizers[settings.summarizer]
     summarizer = None if entry.backend in ("extractive", "served") else entry.model
+    checker = settings.variants.checker if decodes(settings) and settings.writing == "variants" else None
     names = [settings.embedders.for_language(language), make_seeder(settings, language=language).model]
-    return sorted({name for name in (*names, summarizer) if name})
+    return sorted({name for name in (*names, summarizer, checker) if name})
 
 
 def training_identity(settings: Settings) -> dict[str, object]:
@@ -85,7 +86,7 @@ def training_identity(settings: Settings) -> dict[str, object]:
     language = settings.for_dataset(names[1]).language
     seeder = make_seeder(settings, language=language)
     return {
-        **settings.model_dump(include={"seed", "encoder", "decoder", "augment"}),
+        **settings.model_dump(include={"seed", "encoder", "decoder", "augment", "title"}),
         **settings.active.model_dump(include={"vocabulary_size", "training"}),
         "datasets": [(name, settings.for_dataset(name).model_dump()) for name in names],
         "embedder": settings.embedders.for_language(language),

@@ -41,7 +41,7 @@ def query_lines(queries: Sequence[Query], documents: Mapping[str, Document], tas
             doc_id=query.doc_id,
             style=task.style,
             words=task.words,
-            title="" if task.style == "headline" else article.title,
+            title=article.title if task.sees_title else "",
             body=article.body,
             history=history,
         )

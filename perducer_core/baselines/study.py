@@ -21,7 +21,7 @@ class Study:
 
     settings: Settings
     task: Task
-    documents: Mapping[str, Document]  # For a headline, a query's title would give the answer away.
+    documents: Mapping[str, Document]  # A writer's input comes from `source`, which knows about the title.
     training: list[Trajectory]  # as logged, without augmentation
     held_out: frozenset[str]  # the articles of the validation and test queries
     validation: list[Query]
@@ -33,6 +33,11 @@ class Study:
     @cached_property
     def training_articles(self) -> list[str]:
         return sorted({event.doc_id for trajectory in self.training for event in trajectory.events})
+
+    def source(self, doc_id: str) -> str:
+        """The article as a writer may see it."""
+        title, body, _ = self.documents[doc_id]
+        return f"{title}\n{body}".strip() if self.task.sees_title else body
 
     def general_targets(self, *, validation: bool = False) -> list[tuple[str, str]]:
         """(doc_id, text) for a model that knows no reader: editors' titles, or else readers' summaries."""

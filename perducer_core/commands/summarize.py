@@ -39,6 +39,17 @@ def summarize(
     k: Annotated[
         int | None, typer.Option("-k", min=1, metavar="N", help="How many cues; by default, the model's k.")
     ] = None,
+    max_characters: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="The longest headline; by default, the model's limit."),
+    ] = None,
+    variant: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="An editor's own headline, as a candidate. Repeatable."),
+    ] = None,
+    list_variants: Annotated[
+        bool, typer.Option("--variants", help="List the article's variants, and why any was rejected.")
+    ] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Name the past events behind each cue.")] = False,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print cues, summary and fallback as JSON.")
@@ -50,8 +61,8 @@ def summarize(
     time, title, summary and user_id. Tables may be CSV, TSV, JSON, JSON Lines, Parquet or xlsx. Pairs, or
     several articles, give one JSON line each.
 
-    A summary that is empty, or has a name or number that the article lacks, is replaced by the article's
-    title or its own sentences, and `fallback` says why. See docs/serving.md.
+    Whatever the model writes is checked against the article. If nothing passes, the article's title or its
+    own sentences are shown, and `fallback` says why. See docs/serving.md.
 
     \b
       perducer summarize --model model --history events.csv --user 7 --article story.txt
@@ -74,6 +85,13 @@ def summarize(
         asked = inputs.read_asked(wanted, catalogue, manifest.logs, pairs=pairs is not None)
         if not asked:
             raise PerDucerError(f"{wanted}: this table has no rows, so there is nothing to summarize.")
+        if variant and len({each.document for each in asked}) > 1:
+            raise PerDucerError(
+                "--variant is for one article. Give several articles' in a `variants` column."
+            )
+        asked = [each._replace(variants=(*each.variants, *(variant or ()))) for each in asked]
+        if empty := [each.doc_id for each in asked if not each.document.body]:
+            note(f"{wanted}: no body for {len(empty):,} of its rows, such as the article {empty[0]!r}.")
         users = {each.user_id for each in asked} if pairs else None if user is None else {user.strip()}
         histories = inputs.Histories({}, {}, {})
         if log:
@@ -85,7 +103,15 @@ def summarize(
     from perducer_core.serving.answers import answer_all
     from perducer_core.serving.engine import Engine
 
-    answers = answer_all(Engine(model, manifest), asked, histories, k=k, explain=explain)
+    answers = answer_all(
+        Engine(model, manifest),
+        asked,
+        histories,
+        k=k,
+        max_characters=max_characters,
+        explain=explain,
+        list_variants=list_variants,
+    )
     for each, answer in zip(asked, answers, strict=True):
         if pairs:
             print_json({"user_id": each.user_id, "doc_id": each.doc_id, **answer})
@@ -125,6 +151,9 @@ def _print_plainly(answer: "Answer") -> None:
     print_line(f"summary: {answer['summary']}")
     if answer["fallback"]:
         print_line(f"fallback: {answer['fallback']}")
+    for each in answer.get("variants", ()):
+        verdict = f"  [rejected, {each['rejected']}]" if each["rejected"] else ""
+        print_line(f"variant {each['angle']}: {each['headline']}{verdict}")
     for explained in answer.get("explanation", ()):
         print_line(f"{explained['cue']}:" + ("" if explained["events"] else " no single past event lifts it"))
         for event in explained["events"]:

@@ -61,6 +61,7 @@ def read_trained(*, fold: int) -> tuple[Trained, list[str]]:
         kept_words=tables.read_table(_ARTIFACTS / "vocabulary/kept_words.parquet", tables.KEPT_WORDS).filter(
             fold=fold
         ),
+        prompts=Path("prompts"),
     )
     return trained, notes
 

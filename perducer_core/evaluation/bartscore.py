@@ -3,7 +3,7 @@
 import json
 
 from perducer_core.errors import PerDucerError
-from perducer_core.evaluation.pair_model import Pair, PairModel
+from perducer_core.text.pair_model import Pair, PairModel
 
 DIRECTION = "the reference, given the summary"
 

@@ -3,7 +3,7 @@
 from pathlib import PurePath
 
 from perducer_core.errors import PerDucerError
-from perducer_core.evaluation.pair_model import Pair, PairModel
+from perducer_core.text.pair_model import Pair, PairModel
 from perducer_core.text.words import words
 
 # The bert-score package's choices. Any other model is read at its last layer.

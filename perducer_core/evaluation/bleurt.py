@@ -1,7 +1,7 @@
 """BLEURT (Sellam et al., 2020): a network that was trained to predict people's ratings of a text."""
 
 from perducer_core.errors import PerDucerError
-from perducer_core.evaluation.pair_model import Pair, PairModel
+from perducer_core.text.pair_model import Pair, PairModel
 
 
 class Bleurt(PairModel):

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from perducer_core.evaluation.numerals import Readings, number_words, numerals
+from perducer_core.text.numerals import Readings, number_words, numerals
 from perducer_core.text.wordnet import synonyms
 from perducer_core.text.words import cased_words, stop_words, words
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from perducer_core.errors import PerDucerError
-from perducer_core.evaluation import bartscore, entailment, semantic
+from perducer_core.evaluation import bartscore, semantic
 from perducer_core.evaluation.accuracy import top_cue_use
 from perducer_core.evaluation.bertscore import BertScore
 from perducer_core.evaluation.bleurt import Bleurt
@@ -19,6 +19,7 @@ from perducer_core.evaluation.repetition import repeats
 from perducer_core.evaluation.scoring import rounded
 from perducer_core.pretrained import revision
 from perducer_core.settings import Measure, SummarizerSettings
+from perducer_core.text import entailment
 
 COLUMNS = (
     *("top_cue_use", "repetition", "invented"),

@@ -1,4 +1,4 @@
-"""spaCy's tokenizers and its English part-of-speech tagger, which is fetched on first use."""
+"""spaCy's tokenizers and its English tagger and parser, which are fetched on first use."""
 
 import sys
 from functools import cache, partial
@@ -28,11 +28,21 @@ def ensure_tagger() -> Path:
 @cache
 def tagger() -> Any:
     """A pipeline that gives English tokens their Penn Treebank tags, and does nothing else."""
+    return _adapt(_load(exclude=_UNUSED))
+
+
+@cache
+def parser() -> Any:
+    """A pipeline that gives English tokens their tags, lemmas and dependencies."""
+    return _load(exclude=["senter", "ner"])
+
+
+def _load(*, exclude: list[str]) -> Any:
     import spacy
 
     folder = ensure_tagger()
     try:
-        return _adapt(spacy.load(folder, exclude=_UNUSED))
+        return spacy.load(folder, exclude=exclude)
     except (OSError, ValueError) as error:
         raise PerDucerError(
             f"{folder}: cannot load spaCy's model ({error}). Delete the folder, and it will be fetched again."

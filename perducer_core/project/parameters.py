@@ -32,6 +32,8 @@ def with_needed_keys(path: Path, *, pipeline: bytes, defaults: bytes) -> tuple[b
     if "systems" in added:  # The presets came with it, and its entries and the docs name them.
         presets = [[table, name] for table in ("summarizers", "measure_models") for name in released[table]]
         added += [key for keys in presets for key in _fill(values, released, keys, place="")]
+    if "writing" in added:  # Its default writer came with it.
+        added += _fill(values, released, ["summarizers", "flan_t5_large"], place="")
     if not added:
         return content, []
     editor.dump(values, written := io.BytesIO())

@@ -11,9 +11,11 @@ from perducer_core.readers.detect import read_corpus
 from perducer_core.readers.rows import DOCS
 from perducer_core.seeds import digest
 from perducer_core.settings import IN_PARAMS, DatasetSettings
+from perducer_core.text.story import story
 
 _OWN_LOGS_SHARE = 0.2
 _PUBLIC_SHARE = 0.5  # PersonalSum, as published, repeats 21% of its rows
+_NEWS = ("logs", "mind", "pens")  # The other formats' texts are clean as published.
 _CAPPED = "beyond_max_users"
 
 # The other reasons are choices, or a format's way of listing things. They are no sign of a faulty export.
@@ -30,6 +32,9 @@ _EVENT_FAULTS = (
 
 def read_dataset(folder: Path, dataset: DatasetSettings) -> Corpus:
     corpus = read_corpus(folder, click_rule=dataset.click_rule, logs=dataset)
+    if corpus.format in _NEWS:
+        stories = pl.col("body").map_elements(story, return_dtype=pl.String)
+        corpus = replace(corpus, documents=corpus.documents.with_columns(stories))
     return corpus if dataset.max_users is None else _cap_users(corpus, dataset.max_users)
 
 

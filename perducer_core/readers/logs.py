@@ -12,7 +12,7 @@ from perducer_core.errors import PerDucerError
 from perducer_core.readers import limits
 from perducer_core.readers.corpus import PAIR, Corpus, clean, keep, text_id
 from perducer_core.readers.headings import Columns, fold
-from perducer_core.readers.markup import MARKUP, plain_text
+from perducer_core.readers.markup import MARKUP, page_title, plain_text
 from perducer_core.readers.table import Table, read_cells
 from perducer_core.readers.times import parse_times
 from perducer_core.settings import IN_PARAMS, LogSettings
@@ -138,6 +138,10 @@ def _with_texts(table: Table, *names: str) -> Table:
             f"{name} has more than {limits.HTML_TAGS:,} HTML tags, which is the limit. Give its text alone."
         )
         table.with_rows(marked).refuse(text.str.count_matches("<[a-zA-Z]") > limits.HTML_TAGS, pl.lit(cause))
+        if name == "body":  # A saved page has a title of its own.
+            titles = {page: page_title(page) for page in marked.filter(title="")[name].unique()}
+            own = text.replace_strict(titles, default="", return_dtype=pl.String)
+            rows = rows.with_columns(title=pl.when(title="").then(own).otherwise("title"))
         plain = {page: plain_text(page) for page in marked[name].unique()}
         text = text.replace(plain).str.replace_all("\r\n?", "\n").str.replace_many({"\0": "", "\xa0": " "})
         rows = rows.with_columns(text.str.normalize("NFC").str.strip_chars())

@@ -9,38 +9,57 @@ from tqdm import tqdm
 from perducer_core.evaluation.exhibits import DRIVERS_SHOWN, LEAST_FALL
 from perducer_core.serving.engine import Engine, in_blocks
 from perducer_core.serving.inputs import Asked, Histories
+from perducer_core.serving.writing import Order
 
 Answer = dict[str, Any]
-"""cues, summary and fallback; and if it was asked for, explanation."""
+"""cues, summary and fallback; and if they were asked for, variants and explanation."""
 
 
 def answer_all(
-    engine: Engine, asked: Sequence[Asked], histories: Histories, *, k: int | None, explain: bool
+    engine: Engine,
+    asked: Sequence[Asked],
+    histories: Histories,
+    *,
+    k: int | None,
+    max_characters: int | None,
+    explain: bool,
+    list_variants: bool,
 ) -> Iterator[Answer]:
     """In the order asked, a block at a time."""
-    cues = _cues(engine, asked, histories, k=k)
-    for block in in_blocks(list(zip(asked, cues, strict=True)), label="summaries"):
-        summaries = engine.summarize([(each.document, its_cues) for each, its_cues in block])
-        for (each, its_cues), summary in zip(block, summaries, strict=True):
-            explained = {"explanation": _explanation(engine, each, its_cues, histories)} if explain else {}
-            yield summary._asdict() | explained
+    for block in in_blocks(
+        list(zip(asked, _orders(engine, asked, histories, k=k), strict=True)), label="summaries"
+    ):
+        orders = [order for _, order in block]
+        answers = [each._asdict() for each in engine.writer.summarize(orders, max_characters=max_characters)]
+        if list_variants:
+            for answer, own in zip(
+                answers, engine.writer.variants(orders, max_characters=max_characters), strict=True
+            ):
+                answer["variants"] = [each._asdict() for each in own]
+        for (each, order), answer in zip(block, answers, strict=True):
+            yield answer | (
+                {"explanation": _explanation(engine, each, order.cues, histories)} if explain else {}
+            )
 
 
-def _cues(engine: Engine, asked: Sequence[Asked], histories: Histories, *, k: int | None) -> list[list[str]]:
+def _orders(engine: Engine, asked: Sequence[Asked], histories: Histories, *, k: int | None) -> list[Order]:
     """Reader by reader, so that each history is encoded once and one state is held at a time."""
     engine.seed([*histories.documents.values(), *(each.document for each in asked)])
     rows = defaultdict(list)
     for row, each in enumerate(asked):
         rows[each.user_id].append(row)
-    cues: dict[int, list[str]] = {}
+    orders: dict[int, Order] = {}
     for user_id in tqdm(rows, desc="keyphrases", unit="reader", delay=2, leave=False, disable=len(rows) < 2):
         engine.observe(state := engine.new_reader(), histories.events.get(user_id, ()), histories.documents)
-        cues |= {row: engine.keyphrases(state, asked[row].document, k=k) for row in rows[user_id]}
-    return [cues[row] for row in range(len(asked))]
+        for row in rows[user_id]:
+            orders[row] = engine.order(state, asked[row].document, k=k, variants=asked[row].variants)
+    return [orders[row] for row in range(len(asked))]
 
 
 def _explanation(engine: Engine, asked: Asked, cues: list[str], histories: Histories) -> list[dict[str, Any]]:
     """For each cue, the past events that lift it most: the same ones that the report would name."""
+    if not cues:
+        return []
     events = histories.events.get(asked.user_id, ())
     # No table's id is empty, so the article cannot be mistaken for one of the history's.
     documents = {event.doc_id: histories.documents[event.doc_id] for event in events} | {"": asked.document}

@@ -16,6 +16,8 @@ from perducer_core.serving import manifest
 from perducer_core.serving.lexicon import write_lexicon
 from perducer_core.serving.manifest import Manifest, Pretrained, Seeding, Writing
 from perducer_core.settings import LogSettings, Settings
+from perducer_core.summarizers.server.access import Access
+from perducer_core.summarizers.templates import BUILT_IN
 from perducer_core.task import Task
 
 # A folder's other files, such as pickled weights and a trainer's checkpoints, are never read.
@@ -33,11 +35,11 @@ class Trained:
     network: Path
     vocabulary: pl.DataFrame  # tables.VOCABULARY
     kept_words: pl.DataFrame  # tables.KEPT_WORDS
+    prompts: Path = BUILT_IN
 
 
 def export_model(trained: Trained, target: Path) -> Manifest:
     """An earlier export in `target` is replaced only once the new one is whole."""
-    _check_exportable(trained.settings)
     _check_replaceable(target)
     target = target.resolve()
     with scratch(target) as spare:
@@ -45,21 +47,6 @@ def export_model(trained: Trained, target: Path) -> Manifest:
             described = _write(trained, folder)
         _swap(new, target, aside=spare / "old")
     return described
-
-
-def _check_exportable(settings: Settings) -> None:
-    name, entry = settings.summarizer, settings.summarizers[settings.summarizer]
-    if entry.backend in ("served", "vanilla"):
-        what = f"the {entry.backend} backend"
-    elif entry.thinking_tokens or entry.context_tokens:
-        what = "`thinking_tokens` or `context_tokens`"
-    else:
-        return
-    raise PerDucerError(
-        f"params.yaml: the summarizer {name!r} uses {what}, which an export cannot hold. Set `summarizer` to "
-        "another entry, such as flan_t5 or extractive, and export again; that needs no training. "
-        "`perducer keyphrases` then gives the cues for any summarizer of your own."
-    )
 
 
 def _check_replaceable(target: Path) -> None:
@@ -100,8 +87,15 @@ def _write(trained: Trained, folder: Path) -> Manifest:
 
     seeder, summarizer = make_seeder(settings, language=language), settings.summarizers[settings.summarizer]
     embedder = settings.embedders.for_language(language)
-    writer = None if summarizer.backend == "extractive" else summarizer.model
-    wanted = dict.fromkeys(filter(None, (seeder.model, embedder, writer)))
+    writer = None if summarizer.backend in ("extractive", "served") else summarizer.model
+    checker = None if summarizer.backend == "extractive" or language != "en" else settings.variants.checker
+    if summarizer.backend == "served":
+        Access.of(summarizer)  # An entry without an address is refused now, and not by the first reader.
+    for template in (*trained.prompts.glob("direct_*.jinja"), *trained.prompts.glob("variant_*.jinja")):
+        (folder / manifest.PROMPTS).mkdir(exist_ok=True)
+        shutil.copyfile(template, folder / manifest.PROMPTS / template.name)
+    named = {"backend", "batch_size", "precision"}
+    wanted = dict.fromkeys(filter(None, (seeder.model, embedder, writer, checker)))
     models = {name: _include(name, folder, number=number) for number, name in enumerate(wanted, 1)}
     described = Manifest(
         task=trained.task,
@@ -115,8 +109,14 @@ def _write(trained: Trained, folder: Path) -> Manifest:
         ),
         writing=Writing(
             model=models[writer] if writer else None,
-            **summarizer.model_dump(include={"backend", "batch_size", "precision"}),
-            **settings.model_dump(include={"temperature", "top_p", "steering", "seed"}),
+            checker=models[checker] if checker else None,
+            method=settings.writing,
+            angles=settings.variants.angles,
+            options=summarizer.model_dump(
+                exclude=named | ({"model"} if writer else set()), exclude_defaults=True
+            ),
+            **summarizer.model_dump(include=named),
+            **settings.model_dump(include={"temperature", "top_p", "steering", "seed", "max_characters"}),
         ),
         logs=LogSettings(
             **settings.for_dataset(settings.dataset).model_dump(include={*LogSettings.model_fields})

@@ -17,7 +17,7 @@ from perducer_core.readers.corpus import clean
 from perducer_core.readers.detect import OWN_TABLES
 from perducer_core.readers.headings import Columns
 from perducer_core.readers.logs import read_documents, read_events
-from perducer_core.readers.markup import plain_text
+from perducer_core.readers.markup import page_title, plain_text
 from perducer_core.readers.streams import read_text
 from perducer_core.readers.table import is_table, read_cells
 from perducer_core.settings import LogSettings
@@ -27,6 +27,7 @@ class Asked(NamedTuple):
     user_id: str  # empty outside a table of pairs
     doc_id: str
     document: Document
+    variants: tuple[str, ...] = ()  # an editor's own headlines
 
 
 class Histories(NamedTuple):
@@ -72,10 +73,16 @@ def as_plain_text(text: str, *, source: str) -> str:
     return plain_text(text).strip()
 
 
+def as_document(title: str, body: str, *, source: str) -> Document:
+    """An article that came in no table. A saved page has a title of its own."""
+    text = as_plain_text(body, source=source)
+    return Document(as_plain_text(title, source=source) or page_title(body), text)
+
+
 def read_articles(path: Path, settings: LogSettings) -> list[tuple[str, Document]]:
     """A table's rows, numbered if they have no ids; or a text or HTML file, under its own name."""
     if not is_table(path):
-        return [(path.stem, Document("", as_plain_text(read_text(path), source=str(path))))]
+        return [(path.stem, as_document("", read_text(path), source=str(path)))]
     rows = read_documents(path, settings, ids_optional=True).select("doc_id", "title", "body").iter_rows()
     return [(doc_id, Document(title, body)) for doc_id, title, body in rows]
 
@@ -90,7 +97,7 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
 
     required = ["user_id"] if pairs else []
     names = {str(ours): theirs for ours, theirs in settings.columns.items()}
-    table = read_cells(path, Columns(required, ["doc_id", "body"], names)).whole(required)
+    table = read_cells(path, Columns(required, ["doc_id", "body", "variants"], names)).whole(required)
     rows = table.rows
     if "doc_id" in rows.columns and "body" not in rows.columns:
         articles = [(doc_id, Document("", "")) for doc_id in rows["doc_id"]]
@@ -99,15 +106,22 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
     has_ids = "doc_id" in rows.columns
     listed = by_id(catalogue.look_up({doc_id for doc_id, each in articles if has_ids and not each.body}))
     users = rows["user_id"].to_list() if pairs else [""] * len(articles)
+    own = rows["variants"].fill_null("").to_list() if "variants" in rows.columns else [""] * len(articles)
     asked = []
-    for row, (user_id, (doc_id, document)) in enumerate(zip(users, articles, strict=True)):
-        if not (document := document if document.body else listed.get(doc_id, document)).body:
-            where = f"here or in {catalogue.path}" if has_ids and catalogue.path else "here"
-            raise table.fault(
-                row, f"the article {doc_id!r} has no body {where}. Fill it in, or give it with --documents."
-            )
-        asked.append(Asked(user_id, doc_id, Document(document.title, document.body)))
+    for user_id, (doc_id, document), variants in zip(users, articles, own, strict=True):
+        title, body, _ = document if document.body else listed.get(doc_id, document)
+        asked.append(Asked(user_id, doc_id, Document(title, body), _lines(variants)))
+    if asked and not any(each.document.body for each in asked):
+        where = f"here or in {catalogue.path}" if has_ids and catalogue.path else "here"
+        raise table.fault(
+            0,
+            f"the article {asked[0].doc_id!r} has no body {where}. Fill it in, or give it with --documents.",
+        )
     return asked
+
+
+def _lines(cell: str) -> tuple[str, ...]:
+    return tuple(line for line in map(str.strip, plain_text(cell).splitlines()) if line)
 
 
 def find_events(path: Path) -> Path:

@@ -6,16 +6,16 @@ import sys
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import ValidationError
+from pydantic import Field, PositiveInt, ValidationError
 
 from perducer_core import __version__, pretrained
 from perducer_core.errors import PerDucerError
 from perducer_core.files import write_json
 from perducer_core.seeds import digest
-from perducer_core.settings import LogSettings, Precision, Section
+from perducer_core.settings import LogSettings, Precision, Section, VariantSettings
 from perducer_core.task import Task
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 MANIFEST = "perducer-model.json"
 NETWORK = "network"
@@ -23,7 +23,8 @@ WEIGHTS = f"{NETWORK}/weights.safetensors"
 VOCABULARY = "vocabulary.parquet"  # for the vocabulary decoder
 LEXICON = "lexicon"  # for the document decoder
 COPIES = "pretrained"  # of the pretrained models that were given as folders
-CONTENTS = (MANIFEST, NETWORK, VOCABULARY, LEXICON, COPIES)
+PROMPTS = "prompts"
+CONTENTS = (MANIFEST, NETWORK, VOCABULARY, LEXICON, COPIES, PROMPTS)
 
 _AGAIN = "Copy the whole folder again, or run `perducer export` again."
 
@@ -61,7 +62,7 @@ class Seeding(Section):
 
 
 class Writing(Section):
-    backend: Literal["extractive", "seq2seq", "causal"]
+    backend: Literal["extractive", "seq2seq", "causal", "vanilla", "served"]
     model: Pretrained | None
     batch_size: int
     precision: Precision
@@ -69,6 +70,12 @@ class Writing(Section):
     top_p: float
     steering: float
     seed: int
+    # Format 1 has none of these.
+    options: dict[str, Any] = Field(default_factory=dict)  # the rest of its entry; never a server's key
+    method: Literal["variants", "direct"] = "variants"
+    max_characters: PositiveInt | None = None
+    angles: int = VariantSettings().angles
+    checker: Pretrained | None = None  # None is the release's default
 
 
 class Manifest(Section):

@@ -25,6 +25,11 @@ class Decoding:
     steering: float  # the bias on the best cue's logits; 0 leaves the cues to the prompt
     seed: int
     language: str
+    title: Literal["hidden", "visible"] = "hidden"  # from a headline's writer
+
+    @property
+    def sees_title(self) -> bool:
+        return self.style == "paragraph" or self.title == "visible"
 
 
 Fault = Literal["empty", "cut_off", "refused", "too_long", "missing"]

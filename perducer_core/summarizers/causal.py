@@ -2,24 +2,14 @@
 
 from perducer_core.errors import PerDucerError
 from perducer_core.summarizers.generative import GenerativeSummarizer
-from perducer_core.summarizers.prompts import Wording
+from perducer_core.summarizers.prompts import CHAT
 
 _LONGEST_INPUT = 2048  # Longer contexts cost a batch more memory than a small machine has.
-
-# Section 4.3's task and conditions, with the whole article and every cue.
-_HEADLINE = "Write one headline of about {words} words for the article above."
-_PARAGRAPH = "Summarize the text above in about {words} words."
-_CONDITIONS = " Use only its facts, and reply with nothing else."
-_CUES = " Use these key phrases, the first ones above all: {cues}."
-WORDINGS = {
-    style: Wording(plain=task + _CONDITIONS, cued=task + _CONDITIONS + _CUES)
-    for style, task in {"headline": _HEADLINE, "paragraph": _PARAGRAPH}.items()
-}
 
 
 class CausalSummarizer(GenerativeSummarizer):
     encoder_decoder = False
-    wordings = WORDINGS
+    wording = CHAT
     batches_per_chunk = 4  # An article is read once in each chunk that holds any of its readers.
 
     def _place(self, text: str) -> str:

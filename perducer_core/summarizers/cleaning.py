@@ -4,11 +4,11 @@ import re
 
 from perducer_core.summarizers.base import Decoding
 from perducer_core.summarizers.spelling import capitalized
+from perducer_core.text.sentences import sentences
 from perducer_core.text.words import stop_words
 
 _LABEL = re.compile(r"^(headline|title|summary|tl;?dr)\s*:\s*", re.IGNORECASE)
 _WRAPPED = re.compile(r"""^(?:"([^"]*)"?|“([^“”]*)”?|'((?:[^']|\b'\b)*)')$""")
-_WHOLE_SENTENCES = re.compile(r""".*[.!?]["'”’)]*(?=\s|$)""")
 
 
 def clean(text: str, decoding: Decoding, *, cut_off: bool) -> str:
@@ -18,12 +18,16 @@ def clean(text: str, decoding: Decoding, *, cut_off: bool) -> str:
         del lines[0]
     if decoding.style == "paragraph":
         paragraph = " ".join(lines)
-        whole = _WHOLE_SENTENCES.match(paragraph)
-        return whole[0] if cut_off and whole else paragraph
+        return (cut_off and _whole_sentences(paragraph, decoding.language)) or paragraph
     headline = lines[0] if lines else ""
     if cut_off and len(lines) == 1:
         headline = _without_loose_end(headline, decoding.language)
     return capitalized(headline)
+
+
+def _whole_sentences(paragraph: str, language: str) -> str:
+    """One more word tells the last sentence's full stop from an abbreviation's."""
+    return " ".join(sentences(f"{paragraph} Smith", language)[:-1])
 
 
 def _unwrap(line: str) -> str:

@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, replace
+from pathlib import Path
 from time import perf_counter
 from typing import ClassVar
 
@@ -17,13 +18,14 @@ from perducer_core.summarizers.frozen import FrozenModel
 from perducer_core.summarizers.prompts import Prompt
 from perducer_core.summarizers.sampling import Sampler
 from perducer_core.summarizers.steering import Guide
-from perducer_core.summarizers.trail import Trail
+from perducer_core.summarizers.templates import BUILT_IN, Templates
 from perducer_core.summarizers.turn import Turn
 
 _CODE = (
     "device.py",
     "quantize.py",
     "seeds.py",
+    "text/sentences.py",
     "text/words.py",
     "summarizers/causal.py",
     "summarizers/cleaning.py",
@@ -40,7 +42,6 @@ _CODE = (
     "summarizers/steering.py",
     "summarizers/steps.py",
     "summarizers/thinking.py",
-    "summarizers/trail.py",
     "summarizers/turn.py",
     "summarizers/vocabulary.py",
 )
@@ -52,7 +53,7 @@ class Job:
 
     prompt: Prompt
     steered: bool = False
-    article: str = ""  # what steering holds the summary to, unless it retells a passage
+    article: str = ""  # what steering holds the summary to
 
 
 class Completer(FrozenModel, ABC):
@@ -69,12 +70,14 @@ class Completer(FrozenModel, ABC):
         precision: Precision = "auto",
         thinking_tokens: int = 0,
         context_tokens: int | None = None,
+        prompts: Path = BUILT_IN,
     ) -> None:
         super().__init__(model, precision=precision)
         self.batch_size = batch_size
         self.decoding = decoding
         self.thinking_tokens = thinking_tokens
         self.context_tokens = context_tokens
+        self.templates = Templates(prompts)
 
     @abstractmethod
     def _frame(self, text: str) -> list[int]:
@@ -145,13 +148,8 @@ class Completer(FrozenModel, ABC):
         return Turn(
             self.vocabulary,
             Sampler(seed, temperature=self.decoding.temperature, top_p=self.decoding.top_p),
-            self._guide(job) if job.steered else None,
+            Guide(job.article, job.prompt, self.decoding, self.vocabulary) if job.steered else None,
             ends=self.network.generation_config.eos_token_id,
             thinking_tokens=self.thinking_tokens,
             max_new_tokens=max_new_tokens,
         )
-
-    def _guide(self, job: Job) -> Guide | Trail:
-        if job.prompt.retold:
-            return Trail(job.prompt, self.decoding, self.vocabulary)
-        return Guide(job.article, job.prompt, self.decoding, self.vocabulary)

@@ -1,10 +1,8 @@
 """What the local back ends share: they summarize by cues, and they answer any prompt."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple
+from collections.abc import Sequence
 from typing import ClassVar
 
-from perducer_core.seeds import digest
 from perducer_core.summarizers.base import Reply, Request, Summarizer
 from perducer_core.summarizers.completion import Completer, Job
 from perducer_core.summarizers.prompts import Prompt, Wording, draft_prompt, shown
@@ -16,7 +14,7 @@ _DRAFTS_PER_CHUNK = 1000
 class GenerativeSummarizer(Completer, Summarizer):
     """A `Summarizer` and a `Chat`."""
 
-    wordings: ClassVar[Mapping[str, Wording]]  # by style
+    wording: ClassVar[Wording]
 
     @property
     def max_input_tokens(self) -> int:
@@ -44,9 +42,11 @@ class GenerativeSummarizer(Completer, Summarizer):
 
     def prompts(self, requests: Sequence[Request]) -> list[Prompt]:
         """Where each is cut is cached, so that finding a stored summary does not load the tokenizer."""
-        wording = self.wordings[self.decoding.style]
-        drafts = [draft_prompt(shown(request, self.decoding), self.decoding, wording) for request in requests]
-        keys = [digest(astuple(draft)) for draft in drafts]
+        drafts = [
+            draft_prompt(shown(request, self.decoding), self.decoding, self.wording, self.templates)
+            for request in requests
+        ]
+        keys = [draft.key for draft in drafts]
         by_key = dict(zip(keys, drafts, strict=True))
         rooms = self._cache("prompts", self.decoding.max_new_tokens).map(
             keys,
@@ -58,7 +58,7 @@ class GenerativeSummarizer(Completer, Summarizer):
     def _job(self, request: Request, prompt: Prompt) -> Job:
         if not self.decoding.steering:
             return Job(Prompt(prompt.text))
-        return Job(prompt, steered=True, article="" if prompt.retold else _article(request))
+        return Job(prompt, steered=True, article=_article(request))
 
 
 def _article(request: Request) -> str:

@@ -1,5 +1,6 @@
 """Choosing a back end."""
 
+from pathlib import Path
 from typing import Literal
 
 from perducer_core.errors import PerDucerError
@@ -8,12 +9,13 @@ from perducer_core.summarizers.base import Decoding, Summarizer
 from perducer_core.summarizers.causal import CausalSummarizer
 from perducer_core.summarizers.extractive import ExtractiveSummarizer
 from perducer_core.summarizers.seq2seq import Seq2SeqSummarizer
+from perducer_core.summarizers.templates import BUILT_IN
 from perducer_core.task import Task
 
 
 def decoding_of(settings: Settings, task: Task) -> Decoding:
     return Decoding(
-        **task.model_dump(include={"style", "words", "max_new_tokens", "language"}),
+        **task.model_dump(include={"style", "words", "max_new_tokens", "language", "title"}),
         temperature=settings.temperature,
         top_p=settings.top_p,
         steering=settings.steering,
@@ -21,12 +23,12 @@ def decoding_of(settings: Settings, task: Task) -> Decoding:
     )
 
 
-def open_summarizer(entry: SummarizerSettings, decoding: Decoding) -> Summarizer:
+def open_summarizer(entry: SummarizerSettings, decoding: Decoding, *, prompts: Path = BUILT_IN) -> Summarizer:
     """An entry of `summarizers`. Its model is not read, nor its server asked, until it is needed."""
     if entry.backend == "served":
         from perducer_core.summarizers.served import ServedSummarizer
 
-        return ServedSummarizer(entry, decoding)
+        return ServedSummarizer(entry, decoding, prompts=prompts)
     if entry.backend == "vanilla":
         from perducer_core.summarizers.vanilla import VanillaSummarizer
 
@@ -39,6 +41,7 @@ def open_summarizer(entry: SummarizerSettings, decoding: Decoding) -> Summarizer
         precision=entry.precision,
         thinking_tokens=entry.thinking_tokens,
         context_tokens=entry.context_tokens,
+        prompts=prompts,
     )
 
 
@@ -51,6 +54,7 @@ def load_summarizer(
     precision: Precision = "auto",
     thinking_tokens: int = 0,
     context_tokens: int | None = None,
+    prompts: Path = BUILT_IN,
 ) -> Summarizer:
     """A summarizer whose model, a hub name or a folder, is not read until it is needed."""
     if backend == "extractive":
@@ -69,4 +73,5 @@ def load_summarizer(
         precision=precision,
         thinking_tokens=thinking_tokens,
         context_tokens=context_tokens,
+        prompts=prompts,
     )

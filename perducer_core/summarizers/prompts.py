@@ -3,13 +3,15 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 
 from perducer_core.errors import PerDucerError
+from perducer_core.seeds import digest
 from perducer_core.summarizers.base import Decoding, Request
 from perducer_core.summarizers.coverage import by_coverage
-from perducer_core.summarizers.focus import Focus
-from perducer_core.summarizers.spelling import mentions, spellings
+from perducer_core.summarizers.spelling import spellings
+from perducer_core.summarizers.templates import Templates
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import words
 
@@ -18,20 +20,19 @@ _WORDS_PER_CUE = 3
 
 @dataclass(frozen=True)
 class Wording:
-    """The requests that follow the article, with places for {words} and {cues}."""
-
-    plain: str
-    cued: str
+    template: str
     passage: int | None = None  # With cues, the article is cut to this many times the output's length.
-    focused: bool = False  # Name only the leading cues that the passage holds, and label it with its subject.
+
+
+CHAT = Wording("direct_chat")
+# Shown the whole article, FLAN-T5 writes about its lead whatever the cues are.
+SEQ2SEQ = Wording("direct_seq2seq", passage=3)
 
 
 @dataclass(frozen=True)
 class Prompt:
     text: str
     cues: tuple[str, ...] = ()  # those to steer by, best first
-    opening: str = ""  # how a steered summary is to begin, such as "Orlenby:"
-    retold: str = ""  # the passage that a steered summary is to follow, if there is one
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,12 @@ class Draft:
     """A prompt before it is cut to the model's limit, which takes the tokenizer."""
 
     sentences: tuple[tuple[int, str], ...]  # each with its place in the article; the last is cut first
-    instruction: str
     cues: tuple[str, ...]
-    opening: str
-    focused: bool
+    render: Callable[..., str]  # given `article`
+
+    @property
+    def key(self) -> str:
+        return digest(self.sentences, self.render(article="..."))
 
     def room(self, fits: Callable[[str], bool]) -> int:
         """How many characters of the article the prompt can hold."""
@@ -56,9 +59,7 @@ class Draft:
         return room
 
     def prompt(self, room: int) -> Prompt:
-        kept = excerpt(self.sentences, room)
-        text = f"{self.opening} {kept}\n\n{self.instruction}".lstrip()
-        return Prompt(text, self.cues, self.opening, retold=kept if self.focused else "")
+        return Prompt(self.render(article=excerpt(self.sentences, room)), self.cues)
 
 
 def excerpt(ranked: Sequence[tuple[int, str]], room: int) -> str:
@@ -69,35 +70,22 @@ def excerpt(ranked: Sequence[tuple[int, str]], room: int) -> str:
 
 
 def shown(request: Request, decoding: Decoding) -> Request:
-    """What a model may see. For a headline, the editor's title would give the answer away."""
-    title = "" if decoding.style == "headline" else request.title
+    """What a model may see."""
+    title = request.title if decoding.sees_title else ""
     return Request(title, request.body, tuple(cue for cue in request.cues if words(cue)))
 
 
-def draft_prompt(request: Request, decoding: Decoding, wording: Wording) -> Draft:
+def draft_prompt(request: Request, decoding: Decoding, wording: Wording, templates: Templates) -> Draft:
     """The sentences that cover the cues come first, and so are the last to be cut."""
     found = (*sentences(request.title, decoding.language), *sentences(request.body, decoding.language))
     order = list(by_coverage(found, request.cues, language=decoding.language))
-    leading = _leading(request.cues, length=decoding.words)
-    named, opening = list(request.cues), ""
-    focus = Focus(found, leading, language=decoding.language) if wording.focused and leading else None
-    if focus:
-        best = max(order, key=lambda index: focus.carried(found[index]))
-        order.sort(key=lambda index: index != best)
-    if wording.passage and leading:
+    if wording.passage and request.cues:
         order = _enough(order, found, length=wording.passage * decoding.words)
-    if focus:
-        passage = " ".join(found[index] for index in sorted(order))
-        opening = focus.label(passage)
-        # Any other cue could be joined to the passage only by making something up.
-        labelled = f"{opening} {passage}"
-        leading = [cue for cue in leading if mentions(cue, labelled)]
-        # The model tends to use them in the order given.
-        named = sorted(leading, key=lambda cue: mentions(cue, labelled)[0].start())
-    listed = ", ".join(spellings(cue, " ".join(found))[0] for cue in named)
-    instruction = (wording.cued if named else wording.plain).format(words=decoding.words, cues=listed)
+    named = [spellings(cue, " ".join(found))[0] for cue in request.cues]
     return Draft(
-        tuple((index, found[index]) for index in order), instruction, tuple(leading), opening, bool(focus)
+        tuple((index, found[index]) for index in order),
+        tuple(_leading(request.cues, length=decoding.words)),
+        partial(templates.render, wording.template, cues=named, style=decoding.style, words=decoding.words),
     )
 
 

@@ -1,29 +1,14 @@
 """Instruction-tuned encoder-decoder models, such as FLAN-T5."""
 
 from perducer_core.summarizers.generative import GenerativeSummarizer
-from perducer_core.summarizers.prompts import Wording
+from perducer_core.summarizers.prompts import SEQ2SEQ
 
 _LONGEST_INPUT = 1024  # for a tokenizer that states no limit
-
-_WORDINGS = {
-    # Shown the whole article, FLAN-T5 writes about its lead whatever the cues are.
-    "headline": Wording(
-        plain="Write a one-sentence news headline for this article.",
-        cued="Keywords: {cues}\n\nWrite a one-sentence news headline with these keywords.",
-        passage=1,
-        focused=True,
-    ),
-    "paragraph": Wording(
-        plain="Summarize this text in about {words} words.",
-        cued="Summarize this text in about {words} words, mentioning {cues}.",
-        passage=3,  # Time goes with the length of the input.
-    ),
-}
 
 
 class Seq2SeqSummarizer(GenerativeSummarizer):
     encoder_decoder = True
-    wordings = _WORDINGS
+    wording = SEQ2SEQ
     batches_per_chunk = 1
 
     def _place(self, text: str) -> int:

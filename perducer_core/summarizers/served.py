@@ -4,17 +4,18 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from perducer_core.errors import PerDucerError
 from perducer_core.settings import SummarizerSettings
 from perducer_core.summarizers.base import Decoding, Reply, Request, Summarizer
-from perducer_core.summarizers.causal import WORDINGS
 from perducer_core.summarizers.cleaning import clean
-from perducer_core.summarizers.prompts import draft_prompt, shown
+from perducer_core.summarizers.prompts import CHAT, draft_prompt, shown
 from perducer_core.summarizers.server.access import IN_ENTRY
 from perducer_core.summarizers.server.completions import Completions
 from perducer_core.summarizers.server.refusals import is_refusal
 from perducer_core.summarizers.server.responses import Completion
+from perducer_core.summarizers.templates import BUILT_IN, Templates
 from perducer_core.summarizers.thinking import without_thinking
 from perducer_core.text.words import words
 
@@ -30,7 +31,8 @@ _SPECIAL = re.compile(
 class ServedSummarizer(Summarizer):
     """A Summarizer and a Chat. It cannot be steered, since a server does not hand out its logits."""
 
-    def __init__(self, entry: SummarizerSettings, decoding: Decoding) -> None:
+    def __init__(self, entry: SummarizerSettings, decoding: Decoding, *, prompts: Path = BUILT_IN) -> None:
+        self.templates = Templates(prompts)
         self.entry = entry
         self.decoding = decoding
         self.max_new_tokens = entry.max_new_tokens or decoding.max_new_tokens
@@ -80,7 +82,7 @@ class ServedSummarizer(Summarizer):
         request = shown(request, self.decoding)
         if not words(f"{request.title}\n{request.body}"):
             return None
-        draft = draft_prompt(request, self.decoding, WORDINGS[self.decoding.style])
+        draft = draft_prompt(request, self.decoding, CHAT, self.templates)
         return draft.prompt(draft.room(self.fits)).text
 
     def _reply(self, completion: Completion) -> Reply:

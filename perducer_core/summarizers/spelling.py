@@ -16,4 +16,5 @@ def spellings(cue: str, article: str) -> list[str]:
 
 
 def capitalized(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """A first word with a capital inside it, such as iPhone, stays as it is."""
+    return text if re.match(r"\w+[A-Z]", text) else text[:1].upper() + text[1:]

@@ -9,24 +9,20 @@ from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query
 from perducer_core.phrases.distinct import distinct_first
 from perducer_core.phrases.vocabulary import gold_phrases
-from perducer_core.settings import Settings, SummarizerSettings
-from perducer_core.summarizers.base import Reply, Request
-from perducer_core.summarizers.load import decoding_of, open_summarizer
-from perducer_core.task import Task
+from perducer_core.settings import SummarizerSettings
+from perducer_core.summarizers.base import Reply, Request, Summarizer
 
 Rankings = Mapping[int, list[str]]
 """Keyphrases by query id, best first."""
 
 
 class Writer:
-    """The configured summarizer, given the top `k` phrases of each ranking as its cues."""
+    """A summarizer, given the top `k` phrases of each ranking as its cues."""
 
-    def __init__(self, documents: Mapping[str, Document], settings: Settings, task: Task) -> None:
+    def __init__(self, documents: Mapping[str, Document], summarizer: Summarizer, *, k: int) -> None:
         self.documents = documents
-        self.k = settings.k
-        self.summarizer = open_summarizer(
-            settings.summarizers[settings.summarizer], decoding_of(settings, task)
-        )
+        self.summarizer = summarizer
+        self.k = k
 
     def write(self, queries: Sequence[Query], rankings: Rankings) -> list[str]:
         return self.summarizer.summarize(cued_requests(self.documents, queries, rankings, k=self.k))

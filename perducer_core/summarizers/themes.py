@@ -11,8 +11,7 @@ from perducer_core.text.words import words
 
 def themed(request: Request, decoding: Decoding, *, most: int) -> str:
     """The paper puts the theme sentences last, where a long article would push them past the input limit."""
-    # For a headline, the editor's title would give the answer away.
-    title = "" if decoding.style == "headline" or request.title == request.body else request.title
+    title = request.title if decoding.sees_title and request.title != request.body else ""
     found = (*sentences(title, decoding.language), *sentences(request.body, decoding.language))
     return " ".join((*theme_sentences(found, request.cues, most=most, language=decoding.language), *found))
 

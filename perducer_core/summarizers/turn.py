@@ -5,7 +5,6 @@ from collections.abc import Collection
 from perducer_core.summarizers.sampling import Sampler
 from perducer_core.summarizers.steering import Guide
 from perducer_core.summarizers.thinking import without_thinking
-from perducer_core.summarizers.trail import Trail
 from perducer_core.summarizers.vocabulary import Vocabulary
 
 _TAG_TOKENS = 16  # enough for a tag that is spelt out, and the blank lines after it
@@ -18,7 +17,7 @@ class Turn:
         self,
         vocabulary: Vocabulary,
         sampler: Sampler,
-        guide: Guide | Trail | None,
+        guide: Guide | None,
         *,
         ends: Collection[int],
         thinking_tokens: int,

@@ -49,6 +49,7 @@ def toy(tmp_path, monkeypatch, git, hollow_model):
     """
     root = tmp_path / "toy project"
     params = yaml.safe_load((HERE.parent / "params_v1.yaml").read_text())
+    params["writing"] = "direct"
     params["embedders"] = {"english": "models/any", "multilingual": "models/any"}
     params["profiles"]["quick"] |= {"promptrank_model": "models/any", "steering": 4.0}
     params["summarizers"]["flan_t5"]["model"] = "models/any"

@@ -3,10 +3,10 @@ import pytest
 
 from perducer_core.errors import PerDucerError
 from perducer_core.evaluation.bertscore import BertScore
-from perducer_core.evaluation.entailment import PASSAGE_WORDS, Entailment, Passages
 from perducer_core.evaluation.quality import Quality, figures
 from perducer_core.evaluation.semantic import rating_proxy
 from perducer_core.pretrained import locate
+from perducer_core.text.entailment import PASSAGE_WORDS, Entailment, Passages
 
 NLI = "cross-encoder/nli-MiniLM2-L6-H768"
 ENCODER = "distilbert/distilbert-base-uncased"

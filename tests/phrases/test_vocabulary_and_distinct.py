@@ -51,7 +51,19 @@ def test_offered_phrases_keep_names_and_quantities_whole():
     offered = offered_phrases(["ice hockey finals", "pounds"], [sentence], language="en")
     longer = ["ice hockey finals", "hockey finals", "paper lantern", "4,200 pounds"]
     assert [phrase for phrase in offered if " " in phrase] == longer
-    assert {"4,200", "said"} <= set(offered) and not {"200", "the"} & set(offered)
+    assert [phrase for phrase in offered if " " not in phrase] == ["pounds", "finals"]
+
+
+def test_no_date_address_or_bare_number_is_offered():
+    sentence = "Last week Korvane Steel could lose 900 staff on Monday, said example.com/news."
+    seeded = ["last week", "korvane steel", "staff", "monday", "example.com/news"]
+    offered = offered_phrases(seeded, [sentence], language="en")
+    assert offered == ["korvane steel", "staff", "steel", "900 staff", "korvane"]
+    assert offered_phrases([], ["Brua koster 80 millioner."], language="nb") == [
+        "brua",
+        "koster",
+        "millioner",
+    ]
 
 
 def test_workers_build_the_same_tables_as_one_process(monkeypatch, tmp_path):

@@ -9,8 +9,10 @@ import pytest
 import safetensors.numpy
 
 from perducer_core.api import Article, Event, Model, PerDucerError
+from perducer_core.inducer import article as inducer_article
 from perducer_core.inducer import ranking
 from perducer_core.serving import shelf
+from perducer_core.text.words import content_words
 
 pytestmark = pytest.mark.models
 
@@ -40,11 +42,24 @@ def edited(model, folder, **fields):
     return path.parent
 
 
-def test_the_kept_export_gives_the_keyphrases_of_the_release_that_trained_it(
-    model, history, article, released
-):
-    assert model.reader(history).keyphrases(article) == released.personal
-    assert model.reader().keyphrases(article) == released.generic != released.personal
+@pytest.fixture
+def every_term(monkeypatch):
+    """Releases up to 0.3.0 offered any term as a cue, bare numbers too. The networks rank them as they did."""
+    offered = inducer_article.offered_phrases
+
+    def as_released(seeded, sentences, *, language):
+        terms = re.findall(r"[\w-]+", " ".join(sentences).lower())
+        terms = [term for term in terms if content_words(term, language)]
+        return list(dict.fromkeys([*seeded, *offered(seeded, sentences, language=language), *terms]))
+
+    monkeypatch.setattr(inducer_article, "offered_phrases", as_released)
+
+
+def test_the_kept_export_ranks_as_the_release_that_trained_it(history, article, released, every_term):
+    model = Model(released.model)
+    assert model.reader(history).keyphrases(article) == released.gave["personal"]
+    assert model.reader().keyphrases(article) == released.gave["generic"]
+    assert released.generic != released.personal
 
 
 def test_the_kept_reader_opens_and_goes_on(model, history, article, released):
@@ -54,7 +69,7 @@ def test_the_kept_reader_opens_and_goes_on(model, history, article, released):
     assert reader.keyphrases(article, k=20) == model.reader([*history, history[1]]).keyphrases(article, k=20)
 
 
-def test_the_kept_export_of_a_format_2_network_opens_with_its_reader(history, article, released):
+def test_the_kept_export_of_a_format_2_network_opens_with_its_reader(history, article, released, every_term):
     folder = released.folder / "network_v2"
     expected, model = json.loads((folder / "keyphrases.json").read_bytes()), Model(folder / "model")
     assert model.reader().keyphrases(article) == expected["generic"]
@@ -109,7 +124,7 @@ def test_a_damaged_or_newer_model_is_refused(released, tmp_path):
     (cut / "lexicon/words.parquet").write_bytes((cut / "lexicon/words.parquet").read_bytes()[:-1])
     for folder, message in [
         (cut, r"words\.parquet is missing or damaged"),
-        (edited(released.model, tmp_path / "newer", format_version=2, more=1), "Upgrade PerDucer"),
+        (edited(released.model, tmp_path / "newer", format_version=3, more=1), "Upgrade PerDucer"),
         (edited(released.model, tmp_path / "typed", k="many"), r"is damaged \(k:"),
         (tmp_path, "not an exported model"),
     ]:
@@ -148,7 +163,11 @@ def test_a_bad_event_is_refused_and_leaves_the_reader_as_they_were(model, histor
 
 def test_odd_articles_get_an_answer(model, history):
     reader = model.reader([*history, Event("click", "It is so."), Event("summarize", "?!", "Nothing")])
-    assert reader.summarize("It is so.") == ([], "It is so.", None)
+    assert reader.summarize("It is so.") == (
+        [],
+        "It is so.",
+        "no_cues: the article names nothing to write about",
+    )
     assert reader.summarize(Article("...", "Dots")) == ([], "Dots", "empty")
     assert reader.keyphrases("<p>Otters \ud83d</p><script>alert(1)</script>") == ["otters"]
     with pytest.raises(PerDucerError, match="k is 0"):

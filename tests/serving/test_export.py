@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from importlib import import_module
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.serving import export
 from perducer_core.settings import load_settings
 from stages import project
+from tests.summarizers.server.stub import Stub, completion
 
 pytestmark = pytest.mark.models
 
@@ -61,7 +63,7 @@ def write_logs(folder):
 def trained(tmp_path_factory, shared_cache, params):
     """Two folds of own logs, with mapped words, seeded by a model in a local folder."""
     root = tmp_path_factory.mktemp("project")
-    for name in ("perducer_core", "stages", "data/raw/none"):
+    for name in ("perducer_core", "stages", "prompts", "data/raw/none"):
         shutil.copytree(ROOT / name, root / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("dvc.yaml", "params.yaml"):
         shutil.copy(ROOT / name, root)
@@ -158,6 +160,24 @@ def test_seeding_is_exported_as_trained_and_writing_as_it_is_set_now(perducer, i
     }
     written = Model("model").load_reader(saved).summarize(Article(BODY.format("mill", "dairy"), "Last day"))
     assert len(written.cues) == 3 and written.summary
+
+
+def test_an_export_holds_a_served_summarizer_and_the_projects_prompts_but_no_key(
+    perducer, inside, monkeypatch
+):
+    monkeypatch.setenv("PERDUCER_API_KEY", "a-secret-key")
+    Path("prompts/variant_chat.jinja").write_text("In house style: {{ passage }}")
+    with Stub() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        server.play(completion("Mill to close, workers to lose jobs"))
+        entry = {"backend": "served", "address": server.address, "model": "small"}
+        set_params(summarizer="mine", summarizers={"mine": entry}, max_characters=30)
+        perducer("export", "model")
+        written = Model("model").reader().summarize(BODY.format("mill", "dairy"))
+        server.shutdown()
+    assert written[1:] == ("The mill will close.", "too_long: 35 characters, of 30")
+    assert all(prompt.startswith("In house style: ") for prompt in server.prompts)
+    assert "secret" not in Path("model/perducer-model.json").read_text()
 
 
 def test_artifacts_that_the_lock_does_not_vouch_for_are_refused(perducer, inside):

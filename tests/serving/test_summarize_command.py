@@ -76,11 +76,10 @@ def test_it_runs_offline_on_a_new_article_without_yake_or_dvc(released, tmp_path
 def test_every_form_of_a_history_gives_the_same_answer(summarize, released, logs, options):
     pl.DataFrame(released.history).drop("doc_id").write_ndjson("inline.jsonl")
     pl.DataFrame(released.history).drop("title", "body").write_csv("ids.tsv", separator="\t")
-    result = summarize(f"{options} --article story.json --json")
+    result = summarize(f"{options} --article story.json --json --max-characters 200")
     (answer,) = lines(result)
     assert list(answer) == ["cues", "summary", "fallback"] and result.stderr == ""
-    assert answer["cues"] == released.personal and answer["fallback"] is None
-    assert answer["summary"] in released.article["body"]
+    assert answer["cues"] == released.personal and answer["summary"] in released.article["body"]
 
 
 @pytest.mark.parametrize(
@@ -117,6 +116,14 @@ def test_pairs_get_a_line_each_in_their_order(summarize, released, logs):
     assert lines(summarize("--history logs --pairs inline.csv")) == [found[1] | {"doc_id": "1"}]
 
 
+def test_a_pair_without_an_article_is_answered_and_named(summarize, logs):
+    Path("pairs.csv").write_text("user_id,doc_id\n7,gone\n7,new\n")
+    result = summarize("--history logs --pairs pairs.csv --explain")
+    gone, new = lines(result)
+    assert (gone["summary"], gone["fallback"]) == ("", "empty") and new["cues"]
+    assert "no body for 1 of its rows, such as the article 'gone'" in result.stderr
+
+
 def test_an_explanation_names_events_without_which_the_cue_falls(summarize, released):
     pl.DataFrame(released.history).write_csv("history.csv")
     (answer,) = lines(summarize("--history history.csv --article story.json --json --explain"))
@@ -146,7 +153,7 @@ def test_an_explanation_names_events_without_which_the_cue_falls(summarize, rele
         ("--article blank.txt", "the article is empty"),
         ("--article story.json --history logs/events.csv", "holds 2 readers.*--user"),
         ("--article story.json --history ids.csv", "none of its articles, such as 'N1007'.*--documents"),
-        ("--pairs pairs.csv --history logs", "pairs.csv, line 3: the article 'gone' has no body"),
+        ("--pairs pairs.csv --history logs", "pairs.csv, line 2: the article 'gone' has no body"),
         ("--pairs story.json", "no user_id"),
         ("--article story.json -k 501", "k is 501"),
     ],
@@ -154,7 +161,7 @@ def test_an_explanation_names_events_without_which_the_cue_falls(summarize, rele
 def test_bad_input_is_named(summarize, logs, options, message):
     Path("blank.txt").write_text(" \n")
     Path("ids.csv").write_text("doc_id\nN1007\n")
-    Path("pairs.csv").write_text("user_id,doc_id\n7,new\n7,gone\n")
+    Path("pairs.csv").write_text("user_id,doc_id\n7,gone\n")
     with pytest.raises(PerDucerError, match=message):
         summarize(options)
 

@@ -17,6 +17,11 @@ from perducer_core.summarizers.cleaning import clean
         ("headline", True, "", ""),
         ("paragraph", True, 'It stops.\nShe said "Good." It cost 4.2 mil', 'It stops. She said "Good."'),
         ("paragraph", True, "It cost 4.2 mil", "It cost 4.2 mil"),
+        ("headline", False, "iPhone sales fall", "iPhone sales fall"),
+        ("paragraph", True, "Dr. Smith told the council that", "Dr. Smith told the council that"),
+        ("paragraph", True, "It stops. The U.S. government said", "It stops."),
+        ("paragraph", True, "It stops. They asked Dr.", "It stops."),
+        ("paragraph", True, "It stops. Nobody came.", "It stops. Nobody came."),
         ("paragraph", False, "TL;DR: It stops. what now", "It stops. what now"),
     ],
 )

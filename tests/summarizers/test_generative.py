@@ -54,9 +54,8 @@ def test_what_has_the_same_prompt_is_generated_once(summarizer, article, monkeyp
     made, cues = summarizer(steering=3, max_new_tokens=2), ("hostel", "pupils", "island")
     made.summarize([Request("One title", article, cues), Request("Another", article, cues)])
     assert len(decoded) == 1
-    # A fourth cue from the same sentence changes only a prompt that lists every cue.
     made.summarize([Request("", article, cues), Request("", article, (*cues, "sleep"))])
-    assert len(decoded) == (1 if made.encoder_decoder else 2)
+    assert len(decoded) == 2  # Every cue is in the prompt.
 
 
 def test_steering_brings_in_a_cue_and_no_new_name(summarizer, article):
@@ -86,9 +85,10 @@ def test_a_cue_is_pulled_by_rank_at_the_start_of_a_word_until_it_is_used(summari
         assert all(made.vocabulary.piece(tokens[0]).startswith(" ") for tokens in cue.inside)
 
 
-def test_only_a_paragraph_sees_the_title(summarizer, article):
+def test_a_headline_sees_the_title_only_if_it_is_visible(summarizer, article):
     request = Request("Zebra crossing", article, ())
     assert "Zebra" not in summarizer().prompts([request])[0].text
+    assert "Zebra" in summarizer(title="visible").prompts([request])[0].text
     assert "Zebra" in summarizer(style="paragraph").prompts([request])[0].text
 
 

@@ -25,20 +25,15 @@ class Generator:
             frozen_layers=options.frozen_layers,
         )
         training, validation = (
-            [(self.article(doc_id), target) for doc_id, target in study.general_targets(validation=each)]
+            [(study.source(doc_id), target) for doc_id, target in study.general_targets(validation=each)]
             for each in (False, True)
         )
         bart, regime = self.bart, options.generator
         fit(study, "gtp/generator", bart, bart.loss, training, validation, regime, depends_on=bart.identity)
 
-    def article(self, doc_id: str) -> str:
-        """For a headline, the editor's title would give the answer away."""
-        title, body, _ = self._study.documents[doc_id]
-        return body if self._study.task.style == "headline" else f"{title}\n{body}".strip()
-
     def drafts(self, doc_ids: Sequence[str]) -> list[Reply]:
         if missing := [doc_id for doc_id in dict.fromkeys(doc_ids) if doc_id not in self._drafts]:
             decoding = decoding_of(self._study.settings, self._study.task)
-            replies = self.bart.write(list(map(self.article, missing)), decoding, beams=self._beams)
+            replies = self.bart.write(list(map(self._study.source, missing)), decoding, beams=self._beams)
             self._drafts.update(zip(missing, replies, strict=True))
         return [self._drafts[doc_id] for doc_id in doc_ids]

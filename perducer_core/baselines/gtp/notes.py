@@ -25,7 +25,7 @@ def on_cuts(sources: Sources, customizer: Customizer) -> list[str]:
     study, generator, notes = sources.study, sources.generator, []
     doc_ids = list(dict.fromkeys(query.doc_id for query in study.queries))
     read: dict[str, tuple[Writer, Iterable[str]]] = {
-        "generator": (generator.bart, map(generator.article, doc_ids)),
+        "generator": (generator.bart, map(study.source, doc_ids)),
         "customizer": (customizer, sources.texts(doc_ids).values()),
     }
     for name, (writer, texts) in read.items():

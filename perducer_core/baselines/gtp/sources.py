@@ -35,7 +35,7 @@ class Sources:
 
     def texts(self, doc_ids: Sequence[str]) -> dict[str, str]:
         if self.options.fusion == "early":
-            return {doc_id: self.generator.article(doc_id) for doc_id in doc_ids}
+            return {doc_id: self.study.source(doc_id) for doc_id in doc_ids}
         drafts = {
             doc_id: each.text for doc_id, each in zip(doc_ids, self.generator.drafts(doc_ids), strict=True)
         }

@@ -69,7 +69,7 @@ class Corpus:
         )
         self.identity = digest(vocabulary.words, recommender.digest, options.body_tokens, self.max_tokens)
         self.article = lru_cache(_REMEMBERED_ARTICLES)(
-            lambda doc_id: Article(study.documents[doc_id].body, vocabulary, max_tokens=options.body_tokens)
+            lambda doc_id: Article(study.source(doc_id), vocabulary, max_tokens=options.body_tokens)
         )
 
     def inputs(self, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from perducer_core.baselines.prompting.cutting import most, shortened
 from perducer_core.baselines.prompting.history import Example, Item
-from perducer_core.baselines.prompting.templates import Templates
 from perducer_core.summarizers.base import Chat
 from perducer_core.summarizers.prompts import excerpt
+from perducer_core.summarizers.templates import Templates
 
 _SHORTEST_EXAMPLE = 100  # characters; with less, it would no longer be an example
 

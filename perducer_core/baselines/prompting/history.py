@@ -37,9 +37,8 @@ class Example:
         return sum(len(sentence) for _, sentence in self.sentences)
 
 
-def article_text(document: Document, style: str) -> str:
-    """For a headline, the editor's title would give the answer away."""
-    title = "" if style == "headline" else document.title
+def article_text(document: Document, *, titled: bool) -> str:
+    title = document.title if titled else ""
     return " ".join(f"{title} {document.body}".split())
 
 
@@ -67,9 +66,9 @@ def example_events(events: Sequence[Event], documents: Mapping[str, Document]) -
     return [event for event in events if event.summary and words(documents[event.doc_id].body)][-EXAMPLES:]
 
 
-def example_of(event: Event, document: Document, *, style: str, language: str) -> Example:
+def example_of(event: Event, document: Document, *, titled: bool, language: str) -> Example:
     """What the summary drew on is cut last: without it, the example would teach making things up."""
     summary = " ".join((event.summary or "").split())
-    found = sentences(article_text(document, style), language)
+    found = sentences(article_text(document, titled=titled), language)
     order = by_coverage(found, [summary], language=language)
     return Example(tuple((place, found[place]) for place in order), summary)

@@ -76,7 +76,7 @@ class Prompter:
         return notes
 
     def _article(self, query: Query) -> str:
-        return history.article_text(self.documents[query.doc_id], self.task.style)
+        return history.article_text(self.documents[query.doc_id], titled=self.task.sees_title)
 
     def _material(self, query: Query, events: Sequence[Event]) -> Material:
         own = history.past(query.history, self.documents, query=query.doc_id) if self.example_tokens else []
@@ -84,7 +84,7 @@ class Prompter:
         shown = {event.doc_id for event in chosen}
         # At about four characters a token, no summary takes much more than a quarter of the budget.
         characters = max(_SHORT_SUMMARY, self.budget.history_tokens)
-        style, language = self.task.style, self.task.language
+        titled, language = self.task.sees_title, self.task.language
         return Material(
             self._article(query),
             history=[
@@ -93,7 +93,7 @@ class Prompter:
                 if event.doc_id not in shown
             ],
             examples=[
-                history.example_of(event, self.documents[event.doc_id], style=style, language=language)
+                history.example_of(event, self.documents[event.doc_id], titled=titled, language=language)
                 for event in chosen
             ],
         )

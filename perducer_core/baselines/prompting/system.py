@@ -10,15 +10,15 @@ from perducer_core.baselines.prompting.composer import Composer, Material
 from perducer_core.baselines.prompting.history import Example, Item
 from perducer_core.baselines.prompting.prompter import Prompter
 from perducer_core.baselines.prompting.settings import read_budget
-from perducer_core.baselines.prompting.templates import Templates
 from perducer_core.baselines.study import Outcome, Study
 from perducer_core.errors import PerDucerError
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE
 from perducer_core.settings import FrozenEntry
 from perducer_core.summarizers.base import Chat
-from perducer_core.summarizers.causal import WORDINGS
 from perducer_core.summarizers.generative import GenerativeSummarizer
 from perducer_core.summarizers.load import decoding_of, open_summarizer
+from perducer_core.summarizers.prompts import CHAT
+from perducer_core.summarizers.templates import Templates
 
 _CHAT_BACKENDS = ("causal", "seq2seq", "served")
 _TRIAL = Material(
@@ -34,11 +34,10 @@ def run(study: Study, entry: FrozenEntry, *, templates: Path, gold: Mapping[int,
     """`gold` holds the references, which join the histories under `rollout: gold`."""
     settings, task = study.settings, study.task
     budget, chat = read_budget(entry, settings), _open_chat(study, entry)
-    wordings = chat.wordings if isinstance(chat, GenerativeSummarizer) else WORDINGS
-    instruction = wordings[task.style].plain.format(words=task.words)
-    composer = Composer(
-        chat, Templates(templates, instruction=instruction, style=task.style, words=task.words)
-    )
+    wording = chat.wording if isinstance(chat, GenerativeSummarizer) else CHAT
+    constants = {"style": task.style, "words": task.words}
+    instruction = Templates(templates, **constants).render(wording.template, article="", cues=[])
+    composer = Composer(chat, Templates(templates, instruction=instruction, **constants))
     _try_templates(composer, entry.method)
 
     prompter = Prompter(study, entry.method, budget, composer)

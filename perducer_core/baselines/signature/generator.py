@@ -45,7 +45,7 @@ def train_generator(
     def pairs(targets: list[tuple[str, str]]) -> list[tuple[str, str]]:
         found = finder.find((target for _, target in targets), articles=False)
         return [
-            (source(chosen(found[target], target), study.documents[doc_id].body), target)
+            (source(chosen(found[target], target), study.source(doc_id)), target)
             for doc_id, target in targets
         ]
 

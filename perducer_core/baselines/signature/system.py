@@ -49,7 +49,7 @@ def run(study: Study, entry: Entry) -> Outcome:
 
     choices = _choose(study, study.queries, finder, selector)
     cues = {query_id: each.ranking[: options.k] for query_id, each in choices.items()}
-    sources = [source(cues[query.query_id], study.documents[query.doc_id].body) for query in study.queries]
+    sources = [source(cues[query.query_id], study.source(query.doc_id)) for query in study.queries]
     replies = generator.write(sources, decoding_of(settings, study.task), beams=options.generator.beams)
 
     validated = _choose(study, study.validation, finder, selector)

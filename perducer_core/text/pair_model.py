@@ -1,5 +1,6 @@
 """What the pretrained models that score a pair of texts have in common."""
 
+import inspect
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -19,7 +20,7 @@ _MAX_TOKENS = 512
 class PairModel(ABC):
     """A model that scores each distinct pair once, and is loaded only if some pair is not in the cache."""
 
-    name: str  # of the measure, its cache and its module
+    name: str  # of the measure and its cache
     loader: str  # the class in transformers that loads it
 
     def __init__(self, model: str) -> None:
@@ -31,7 +32,7 @@ class PairModel(ABC):
         def compute(keys: list[str]) -> list[bytes]:
             return [repr(value).encode() for value in self._score([tuple(json.loads(key)) for key in keys])]
 
-        code = code_digest("evaluation/pair_model.py", f"evaluation/{self.name}.py")
+        code = code_digest("text/pair_model.py", inspect.getfile(type(self)))
         cache = Cache(self.name, revision(self.model), self.overrides, code)
         found = cache.map(list(map(json.dumps, pairs)), compute, chunk=_BATCH, order=self._order)
         return list(map(float, found))

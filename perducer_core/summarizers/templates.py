@@ -8,6 +8,11 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
 
 from perducer_core.errors import PerDucerError
 
+_PACKAGE = Path(__file__).resolve().parent.parent
+_PACKED = _PACKAGE / "project/template/prompts"
+BUILT_IN = _PACKED if _PACKED.is_dir() else _PACKAGE.parent / "prompts"
+"""The release's own templates. A wheel holds them inside the package, and a checkout beside it."""
+
 
 class Templates:
     def __init__(self, folder: Path, **constants: object) -> None:

@@ -5,9 +5,9 @@ from functools import cache, partial
 from itertools import chain
 
 from perducer_core.errors import PerDucerError
-from perducer_core.evaluation.accuracy import Wording
-from perducer_core.evaluation.pair_model import Pair, PairModel
+from perducer_core.text.pair_model import Pair, PairModel
 from perducer_core.text.sentences import sentences
+from perducer_core.text.stems import rouge_stem
 from perducer_core.text.words import content_words, words
 
 PASSAGE_WORDS = 200  # With a sentence, that fits the 512 tokens of the smaller models.
@@ -74,7 +74,8 @@ class Passages:
         return best(self._sentences, 1) + best(self.runs, PASSAGES)
 
     def _content(self, text: str) -> set[str]:
-        return set(Wording(" ".join(content_words(text, self._language)), self._language).stems.items)
+        found = content_words(text, self._language)
+        return set(map(rouge_stem, found) if self._language == "en" else found)
 
 
 def _runs(pieces: list[list[str]]) -> Iterator[str]:
