@@ -278,10 +278,12 @@ stages:
       - perducer_core/phrases/tagger.py
       - perducer_core/text/entailment.py
       - perducer_core/text/numerals.py
+      - perducer_core/text/overlap.py
       - perducer_core/text/pair_model.py
       - perducer_core/text/sentences.py
       - perducer_core/text/snowball.py
       - perducer_core/text/stems.py
+      - perducer_core/text/wordnet.py
       - perducer_core/text/words.py
     params:
       - evaluate_on

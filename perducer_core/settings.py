@@ -207,7 +207,7 @@ class Profile(Section):
     rollout: Rollout
     summarizer: str
     steering: NonNegative
-    writing: Writing = "variants"
+    writing: Writing | None = None
     training: TrainingSettings
 
 
@@ -319,13 +319,16 @@ _Model = TypeVar("_Model", bound=BaseModel)
 def load_settings(path: Path) -> Settings:
     values = _read_yaml(path)
     profile = _look_up(values, "profile", "profiles", path)
-    # Up to 0.3.0 there was no `writing`, and the paper's profile wrote directly.
-    profile = {"writing": "direct" if values["profile"] == "paper" else "variants"} | profile
-    values |= {
-        key: profile.get(key) for key in _AUTO_KEYS if ({"writing": "auto"} | values).get(key) == "auto"
-    }
+    values = {"writing": "auto"} | values
+    profile = {"writing": _usual_writing(values["profile"])} | profile
+    values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
     _look_up(values, "summarizer", "summarizers", path)
     return validate(Settings, values, path)
+
+
+def _usual_writing(profile: str) -> Writing:
+    """For the files of 0.3.0 and before, which have no `writing`."""
+    return "direct" if profile == "paper" else "variants"
 
 
 class _Datasets(BaseModel):

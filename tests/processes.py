@@ -69,7 +69,7 @@ def set_parameters(folder, **changes):
 
 def small_project(folder):
     """The sample's first 24 articles, cut short, and the smallest models."""
-    for name in ("perducer_core", "stages", "data/raw/sample", "data/raw/none"):
+    for name in ("perducer_core", "stages", "prompts", "data/raw/sample", "data/raw/none"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("dvc.yaml", ".dvcignore", ".gitignore"):
         shutil.copy(ROOT / name, folder)
@@ -81,7 +81,7 @@ def small_project(folder):
     news.write_text("".join("\t".join(row) + "\n" for row in rows))
 
     values = yaml.safe_load((ROOT / "tests/params_v1.yaml").read_text())
-    values["summarizer"] = "tiny"
+    values |= {"summarizer": "tiny", "writing": "direct"}
     values["evaluate_on"] = "validation"  # It has enough articles for several chunks of summaries.
     values["summarizers"]["tiny"] = {"backend": "seq2seq", "model": "google/flan-t5-small", "batch_size": 2}
     values["datasets"]["sample"] |= {"max_training_users": 12, "max_new_tokens": 8}

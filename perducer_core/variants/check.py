@@ -39,7 +39,9 @@ _LOOSE_END = re.compile(
     re.VERBOSE,
 )
 _NEEDS_CONTEXT = re.compile(
-    r"^(?:He|She|It|They|His|Her|Its|Their|This|That|These|Those|But|And|However|Also|Both|Such|Other|Another|Latest|Whether)\b"
+    r"^(?:He|She|It|They|His|Her|Its|Their|This|That|These|Those|But|And|However|Also|Both|Such)\b"
+    r"|^(?:Others?|Another|Latest|Whether|Statement|Spokes\w+|Some says?)\b"
+    r"|\bsays? (?:that )?(?:it['’]s|it is|this|these|there)\b"
     r"|\b(?:I|[Ww]e|[Oo]ur|[Mm]y|also|yesterday|former$|latter)\b"
 )
 _GROUPS = ("team", "group", "wave", "series", "government", "state", "city")  # "a team of NASA's" is NASA
@@ -184,7 +186,7 @@ def _statement_faults(verb: Token, sources: Sequence[Parse], lead: Parse) -> Ite
     # News is headed in the present. A model leaves what is old in the past, and what is timeless as "is".
     past = any(each.text == verb.text != each.lemma_ and each.tag_ == "VBD" for each in source)
     timeless = verb.lower_ in ("is", "are") and verb.dep_ == "ROOT" and source is not lead
-    if past or timeless or verb.lower_ in ("was", "were"):
+    if (past or timeless or verb.lower_ in ("was", "were")) and not SAYING.search(headline[: verb.i].text):
         yield "off_story: it is background, and not news"
     pointed = {
         each.head.lower_ for each in source if each.lower_ in ("the", "this") and each.head.tag_ == "NN"

@@ -48,7 +48,11 @@ class BagOfWords:
         return np.array([sum(map(vector, words(text))) for text in texts])
 
     def seed(self, texts):
-        return [SimpleNamespace(embedding=each, phrases=[], scores=[]) for each in self.embed(texts)]
+        found = [list(dict.fromkeys(words(text))) for text in texts]
+        return [
+            SimpleNamespace(embedding=vector, phrases=phrases, scores=[0.0] * len(phrases))
+            for vector, phrases in zip(self.embed(texts), found, strict=True)
+        ]
 
 
 @pytest.fixture(scope="module", params=["document", "vocabulary"])

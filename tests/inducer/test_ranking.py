@@ -90,7 +90,7 @@ def test_rounds_take_each_readers_queries_in_order():
 def test_each_reader_gets_their_own_angle_of_a_new_article(trained, user):
     phrases = ranked(trained, HISTORY[user]).phrases
     assert set(phrases[0].split()) <= set(TASTES[user].lower().split())
-    assert "1,200" in phrases and "200" not in phrases
+    assert "1,200 workers" in phrases and not {"1,200", "200 workers"} & set(phrases)
 
 
 @pytest.mark.models

@@ -187,7 +187,8 @@ def test_released_parameters_gain_the_baselines_and_keep_their_values(released, 
     defaults = (CHECKOUT / "params.yaml").read_bytes()
     path.write_bytes(with_needed_keys(old, pipeline=NEW["dvc.yaml"].encode(), defaults=defaults)[0])
     before, after = load_settings(old), load_settings(path)
-    new = {"systems", "trained", "summarizers"}
+    new = dict.fromkeys(["systems", "trained", "summarizers"], True) | {"profiles": {"__all__": {"writing"}}}
+    assert [each.writing for each in after.profiles.values()] == ["variants", "variants", "direct"]
     assert after.model_dump(exclude=new) == before.model_dump(exclude=new)
     assert before.summarizers.items() <= after.summarizers.items()
     assert {"served", "zephyr_7b"} <= after.summarizers.keys()

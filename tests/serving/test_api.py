@@ -44,7 +44,7 @@ def edited(model, folder, **fields):
 
 @pytest.fixture
 def every_term(monkeypatch):
-    """Releases up to 0.3.0 offered any term as a cue, bare numbers too. The networks rank them as they did."""
+    """Releases up to 0.3.0 offered any term as a cue. Their networks rank those terms as they did."""
     offered = inducer_article.offered_phrases
 
     def as_released(seeded, sentences, *, language):

@@ -59,7 +59,7 @@ def test_it_runs_offline_on_a_new_article_without_yake_or_dvc(released, tmp_path
     )
     assert done.returncode == 0, done.stderr
     cues, summary, *_, imported = done.stdout.splitlines()
-    assert "otters" in cues and summary == "summary: Rare otters [2J swim by the mill."
+    assert "otters" in cues and summary == "summary: Rare otters[2J swim by the mill."
     assert imported == "set()"
 
 

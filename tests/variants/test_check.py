@@ -76,7 +76,7 @@ TRAPS = [
         "Alder clinic to lose 60 nurses",
         "Alder clinic could lose 60 nurses",
     ),
-    ("dropped_future", MILL, "Harwick mill closes", "Harwick mill to close in May"),
+    ("dropped_future", MILL, "Harwick mill closes, 120 jobs lost", "Harwick mill to close in May"),
     (
         "unsupported",
         "The brother of Gov. Lena Korth was arrested for fraud in Dunwell on Monday.",
@@ -90,7 +90,7 @@ TRAPS = [
         "Orla Venn's driver admits speeding through Corwen",
     ),
     (
-        "unsupported",
+        "dropped_attribution",
         "Mara Quill visited Alder on Monday. Taxes must double for every family, a protester said.",
         "Mara Quill: taxes must double for every family",
         None,

@@ -191,7 +191,7 @@ def test_a_served_model_writes_once_for_all_readers_and_is_checked(served, serve
 
 def test_direct_writing_gets_the_same_check(served, server):
     model = served(method="direct")
-    server.play(completion("Harwick mill to close in May"), completion("Harwick mill closes"))
+    server.play(completion("Harwick mill to close in May"), completion("Harwick mill closes in May"))
     assert model.reader().summarize(MILL, k=2)[1:] == ("Harwick mill to close in May", None)
     assert model.reader().summarize(MILL, k=3)[1:] == ("Last days at Harwick", "dropped_future: will")
     with pytest.raises(PerDucerError, match="has no variants"):
