@@ -22,7 +22,8 @@ def main(settings: Settings) -> None:
     task, asked = Task.read(project.TASK), project.read_queries(settings.evaluate_on)
     queries = with_histories(asked, read_trajectories(project.HISTORIES))
     documents = project.read_documents()
-    writer = Writer(documents, summarizer(documents, settings, task), k=settings.k)
+    generic = fixed_rankings("generic", asked, task) if system in ("perducer", "generic") else {}
+    writer = Writer(documents, summarizer(documents, settings, task), k=settings.k, generic=generic)
     if system == "perducer" and settings.rollout != "fixed":
         gold = references(asked) if settings.rollout == "gold" else None
         rankings = rolled_out_rankings(queries, writer, gold, settings, task)

@@ -8,7 +8,7 @@ import numpy as np
 
 from perducer_core.graph.popularity import opened_sample
 from perducer_core.graph.queries import Query
-from perducer_core.graph.trajectory import SUMMARIZE, Event, Trajectory
+from perducer_core.graph.trajectory import SKIP, SUMMARIZE, Event, Trajectory
 from perducer_core.inducer.library import Library
 from perducer_core.inducer.memory import Memory
 from perducer_core.inducer.prefetch import MANY_EXAMPLES
@@ -27,6 +27,7 @@ class Excerpt(NamedTuple):
     start: int
     targets: Sequence[int]
     leave_one_out: bool = False
+    hide_skips: bool = False  # from the tallies
 
 
 def typical_article(pool: Sequence[Trajectory], library: Library) -> tuple[float, ...]:
@@ -40,6 +41,8 @@ def training_excerpts(pool: Sequence[Trajectory], *, max_steps: int, timed: bool
 
     A short trajectory's prefixes are far thinner than that, and would teach the decoder to distrust history.
     So there the tallies of each target hold every other document, earlier or later.
+
+    Half of the trajectories hide their skips, or the decoder would ignore a history that has only clicks.
     """
     excerpts = [
         Excerpt(
@@ -47,8 +50,9 @@ def training_excerpts(pool: Sequence[Trajectory], *, max_steps: int, timed: bool
             start,
             [index for index in range(start, stop) if each.events[index].is_target],
             leave_one_out=not timed and len(each.events) <= SHORT_TRAJECTORY,
+            hide_skips=number % 2 == 1,
         )
-        for each in pool
+        for number, each in enumerate(pool)
         for start, stop in each.spans(max_steps)
     ]
     return [excerpt for excerpt in excerpts if excerpt.targets]
@@ -91,7 +95,7 @@ class Examples(Sequence[Example]):
         return self._example(index)
 
     def _build(self, index: int) -> Example:
-        events, start, targets, _ = excerpt = self._excerpts[index]
+        events, start, targets, *_ = excerpt = self._excerpts[index]
         documents = self._library.documents
         path: list[tuple[int, str]] = []
         steps = []
@@ -119,18 +123,20 @@ class Examples(Sequence[Example]):
             target = events[number]
             if excerpt.leave_one_out:
                 memory = Memory(self._typical)
-                self._observe(memory, [event for event in events if event.doc_id != target.doc_id])
+                others = [event for event in events if event.doc_id != target.doc_id]
+                self._observe(memory, others, skips=not excerpt.hide_skips)
             else:
-                self._observe(memory, events[observed:number])
+                self._observe(memory, events[observed:number], skips=not excerpt.hide_skips)
                 observed = number
             article = self._library.article(target.doc_id)
             kept = article.kept_by(target.summary or "")[article.candidates]
             labelled.append((memory.describe(article), kept))
         return labelled
 
-    def _observe(self, memory: Memory, events: Sequence[Event]) -> None:
+    def _observe(self, memory: Memory, events: Sequence[Event], *, skips: bool) -> None:
         for event in events:
-            if not event.spliced:  # It makes the encoder robust, but would only blur the tallies.
+            # A spliced event makes the encoder robust, but would only blur the tallies.
+            if not event.spliced and (skips or event.action != SKIP):
                 memory.observe(event.action, self._library.article(event.doc_id), event.summary)
 
     def _by_vocabulary(self, excerpt: Excerpt, gold: Mapping[str, list[str]]) -> list[_Labelled]:

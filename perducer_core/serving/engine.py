@@ -85,9 +85,8 @@ class Engine:
     ) -> Order:
         """What the writer needs for this reader and article."""
         cues = self.keyphrases(state, document, k=k)
-        return Order(
-            document._replace(body=_story(document.body)), cues, state.position is not None, variants
-        )
+        generic = cues if state.position is None else self.keyphrases(self.new_reader(), document, k=k)
+        return Order(document._replace(body=_story(document.body)), cues, generic, variants)
 
     def explain(self, events: Sequence[Event], doc_id: str, documents: Documents, *, k: int) -> list[Fall]:
         """How far the top `k` phrases fall without each of the likeliest causes, named by its index."""

@@ -33,7 +33,7 @@ class Order(NamedTuple):
 
     document: Document
     cues: list[str]
-    known: bool  # The reader has a history.
+    generic: list[str]  # a new reader's cues
     variants: Sequence[str] = ()  # an editor's own headlines
 
 
@@ -57,7 +57,7 @@ class Writer:
             return self._write_directly(orders, self._limit(max_characters))
         offered = self.variants(orders, max_characters=max_characters)
         return [
-            Summary(order.cues, *choose(own, order.cues if order.known else (), language=self._task.language))
+            Summary(order.cues, *choose(own, order.cues, generic=order.generic, language=self._task.language))
             for order, own in zip(orders, offered, strict=True)
         ]
 
@@ -89,7 +89,7 @@ class Writer:
         lead = next(iter(sentences(request.body, language)), "")
         written = [Variant(reply.text, MAIN, rejected=reason), Variant(lead, LEAD, lead)]
         offered = candidates(written, title=request.title if reason else "", own=order.variants, limit=limit)
-        return Summary(order.cues, *choose(offered, order.cues, language=language))
+        return Summary(order.cues, *choose(offered, order.cues, generic=order.generic, language=language))
 
     def _fault(self, text: str, request: Request, limit: int | None) -> str | None:
         if not words(text):

@@ -13,6 +13,7 @@ class Request:
     title: str
     body: str
     cues: tuple[str, ...]
+    generic: tuple[str, ...] = ()  # a new reader's cues, against which variants are weighed
 
 
 @dataclass(frozen=True)

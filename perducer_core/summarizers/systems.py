@@ -19,16 +19,28 @@ Rankings = Mapping[int, list[str]]
 class Writer:
     """A summarizer, given the top `k` phrases of each ranking as its cues."""
 
-    def __init__(self, documents: Mapping[str, Document], summarizer: Summarizer, *, k: int) -> None:
+    def __init__(
+        self,
+        documents: Mapping[str, Document],
+        summarizer: Summarizer,
+        *,
+        k: int,
+        generic: Mapping[int, list[str]] = {},
+    ) -> None:
         self.documents = documents
         self.summarizer = summarizer
         self.k = k
+        self.generic = generic
 
     def write(self, queries: Sequence[Query], rankings: Rankings) -> list[str]:
-        return self.summarizer.summarize(cued_requests(self.documents, queries, rankings, k=self.k))
+        return self.summarizer.summarize(
+            cued_requests(self.documents, queries, rankings, k=self.k, generic=self.generic)
+        )
 
     def table(self, queries: Sequence[Query], rankings: Rankings) -> pl.DataFrame:
-        replies = self.summarizer.write(cued_requests(self.documents, queries, rankings, k=self.k))
+        replies = self.summarizer.write(
+            cued_requests(self.documents, queries, rankings, k=self.k, generic=self.generic)
+        )
         ids = [query.query_id for query in queries]
         cues = {query_id: rankings[query_id][: self.k] for query_id in ids}
         table = reply_table(dict(zip(ids, replies, strict=True)), cues=cues, rankings=rankings)
@@ -37,10 +49,22 @@ class Writer:
 
 
 def cued_requests(
-    documents: Mapping[str, Document], queries: Sequence[Query], rankings: Rankings, *, k: int
+    documents: Mapping[str, Document],
+    queries: Sequence[Query],
+    rankings: Rankings,
+    *,
+    k: int,
+    generic: Mapping[int, list[str]] = {},
 ) -> list[Request]:
-    asked = [(documents[query.doc_id], rankings[query.query_id]) for query in queries]
-    return [Request(document.title, document.body, tuple(ranking[:k])) for document, ranking in asked]
+    return [
+        Request(
+            documents[query.doc_id].title,
+            documents[query.doc_id].body,
+            tuple(rankings[query.query_id][:k]),
+            tuple(generic.get(query.query_id, ())[:k]),
+        )
+        for query in queries
+    ]
 
 
 def reply_table(

@@ -17,10 +17,11 @@ from perducer_core.text.words import words
 MAIN, LEAD, TITLE, EDITOR = "(main)", "(lead)", "(title)", "(editor)"
 """The angles that are not cues. No cue has brackets."""
 
-# In units of the best cue's weight.
+# In units of the best cue's weight. They were set on Wikinews articles and saved pages that no reported
+# figure uses, so that two readers of different topics part ways on about a third of them.
 _EVIDENCE = 0.5  # what a cue counts for where only the variant's sentence has it
-_DOUBT, _SURE = 1.5, -0.8  # the cost of each unit by which a variant's likelihood falls short
-_MARGIN = 0.3  # by which another variant must beat the title or the main headline
+_DOUBT, _SURE = 1.0, -0.8  # the cost of each unit by which a variant's likelihood falls short
+_MARGIN = 0.1  # by which another variant must beat the title or the main headline
 
 
 class Variant(NamedTuple):
@@ -62,8 +63,14 @@ def candidates(
     return [*(Variant(text, angle, lead, too_long(text, limit)) for text, angle in given if text), *written]
 
 
-def choose(variants: Sequence[Variant], cues: Sequence[str], *, language: str) -> Choice:
-    """The first of `candidates` that passed, unless another covers the cues clearly better."""
+def choose(
+    variants: Sequence[Variant], cues: Sequence[str], *, generic: Sequence[str] = (), language: str
+) -> Choice:
+    """The first of `candidates` that passed, unless another suits this reader clearly better.
+
+    A variant earns what it covers of the reader's cues beyond what it covers of a new reader's, the `generic`
+    ones. Much of any ranking is common to all readers, and is no reason to leave the editor's title.
+    """
     passed = [each for each in variants if not each.rejected and each.angle != LEAD]
     reasons = [each.rejected for each in variants if each.angle not in (TITLE, EDITOR, LEAD)]
     fallback = reasons[0] if all(reasons) else None
@@ -71,7 +78,9 @@ def choose(variants: Sequence[Variant], cues: Sequence[str], *, language: str) -
         spare = [each.headline for each in variants if each.angle in (TITLE, LEAD)]
         return Choice(spare[0], fallback)
     merits = [
-        coverage(each, cues, language=language) + (_doubt(each) if place else _MARGIN)
+        coverage(each, cues, language=language)
+        - coverage(each, generic, language=language)
+        + (_doubt(each) if place else _MARGIN)
         for place, each in enumerate(passed)
     ]
     best = passed[merits.index(max(merits))]
@@ -115,4 +124,4 @@ class Chooser(Summarizer):
     def _choose(self, request: Request) -> Choice:
         title = request.title if self.task.sees_title else ""
         offered = candidates(self.written[request.body], title=title, limit=self.limit)
-        return choose(offered, request.cues, language=self.task.language)
+        return choose(offered, request.cues, generic=request.generic, language=self.task.language)

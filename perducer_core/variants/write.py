@@ -40,7 +40,7 @@ _ENOUGH = 3  # variants, with which an article's failed angles are not worth a s
 _MAIN_TOKENS, _ANGLE_TOKENS = 12, 6  # the fewest that a beam search may write
 _CHAT_TOKENS = 48
 # On Wikinews and saved pages, most drafts that passed every check but were less likely than this read badly.
-_LEAST_LIKELIHOOD = -1.7
+_LEAST_LIKELIHOOD = -1.5
 _SITE_NAME = re.compile(r"(?: [-:|] [A-Z][\w.:]*(?: [\w.]+){0,2})+$| ?:$| ?&lt;b&gt;.*| \(Update\d\)$")
 
 

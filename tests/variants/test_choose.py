@@ -56,3 +56,12 @@ def test_an_editors_own_variant_is_a_candidate_if_it_fits():
 def test_a_title_that_is_too_long_is_the_last_resort_and_is_not_cut():
     assert shown([], limit=15) == ("Mill to close", None)
     assert shown([], FAILED, limit=15) == ("Last days of the mill", "unsupported: why")
+
+
+def test_cues_that_every_reader_has_are_no_reason_to_leave_the_title():
+    offered = candidates([Variant("Rare otters swim in pond", "otters")], title="Mill to close", limit=90)
+    shown = [
+        choose(offered, cues, generic=["mill", "otters"], language="en").headline
+        for cues in (["mill", "otters"], ["otters", "mill"])
+    ]
+    assert shown == ["Mill to close", "Rare otters swim in pond"]
