@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from perducer_core.phrases.offers import VAGUE
@@ -126,6 +126,21 @@ class ParsedArticle:
     def main_angle(self) -> Angle:
         return Angle("", 0, _opening(self.parse(0)))
 
+    def anchored(self, angle: Angle) -> Angle:
+        """With the story's name before a common subject: "Brightlane customers" for "Customers"."""
+        first = next(iter(angle.opening.split()), "")
+        if not self._name or first in self.names.values() or not first.isalpha():
+            return angle
+        return angle._replace(opening=f"{self._name} {angle.opening[0].lower()}{angle.opening[1:]}")
+
+    @cached_property
+    def _name(self) -> str:
+        """The lead's most repeated name, if it is short enough to qualify a noun."""
+        runs = groupby(self.parse(0), key=lambda token: _is_name(token) and token.is_alpha)
+        found = [" ".join(token.text for token in run) for named, run in runs if named]
+        text = " ".join(self.sentences)
+        return max((name for name in found if len(name.split()) <= 2), key=text.count, default="")
+
     def angles(self, count: int) -> list[Angle]:
         """The sentences after the lead that are likeliest to make a headline, each with its own cue."""
         lead = content_forms(topic_nouns(self.parse(0)))
@@ -225,10 +240,12 @@ def _subject(noun: Token) -> str:
 
 
 def _phrase(noun: Token) -> str:
-    """The noun and what stands before it, less articles and courtesy titles."""
+    """The noun and what stands before it, less articles, possessive pronouns and courtesy titles."""
     start = noun.left_edge.i
     while start < noun.i and (
-        noun.doc[start].lower_ in ("a", "an", "the", "this", "these", *_TITLES) or noun.doc[start].is_punct
+        noun.doc[start].lower_ in ("a", "an", "the", "this", "these", *_TITLES)
+        or noun.doc[start].is_punct
+        or noun.doc[start].tag_ == "PRP$"
     ):
         start += 1
     # Not from the middle of a word, as in co-author, nor of "No. 1".

@@ -48,6 +48,7 @@ _GROUPS = ("team", "group", "wave", "series", "government", "state", "city")  # 
 _SAME_SPEAKERS = ({"scientist", "research", "studi"}, {"sourc", "peopl"})  # as stems
 _SHORTEST = 4  # words
 
+ADRIFT = ("off_story: it does not name", "off_story: it needs a context")  # how those reasons begin
 NO_CUES = "no_cues: the article names nothing to write about"
 
 

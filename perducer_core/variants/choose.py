@@ -17,11 +17,12 @@ from perducer_core.text.words import words
 MAIN, LEAD, TITLE, EDITOR = "(main)", "(lead)", "(title)", "(editor)"
 """The angles that are not cues. No cue has brackets."""
 
-# In units of the best cue's weight. They were set on Wikinews articles and saved pages that no reported
-# figure uses, so that two readers of different topics part ways on about a third of them.
+# In units of the best cue's weight. They were chosen on the sample's validation queries, and on Wikinews
+# articles and saved pages that no reported figure uses.
 _EVIDENCE = 0.5  # what a cue counts for where only the variant's sentence has it
-_DOUBT, _SURE = 1.0, -0.8  # the cost of each unit by which a variant's likelihood falls short
-_MARGIN = 0.1  # by which another variant must beat the title or the main headline
+_COMMON = 0.7  # the share of a new reader's coverage that is taken off
+_DOUBT, _SURE = 0.5, -0.8  # the cost of each unit by which a variant's likelihood falls short
+_MARGIN, _TITLE_MARGIN = 0.05, 0.15  # by which another variant must beat the main headline, or the title
 
 
 class Variant(NamedTuple):
@@ -68,8 +69,8 @@ def choose(
 ) -> Choice:
     """The first of `candidates` that passed, unless another suits this reader clearly better.
 
-    A variant earns what it covers of the reader's cues beyond what it covers of a new reader's, the `generic`
-    ones. Much of any ranking is common to all readers, and is no reason to leave the editor's title.
+    A variant earns what it covers of the reader's cues, less most of what it covers of a new reader's
+    `generic` ones. Much of any ranking is common to all readers, and is no reason to leave the title.
     """
     passed = [each for each in variants if not each.rejected and each.angle != LEAD]
     reasons = [each.rejected for each in variants if each.angle not in (TITLE, EDITOR, LEAD)]
@@ -77,13 +78,16 @@ def choose(
     if not passed:
         spare = [each.headline for each in variants if each.angle in (TITLE, LEAD)]
         return Choice(spare[0], fallback)
-    merits = [
-        coverage(each, cues, language=language)
-        - coverage(each, generic, language=language)
-        + (_doubt(each) if place else _MARGIN)
-        for place, each in enumerate(passed)
-    ]
-    best = passed[merits.index(max(merits))]
+    best, others = passed[0], passed[1:] if list(cues) != list(generic) else []
+
+    def merit(variant: Variant) -> float:
+        own, common = (coverage(variant, each, language=language) for each in (cues, generic))
+        return own - _COMMON * common
+
+    bar = max(0.0, merit(best)) + (_TITLE_MARGIN if best.angle == TITLE else _MARGIN)
+    merits = [merit(each) + _doubt(each) for each in others]
+    if merits and max(merits) > bar:
+        best = others[merits.index(max(merits))]
     return Choice(best.headline, fallback if best.angle == TITLE else None)
 
 

@@ -20,7 +20,7 @@ from perducer_core.text.sentences import split
 from perducer_core.text.words import ENGLISH_STOP_WORDS, words
 from perducer_core.variants.article import Angle, ParsedArticle
 from perducer_core.variants.beam_search import BeamSearch, Draft
-from perducer_core.variants.check import Checker, refusal
+from perducer_core.variants.check import ADRIFT, Checker, refusal
 from perducer_core.variants.choose import LEAD, MAIN, Variant
 from perducer_core.variants.syntax import content_forms, parse
 
@@ -36,7 +36,7 @@ _CODE = (
 _ARTICLES = 4  # in a chunk, which is what an interruption loses
 _LEADS = 3  # sentences that may stand in for a headline
 _NEW_WORDS = 2  # that set a variant's angle apart from an earlier one's
-_ENOUGH = 3  # variants, with which an article's failed angles are not worth a second attempt
+_ENOUGH = 4  # variants, with which an article's failed angles are not worth a second attempt
 _MAIN_TOKENS, _ANGLE_TOKENS = 12, 6  # the fewest that a beam search may write
 _CHAT_TOKENS = 48
 # On Wikinews and saved pages, most drafts that passed every check but were less likely than this read badly.
@@ -95,10 +95,14 @@ class VariantWriter:
         attempt([(article, angle) for article, angle in mains if not passed(article)], again=True)
         others = [(article, angle) for article in judged for angle in article.angles(self.options.angles)]
         attempt(others, again=False)
-        wanting = [(article, angle) for article, angle in others if len(passed(article)) < _ENOUGH]
-        attempt(
-            [(article, angle) for article, angle in wanting if angle.cue not in passed(article)], again=True
-        )
+        failed = [
+            (article, angle)
+            for article, angle in others
+            if len(passed(article)) < _ENOUGH and angle.cue not in passed(article)
+        ]
+        adrift = [(article, angle) for article, angle in failed if _adrift(angle, article, judged[article])]
+        attempt([(article, article.anchored(angle)) for article, angle in adrift], again=False)
+        attempt([each for each in failed if each not in adrift], again=True)
         return [
             [Variant("", MAIN, rejected=refused[body]), Variant(next(iter(split(body, language)), ""), LEAD)]
             if body in refused
@@ -222,6 +226,12 @@ def _off_angle(text: str, article: ParsedArticle, angle: Angle, earlier: Sequenc
     fresh = content_forms(article.parse(angle.place)) - told - content_forms(article.parse(0))
     own = [token for token in parse(text) if content_forms([token]) & fresh]
     return None if len(own) >= _NEW_WORDS and article.sources(text)[0] == angle.place else "same_angle"
+
+
+def _adrift(angle: Angle, article: ParsedArticle, judged: Sequence[Variant]) -> bool:
+    """Whether a draft on this angle lacked only the story's subject, and a name could supply it."""
+    reasons = (each.rejected or "" for each in judged if each.angle == angle.cue)
+    return article.anchored(angle) != angle and any(reason.startswith(ADRIFT) for reason in reasons)
 
 
 def _lead(article: ParsedArticle, checker: Checker, limit: int | None) -> Variant:
