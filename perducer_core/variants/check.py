@@ -216,10 +216,15 @@ def _changed(text: str, article: ParsedArticle) -> list[str]:
         word
         for place, word in enumerate(re.findall(r"[^\W\d_]+", re.sub(r"(?<=\b[A-Z])\.", "", text)))
         if (word not in article.spellings and word.lower() in article.names)
-        or (word[0].isupper() and not article.has_word(word) and (place or parse(text)[0].pos_ == "PROPN"))
+        or (word[0].isupper() and not article.has_word(word) and (place or _may_be_name(parse(text)[0])))
     ]
     stated = [each for place in (0, *article.sources(text)) for each in quantities(article.sentences[place])]
     return names + [each.text for each in quantities(text) if not any(map(each.restates, stated))]
+
+
+def _may_be_name(first: Token) -> bool:
+    """A first word's capital tells nothing. One that qualifies a noun is often a place: "Corona grocer"."""
+    return first.pos_ == "PROPN" or first.dep_ in ("compound", "amod", "nmod")
 
 
 def _wrong_actor(claim: Parse, sources: Sequence[Parse]) -> str | None:

@@ -108,7 +108,8 @@ def dropped_qualifier(headline: Parse, sources: Sequence[Parse]) -> Qualifier | 
             governed = [source[index] for index in qualifier.scope if source[index].pos_ != "PROPN"]
             drawn = [each for each in governed if is_content(each) and forms(each) & used]
             only_here = [each for each in drawn if not forms(each) & asserted]
-            if only_here and not _keeps(headline, qualifier):
+            others = speakers([each for each in sources if each is not source])
+            if only_here and (not _keeps(headline, qualifier) or _credits(headline, qualifier, others)):
                 return qualifier
     return None
 
@@ -117,6 +118,14 @@ def speakers(sources: Sequence[Parse]) -> set[str]:
     """The forms of the words that name whoever the sentences quote."""
     quoted = (each.speaker for source in sources for each in qualifiers(source) if each.speaker is not None)
     return content_forms(token for speaker in quoted for token in namesakes(speaker))
+
+
+def _credits(headline: Parse, qualifier: Qualifier, others: set[str]) -> bool:
+    """Whether the headline gives this speaker's statement to one of the `others`."""
+    if qualifier.speaker is None:
+        return False
+    named = content_forms(word.nbor(-1) for word in _matches(SAYING, headline) if word.i)
+    return bool(named & others) and not named & content_forms(namesakes(qualifier.speaker))
 
 
 def _keeps(headline: Parse, qualifier: Qualifier) -> bool:

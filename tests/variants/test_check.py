@@ -133,6 +133,13 @@ TRAPS = [
         "Andres Pena opens bakery in Tolland",
         "Andrés Peña opens bakery in Tolland",
     ),
+    (
+        "dropped_attribution",
+        "Ivo Marsh sank the Tolland ferry, prosecutors allege. His mother says he was at home that night.",
+        "Mother says he was at home when Marsh sank Tolland ferry",
+        None,
+    ),
+    ("unfaithful", "A baker in Marden has recalled its rye bread.", "Garden baker recalls rye bread", None),
     ("unfaithful", MILL, "Oslo mill to close in May", None),
     ("unfinished", MILL, "Harwick mill to close with the loss of", None),
     ("unfinished", MILL, "The Harwick mill pond", None),
