@@ -3,14 +3,17 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: run test lint setup
+.PHONY: run test test-quick lint setup
 
 run: setup
 	"$(BIN)/dvc" repro
-	@"$(BIN)/python" -m stages.show
+	@"$(BIN)/perducer" show
 
 test: setup
 	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile
+
+test-quick: setup
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile -m "not models and not slow"
 
 lint: .venv/installed
 	"$(BIN)/ruff" check
@@ -18,7 +21,7 @@ lint: .venv/installed
 	"$(BIN)/mypy"
 
 setup: .venv/installed
-	"$(BIN)/perducer" setup
+	@sh fetch-resources.sh
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -3,7 +3,17 @@
 import sys
 from importlib import import_module
 
-NAMES = ("headlines", "promptrank", "train", "rollout", "generate", "perseval", "inspec", "scale")
+NAMES = (
+    "headlines",
+    "promptrank",
+    "train",
+    "rollout",
+    "generate",
+    "gradients",
+    "perseval",
+    "inspec",
+    "scale",
+)
 
 
 def main(arguments: list[str]) -> None:

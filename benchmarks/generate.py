@@ -11,8 +11,9 @@ import polars as pl
 import torch
 
 from benchmarks.harness import report, require, timed
+from perducer_core.core.settings import SummarizerSettings
+from perducer_core.summarizers.backends.local import CausalSummarizer
 from perducer_core.summarizers.base import Decoding, Request
-from perducer_core.summarizers.causal import CausalSummarizer
 from perducer_core.summarizers.cleaning import clean
 from perducer_core.text.words import content_words
 
@@ -30,7 +31,9 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--batch-size", type=int, default=10, help="for both sides")
     options = parser.parse_args(arguments)
     requests = make_requests(options.articles)
-    summarizer = CausalSummarizer(options.model, batch_size=options.batch_size, decoding=GREEDY)
+    summarizer = CausalSummarizer(
+        SummarizerSettings(backend="causal", model=options.model, batch_size=options.batch_size), GREEDY
+    )
 
     with tempfile.TemporaryDirectory() as folder:
         # Neither side is charged for loading the model and the sentence splitter.

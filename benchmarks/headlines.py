@@ -9,19 +9,19 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.harness import report, require, timed
-from perducer_core.errors import plain_errors
-from perducer_core.evaluation.accuracy import Wording, rouge_1
-from perducer_core.evaluation.headlines import variant_counts
-from perducer_core.evaluation.intervals import interval
-from perducer_core.files import write_text
+from perducer_core.core.errors import plain_errors
+from perducer_core.core.files import write_text
+from perducer_core.core.settings import DatasetSettings, load_settings
+from perducer_core.core.task import Task
+from perducer_core.metrics.accuracy import ScoredText, rouge_1
+from perducer_core.metrics.bootstrap import interval
+from perducer_core.report.rows import variant_counts
 from perducer_core.serving.inputs import read_articles
-from perducer_core.settings import DatasetSettings, load_settings
 from perducer_core.summarizers.load import decoding_of
-from perducer_core.task import Task
+from perducer_core.summarizers.variants.check import refusal
+from perducer_core.summarizers.variants.choose import choose, uses_variants
+from perducer_core.summarizers.variants.write import VariantWriter
 from perducer_core.text.story import story
-from perducer_core.variants.check import refusal
-from perducer_core.variants.choose import choose, uses_variants
-from perducer_core.variants.write import VariantWriter
 
 PARAMS = Path(__file__).parent.parent / "params.yaml"
 FIRST_WORDS = 12
@@ -86,7 +86,9 @@ def run(file: Path, most: int | None, angles: int | None, out: Path | None) -> N
 
 def _rouge(headlines: Sequence[str], titles: Sequence[str]) -> np.ndarray:
     pairs = zip(headlines, titles, strict=True)
-    return np.array([rouge_1(Wording(headline, "en"), Wording(title, "en")) for headline, title in pairs])
+    return np.array(
+        [rouge_1(ScoredText(headline, "en"), ScoredText(title, "en")) for headline, title in pairs]
+    )
 
 
 def _interval(values: np.ndarray) -> list[float]:

@@ -16,11 +16,11 @@ from typing import NamedTuple, get_args
 from nltk.stem import PorterStemmer
 
 from benchmarks.harness import report, timed
-from perducer_core.errors import PerDucerError, plain_errors
+from perducer_core.core.errors import PerDucerError, plain_errors
+from perducer_core.core.settings import Precision
 from perducer_core.phrases.candidates import candidates, tidy
-from perducer_core.phrases.seeding import Seeder
-from perducer_core.phrases.yake_phrases import yake_phrases
-from perducer_core.settings import Precision
+from perducer_core.phrases.embeddings import NodeEmbedder
+from perducer_core.phrases.vocabulary import yake_phrases
 
 CUTS = (5, 10, 15)
 _stem = cache(PorterStemmer().stem)
@@ -89,9 +89,11 @@ def main(arguments: list[str]) -> None:
 
     with plain_errors(), tempfile.TemporaryDirectory() as os.environ["PERDUCER_CACHE"]:
         bodies, golds = zip(*read_abstracts(options.file)[: options.first], strict=True)
-        seeder = Seeder("promptrank", model=options.model, language="en", precision=options.precision)
-        seeder.seed(["Loading the model is not timed."])
-        seeding = timed(lambda: seeder.seed(bodies))
+        node_embedder = NodeEmbedder(
+            "promptrank", model=options.model, language="en", precision=options.precision
+        )
+        node_embedder.seed(["Loading the model is not timed."])
+        seeding = timed(lambda: node_embedder.seed(bodies))
     systems = {
         "promptrank": [seed.phrases for seed in seeding.result],
         "yake": [yake_phrases(body, language="en", top=max(CUTS)) for body in bodies],

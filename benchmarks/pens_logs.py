@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from perducer_core.files import atomic
+from perducer_core.core.files import atomic
 from perducer_core.text.words import ENGLISH_STOP_WORDS
 
 _SAMPLE_NEWS = Path(__file__).parent.parent / "data/raw/sample/news.tsv"

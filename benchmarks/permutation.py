@@ -15,33 +15,31 @@ from typing import Annotated
 
 import typer
 
-from perducer_core.errors import plain_errors
-from perducer_core.evaluation import controls
-from perducer_core.evaluation.keyphrases import keyphrase_figures
-from perducer_core.evaluation.panel import Panel
-from perducer_core.evaluation.scoring import rounded
-from perducer_core.graph.queries import with_histories
+from perducer_core.core import paths
+from perducer_core.core.errors import plain_errors
+from perducer_core.core.settings import Settings, load_settings
+from perducer_core.core.task import Task
+from perducer_core.graph.queries import read_queries, with_histories
 from perducer_core.graph.trajectory import read_trajectories
-from perducer_core.inducer.queries import rank_all
-from perducer_core.settings import Settings, load_settings
-from perducer_core.task import Task
-from stages import augment, build_uig, build_vocab, folds, project, seed, train
+from perducer_core.inducer.queries import rank_all, read_inducer
+from perducer_core.metrics import personalization
+from perducer_core.metrics.personalization import QueryGroups, keyphrase_figures
+from perducer_core.metrics.scoring import rounded
+from stages import augment, build_uig, build_vocab, seed, train
 
 
 def measure(settings: Settings) -> dict[str, float]:
     with contextlib.redirect_stdout(sys.stderr):
         for stage in (build_uig, augment, seed, build_vocab, train):
             stage.main(settings)
-    task, panel = Task.read(project.TASK), Panel(project.read_queries("test"))
-    queries = with_histories(panel.queries, read_trajectories(project.HISTORIES))
-    ranked = panel.queries.join(
-        rank_all(queries, folds.read_inducer(settings)), "query_id", maintain_order="left"
-    )
+    task, groups = Task.read(paths.TASK), QueryGroups(read_queries("test"))
+    queries = with_histories(groups.queries, read_trajectories(paths.HISTORIES))
+    ranked = groups.queries.join(rank_all(queries, read_inducer(settings)), "query_id", maintain_order="left")
     return keyphrase_figures(
-        panel,
+        groups,
         ranked["keyphrases"].to_list(),
         ranked["generic"].to_list(),
-        controls.swapped_rows(panel, seed=settings.seed),
+        personalization.swapped_rows(groups, seed=settings.seed),
         n=task.precision_words,
         language=task.language,
         seed=settings.seed,
@@ -52,13 +50,13 @@ def main(
     dataset: str, seeds: Annotated[int, typer.Option(help="Run the seeds from 0 up to this.")] = 20
 ) -> None:
     with plain_errors():
-        settings, raw = load_settings(Path("params.yaml")), project.RAW.resolve()
+        settings, raw = load_settings(Path("params.yaml")), paths.RAW.resolve()
         permuted = settings.for_dataset(dataset).model_copy(update={"permute_readers": True})
         changes = {"dataset": dataset, "test_dataset": "none", "datasets": {dataset: permuted}}
         false_alarms = 0
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-            project.RAW.parent.mkdir()
-            project.RAW.symlink_to(raw)
+            paths.RAW.parent.mkdir()
+            paths.RAW.symlink_to(raw)
             for number in range(seeds):
                 figures = measure(settings.model_copy(update=changes | {"seed": number}))
                 false_alarms += not figures["gain_low"] <= 0 <= figures["gain_high"]

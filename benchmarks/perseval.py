@@ -16,8 +16,8 @@ import yaml
 from benchmarks import perseval_baseline as baseline
 from benchmarks.harness import report, require, timed
 from benchmarks.perseval_baseline import Case
-from perducer_core.evaluation.perseval import Article
-from perducer_core.text.wordnet import ensure_wordnet
+from perducer_core.metrics.perseval import ArticleScorer
+from perducer_core.text.wordnet import wordnet_folder
 
 ARTICLES = Path(__file__).parent.parent / "sample/articles"
 MEASURES = ("jsd", "su4", "meteor")
@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> None:
     cases = make_cases(parser.parse_args(arguments).articles)
 
     with TemporaryDirectory() as folder:
-        copy = baseline.copy_for_nltk(ensure_wordnet(), Path(folder))
+        copy = baseline.copy_for_nltk(wordnet_folder(), Path(folder))
         ours = timed(lambda: score(cases))
         wordnet = baseline.load_wordnet(copy)
         theirs = timed(lambda: baseline.score(cases, wordnet))
@@ -51,7 +51,7 @@ def main(arguments: list[str]) -> None:
 
 
 def score(cases: Sequence[Case]) -> list[list[np.ndarray]]:
-    articles = ((Article(case.title, case.body, case.references), case.outputs) for case in cases)
+    articles = ((ArticleScorer(case.title, case.body, case.references), case.outputs) for case in cases)
     return [
         [article.score(outputs, measure=measure).perseval for measure in MEASURES]
         for article, outputs in articles

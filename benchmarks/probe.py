@@ -16,17 +16,17 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from perducer_core.evaluation import controls
-from perducer_core.evaluation.keyphrases import keyphrase_figures
-from perducer_core.evaluation.panel import Panel
-from perducer_core.evaluation.scoring import rounded
-from perducer_core.graph.documents import Document
-from perducer_core.graph.queries import with_histories
+from perducer_core.core import paths
+from perducer_core.core.settings import Settings
+from perducer_core.core.task import Task
+from perducer_core.graph.documents import Document, read_documents
+from perducer_core.graph.queries import read_queries, with_histories
 from perducer_core.graph.trajectory import Event, Trajectory, read_trajectories
-from perducer_core.settings import Settings
-from perducer_core.task import Task
+from perducer_core.metrics import personalization
+from perducer_core.metrics.personalization import QueryGroups, keyphrase_figures
+from perducer_core.metrics.scoring import rounded
+from perducer_core.runtime.stage import run_stage
 from perducer_core.text.words import cased_words, content_words, words
-from stages import project
 
 
 class Words(NamedTuple):
@@ -100,18 +100,18 @@ class Probe:
 
 def measure(documents: Mapping[str, Document], settings: Settings, task: Task) -> dict[str, float]:
     articles = {doc_id: describe(document.body, task.language) for doc_id, document in documents.items()}
-    pool = read_trajectories(project.TRAJECTORIES)
+    pool = read_trajectories(paths.TRAJECTORIES)
     probes = {
         fold: Probe(articles, [each for each in pool if each.fold == fold], seed=settings.seed)
         for fold in {each.fold for each in pool}
     }
-    panel = Panel(project.read_queries(settings.evaluate_on))
-    queries = with_histories(panel.queries, read_trajectories(project.HISTORIES))
+    groups = QueryGroups(read_queries(settings.evaluate_on))
+    queries = with_histories(groups.queries, read_trajectories(paths.HISTORIES))
     return keyphrase_figures(
-        panel,
+        groups,
         [probes[query.fold].rank(query.doc_id, query.history) for query in queries],
         [probes[query.fold].rank(query.doc_id, ()) for query in queries],
-        controls.swapped_rows(panel, seed=settings.seed),
+        personalization.swapped_rows(groups, seed=settings.seed),
         n=task.precision_words,
         language=task.language,
         seed=settings.seed,
@@ -119,9 +119,9 @@ def measure(documents: Mapping[str, Document], settings: Settings, task: Task) -
 
 
 def main(settings: Settings) -> None:
-    figures = measure(project.read_documents(), settings, Task.read(project.TASK))
+    figures = measure(read_documents(), settings, Task.read(paths.TASK))
     print(json.dumps({"dataset": settings.dataset, "seed": settings.seed, **rounded(figures)}))
 
 
 if __name__ == "__main__":
-    project.run(main)
+    run_stage(main)

@@ -18,8 +18,8 @@ import yaml
 from benchmarks.harness import Result, Timed, report, require, timed
 from benchmarks.promptrank_baseline import PublishedPromptRank
 from perducer_core.phrases.candidates import Candidate, candidates
-from perducer_core.phrases.promptrank import PromptRank
-from perducer_core.phrases.seeding import Seeder
+from perducer_core.phrases.embeddings import NodeEmbedder
+from perducer_core.phrases.promptrank.rank import PromptRank
 
 ARTICLES = Path(__file__).parent.parent / "sample/articles/news.yaml"
 WORDS, TOLERANCE, REPEATS = 512, 1e-4, 3
@@ -61,12 +61,12 @@ def main(arguments: list[str]) -> None:
     article = sample_article()
     found = occurrences_in(article)
     ranker, baseline = PromptRank(options.model), PublishedPromptRank(options.model)
-    seeder = Seeder("promptrank", model=options.model, language="en")
-    median_run(lambda: seeder.seed(["A first text"]))
+    node_embedder = NodeEmbedder("promptrank", model=options.model, language="en")
+    median_run(lambda: node_embedder.seed(["A first text"]))
     baseline.scores("A first text", found[:1])
 
     ours = median_run(lambda: ranker.read([article], [occurrences_in(article)], cut=True)[0].scores)
-    whole = median_run(lambda: seeder.seed([article]))
+    whole = median_run(lambda: node_embedder.seed([article]))
     # The best, the worst and those evenly between.
     ranking = list(ours.result)
     count = min(options.phrases or len(ranking), len(ranking))

@@ -8,7 +8,7 @@ from tqdm import tqdm
 from transformers import AutoTokenizer, T5ForConditionalGeneration
 
 from perducer_core.phrases.candidates import Candidate
-from perducer_core.pretrained import locate
+from perducer_core.runtime.pretrained import locate
 
 
 class PublishedPromptRank:

@@ -18,19 +18,19 @@ import polars as pl
 import torch
 
 from benchmarks.harness import Result, Timed, report, require, timed
-from perducer_core import tables
 from perducer_core.api import Article, Event, Model
+from perducer_core.core import tables
+from perducer_core.core.settings import DatasetSettings, Settings, load_settings
+from perducer_core.core.task import Task
+from perducer_core.datasets.load import read_corpus
 from perducer_core.graph.documents import Document, by_id
 from perducer_core.inducer.lexicon import Lexicon
-from perducer_core.inducer.memory import Memory
+from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.model.network import Network, NetworkConfig
-from perducer_core.phrases.nodes import make_seeder
+from perducer_core.phrases.nodes import make_node_embedder
 from perducer_core.phrases.vocabulary import kept_words
-from perducer_core.readers.detect import read_corpus
+from perducer_core.serving.engine import ArticleCache
 from perducer_core.serving.export import Trained, export_model
-from perducer_core.serving.shelf import Shelf
-from perducer_core.settings import DatasetSettings, Settings, load_settings
-from perducer_core.task import Task
 from perducer_core.text.embedder import SentenceEmbedder
 
 ROOT = Path(__file__).parent.parent
@@ -46,7 +46,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--turns", type=int, default=24, help="timed turns, of which the median is taken")
     options = parser.parse_args(arguments)
 
-    settings = load_settings(ROOT / "tests/params_v1.yaml")
+    settings = load_settings(ROOT / "params.yaml")
     documents = list(by_id(read_corpus(ROOT / "data/raw/sample").documents).values())
     events = [_event(number, documents[:READ_ARTICLES]) for number in range(options.events + options.turns)]
     asked = [_long_article(documents[READ_ARTICLES + 10 * number :]) for number in range(ASKED_ARTICLES)]
@@ -114,10 +114,12 @@ def _long_article(documents: list[Document]) -> Article:
 
 
 def _random_model(documents: list[Document], settings: Settings, folder: Path, *, width: int) -> Model:
-    seeder = make_seeder(settings, language="en")
-    shelf = Shelf(seeder, SentenceEmbedder(settings.embedders.english), Lexicon(tables.KEPT_WORDS.to_frame()))
+    node_embedder = make_node_embedder(settings, language="en")
+    shelf = ArticleCache(
+        node_embedder, SentenceEmbedder(settings.embedders.english), Lexicon(tables.KEPT_WORDS.to_frame())
+    )
     (seed,), (article,) = shelf.seeds([documents[0].body]), shelf.articles(documents[:1])
-    candidates = Memory().describe(article)
+    candidates = ReaderFeatures().describe(article)
     torch.manual_seed(0)
     network = Network(
         NetworkConfig(

@@ -29,7 +29,7 @@ import yaml
 
 from benchmarks.harness import report, require
 from benchmarks.pens_logs import Shape, write_logs
-from perducer_core.parallel import usable_cores
+from perducer_core.runtime.parallel import usable_cores
 
 ROOT = Path(__file__).resolve().parent.parent
 FACTOR = 10

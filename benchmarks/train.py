@@ -16,12 +16,12 @@ from torch import Tensor
 
 from benchmarks import train_baseline as baseline
 from benchmarks.harness import report, require, timed
-from perducer_core.device import choose_device
 from perducer_core.model.batches import Example, Target, collate
 from perducer_core.model.decoders import VOCABULARY_WIDTH
+from perducer_core.model.losses import batch_losses
 from perducer_core.model.network import Network, NetworkConfig
-from perducer_core.model.objective import batch_losses
-from perducer_core.model.trainer import Schedule, Trainer, low_precision
+from perducer_core.runtime.device import choose_device, low_precision
+from perducer_core.training.network import Schedule, network_learner
 
 PAPER_TRAJECTORIES, PAPER_EPOCHS = 60_000, 6
 MAX_STEPS = 200
@@ -70,7 +70,7 @@ def main(arguments: list[str]) -> None:
     del plain
     rates.append(product_rate(device))
     print("Timing ours", flush=True)
-    trainer = Trainer(network, table, schedule)
+    trainer = network_learner(network, table, schedule)
     ours = pace([partial(trainer.step, batch, range(len(batch))) for batch in batches], device)
     rates.append(product_rate(device))
     del trainer

@@ -11,7 +11,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from perducer_core.model.batches import Example
 from perducer_core.model.network import Network
-from perducer_core.model.trainer import MAX_GRADIENT_NORM, Schedule, low_precision
+from perducer_core.runtime.device import low_precision
+from perducer_core.training.network import MAX_GRADIENT_NORM, Schedule
 
 
 def prefixes(examples: Sequence[Example]) -> list[Example]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import RLock
 
-from perducer_core.errors import PerDucerError
-from perducer_core.files import atomic
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.files import atomic
 from perducer_core.graph import trajectory
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.ranking import ReaderState
@@ -15,7 +15,7 @@ from perducer_core.serving.engine import Engine
 from perducer_core.serving.inputs import as_document, as_plain_text
 from perducer_core.serving.manifest import Manifest
 from perducer_core.serving.writing import Summary
-from perducer_core.variants.choose import Variant
+from perducer_core.summarizers.variants.choose import Variant
 
 __all__ = ["Article", "Event", "Model", "PerDucerError", "Reader", "Summary", "Variant"]
 

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import yaml
 
-from perducer_core.files import write_text
+from perducer_core.core.files import write_text
 
 HERE = Path(__file__).parent
 INTERESTS = ("money", "jobs", "environment", "health", "technology", "families", "law", "heritage")
@@ -64,8 +64,8 @@ class Reader:
             self.weights[interest] += PULL * (self._resting(interest) - weight) + self.rng.gauss(0, DRIFT)
 
     def clicks(self, article: Article) -> bool:
-        appeal = max(self.weights[interest] for interest in article.angles)
-        return self.rng.random() < 1 / (1 + math.exp(-1.5 * (appeal - 2)))
+        click_scores = max(self.weights[interest] for interest in article.angles)
+        return self.rng.random() < 1 / (1 + math.exp(-1.5 * (click_scores - 2)))
 
     def headline(self, article: Article) -> str:
         odds = [math.exp(1.5 * self.weights[interest]) for interest in article.angles]

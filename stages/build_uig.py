@@ -2,16 +2,15 @@
 
 import json
 
-from perducer_core import tables
-from perducer_core.files import write_json
+from perducer_core.core import paths, tables
+from perducer_core.core.files import write_json
+from perducer_core.core.settings import Settings
+from perducer_core.core.tables import IMPRESSIONS, SLATES
+from perducer_core.core.task import Task
+from perducer_core.datasets.load import read_dataset, refuse_heavy_losses
 from perducer_core.graph.build import build_graph, count, cross_domains, crossed_settings
-from perducer_core.graph.impressions import IMPRESSIONS
-from perducer_core.graph.slates import SLATES
 from perducer_core.graph.trajectory import Trajectory, write_trajectories
-from perducer_core.readers.dataset import read_dataset, refuse_heavy_losses
-from perducer_core.settings import Settings
-from perducer_core.task import Task
-from stages import project
+from perducer_core.runtime.stage import run_stage
 
 
 def main(settings: Settings) -> None:
@@ -21,8 +20,8 @@ def main(settings: Settings) -> None:
         datasets = crossed_settings(settings)
     graphs, counts, timed = [], {}, {}
     for name, dataset in datasets.items():
-        corpus = read_dataset(project.RAW / name, dataset)
-        refuse_heavy_losses(corpus, dataset, project.RAW / name)
+        corpus = read_dataset(paths.RAW / name, dataset)
+        refuse_heavy_losses(corpus, dataset, paths.RAW / name)
         graphs.append(build_graph(corpus, dataset.for_format(corpus.format), settings))
         counts[name] = count(corpus, graphs[-1])
         timed[name] = corpus.events["time"].is_not_null().any()
@@ -32,14 +31,14 @@ def main(settings: Settings) -> None:
         print(f"{name}: {json.dumps(counts[name])}")
     graph = graphs[0] if len(graphs) == 1 else cross_domains(*graphs, prefix=f"{settings.test_dataset}/")
 
-    task.model_copy(update={"timed": timed[settings.dataset]}).write(project.TASK)
-    tables.write_table(graph.documents, project.DOCUMENTS, tables.DOCUMENTS)
-    write_trajectories(graph.training, project.TRAJECTORIES)
-    write_trajectories(graph.histories, project.HISTORIES)
-    tables.write_table(graph.queries, project.QUERIES, tables.QUERIES)
-    tables.write_table(graph.impressions, project.IMPRESSIONS, IMPRESSIONS)
-    tables.write_table(graph.slates, project.SLATES, SLATES)
-    write_json(project.RESULTS / "counts.json", counts)
+    task.model_copy(update={"timed": timed[settings.dataset]}).write(paths.TASK)
+    tables.write_table(graph.documents, paths.DOCUMENTS, tables.DOCUMENTS)
+    write_trajectories(graph.training, paths.TRAJECTORIES)
+    write_trajectories(graph.histories, paths.HISTORIES)
+    tables.write_table(graph.queries, paths.QUERIES, tables.QUERIES)
+    tables.write_table(graph.impressions, paths.IMPRESSIONS, IMPRESSIONS)
+    tables.write_table(graph.slates, paths.SLATES, SLATES)
+    write_json(paths.RESULTS / "counts.json", counts)
 
 
 def _written(training: list[Trajectory]) -> list[str]:
@@ -48,4 +47,4 @@ def _written(training: list[Trajectory]) -> list[str]:
 
 
 if __name__ == "__main__":
-    project.run(main)
+    run_stage(main)

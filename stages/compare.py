@@ -1,34 +1,35 @@
 """The summaries of one frozen baseline: python -m stages.compare NAME, for an entry of `systems`."""
 
 from perducer_core.baselines import cued
+from perducer_core.baselines.fold import FoldData, Predictions, read_folds
+from perducer_core.baselines.options import named_entry
 from perducer_core.baselines.prompting import system as prompting
 from perducer_core.baselines.results import write_results
-from perducer_core.baselines.study import Outcome, Study
-from perducer_core.graph.queries import references
-from perducer_core.settings import FrozenEntry, Settings
-from stages import baselines, project
-from stages.cues import fixed_rankings
+from perducer_core.core import paths
+from perducer_core.core.settings import FrozenEntry, Settings
+from perducer_core.graph.queries import read_queries, references
+from perducer_core.runtime.stage import argument, run_stage
+from perducer_core.summarizers.systems import fixed_rankings
 
 
 def main(settings: Settings) -> None:
-    name, entry = baselines.named_entry(settings.systems)
-    outcomes = [run(study, entry) for study in baselines.read_studies(settings)]
-    write_results(project.SUMMARIES / name, outcomes, name=name)
+    entry = named_entry(name := argument(), settings.systems)
+    write_results(
+        paths.SUMMARIES / name, [run_frozen(fold, entry) for fold in read_folds(settings)], name=name
+    )
 
 
-def run(study: Study, entry: FrozenEntry) -> Outcome:
-    asked = project.read_queries(study.settings.evaluate_on)
+def run_frozen(data: FoldData, entry: FrozenEntry) -> Predictions:
+    asked = read_queries(data.settings.evaluate_on)
     if entry.method == "cues":
-        return cued.run(
-            study, entry, fixed_rankings(entry.cues, asked, study.task), templates=project.PROMPTS
-        )
+        return cued.run(data, entry, fixed_rankings(entry.cues, asked, data.task), templates=paths.PROMPTS)
     if entry.method == "simcls":
         from perducer_core.baselines.simcls import system as simcls
 
-        return simcls.run(study, entry, fixed_rankings(entry.cues, asked, study.task))
-    gold = references(asked) if study.settings.rollout == "gold" else None
-    return prompting.run(study, entry, templates=project.PROMPTS, gold=gold)
+        return simcls.run(data, entry, fixed_rankings(entry.cues, asked, data.task))
+    gold = references(asked) if data.settings.rollout == "gold" else None
+    return prompting.run(data, entry, templates=paths.PROMPTS, gold=gold)
 
 
 if __name__ == "__main__":
-    project.run(main)
+    run_stage(main)

@@ -1,18 +1,20 @@
 """One rival, trained, and its summaries: python -m stages.rival NAME, for an entry of `trained`."""
 
+from perducer_core.baselines.fold import FoldData, Predictions, read_folds
+from perducer_core.baselines.options import named_entry
 from perducer_core.baselines.results import write_results
-from perducer_core.baselines.study import Outcome, Study
-from perducer_core.settings import Settings, TrainedEntry
-from stages import baselines, project
+from perducer_core.core import paths
+from perducer_core.core.settings import Settings, TrainedEntry
+from perducer_core.runtime.stage import argument, run_stage
 
 
 def main(settings: Settings) -> None:
-    name, entry = baselines.named_entry(settings.trained)
-    outcomes = [run(study, entry) for study in baselines.read_studies(settings)]
-    write_results(project.SUMMARIES / name, outcomes, name=name)
+    entry = named_entry(name := argument(), settings.trained)
+    outcomes = [run(fold_data, entry) for fold_data in read_folds(settings)]
+    write_results(paths.SUMMARIES / name, outcomes, name=name)
 
 
-def run(study: Study, entry: TrainedEntry) -> Outcome:
+def run(fold_data: FoldData, entry: TrainedEntry) -> Predictions:
     match entry.method:
         case "gtp":
             from perducer_core.baselines.gtp.system import run as rival
@@ -20,8 +22,8 @@ def run(study: Study, entry: TrainedEntry) -> Outcome:
             from perducer_core.baselines.pens.system import run as rival
         case "signature":
             from perducer_core.baselines.signature.system import run as rival
-    return rival(study, entry)
+    return rival(fold_data, entry)
 
 
 if __name__ == "__main__":
-    project.run(main)
+    run_stage(main)

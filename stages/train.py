@@ -2,54 +2,57 @@
 
 import polars as pl
 
-from perducer_core import distributed, tables
-from perducer_core.files import write_text
-from perducer_core.graph.queries import references, with_histories
+from perducer_core.core import paths, ranks, tables
+from perducer_core.core.files import write_text
+from perducer_core.core.hashing import files_digest
+from perducer_core.core.settings import Settings
+from perducer_core.core.task import Task
+from perducer_core.graph.queries import read_queries, references, with_histories
 from perducer_core.graph.trajectory import read_trajectories
-from perducer_core.inducer.checkpoints import Checkpoints
-from perducer_core.inducer.fitting import fit
-from perducer_core.settings import Settings
-from perducer_core.task import Task
-from stages import folds, project
+from perducer_core.inducer.texts import read_fold_texts
+from perducer_core.inducer.train import fit, training_identity
+from perducer_core.runtime.stage import run_stage
+from perducer_core.training.checkpoints import checkpoint_path, remove_checkpoints
 
 INPUTS = (
-    project.TASK.parent,
-    project.AUGMENTED,
-    project.REFERENCES,
-    project.SEEDS,
-    project.VOCABULARY.parent,
+    paths.TASK.parent,
+    paths.AUGMENTED,
+    paths.REFERENCES,
+    paths.EMBEDDINGS,
+    paths.VOCABULARY.parent,
 )
 
 
 def main(settings: Settings) -> None:
-    checkpoints = Checkpoints(INPUTS, settings)
-    trajectories, histories = read_trajectories(project.AUGMENTED), read_trajectories(project.HISTORIES)
-    gold = dict(tables.read_table(project.GOLD_PHRASES, tables.GOLD_PHRASES).iter_rows())
-    timed = Task.read(project.TASK).timed
-    points = []
-    for fold, library in folds.read_libraries().items():
+    identity = files_digest(INPUTS), training_identity(settings)
+    trajectories, histories = read_trajectories(paths.AUGMENTED), read_trajectories(paths.HISTORIES)
+    gold = dict(tables.read_table(paths.GOLD_PHRASES, tables.GOLD_PHRASES).iter_rows())
+    timed = Task.read(paths.TASK).timed
+    points, checkpoints = [], []
+    for fold, fold_texts in read_fold_texts().items():
         pool = [trajectory for trajectory in trajectories if trajectory.fold == fold]
-        validation = project.read_queries("validation").filter(fold=fold)
+        validation = read_queries("validation").filter(fold=fold)
         queries = with_histories(validation, histories)
+        checkpoints.append(checkpoint_path(f"fold-{fold}", identity))
         network, curve = fit(
-            library,
+            fold_texts,
             pool,
             gold,
             queries,
             references(validation),
             settings,
             timed=timed,
-            checkpoint=checkpoints.path(fold),
+            checkpoint=checkpoints[-1],
         )
-        if distributed.is_leader():
-            network.save(folds.model_folder(fold))
+        if ranks.is_leader():
+            network.save(paths.model_folder(fold))
         points += [{"fold": fold, **epoch._asdict()} for epoch in curve]
         best = min(curve, key=lambda epoch: epoch.validation_loss)
         print(f"Fold {fold}: kept epoch {best.epoch}, with validation loss {best.validation_loss:.3f}")
-    if distributed.is_leader():
-        write_text(project.RESULTS / "learning_curve.csv", pl.DataFrame(points).write_csv(float_precision=4))
-        checkpoints.remove()
+    if ranks.is_leader():
+        write_text(paths.RESULTS / "learning_curve.csv", pl.DataFrame(points).write_csv(float_precision=4))
+        remove_checkpoints(*checkpoints)
 
 
 if __name__ == "__main__":
-    project.run(main)
+    run_stage(main, distributable=True)

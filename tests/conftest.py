@@ -1,12 +1,14 @@
 import json
 import os
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 from safetensors.numpy import save_file
 
-from perducer_core.settings import load_settings
+from perducer_core.core.settings import load_settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -49,8 +51,7 @@ def hollow_model():
 
 @pytest.fixture(scope="session")
 def params():
-    """The default parameters, whatever an experiment has left in params.yaml."""
-    return load_settings(ROOT / "tests" / "params_v1.yaml")
+    return load_settings(ROOT / "params.yaml")
 
 
 @pytest.fixture(scope="session")
@@ -71,3 +72,14 @@ def tiny_bart(tmp_path_factory):
     torch.manual_seed(0)
     BartForConditionalGeneration(config).save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture(scope="session")
+def toy():
+    """toy.py's contents. It is also a script, for the tests that need processes of their own."""
+    return SimpleNamespace(**runpy.run_path(str(ROOT / "tests/toy.py")))
+
+
+@pytest.fixture(params=["vocabulary", "document"])
+def config(request, toy):
+    return toy.CONFIGS[request.param]

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import yaml
 
-from perducer_core.phrases.tagger import ensure_tagger
-from perducer_core.pretrained import locate
-from perducer_core.project.parameters import with_needed_keys
+from perducer_core.runtime.pretrained import locate
+from perducer_core.text.tagger import tagger_folder
 
 ROOT = Path(__file__).parent.parent
 DEADLINE = 900  # seconds; it only keeps a hang from lasting for ever
@@ -63,7 +62,7 @@ def kill(process):
 
 def set_parameters(folder, **changes):
     path = folder / "params.yaml"
-    values = yaml.safe_load((path if path.exists() else ROOT / "tests/params_v1.yaml").read_text())
+    values = yaml.safe_load((path if path.exists() else ROOT / "params.yaml").read_text())
     path.write_text(yaml.safe_dump(values | changes))
 
 
@@ -80,7 +79,7 @@ def small_project(folder):
         row[body] = " ".join(row[body].split()[:40])
     news.write_text("".join("\t".join(row) + "\n" for row in rows))
 
-    values = yaml.safe_load((ROOT / "tests/params_v1.yaml").read_text())
+    values = yaml.safe_load((ROOT / "params.yaml").read_text())
     values |= {"summarizer": "tiny", "writing": "direct"}
     values["evaluate_on"] = "validation"  # It has enough articles for several chunks of summaries.
     values["summarizers"]["tiny"] = {"backend": "seq2seq", "model": "google/flan-t5-small", "batch_size": 2}
@@ -88,11 +87,9 @@ def small_project(folder):
     values["datasets"]["sample"]["max_dropped_share"] = 1  # Most events are on the other articles.
     values["profiles"]["quick"]["training"] |= {"width": 16, "epochs": 3, "min_updates": 60}
     set_parameters(folder, **values)
-    release = {"pipeline": (ROOT / "dvc.yaml").read_bytes(), "defaults": (ROOT / "params.yaml").read_bytes()}
-    (folder / "params.yaml").write_bytes(with_needed_keys(folder / "params.yaml", **release)[0])
     for model in ("google/flan-t5-small", "google-t5/t5-small", values["embedders"]["english"]):
         locate(model)
-    ensure_tagger()
+    tagger_folder()
     for command in ("git init -q", "dvc init -q"):
         finish(start(command, folder))
 

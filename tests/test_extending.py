@@ -1,4 +1,4 @@
-"""docs/extending.md, applied to a copy of the library. As a script, it runs in that copy."""
+"""docs/extending.md, applied to a new project. As a script, it runs in that project."""
 
 import json
 import re
@@ -23,35 +23,26 @@ def new_files():
     return {block.partition("\n")[0].removeprefix("# "): block for block in blocks("python")}
 
 
-def edited(text, changes):
-    """Each change is anchored by one line's start, so that edits around it, or later in it, do not matter."""
-    for change in changes.split("@@\n"):
-        lines = change.splitlines()
-        [anchor] = [line[1:].removesuffix("...") for line in lines if line[0] != "+"]
-        [found] = re.finditer(f"^{re.escape(anchor)}(.*)", text, re.M)
-        kept = (re.sub(r"\.\.\.$", "\0", line[1:]) for line in lines if line[0] != "-")
-        text = text[: found.start()] + "\n".join(kept).replace("\0", found[1]) + text[found.end() :]
-    return text
-
-
 @pytest.fixture(scope="module")
-def results(tmp_path_factory, hollow_model):
+def project(tmp_path_factory, hollow_model):
     project = tmp_path_factory.mktemp("project")
-    shutil.copytree(ROOT / "perducer_core", project / "perducer_core")
-    shutil.copy(ROOT / "tests/params_v1.yaml", project / "params.yaml")
-    shutil.copy(ROOT / "tests/model/toy.py", project)
+    shutil.copy(ROOT / "tests/toy.py", project)
     shutil.copy(__file__, project / "script.py")
     hollow_model(project / "hollow", {})
     for path, code in new_files().items():
+        (project / path).parent.mkdir(exist_ok=True)
         (project / path).write_text(code, encoding="utf-8")
-    for path, changes in re.findall(r"^--- (\S+)\n((?:(?!---).*\n)+)", "".join(blocks("diff")), re.M):
-        file = project / path
-        file.write_text(edited(file.read_text(encoding="utf-8"), changes), encoding="utf-8")
-
-    values = yaml.safe_load((project / "params.yaml").read_bytes())
-    values |= dict(re.findall(r"-S (\w+)=(\w+)", "".join(blocks("sh"))))
+    values = yaml.safe_load((ROOT / "params.yaml").read_bytes())
+    values["summarizers"] |= yaml.safe_load(*blocks("yaml"))["summarizers"]
+    values |= dict(re.findall(r"-S (\w+)=(\S+)", "".join(blocks("sh"))))
+    values["variants"]["checker"] = "hollow"
     values["embedders"]["english"] = values["profiles"]["quick"]["promptrank_model"] = "hollow"
     (project / "params.yaml").write_text(yaml.safe_dump(values))
+    return project
+
+
+@pytest.fixture(scope="module")
+def results(project):
     done = subprocess.run(
         [sys.executable, "script.py"], cwd=project, capture_output=True, text=True, check=False
     )
@@ -74,17 +65,20 @@ def test_the_encoder_learns(results):
 
 
 def test_both_are_exported_and_the_encoder_loads_and_continues_a_history(results):
-    assert results["exported"] == ["snippet", "GRUEncoder"]
+    assert results["exported"] == ["extensions.snippet:SnippetSummarizer", "GRUEncoder"]
     assert results["difference"] < 1e-5
 
 
-@pytest.mark.parametrize(("folder", "importer"), [("summarizers", "load.py"), ("model", "network.py")])
-def test_the_page_names_the_stages_that_would_miss_a_new_file(folder, importer):
-    stages = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]
-    deps = {name: stage.get("do", stage)["deps"] for name, stage in stages.items()}
-    by_file = {name for name in stages if f"perducer_core/{folder}/{importer}" in deps[name]}
-    [advice] = re.findall(rf"^\| A file in `{folder}/` \|(.*)", PAGE.read_text(encoding="utf-8"), re.M)
-    assert by_file == {name for name in stages if f"`{name}`" in advice}
+def test_an_edit_changes_the_stamps_of_the_stages_that_load_it(project):
+    def stamps():
+        subprocess.run([sys.executable, "-m", "stages.stamp_code"], cwd=project, check=True)
+        return {(path.name, path.read_text()) for path in (project / "data/artifacts/code").iterdir()}
+
+    shutil.copytree(ROOT / "stages", project / "stages")
+    before = stamps()
+    with (project / "extensions/gru.py").open("a") as file:
+        file.write("EDITED = True\n")
+    assert {name for name, _ in stamps() - before} == {"train", "infer_keyphrases", "generate"}
 
 
 def main():
@@ -93,15 +87,15 @@ def main():
     import torch
     import toy
 
-    from perducer_core import tables
+    from perducer_core.core import tables
+    from perducer_core.core.settings import DatasetSettings, load_settings
+    from perducer_core.core.task import Task
     from perducer_core.model.network import Network
-    from perducer_core.model.training import train
     from perducer_core.serving.export import Trained, export_model
     from perducer_core.serving.manifest import NETWORK, Manifest
-    from perducer_core.settings import DatasetSettings, load_settings
     from perducer_core.summarizers.base import Request
     from perducer_core.summarizers.load import decoding_of, open_summarizer
-    from perducer_core.task import Task
+    from perducer_core.training.network import train
 
     settings, task = load_settings(Path("params.yaml")), Task.of("pens", DatasetSettings(words=4))
     summarizer = open_summarizer(settings.summarizers[settings.summarizer], decoding_of(settings, task))

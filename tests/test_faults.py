@@ -13,10 +13,11 @@ import polars as pl
 import pytest
 from safetensors.numpy import save_file
 
-from perducer_core import resources, tables
-from perducer_core.cache import Cache, cache_folder
-from perducer_core.errors import PerDucerError, plain_errors
-from perducer_core.files import atomic, write_json
+from perducer_core.core import tables
+from perducer_core.core.cache import Cache
+from perducer_core.core.errors import PerDucerError, plain_errors
+from perducer_core.core.files import atomic, write_json
+from perducer_core.core.paths import cache_folder
 from tests.processes import PIPELINE, contents, finish, kill, prepared, start, uninterrupted, wait_for
 
 
@@ -31,16 +32,16 @@ def kill_after_a_commit(dvc, path):
 
         def committed():
             with suppress(sqlite3.OperationalError):  # There is no table yet.
-                return store.execute("SELECT count(*) FROM entries").fetchone()[0]
+                return store.execute("SELECT count(*) FROM Cache").fetchone()[0]
 
         wait_for(committed, dvc)
         store.execute("BEGIN EXCLUSIVE")  # The stage can commit no more.
         os.killpg(dvc.pid, signal.SIGKILL)
         finish(dvc, -9)
-        store.execute("CREATE TABLE kept AS SELECT key FROM entries")
+        store.execute("CREATE TABLE kept AS SELECT key FROM Cache")
         store.execute("CREATE TABLE later (key TEXT)")
         store.execute(
-            "CREATE TRIGGER note BEFORE INSERT ON entries BEGIN INSERT INTO later VALUES (new.key); END"
+            "CREATE TRIGGER note BEFORE INSERT ON Cache BEGIN INSERT INTO later VALUES (new.key); END"
         )
         store.execute("COMMIT")
 
@@ -48,7 +49,7 @@ def kill_after_a_commit(dvc, path):
 @pytest.mark.models
 def test_a_run_killed_in_seed_train_and_generate_ends_as_an_uninterrupted_one(tmp_path):
     folder = shutil.copytree(prepared(tmp_path.parent), tmp_path / "project")
-    caches = [folder / "cache/seeds.sqlite", folder / "cache/summaries.sqlite"]
+    caches = [folder / "cache/seeds/cache.db", folder / "cache/summaries/cache.db"]
 
     kill_after_a_commit(start(PIPELINE, folder), caches[0])
     assert json.loads((folder / ".dvc/tmp/rwlock").read_text())["write"]  # DVC must see that this is stale.
@@ -83,7 +84,7 @@ def test_a_run_with_cached_models_attempts_no_connection(tmp_path):
 SHARER = """
 import sys, time
 from pathlib import Path
-from perducer_core.cache import Cache
+from perducer_core.core.cache import Cache
 
 own, other = sys.argv[1:]
 
@@ -98,16 +99,12 @@ assert Cache("c").map(texts, compute, chunk=5) == compute(texts)
 """
 
 
-@pytest.mark.parametrize("damaged", [False, True])
-def test_two_experiments_share_a_cache_at_once(tmp_path, damaged):
+def test_two_experiments_share_a_cache_at_once(tmp_path):
     (tmp_path / "sharer.py").write_text(SHARER)
-    cache_folder().mkdir()
-    if damaged:
-        (cache_folder() / "c.sqlite").write_text("not a database" * 20)
     both = [start(f"python sharer.py {names}", tmp_path) for names in ("a b", "b a")]
-    assert "".join(map(finish, both)).count("Starting it afresh") == damaged
-    with connect(cache_folder() / "c.sqlite") as store:
-        assert store.execute("SELECT count(*) FROM entries").fetchone() == (1500,)
+    assert "".join(map(finish, both)) == ""
+    with connect(cache_folder() / "c/cache.db") as store:
+        assert store.execute("SELECT count(*) FROM Cache").fetchone() == (1500,)
 
 
 @contextmanager
@@ -158,42 +155,18 @@ def test_a_cache_on_a_full_disk_keeps_its_finished_chunks():
 
     def compute(batch):
         asked.extend(batch)
-        return [text.encode() * 20_000 for text in batch]
+        return [text.encode() * 200_000 for text in batch]
 
-    with pytest.raises(PerDucerError, match=r"c\.sqlite.*Free some"), room_for(70_000):
+    with pytest.raises(PerDucerError, match="Free some disk space"), room_for(700_000):
         Cache("c").map(texts, compute, chunk=2)
-    assert Cache("c").map(texts, compute, chunk=2) == [text.encode() * 20_000 for text in texts]
+    assert Cache("c").map(texts, compute, chunk=2) == [text.encode() * 200_000 for text in texts]
     assert "".join(asked) == "abcd" + "cdef"
-
-
-def test_a_read_only_cache_serves_what_it_has_and_says_why_it_takes_no_more():
-    Cache("c").map(["a"], lambda _: [b"A"], chunk=1)
-    with (cache_folder() / "c.sqlite").open("r+b") as file:
-        file.seek(18)  # SQLite's own mark of a read-only file, which unlike permissions also binds root.
-        file.write(b"\x03")
-    assert Cache("c").map(["a"], lambda _: [b"?"], chunk=1) == [b"A"]
-    with pytest.raises(PerDucerError, match=r"c\.sqlite.*writable, or set PERDUCER_CACHE"):
-        Cache("c").map(["b"], lambda _: [b"B"], chunk=1)
 
 
 def test_a_cache_folder_that_cannot_be_made_is_named():
     cache_folder().touch()
-    with pytest.raises(PerDucerError, match=r"c\.sqlite.*set PERDUCER_CACHE"):
+    with pytest.raises(PerDucerError, match="set PERDUCER_CACHE"):
         Cache("c").map(["a"], lambda _: [b"A"], chunk=1)
-
-
-def test_a_half_fetched_resource_is_not_kept(tmp_path, monkeypatch):
-    monkeypatch.setenv("PERDUCER_RESOURCES", str(tmp_path))
-
-    def route(scratch):
-        (scratch / "words").mkdir()
-        (scratch / "words/list").write_bytes(NOISE.tobytes())
-        return scratch / "words"
-
-    with pytest.raises(PerDucerError, match=r"could not get words.*Free some disk space"), room_for(50_000):
-        resources.provide("words", {"copy": route}, fix="")
-    assert list(tmp_path.iterdir()) == []
-    assert contents(resources.provide("words", {"copy": route}, fix="")) == {"list": NOISE.tobytes()}
 
 
 def test_ctrl_c_is_quiet():

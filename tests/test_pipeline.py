@@ -14,9 +14,10 @@ import polars as pl
 import pytest
 import yaml
 
-from perducer_core.project.parameters import with_needed_keys
-from perducer_core.settings import SYSTEMS, Settings, load_settings
-from stages import project
+from perducer_core.core import paths
+from perducer_core.core.settings import SYSTEMS, Settings, load_settings
+from perducer_core.graph.documents import read_documents
+from perducer_core.graph.queries import read_queries
 
 pytestmark = pytest.mark.models
 
@@ -42,7 +43,7 @@ def workspace(tmp_path, monkeypatch, empty_cache, shared_cache):
     shutil.copytree(ROOT / "prompts", "prompts")
     news = Path("data/raw/sample/news.tsv")
     news.write_text("".join(news.read_text().splitlines(keepends=True)[:25]))
-    values = yaml.safe_load((ROOT / "tests/params_v1.yaml").read_text())
+    values = yaml.safe_load((ROOT / "params.yaml").read_text())
     values["summarizer"] = "extractive"
     values["summarizers"]["tiny"] = {"backend": "seq2seq", "model": "google/flan-t5-small"}
     values["datasets"]["sample"] |= {"max_test_queries": 12, "max_training_users": 12} | SLICE
@@ -61,11 +62,11 @@ def run(stages, **changes):
 
 
 def metrics():
-    return json.loads((project.RESULTS / "metrics.json").read_text())
+    return json.loads((paths.RESULTS / "metrics.json").read_text())
 
 
 def replace_test_references():
-    asked = set(project.read_queries("test").select("user_id", "doc_id").iter_rows())
+    asked = set(read_queries("test").select("user_id", "doc_id").iter_rows())
     path = Path("data/raw/sample/personalized_test.tsv")
     header, *rows = csv.reader(path.read_text().splitlines(), delimiter="\t")
     for row in rows:
@@ -81,17 +82,17 @@ def replace_test_references():
 def test_no_test_reference_reaches_a_weight_or_a_summary(decoder, summarizer):
     def outcome():
         run([*TRAINING, "write_variants"], decoder=decoder, summarizer=summarizer)
-        found = {"weights": (project.MODEL / "fold-0/weights.safetensors").read_bytes()}
+        found = {"weights": (paths.MODEL / "fold-0/weights.safetensors").read_bytes()}
         for rollout in ("fixed", "generated"):
             run(["generate perducer"], rollout=rollout)
-            found[rollout] = pl.read_parquet(project.SUMMARIES / "perducer.parquet").rows()
+            found[rollout] = pl.read_parquet(paths.SUMMARIES / "perducer.parquet").rows()
         run(["generate oracle"], summarizer="extractive")
-        return found, pl.read_parquet(project.SUMMARIES / "oracle.parquet").rows()
+        return found, pl.read_parquet(paths.SUMMARIES / "oracle.parquet").rows()
 
     before, oracle_before = outcome()
     replace_test_references()
     after, oracle_after = outcome()
-    assert project.read_queries("test")["reference"].str.starts_with("Penguins").all()
+    assert read_queries("test")["reference"].str.starts_with("Penguins").all()
     assert oracle_after != oracle_before  # The one system that may read them does.
     assert after == before
 
@@ -99,15 +100,15 @@ def test_no_test_reference_reaches_a_weight_or_a_summary(decoder, summarizer):
 def test_a_hidden_title_reaches_no_system_and_a_visible_one_is_a_candidate():
     def outcome(title):
         run(ALL, summarizer="tiny", title=title)
-        return pl.read_parquet(project.RESULTS / "scores.parquet").select("system", "summary", "cues")
+        return pl.read_parquet(paths.RESULTS / "scores.parquet").select("system", "summary", "cues")
 
     before = outcome("hidden")
     assert {"editor", "lead"} <= metrics().keys()
-    assert "why drafts were rejected" in (project.RESULTS / "report.html").read_text()
-    assert set(pl.read_parquet(project.VARIANTS)["doc_id"]) == set(project.read_queries("test")["doc_id"])
+    assert "why drafts were rejected" in (paths.RESULTS / "report.html").read_text()
+    assert set(pl.read_parquet(paths.VARIANTS)["doc_id"]) == set(read_queries("test")["doc_id"])
 
-    news, documents = Path("data/raw/sample/news.tsv"), project.read_documents()
-    for doc_id in project.read_queries("test")["doc_id"].unique():
+    news, documents = Path("data/raw/sample/news.tsv"), read_documents()
+    for doc_id in read_queries("test")["doc_id"].unique():
         news.write_text(news.read_text().replace(f"\t{documents[doc_id].title}\t", f"\tPenguins {doc_id}\t"))
     blind = ~pl.col("system").is_in(["editor", "noise"])  # Noise draws from the title's words too.
     assert outcome("hidden").filter(blind).equals(before.filter(blind))
@@ -142,21 +143,21 @@ def test_folds_pool_their_predictions_and_a_rivals(tiny_bart):
     run([*ALL[:-1], "rival gtp", "evaluate"], datasets=datasets, trained={"gtp": gtp}, rivals=["gtp"])
     assert {"gain_low", "lift_low", "auc", "auc_popularity"} <= metrics()["gtp"].keys()
     assert metrics()["gtp_generator"]["gain"] == 0  # It knows no reader.
-    scored = pl.read_parquet(project.RESULTS / "scores.parquet").filter(system="perducer")
-    counts = json.loads((project.RESULTS / "counts.json").read_text())
+    scored = pl.read_parquet(paths.RESULTS / "scores.parquet").filter(system="perducer")
+    counts = json.loads((paths.RESULTS / "counts.json").read_text())
     assert scored.height == counts["sample"]["events"]["summarize"]
-    assert sorted(path.name for path in project.MODEL.iterdir()) == ["fold-0", "fold-1"]
+    assert sorted(path.name for path in paths.MODEL.iterdir()) == ["fold-0", "fold-1"]
 
 
 def test_withheld_summaries_train_on_surrogates_whose_gain_is_never_reported():
     datasets = {"sample": SLICE | {"withhold_summaries": True, "max_training_users": 12}}
     augment = yaml.safe_load((ROOT / "params.yaml").read_text())["augment"]
     run(ALL, datasets=datasets, augment=augment, evaluate_on="validation")
-    assert pl.read_parquet(project.AUGMENTED).drop_nulls("summary")["surrogate"].all()
-    assert pl.read_parquet(project.HISTORIES)["summary"].is_null().all()
+    assert pl.read_parquet(paths.AUGMENTED).drop_nulls("summary")["surrogate"].all()
+    assert pl.read_parquet(paths.HISTORIES)["summary"].is_null().all()
     assert "gain" not in metrics()["perducer"] and "gain" not in metrics()["keyphrases"]
     assert {"auc", "auc_swapped", "auc_popularity"} <= metrics()["clicks"].keys()
-    assert "cannot measure whether its summaries are good" in (project.RESULTS / "report.html").read_text()
+    assert "cannot measure whether its summaries are good" in (paths.RESULTS / "report.html").read_text()
     run(ALL[5:], evaluate_on="test")
     assert "gain" in metrics()["perducer"]
 
@@ -164,14 +165,11 @@ def test_withheld_summaries_train_on_surrogates_whose_gain_is_never_reported():
 def test_another_data_set_can_be_the_test_set():
     shutil.copytree("data/raw/sample", "data/raw/other")
     run(ALL, test_dataset="other", datasets=dict.fromkeys(("sample", "other"), SLICE))
-    assert project.read_queries("test")["doc_id"].str.starts_with("other/").all()
-    assert not pl.read_parquet(project.AUGMENTED)["tail"].str.contains("other/").any()
+    assert read_queries("test")["doc_id"].str.starts_with("other/").all()
+    assert not pl.read_parquet(paths.AUGMENTED)["tail"].str.contains("other/").any()
 
 
 def test_dvc_reruns_only_what_a_parameter_touches():
-    """On the first release's parameters, as an upgrade leaves them."""
-    release = {"pipeline": (ROOT / "dvc.yaml").read_bytes(), "defaults": (ROOT / "params.yaml").read_bytes()}
-    Path("params.yaml").write_bytes(with_needed_keys(Path("params.yaml"), **release)[0])
     values = yaml.safe_load(Path("params.yaml").read_text())
     values["systems"]["retrieval"]["summarizer"] = "tiny"
     Path("params.yaml").write_text(yaml.safe_dump(values))
@@ -196,23 +194,29 @@ def test_dvc_reruns_only_what_a_parameter_touches():
     assert stages_run("dvc repro") == set(DVC_STAGES) - {"compare", "rival", "outside"}
     shell("git add -A && git commit -qm Run")
     assert stages_run("dvc repro") == set()
+    with Path("perducer_core/text/words.py").open("a") as words:
+        words.write("# A comment\n")
+    assert stages_run("dvc repro") == {"stamp_code"}
+    with Path("perducer_core/metrics/perseval.py").open("a") as perseval:
+        perseval.write("CHANGED = True\n")
+    assert stages_run("dvc repro") == {"stamp_code", "evaluate"}
     assert stages_run("dvc exp run -S k=1") == {"generate", "evaluate"}
     assert "oracle.rouge_l" in shell("dvc metrics diff")
-    assert shell("python -m stages.show").count("Their own") == 3
+    assert shell("python -c 'from perducer_core.cli import main; main()' show").count("Their own") == 3
 
     # An outside system that cheats, and answers all but one query.
     shell("python -c 'from perducer_core.cli import main; main()' queries asked")
     asked = pl.read_ndjson("asked/queries.jsonl").select("query_id", "user_id", "doc_id")
-    answers = asked.join(project.read_queries("test").select("query_id", summary="reference"), on="query_id")
-    project.OUTSIDE.mkdir()
-    answers[1:].write_csv(project.OUTSIDE / "mine.csv")
+    answers = asked.join(read_queries("test").select("query_id", summary="reference"), on="query_id")
+    paths.OUTSIDE.mkdir()
+    answers[1:].write_csv(paths.OUTSIDE / "mine.csv")
     before = metrics()
     added = "dvc exp run -S 'compare=[retrieval]' -S 'outside=[mine.csv]'"
     assert stages_run(added) == {"compare", "outside", "evaluate"}
     assert {name: metrics()[name] for name in before} == before
     assert (metrics()["mine"]["rouge_l"], metrics()["mine"]["failed"]) == (1, 1)
     assert {"gain", "lift", "prompt_tokens", "seconds"} <= metrics()["retrieval"].keys()
-    assert "PerDucer is behind mine" in (project.RESULTS / "report.html").read_text()
+    assert "PerDucer is behind mine" in (paths.RESULTS / "report.html").read_text()
 
 
 def test_a_missing_data_set_gets_a_message_and_no_traceback():

@@ -13,13 +13,14 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from perducer_core.baselines.fitting import weights_digest
-from perducer_core.cache import Cache, code_digest
-from perducer_core.device import choose_device
-from perducer_core.errors import PerDucerError
-from perducer_core.pretrained import locate, revision
+from perducer_core.core.cache import Cache
+from perducer_core.core.code import code_digest
+from perducer_core.core.errors import PerDucerError
+from perducer_core.runtime.device import choose_device
+from perducer_core.runtime.pretrained import locate, model_key
 from perducer_core.summarizers.base import Decoding, Reply
 from perducer_core.summarizers.cleaning import clean
-from perducer_core.summarizers.vocabulary import Vocabulary
+from perducer_core.summarizers.decoding.tokens import Tokenizer
 
 _Source = TypeVar("_Source")
 _BEAMS_PER_BATCH = {"cpu": 32, "cuda": 128}
@@ -30,7 +31,7 @@ class Encoded(NamedTuple):
     mask: Tensor  # [batch, tokens], false on padding
 
 
-class Writer(nn.Module, Generic[_Source], ABC):
+class BartWriter(nn.Module, Generic[_Source], ABC):
     """A BART whose encoder reads a source of any kind. The token limits count <s> and </s>.
 
     `frozen_layers` fixes the embeddings, which are the output layer too, and that many of the lowest layers
@@ -44,7 +45,7 @@ class Writer(nn.Module, Generic[_Source], ABC):
         self.network, self.vocabulary = _load(model)
         positions = self.network.config.max_position_embeddings
         self.source_tokens, self.target_tokens = min(source_tokens, positions), min(target_tokens, positions)
-        self._revision = revision(model)
+        self._revision = model_key(model)
         if frozen_layers is not None:
             self.network.requires_grad_(False)
             for stack in (self.network.model.encoder, self.network.model.decoder):
@@ -61,8 +62,7 @@ class Writer(nn.Module, Generic[_Source], ABC):
     @property
     def identity(self) -> list[object]:
         """For `depends_on` and cache keys: what shapes the loss and the text, besides the weights."""
-        code = code_digest("baselines/bart.py", "summarizers/vocabulary.py")
-        return [self._revision, code, self.source_tokens, self.target_tokens]
+        return [self._revision, code_digest(__name__), self.source_tokens, self.target_tokens]
 
     def count_cut(self, texts: Iterable[str]) -> int:
         """How many of these sources lose their end to `source_tokens`."""
@@ -151,7 +151,7 @@ class Writer(nn.Module, Generic[_Source], ABC):
         return ids, ids != config.pad_token_id
 
 
-class Bart(Writer[str]):
+class Bart(BartWriter[str]):
     """From text to text."""
 
     def read(self, sources: Sequence[str]) -> Encoded:
@@ -161,7 +161,7 @@ class Bart(Writer[str]):
         return source
 
 
-def _load(model: str) -> tuple[Any, Vocabulary]:
+def _load(model: str) -> tuple[Any, Tokenizer]:
     from transformers import AutoConfig, AutoTokenizer, BartForConditionalGeneration, GenerationConfig
     from transformers.utils.logging import disable_progress_bar
 
@@ -184,4 +184,4 @@ def _load(model: str) -> tuple[Any, Vocabulary]:
     )
     # Texts are cut after they are tokenized, so the tokenizer need not warn of their length.
     tokenizer = AutoTokenizer.from_pretrained(folder, model_max_length=sys.maxsize, trust_remote_code=False)
-    return network.to(choose_device()), Vocabulary(tokenizer)
+    return network.to(choose_device()), Tokenizer(tokenizer)

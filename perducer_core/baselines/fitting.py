@@ -2,10 +2,8 @@
 
 import math
 import sys
-import time
 import zlib
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,27 +12,30 @@ import torch
 from torch import nn
 from tqdm import tqdm
 
-from perducer_core.baselines.learner import Item, Loss, ModuleLearner, Regime
-from perducer_core.baselines.study import Study
-from perducer_core.cache import cache_folder, code_digest
-from perducer_core.errors import PerDucerError
-from perducer_core.model.checkpoint import restore_checkpoint, save_checkpoint
-from perducer_core.model.epochs import run_epochs
-from perducer_core.seeds import derive_seed, digest
-
-_LIBRARY = Path(__file__).parent.parent
-_SHARED_CODE = ("baselines/fitting.py", "baselines/learner.py", "baselines/study.py", "model/epochs.py")
-_ABANDONED_SECONDS = 30 * 24 * 3600
+from perducer_core.baselines.fold import FoldData
+from perducer_core.core.code import code_digest
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import derive_seed, digest
+from perducer_core.core.settings import TrainConfig
+from perducer_core.runtime.device import choose_device, device_key
+from perducer_core.training.checkpoints import (
+    checkpoint_path,
+    remove_checkpoints,
+    restore_checkpoint,
+    save_checkpoint,
+)
+from perducer_core.training.learner import Item, Learner, Loss, MeanLoss
+from perducer_core.training.loop import run_epochs
 
 
 def fit(
-    study: Study,
+    fold_data: FoldData,
     name: str,
     module: nn.Module,
     loss: Loss[Item],
     training: Sequence[Item],
     validation: Sequence[Item],
-    regime: Regime,
+    train_config: TrainConfig,
     *,
     depends_on: object,
     validation_loss: Loss[Item] | None = None,
@@ -43,35 +44,42 @@ def fit(
 ) -> list[tuple[float, float]]:
     """Leave `module` in eval mode with its best epoch's weights. Returns each epoch's two losses.
 
-    `name` is FOLDER/PHASE. The result is stored under it, the study, the regime, the module's starting
+    `name` is FOLDER/PHASE. The result is stored under it, the fold's data, the training settings, the module's starting
     weights, that folder's code and `depends_on`, which holds whatever else shapes the loss or the examples.
     `rates` gives a parameter's share of the learning rate, by its name. Without `keep`, nothing is stored.
     """
     if not training:
         raise PerDucerError(f"{name} has nothing to train on in this data set; see docs/rivals.md.")
-    seed = derive_seed(study.settings.seed, name)
+    seed = derive_seed(fold_data.settings.seed, name)
     rng = np.random.default_rng(seed)
-    training = _sample(training, regime.max_examples, rng)
-    validation = _sample(validation, regime.max_validation, rng)
-    path = _path(name, module, study.fingerprint, seed, regime.model_dump(), depends_on)
-    updates = regime.epochs * math.ceil(len(training) / regime.batch_size)
-    learner = ModuleLearner(
-        module, loss, regime, updates=updates, validation_loss=validation_loss, rates=rates
+    training = _sample(training, train_config.max_examples, rng)
+    validation = _sample(validation, train_config.max_validation, rng)
+    trained = [key for key, each in module.named_parameters() if each.requires_grad]
+    start = folder_digest(name.partition("/")[0]), weights_digest(module), trained
+    path = checkpoint_path(
+        name.replace("/", "-"), start, fold_data.fingerprint, seed, train_config.model_dump(), depends_on
     )
-
-    curve = torch.full((regime.epochs, 2), math.nan)
+    updates = train_config.epochs * math.ceil(len(training) / train_config.batch_size)
+    learner = Learner(
+        module.to(choose_device()),
+        MeanLoss(
+            loss, pass_size=train_config.pass_size or train_config.batch_size, validation=validation_loss
+        ),
+        rate=partial(train_config.rate, updates=updates),
+        weight_decay=train_config.weight_decay,
+        max_gradient_norm=train_config.max_gradient_norm,
+        shares=rates,
+    )
+    curve = torch.full((train_config.epochs, 2), math.nan)
     finished = {f"weights.{key}": each for key, each in learner.weights().items()} | {"curve": curve}
-    if keep and restore_checkpoint(finished, path):
-        with suppress(OSError):
-            path.touch()
-    else:
+    if not (keep and restore_checkpoint(finished, path)):
         unfinished = path.with_suffix(".partial.safetensors")
         curve[:] = run_epochs(
             learner,
             training,
             validation,
-            epochs=regime.epochs,
-            batch_size=regime.batch_size,
+            epochs=train_config.epochs,
+            batch_size=train_config.batch_size,
             seed=seed,
             rng=rng,
             checkpoint=unfinished if keep else None,
@@ -80,7 +88,7 @@ def fit(
         )
         if keep:
             save_checkpoint(finished, path)
-            _tidy(unfinished)
+            remove_checkpoints(unfinished)
     module.eval()
     losses = [(own, held_out if validation else math.nan) for own, held_out in curve.tolist()]
     if keep:
@@ -95,29 +103,15 @@ def weights_digest(module: nn.Module) -> str:
 
 
 def folder_digest(folder: str) -> str:
-    """Of the code in one folder of baselines/."""
-    paths = sorted((_LIBRARY / "baselines" / folder).glob("*.py"))
-    return code_digest(*_SHARED_CODE, *(path.relative_to(_LIBRARY).as_posix() for path in paths))
+    """For cache keys: the device, and the code in one folder of baselines/ with all that it imports."""
+    modules = sorted(path.stem for path in (Path(__file__).parent / folder).glob("[a-z]*.py"))
+    return digest(device_key(), code_digest(*(f"{__package__}.{folder}.{name}" for name in modules)))
 
 
 def _sample(items: Sequence[Item], most: int | None, rng: np.random.Generator) -> Sequence[Item]:
     if most is None or len(items) <= most:
         return items
     return [items[index] for index in np.sort(rng.choice(len(items), most, replace=False)).tolist()]
-
-
-def _path(name: str, module: nn.Module, *identity: object) -> Path:
-    trained = [key for key, each in module.named_parameters() if each.requires_grad]
-    key = digest(folder_digest(name.partition("/")[0]), weights_digest(module), trained, *identity)[:32]
-    return cache_folder() / "baselines" / f"{name.replace('/', '-')}-{key}.safetensors"
-
-
-def _tidy(unfinished: Path) -> None:
-    """Remove this checkpoint, and the weights that no run has used for a month."""
-    for path in unfinished.parent.glob("*.safetensors"):
-        with suppress(OSError):
-            if path == unfinished or time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
-                path.unlink()
 
 
 def _report(name: str, losses: list[tuple[float, float]]) -> None:

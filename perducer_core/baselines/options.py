@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from perducer_core.settings import Entry, Section, Settings, validate
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import Entry, Section, Settings, validate
 
 _Options = TypeVar("_Options", bound=Section)
+_Entry = TypeVar("_Entry", bound=Entry)
 
 
 def read_options(model: type[_Options], entry: Entry, preset: Mapping[str, Any] = {}) -> _Options:
@@ -27,3 +29,9 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
         nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
         merged[key] = _merged(base[key], value) if nested else value
     return merged
+
+
+def named_entry(name: str, table: Mapping[str, _Entry]) -> _Entry:
+    if name not in table:
+        raise PerDucerError(f"{name!r} is not in params.yaml. Name one of: {', '.join(table)}.")
+    return table[name]

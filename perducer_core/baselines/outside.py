@@ -6,14 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
-from perducer_core.baselines.study import Outcome
-from perducer_core.errors import PerDucerError
+from perducer_core.baselines.fold import Predictions
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.task import Task
+from perducer_core.datasets.table.cells import read_cells
+from perducer_core.datasets.table.headings import Columns
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query
-from perducer_core.readers.headings import Columns
-from perducer_core.readers.table import read_cells
 from perducer_core.summarizers.base import Reply
-from perducer_core.task import Task
 
 _IDS = ("user_id", "doc_id")
 _COLUMNS = Columns(("query_id", *_IDS, "summary"), names={"summary": ["summary", "prediction", "headline"]})
@@ -53,7 +53,7 @@ def document_lines(queries: Sequence[Query], documents: Mapping[str, Document]) 
         yield _line(doc_id=doc_id, category=documents[doc_id].category, body=documents[doc_id].body)
 
 
-def read_predictions(path: Path, queries: pl.DataFrame) -> Outcome:
+def read_predictions(path: Path, queries: pl.DataFrame) -> Predictions:
     """A query without a row is `missing`, and one with a blank summary is `empty`."""
     table = read_cells(path, _COLUMNS).whole(("query_id", *_IDS))
     if table.rows.is_empty():
@@ -74,7 +74,7 @@ def read_predictions(path: Path, queries: pl.DataFrame) -> Outcome:
             place = table.place(first, seen_from=row)
             raise table.fault(row, f"query {query_id} repeats {place}. Keep one of them.")
         replies[int(query_id)] = Reply(summary, None if summary else "empty")
-    return Outcome(replies, notes=[_UNCHECKED])
+    return Predictions(replies, notes=[_UNCHECKED])
 
 
 def _line(**fields: object) -> str:

@@ -9,11 +9,11 @@ from typing import Literal
 import polars as pl
 from pydantic import ValidationError
 
-from perducer_core import tables
-from perducer_core.baselines.study import Outcome
-from perducer_core.errors import PerDucerError
-from perducer_core.files import atomic, write_json
-from perducer_core.settings import Section
+from perducer_core.baselines.fold import Predictions
+from perducer_core.core import tables
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.files import atomic, write_json
+from perducer_core.core.settings import Section
 from perducer_core.summarizers.systems import reply_table
 
 _ABOUT = "about.json"
@@ -26,7 +26,7 @@ class About(Section):
     notes: list[str]
 
 
-def write_results(folder: Path, outcomes: Sequence[Outcome], *, name: str) -> None:
+def write_results(folder: Path, outcomes: Sequence[Predictions], *, name: str) -> None:
     """Pool the folds' outcomes."""
     rows = {name: [reply_table(each.replies, cues=each.cues) for each in outcomes]}
     for variant in outcomes[0].variants:
@@ -51,7 +51,7 @@ def read_results(folder: Path) -> tuple[dict[str, pl.DataFrame], About]:
     return {row: tables.read_replies(folder / f"{row}.parquet") for row in about.rows}, about
 
 
-def _mean(outcomes: Sequence[Outcome]) -> dict[str, float]:
+def _mean(outcomes: Sequence[Predictions]) -> dict[str, float]:
     """Of the figures that every fold has. The mean of several intervals would not be one."""
     names = [name for name in outcomes[0].figures if all(name in each.figures for each in outcomes)]
     if len(outcomes) > 1:

@@ -1,12 +1,15 @@
 """Double shuffling and stochastic Markovian perturbation (algorithms 2 and 3)."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from statistics import fmean
 
-from perducer_core.graph.pickers import Picker
+from perducer_core.core.hashing import derive_seed
+from perducer_core.core.settings import AugmentSettings
+from perducer_core.graph.documents import Document
+from perducer_core.graph.surrogates import Picker
 from perducer_core.graph.trajectory import SUMMARIZE, Event, Trajectory
-from perducer_core.seeds import derive_seed
-from perducer_core.settings import AugmentSettings
 
 
 def augment(
@@ -87,3 +90,21 @@ def perturb(pool: Sequence[Trajectory], picker: Picker, *, probability: float, s
         if sentence is not None:
             path[index] = path[index]._replace(summary=sentence, surrogate=True)
     return [trajectory.with_events(path) for trajectory, path in zip(pool, events, strict=True)]
+
+
+def describe(pool: Sequence[Trajectory], documents: Mapping[str, Document]) -> dict[str, float]:
+    """Means for a trajectory. A topic shift is a change of category between consecutive documents."""
+    lengths = [sum(event.steps for event in trajectory.events) for trajectory in pool]
+    topics = [[documents[event.doc_id].category for event in trajectory.events] for trajectory in pool]
+    shifts = [fmean(a != b for a, b in pairwise(each)) for each in topics if len(each) > 1]
+    figures = {
+        "trajectories": len(pool),
+        "documents": fmean(map(len, topics)),
+        "summaries": fmean(sum(event.action == SUMMARIZE for event in each.events) for each in pool),
+        "mean_length": fmean(lengths),
+        "min_length": min(lengths),
+        "max_length": max(lengths),
+        "topic_shift_rate": fmean(shifts or [0]),
+        "topics": fmean(len(set(each)) for each in topics),
+    }
+    return {name: round(value, 3) for name, value in figures.items()}

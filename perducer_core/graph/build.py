@@ -8,18 +8,17 @@ import numpy as np
 import polars as pl
 from tqdm import tqdm
 
-from perducer_core import tables
-from perducer_core.errors import PerDucerError
-from perducer_core.graph.copies import near_copies
-from perducer_core.graph.documents import Document, by_id
-from perducer_core.graph.impressions import IMPRESSIONS, held_out_impressions
-from perducer_core.graph.slates import SLATES, document_slates, pens_slates
+from perducer_core.core import tables
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import derive_seed
+from perducer_core.core.settings import DatasetSettings, Settings
+from perducer_core.core.tables import IMPRESSIONS, SLATES
+from perducer_core.datasets.corpus import Corpus
+from perducer_core.graph.documents import Document, by_id, near_copies
+from perducer_core.graph.impressions import document_slates, held_out_impressions, pens_slates
 from perducer_core.graph.splits import Split, follows_pens, is_among, split_as_pens, split_by_document
 from perducer_core.graph.surrogates import add_surrogates, neutral_summary
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Trajectory, from_events
-from perducer_core.readers.corpus import Corpus
-from perducer_core.seeds import derive_seed
-from perducer_core.settings import DatasetSettings, Settings
 from perducer_core.text.words import stop_words
 
 logger = logging.getLogger(__name__)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import digest
+from perducer_core.core.settings import DatasetSettings
+from perducer_core.datasets.corpus import PAIR
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE
-from perducer_core.readers.corpus import PAIR
-from perducer_core.seeds import digest
-from perducer_core.settings import DatasetSettings
 
 PENS_HISTORY_PAIRS = 50
 

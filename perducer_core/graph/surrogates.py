@@ -1,11 +1,22 @@
-"""Stand-in summaries for logs that hold only clicks and skips."""
+"""Surrogate summaries: an article's sentence that stands in for what a reader did not write."""
 
 import random
-from collections.abc import Container, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from itertools import islice
 
+import numpy as np
+import polars as pl
+
+from perducer_core.core import tables
+from perducer_core.core.hashing import derive_seed
+from perducer_core.core.settings import Settings
 from perducer_core.graph.documents import Document
-from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Event, Trajectory
-from perducer_core.seeds import derive_seed
+from perducer_core.graph.queries import with_histories
+from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory
+from perducer_core.runtime.parallel import parallel_map
+from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
 
 SUMMARIES_PER_TRAJECTORY = 15  # the paper's mean on PENS (table 8)
@@ -38,3 +49,155 @@ def add_surrogates(
             summarized.add(event.doc_id)
         events.append(event)
     return trajectory.with_events(events)
+
+
+_READERS = 200
+_SAMPLE = 2000
+
+
+def opened_sample(pool: Sequence[Trajectory]) -> list[str]:
+    """The documents of an even sample of clicks and summaries, so a popular one comes up more often."""
+    opened = [
+        event.doc_id
+        for trajectory in pool[:: 1 + len(pool) // _READERS]
+        for event in trajectory.events
+        if event.action != SKIP and not event.spliced
+    ]
+    return opened[:: 1 + len(opened) // _SAMPLE]
+
+
+MIN_SENTENCE_WORDS = 5
+SHARPNESS = 1.0  # the log odds that a sentence gains for each standard deviation of suitability
+_CHUNK = 2000  # summaries whose sentences are held in memory at once
+
+Occasion = tuple[str, Sequence[Event]]
+"""A document's id, and what its reader did before meeting it."""
+
+
+class Picker(ABC):
+    def __init__(self, documents: Mapping[str, Document], settings: Settings, *, language: str) -> None:
+        self.documents = documents
+        self.language = language
+        self.settings = settings
+        self._embedder = SentenceEmbedder(settings.embedders.for_language(language))
+
+    def pick(self, occasions: Iterable[Occasion]) -> list[str | None]:
+        """A sentence for each; None without an earlier click or a long enough sentence."""
+        picked: list[str | None] = []
+        waiting = iter(occasions)
+        while chunk := list(islice(waiting, _CHUNK)):
+            usable = {
+                place: (doc_id, history)
+                for place, (doc_id, history) in enumerate(chunk)
+                if any(event.action == CLICK for event in history) and self._candidates(doc_id)
+            }
+            chosen = dict(zip(usable, self._choose(list(usable.values())), strict=True)) if usable else {}
+            picked += map(chosen.get, range(len(chunk)))
+        return picked
+
+    @abstractmethod
+    def _choose(self, occasions: Sequence[Occasion]) -> list[str]: ...
+
+    def _candidates(self, doc_id: str) -> list[str]:
+        found = sentences(self.documents[doc_id].body, self.language)
+        return [each for each in found if len(each.split()) >= MIN_SENTENCE_WORDS]
+
+    def _embed(self, groups: Mapping[str, Sequence[str]]) -> dict[str, np.ndarray]:
+        """[texts, sentence_dim] for each group of texts."""
+        vectors = self._embedder.embed([text for group in groups.values() for text in group])
+        stops = np.cumsum([len(group) for group in groups.values()])
+        return dict(zip(groups, np.split(vectors, stops[:-1]), strict=True))
+
+
+class NearestPicker(Picker):
+    """The sentence closest to the reader's recent clicks (equation 11)."""
+
+    def _choose(self, occasions: Sequence[Occasion]) -> list[str]:
+        context, decay = self.settings.augment.context, self.settings.augment.decay
+        recent = [
+            [event.doc_id for event in reversed(history) if event.action == CLICK][:context]
+            for _, history in occasions
+        ]
+        offered = {doc_id: self._candidates(doc_id) for doc_id, _ in occasions}
+        vectors = self._embed(offered)
+        bodies = self._embed({click: [self.documents[click].body] for clicks in recent for click in clicks})
+        chosen = []
+        for (doc_id, _), clicks in zip(occasions, recent, strict=True):
+            gaps = vectors[doc_id][:, None] - np.vstack([bodies[click] for click in clicks])
+            distances = np.sqrt(np.mean(gaps**2, axis=-1))  # [sentences, clicks]
+            chosen.append(offered[doc_id][np.argmin(distances @ np.exp(-decay * np.arange(len(clicks))))])
+        return chosen
+
+
+class ContrastPicker(Picker):
+    """A sentence drawn by its likeness to what the reader opened rather than skipped.
+
+    Nearness alone favours the sentence that is most like any article, which is the same for every reader.
+    It is a draw because a decoder that could foresee every surrogate would trust clicks far too much.
+    """
+
+    def __init__(
+        self,
+        documents: Mapping[str, Document],
+        training: Sequence[Trajectory],
+        settings: Settings,
+        *,
+        language: str,
+    ) -> None:
+        super().__init__(documents, settings, language=language)
+        self._training = training
+        self._centres: dict[str, np.ndarray] = {}  # the mean of each article's sentence embeddings
+
+    def _choose(self, occasions: Sequence[Occasion]) -> list[str]:
+        self._find_centres(event.doc_id for _, history in occasions for event in history)
+        offered = {doc_id: self._candidates(doc_id) for doc_id, _ in occasions}
+        vectors = self._embed(offered)
+        chosen = []
+        for doc_id, history in occasions:
+            opened = self._leaning([event.doc_id for event in history if event.action != SKIP])
+            skipped = self._leaning([event.doc_id for event in history if event.action == SKIP])
+            suitability = vectors[doc_id] @ (opened - skipped)  # [sentences]
+            seed = derive_seed(self.settings.seed, "pick", doc_id, [event.doc_id for event in history])
+            luck = np.random.default_rng(seed).gumbel(size=len(suitability))
+            chosen.append(
+                offered[doc_id][np.argmax(SHARPNESS * suitability / (suitability.std() + 1e-9) + luck)]
+            )
+        return chosen
+
+    def _leaning(self, doc_ids: Sequence[str]) -> np.ndarray:
+        """[sentence_dim]: how these articles differ from a typical one, shrunk as if by one more."""
+        total = np.sum([self._centres[doc_id] for doc_id in doc_ids], axis=0)
+        return (total - len(doc_ids) * self._typical) / (len(doc_ids) + 1)
+
+    @cached_property
+    def _typical(self) -> np.ndarray:
+        sample = opened_sample(self._training) or list(self._centres)
+        self._find_centres(sample)
+        return np.mean([self._centres[doc_id] for doc_id in sample], axis=0)
+
+    def _find_centres(self, doc_ids: Iterable[str]) -> None:
+        new = sorted(set(doc_ids) - self._centres.keys())
+        for start in range(0, len(new), _CHUNK):
+            block = new[start : start + _CHUNK]
+            bodies = [self.documents[doc_id].body for doc_id in block]
+            split = parallel_map(partial(sentences, language=self.language), bodies, minimum=_CHUNK // 2)
+            vectors = self._embed(dict(zip(block, split, strict=True)))
+            self._centres |= {doc_id: each.mean(0) for doc_id, each in vectors.items()}
+
+
+def make_picker(
+    documents: Mapping[str, Document], training: Sequence[Trajectory], settings: Settings, *, language: str
+) -> Picker:
+    if settings.augment.contrast:
+        return ContrastPicker(documents, training, settings, language=language)
+    return NearestPicker(documents, settings, language=language)
+
+
+def surrogate_references(
+    queries: pl.DataFrame, histories: Sequence[Trajectory], picker: Picker
+) -> pl.DataFrame:
+    """The sentence that suits the reader's earlier clicks. Without one, the neutral summary stands."""
+    lacking = with_histories(queries.filter("surrogate"), histories)
+    picked = picker.pick((query.doc_id, query.history) for query in lacking)
+    rows = [(query.query_id, sentence) for query, sentence in zip(lacking, picked, strict=True) if sentence]
+    return pl.DataFrame(rows, tables.REFERENCES, orient="row")

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from perducer_core import tables
-from perducer_core.seeds import digest
+from perducer_core.core import tables
+from perducer_core.core.hashing import digest
 
 CLICK, SKIP, SUMMARIZE, SUMM_GEN = ACTIONS = ("click", "skip", "summarize", "summGen")
 

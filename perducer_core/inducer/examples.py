@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perducer_core.graph.popularity import opened_sample
 from perducer_core.graph.queries import Query
+from perducer_core.graph.surrogates import opened_sample
 from perducer_core.graph.trajectory import SKIP, SUMMARIZE, Event, Trajectory
-from perducer_core.inducer.library import Library
-from perducer_core.inducer.memory import Memory
-from perducer_core.inducer.prefetch import MANY_EXAMPLES
+from perducer_core.inducer.reader_features import ReaderFeatures
+from perducer_core.inducer.texts import FoldTexts
 from perducer_core.model.batches import Candidates, Example, Target
 from perducer_core.phrases.nodes import user_text
 
+MANY_EXAMPLES = 1024  # Up to this many are built once and kept, which beats building them in parallel.
 SHORT_TRAJECTORY = 64  # events; leaving one out costs their square
 REMEMBERED = 2000  # events before an excerpt that its tallies hold, which bounds the cost of a long history
 _Labelled = tuple[Candidates | None, np.ndarray]
@@ -30,9 +30,9 @@ class Excerpt(NamedTuple):
     hide_skips: bool = False  # from the tallies
 
 
-def typical_article(pool: Sequence[Trajectory], library: Library) -> tuple[float, ...]:
+def typical_article(pool: Sequence[Trajectory], fold_texts: FoldTexts) -> tuple[float, ...]:
     """The mean centre of the articles that these readers opened."""
-    centres = [library.article(doc_id).centre for doc_id in opened_sample(pool)]
+    centres = [fold_texts.article(doc_id).centre for doc_id in opened_sample(pool)]
     return tuple(np.mean(centres, axis=0, dtype=float).round(6).tolist()) if centres else ()
 
 
@@ -76,16 +76,16 @@ class Examples(Sequence[Example]):
     def __init__(
         self,
         excerpts: Sequence[Excerpt],
-        library: Library,
+        fold_texts: FoldTexts,
         gold: Mapping[str, list[str]] | None,
         *,
         typical: Sequence[float] = (),
     ) -> None:
         self._typical = typical
         self._excerpts = excerpts
-        self._library = library
+        self._library = fold_texts
         self._gold = gold
-        self._phrase_index = {phrase: index for index, phrase in enumerate(library.vocabulary)}
+        self._phrase_index = {phrase: index for index, phrase in enumerate(fold_texts.vocabulary)}
         self._example = cache(self._build) if len(excerpts) <= MANY_EXAMPLES else self._build
 
     def __len__(self) -> int:
@@ -118,11 +118,11 @@ class Examples(Sequence[Example]):
     def _by_document(self, excerpt: Excerpt) -> list[_Labelled]:
         events = excerpt.events
         labelled: list[_Labelled] = []
-        memory, observed = Memory(self._typical), max(0, excerpt.start - REMEMBERED)
+        memory, observed = ReaderFeatures(self._typical), max(0, excerpt.start - REMEMBERED)
         for number in excerpt.targets:
             target = events[number]
             if excerpt.leave_one_out:
-                memory = Memory(self._typical)
+                memory = ReaderFeatures(self._typical)
                 others = [event for event in events if event.doc_id != target.doc_id]
                 self._observe(memory, others, skips=not excerpt.hide_skips)
             else:
@@ -133,7 +133,7 @@ class Examples(Sequence[Example]):
             labelled.append((memory.describe(article), kept))
         return labelled
 
-    def _observe(self, memory: Memory, events: Sequence[Event], *, skips: bool) -> None:
+    def _observe(self, memory: ReaderFeatures, events: Sequence[Event], *, skips: bool) -> None:
         for event in events:
             # A spliced event makes the encoder robust, but would only blur the tallies.
             if not event.spliced and (skips or event.action != SKIP):

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from perducer_core.core.tables import ATTRIBUTIONS
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import Event
-from perducer_core.inducer.drivers import DRIVERS, EVENTS, PHRASES
-from perducer_core.inducer.library import Texts
+from perducer_core.inducer.attributions import EVENTS, PHRASES
 from perducer_core.inducer.queries import Inducer
-from perducer_core.inducer.ranking import Reader
+from perducer_core.inducer.ranking import Ranker
+from perducer_core.inducer.texts import Texts
 from perducer_core.model.network import Network
-from perducer_core.phrases.nodes import SeededDocument
+from perducer_core.phrases.nodes import EmbeddedDocument
 from perducer_core.text.words import content_words
 
 _UNSUMMARIZED = 0.1  # the likeness of a click or a skip counts for less, as it says less about the reader
@@ -26,14 +27,14 @@ class Fall(NamedTuple):
 
 
 def explain(queries: Sequence[Query], inducer: Inducer, *, events: int = EVENTS) -> pl.DataFrame:
-    """The DRIVERS table."""
+    """The ATTRIBUTIONS table."""
     rows = [row for query in queries for row in _drivers(query, inducer, events)]
-    return pl.DataFrame(rows, DRIVERS, orient="row")
+    return pl.DataFrame(rows, ATTRIBUTIONS, orient="row")
 
 
 def falls(
     network: Network,
-    library: Texts,
+    fold_texts: Texts,
     history: Mapping[int, Event],
     doc_id: str,
     *,
@@ -44,7 +45,7 @@ def falls(
     """For the top `phrases`, and the `events` most like them. Each event costs a pass over the history."""
 
     def logits(*, without: int | None) -> dict[str, float]:
-        reader = Reader(network, library)
+        reader = Ranker(network, fold_texts)
         reader.observe(event for key, event in history.items() if key != without)
         ranking = reader.rank(doc_id)
         return dict(zip(ranking.phrases, _logit(ranking.scores), strict=True))
@@ -53,7 +54,7 @@ def falls(
     top = list(whole)[:phrases]
     optional = dict(list(history.items())[int(spare_first) :]) or history
     found = []
-    for key in sorted(_shortlist(optional, top, doc_id, library)[:events]):
+    for key in sorted(_shortlist(optional, top, doc_id, fold_texts)[:events]):
         rest = logits(without=key)
         floor = min(rest.values())  # A phrase that left the ranking fell at least this low.
         found += [Fall(phrase, key, whole[phrase] - rest.get(phrase, floor)) for phrase in top]
@@ -79,13 +80,13 @@ def _logit(probabilities: Sequence[float]) -> list[float]:
     return (np.log(inside) - np.log1p(-inside)).tolist()
 
 
-def _shortlist(events: Mapping[int, Event], phrases: list[str], doc_id: str, library: Texts) -> list[int]:
+def _shortlist(events: Mapping[int, Event], phrases: list[str], doc_id: str, fold_texts: Texts) -> list[int]:
     """The keys of `events`: the likest to each phrase's sentences, then each one's second, and so on."""
     if not events or not phrases:
         return []
 
     def angles(doc_id: str, texts: Sequence[str]) -> np.ndarray:
-        return _angles(library.article(doc_id).document, texts, library.language)
+        return _angles(fold_texts.article(doc_id).document, texts, fold_texts.language)
 
     past = [
         _UNSUMMARIZED * angles(event.doc_id, [""])
@@ -98,7 +99,7 @@ def _shortlist(events: Mapping[int, Event], phrases: list[str], doc_id: str, lib
     return list(dict.fromkeys(np.array(list(events))[order].ravel().tolist()))
 
 
-def _angles(document: SeededDocument, texts: Sequence[str], language: str) -> np.ndarray:
+def _angles(document: EmbeddedDocument, texts: Sequence[str], language: str) -> np.ndarray:
     """[texts, sentence_dim]: what the sentences that share each text's words say beyond the whole document.
 
     For a text that favours no sentence, it is what the whole document says.

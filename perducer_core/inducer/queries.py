@@ -1,19 +1,28 @@
-"""Answering held-out queries in the order in which each reader met them."""
+"""Ranking held-out queries in the order in which each reader met them, and scoring held-out clicks."""
 
+import random
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import takewhile
+from typing import ClassVar
+from uuid import uuid4
 
 import numpy as np
 import polars as pl
+from tqdm import tqdm
 
-from perducer_core import tables
-from perducer_core.graph.queries import Query
-from perducer_core.graph.trajectory import SUMMARIZE, Event, only_clicks
-from perducer_core.inducer.library import Library
-from perducer_core.inducer.ranking import Ranking, Reader
+from perducer_core.core import paths, tables
+from perducer_core.core.hashing import derive_seed
+from perducer_core.core.settings import Settings
+from perducer_core.core.tables import CLICK_SCORES
+from perducer_core.graph.queries import Query, by_reader
+from perducer_core.graph.trajectory import SUMMARIZE, Event, Trajectory, only_clicks
+from perducer_core.inducer.ranking import Ranker, Ranking
+from perducer_core.inducer.reader_features import ReaderFeatures
+from perducer_core.inducer.texts import FoldTexts, read_fold_texts
 from perducer_core.model.network import Network
+from perducer_core.runtime.device import choose_device
 
 _GENERIC_RANKINGS = 4096  # kept for an article's next reader
 _BATCH_QUERIES = 100
@@ -22,18 +31,18 @@ _BATCH_QUERIES = 100
 class Inducer:
     """Follows each reader through their queries, with the network and library of the query's fold."""
 
-    def __init__(self, folds: Mapping[int, tuple[Network, Library]], *, clicks_only: bool = False) -> None:
+    def __init__(self, folds: Mapping[int, tuple[Network, FoldTexts]], *, clicks_only: bool = False) -> None:
         self.folds = folds
         self.clicks_only = clicks_only
-        self._readers: dict[tuple[int, str], Reader] = {}
+        self._readers: dict[tuple[int, str], Ranker] = {}
         self._observed: defaultdict[tuple[int, str], int] = defaultdict(int)
-        self._generic = lru_cache(_GENERIC_RANKINGS)(lambda fold, doc_id: Reader(*folds[fold]).rank(doc_id))
+        self._generic = lru_cache(_GENERIC_RANKINGS)(lambda fold, doc_id: Ranker(*folds[fold]).rank(doc_id))
 
     def rank(self, query: Query) -> Ranking:
         """A reader's queries must come in the order of `rounds`."""
         key = (query.fold, query.user_id)
         if key not in self._readers:
-            self._readers[key] = Reader(*self.folds[query.fold])
+            self._readers[key] = Ranker(*self.folds[query.fold])
         self._observe(key, query.history[self._observed[key] :])
         self._observed[key] = len(query.history)
         return self._readers[key].rank(query.doc_id)
@@ -57,16 +66,34 @@ class Inducer:
         self._readers[key].observe(self.visible(events))
 
 
-def rounds(queries: Sequence[Query]) -> Iterator[list[Query]]:
-    """Every reader's first query, then every reader's second, and so on."""
-    for turn in zip_longest(*_by_reader(queries)):
-        yield [query for query in turn if query is not None]
+def read_inducer(settings: Settings) -> Inducer:
+    folds = {
+        fold: (Network.load(paths.model_folder(fold)).to(choose_device()), fold_texts)
+        for fold, fold_texts in read_fold_texts().items()
+    }
+    return Inducer(folds, clicks_only=settings.history == "clicks_only")
+
+
+class SharedInducer:
+    """An inducer that can be sent to worker processes. Each reads the files once, on first use."""
+
+    _loaded: ClassVar[dict[str, Inducer]] = {}
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._run = uuid4().hex  # Workers outlive a run, and the files may then change.
+
+    def get(self) -> Inducer:
+        if self._run not in self._loaded:
+            self._loaded.clear()
+            self._loaded[self._run] = read_inducer(self._settings)
+        return self._loaded[self._run]
 
 
 def batches(queries: Sequence[Query]) -> list[list[Query]]:
     """Runs of consecutive queries that can be ranked apart, since no reader's are divided."""
     found: list[list[Query]] = []
-    for own in sorted(_by_reader(queries), key=lambda own: own[0].query_id):
+    for own in sorted(by_reader(queries), key=lambda own: own[0].query_id):
         if not found or len(found[-1]) >= _BATCH_QUERIES:
             found.append([])
         found[-1] += own
@@ -76,15 +103,44 @@ def batches(queries: Sequence[Query]) -> list[list[Query]]:
 def rank_all(queries: Sequence[Query], inducer: Inducer) -> pl.DataFrame:
     """The keyphrases table, with every history fixed. Only one reader's state is held at a time."""
     rows = []
-    for own in _by_reader(queries):
+    for own in by_reader(queries):
         rows += [(each.query_id, *inducer.rank(each), inducer.rank_generically(each).phrases) for each in own]
         inducer.forget(own[0])
     return pl.DataFrame(rows, tables.KEYPHRASES, orient="row").sort("query_id")
 
 
-def _by_reader(queries: Sequence[Query]) -> list[list[Query]]:
-    """Each reader's queries, in the order in which they were met."""
-    by_reader = defaultdict(list)
-    for query in sorted(queries, key=lambda query: (len(query.history), query.query_id)):
-        by_reader[query.fold, query.user_id].append(query)
-    return list(by_reader.values())
+def score_clicks(
+    impressions: pl.DataFrame, histories: Sequence[Trajectory], inducer: Inducer
+) -> pl.DataFrame:
+    """The CLICK_SCORES table. A history stops before its first event on a held-out document."""
+    events = {(each.fold, each.user_id): each.events for each in histories}
+    parts = [CLICK_SCORES.to_frame()]
+    for (fold,), rows in impressions.group_by("fold", maintain_order=True):
+        network, fold_texts = inducer.folds[fold]
+        held_out = set(rows["doc_id"])
+        interests = {}
+        for user_id in tqdm(
+            rows["user_id"].unique().sort(), desc="clicks", unit="reader", delay=2, mininterval=2
+        ):
+            memory = ReaderFeatures(network.config.typical_article)
+            for event in inducer.visible(_before(events.get((fold, user_id), ()), held_out)):
+                memory.observe(event.action, fold_texts.article(event.doc_id))
+            interests[user_id] = memory.interest()
+        centres = {doc_id: fold_texts.article(doc_id).centre - memory.typical for doc_id in held_out}
+        other = _exchange(list(interests))
+        scores = [
+            [float((centres[doc_id] * interests[reader]).sum()) for reader in (user_id, other[user_id])]
+            for user_id, doc_id in rows.select("user_id", "doc_id").iter_rows()
+        ]
+        parts.append(rows.hstack(pl.DataFrame(scores, ["own", "swapped"], orient="row")))
+    return pl.concat(parts)
+
+
+def _before(events: Sequence[Event], held_out: set[str]) -> list[Event]:
+    return list(takewhile(lambda event: event.doc_id not in held_out, events))
+
+
+def _exchange(readers: list[str]) -> Mapping[str, str]:
+    """Each reader's next in a shuffled ring."""
+    ring = random.Random(derive_seed(0, "exchange")).sample(readers, len(readers))
+    return dict(zip(ring, ring[1:] + ring[:1], strict=True))

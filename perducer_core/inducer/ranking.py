@@ -7,14 +7,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from perducer_core.core.settings import MAX_RANKING
 from perducer_core.graph.trajectory import ACTIONS, SUMMARIZE, Event
-from perducer_core.inducer.library import Texts
-from perducer_core.inducer.memory import Memory
-from perducer_core.model.inference import Position, advance, score
-from perducer_core.model.network import Network
-from perducer_core.phrases.distinct import distinct_first
+from perducer_core.inducer.reader_features import ReaderFeatures
+from perducer_core.inducer.texts import Texts
+from perducer_core.model.network import Network, Position, advance, score
+from perducer_core.phrases.cues import distinct_first
 from perducer_core.phrases.nodes import user_text
-from perducer_core.settings import MAX_RANKING
 
 # A phrase makes a clearer cue than its best word alone, and wins if no word's logit is this much lower.
 PHRASE_BONUS = 0.4
@@ -41,44 +40,44 @@ class ReaderState:
     """All that is kept of a history."""
 
     position: Position | None  # None until the first event
-    memory: Memory  # stays empty under the vocabulary decoder
+    memory: ReaderFeatures  # stays empty under the vocabulary decoder
 
     @classmethod
     def new(cls, network: Network) -> Self:
-        return cls(None, Memory(network.config.typical_article))
+        return cls(None, ReaderFeatures(network.config.typical_article))
 
 
-class Reader:
+class Ranker:
     """A reader's history, as the encoder's state and the memory's tallies. No event is encoded twice."""
 
-    def __init__(self, network: Network, library: Texts, state: ReaderState | None = None) -> None:
+    def __init__(self, network: Network, fold_texts: Texts, state: ReaderState | None = None) -> None:
         self.network = network
-        self.library = library
+        self.fold_texts = fold_texts
         self.state = state or ReaderState.new(network)
 
     def observe(self, events: Iterable[Event]) -> None:
         events = list(events)
         if not events:
             return
-        documents = self.library.documents
+        documents = self.fold_texts.documents
         path = [step for event in events for step in event.path(documents[event.doc_id].body)]
         self.state.position = self._walk(self._start(events[0].doc_id), path)
         if self.network.config.decoder == "document":
             for event in events:
-                self.state.memory.observe(event.action, self.library.article(event.doc_id), event.summary)
+                self.state.memory.observe(event.action, self.fold_texts.article(event.doc_id), event.summary)
 
     def rank(self, doc_id: str) -> Ranking:
         """The query enters as one more behaviour, (last node, summarize, document), which is not kept."""
-        node = self.library.embedding(self.library.documents[doc_id].body)
+        node = self.fold_texts.embedding(self.fold_texts.documents[doc_id].body)
         query = advance(self.network, self._start(doc_id), [ACTIONS.index(SUMMARIZE)], [node])
-        language = self.library.language
+        language = self.fold_texts.language
         if self.network.config.decoder == "document":
-            article = self.library.article(doc_id)
+            article = self.fold_texts.article(doc_id)
             of_words = score(self.network, query, self.state.memory.describe(article))
             phrases = list(article.phrases)
             logits = phrase_logits(of_words, article.phrases.values(), language=language)
         else:
-            phrases, logits = self.library.vocabulary, score(self.network, query, None)
+            phrases, logits = self.fold_texts.vocabulary, score(self.network, query, None)
         best = _highest(logits, MAX_RANKING)
         ranked = [phrases[index] for index in best.tolist()]
         order = distinct_first(ranked, language=language, top=DISTINCT_TOP)
@@ -88,7 +87,7 @@ class Reader:
     def _start(self, doc_id: str) -> Position:
         """Where the path ends; for a new reader, the user node that their first document gives."""
         return self.state.position or Position(
-            self.library.embedding(user_text(self.library.documents[doc_id]))
+            self.fold_texts.embedding(user_text(self.fold_texts.documents[doc_id]))
         )
 
     def _walk(self, position: Position, path: list[tuple[int, str]]) -> Position:
@@ -96,7 +95,7 @@ class Reader:
         while path:
             room = ATTENDED_STEPS - (0 if position.state is None else position.state.keys.shape[1])
             stretch, path = path[:room], path[room:]
-            tails = [self.library.embedding(text) for _, text in stretch]
+            tails = [self.fold_texts.embedding(text) for _, text in stretch]
             position = advance(self.network, position, [action for action, _ in stretch], tails).position
             if (state := position.state) is not None and state.keys.shape[1] == ATTENDED_STEPS:
                 keys, values = (each[:, ATTENDED_STEPS // 2 :] for each in (state.keys, state.values))

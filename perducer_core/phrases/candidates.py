@@ -8,7 +8,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from perducer_core.phrases.tagger import tagger, tokenizer
+from perducer_core.text.tagger import tagger, tokenizer
 from perducer_core.text.words import ENGLISH_STOP_WORDS, stop_words
 
 _LONGEST_RUN = 3

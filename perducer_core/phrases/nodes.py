@@ -1,22 +1,26 @@
-"""What seeding knows about the graph's texts: node embeddings, sentences and ranked candidate phrases."""
+"""The `seed` stage's tables: node embeddings, sentence embeddings and ranked candidate phrases."""
 
+import mmap
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from tqdm import tqdm
 
-from perducer_core import tables
+from perducer_core.core import tables
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import digest
+from perducer_core.core.paths import cache_folder
+from perducer_core.core.settings import Settings
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Trajectory, only_clicks
-from perducer_core.parallel import parallel_map
-from perducer_core.phrases.seeding import Seeder
-from perducer_core.phrases.spool import spool
-from perducer_core.seeds import digest
-from perducer_core.settings import Settings
+from perducer_core.phrases.embeddings import NodeEmbedder
+from perducer_core.runtime.parallel import parallel_map
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
 
@@ -65,7 +69,7 @@ class Nodes:
 
 
 @dataclass(frozen=True)
-class SeededDocument:
+class EmbeddedDocument:
     title: str
     sentences: list[str]
     vectors: np.ndarray  # [sentences, sentence_dim]
@@ -73,7 +77,7 @@ class SeededDocument:
 
 
 @dataclass(frozen=True)
-class Seeds:
+class EmbeddingTables:
     """The seed stage's three tables. Large ones are mapped, and take memory only where they are read."""
 
     nodes: pl.DataFrame
@@ -85,12 +89,12 @@ class Seeds:
             tables.write_table(getattr(self, name), folder / f"{name}.parquet", schema, rows_per_group=rows)
 
     @classmethod
-    def read(cls, folder: Path) -> "Seeds":
+    def read(cls, folder: Path) -> "EmbeddingTables":
         return cls(**{name: _read(folder / f"{name}.parquet", *layout) for name, layout in _TABLES.items()})
 
-    def document(self, row: int, *, title: str) -> SeededDocument:
+    def document(self, row: int, *, title: str) -> EmbeddedDocument:
         _, found, vectors = self.sentences.row(row)
-        return SeededDocument(
+        return EmbeddedDocument(
             title, found, _decode([vectors], len(found)), self.candidates["phrases"][row].to_list()
         )
 
@@ -106,24 +110,24 @@ def _read(path: Path, schema: pl.Schema, rows: int) -> pl.DataFrame:
     return spool(tables.read_batches(path, schema, rows=rows), schema)
 
 
-def make_seeder(settings: Settings, *, language: str) -> Seeder:
+def make_node_embedder(settings: Settings, *, language: str) -> NodeEmbedder:
     """T5 and PromptRank's prompts are English, so other languages are always seeded by SBERT."""
     if settings.seeding == "promptrank" and language == "en":
         model, precision = settings.active.promptrank_model, settings.embedders.precision
-        return Seeder("promptrank", model=model, language=language, precision=precision)
-    return Seeder("sbert", model=settings.embedders.for_language(language), language=language)
+        return NodeEmbedder("promptrank", model=model, language=language, precision=precision)
+    return NodeEmbedder("sbert", model=settings.embedders.for_language(language), language=language)
 
 
-def seed_graph(
+def embed_graph(
     documents: Mapping[str, Document],
     texts: Sequence[str],
-    seeder: Seeder,
+    node_embedder: NodeEmbedder,
     embedder: SentenceEmbedder,
     *,
     language: str,
-) -> Seeds:
+) -> EmbeddingTables:
     def nodes(block: Sequence[str]) -> pl.DataFrame:
-        embeddings = [_encode(seed.embedding) for seed in seeder.seed(block)]
+        embeddings = [_encode(seed.embedding) for seed in node_embedder.seed(block)]
         return pl.DataFrame([list(map(_key, block)), embeddings], tables.NODES, orient="col")
 
     def embedded_sentences(doc_ids: Sequence[str]) -> pl.DataFrame:
@@ -134,14 +138,14 @@ def seed_graph(
         return pl.DataFrame([doc_ids, found, list(map(_encode, blocks))], tables.SENTENCES, orient="col")
 
     def candidates(doc_ids: Sequence[str]) -> pl.DataFrame:
-        seeds = seeder.seed(bodies(doc_ids))
+        seeds = node_embedder.seed(bodies(doc_ids))
         columns = [doc_ids, [seed.phrases for seed in seeds], [seed.scores for seed in seeds]]
         return pl.DataFrame(columns, tables.CANDIDATES, orient="col")
 
     def bodies(doc_ids: Sequence[str]) -> list[str]:
         return [documents[doc_id].body for doc_id in doc_ids]
 
-    return Seeds(
+    return EmbeddingTables(
         _build("nodes", nodes, texts),
         _build("sentences", embedded_sentences, sorted(documents)),
         _build("candidates", candidates, sorted(documents)),
@@ -174,3 +178,36 @@ def _decode(values: Iterable[bytes], rows: int) -> np.ndarray:
     for value in values:  # `join` would first make a second copy of them all.
         joined += value
     return np.frombuffer(joined, dtype="<f2").reshape(rows, -1)
+
+
+def spool(parts: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
+    """The parts as one table. If there are several, their rows stay on disk until they are read."""
+    parts = iter(parts)
+    first = list(islice(parts, 2))
+    if len(first) < 2:
+        return first[0] if first else pl.DataFrame(schema=schema)
+    import pyarrow  # Polars copies a file's contents, but shares those of Arrow's arrays.
+
+    mapped, ends = _map(chain(first, parts))
+    buffer = pyarrow.py_buffer(mapped)
+    tables = (pyarrow.ipc.open_stream(buffer[start:end]).read_all() for start, end in pairwise([0, *ends]))
+    return pl.concat([pl.DataFrame(table) for table in tables], rechunk=False)
+
+
+def _map(parts: Iterable[pl.DataFrame]) -> tuple[mmap.mmap, list[int]]:
+    """The parts' bytes, and where each ends. The file has no name, so not even a kill leaves it behind."""
+    folder = cache_folder()  # The system's temporary folder is often memory itself.
+    ends = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder) as file:
+            for part in parts:
+                file.write(part.write_ipc_stream(None).getbuffer())
+                ends.append(file.tell())
+            file.flush()
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), ends
+    except OSError as error:
+        raise PerDucerError(
+            f"{folder}: cannot keep a large table here ({error}). "
+            "Free some disk space, or set PERDUCER_CACHE to another folder."
+        ) from error

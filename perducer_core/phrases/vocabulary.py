@@ -1,21 +1,25 @@
 """What training summaries teach about phrases and words, whoever the reader is."""
 
 import json
+import sys
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
+from typing import Any
 
 import polars as pl
 from tqdm import tqdm
 
-from perducer_core import tables
-from perducer_core.cache import Cache, code_digest
+from perducer_core.core import tables
+from perducer_core.core.cache import Cache
+from perducer_core.core.code import code_digest
+from perducer_core.core.errors import PerDucerError
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Trajectory
-from perducer_core.parallel import parallel_map
-from perducer_core.phrases.yake_phrases import yake_phrases
-from perducer_core.text.words import content_words
+from perducer_core.runtime.parallel import parallel_map
+from perducer_core.text.words import content_words, stop_words
 
 PHRASES_PER_TEXT = 20  # the paper's mean for a summary (appendix G.2)
 _CHUNK = 1024  # texts between commits to the cache, and documents whose words are held as Python objects
@@ -25,7 +29,7 @@ _PARALLEL_TEXTS = 16  # of those that the cache lacks
 
 def gold_phrases(texts: Iterable[str], *, language: str) -> dict[str, list[str]]:
     """Each text's YAKE phrases, best first."""
-    code = code_digest("phrases/yake_phrases.py", "text/words.py")
+    code = code_digest(__name__)
     cache = Cache("yake", version("yake"), language, PHRASES_PER_TEXT, code)
     ordered = sorted(set(texts))
     worthwhile = sum(map(len, ordered)) >= _PARALLEL_CHARACTERS
@@ -108,3 +112,23 @@ def _kept_tables(
 def _kept_table(rows: Sequence[tuple[str, str, list[str]]], *, fold: int, language: str) -> pl.DataFrame:
     kept = [(fold, doc_id, *kept_words(body, written, language=language)) for doc_id, body, written in rows]
     return pl.DataFrame(kept, tables.KEPT_WORDS, orient="row")
+
+
+def yake_phrases(text: str, *, language: str, top: int) -> list[str]:
+    """At most `top` distinct phrases of one to three words, in lower case, best first."""
+    if top < 0:
+        raise PerDucerError(f"cannot take the top {top} phrases. Ask for 0 or more.")
+    text = unicodedata.normalize("NFC", text).replace("’", "'")  # Or YAKE takes "n’t" for a content word.
+    ranking = _extractor(language).extract_keywords(text)
+    return [phrase.lower() for phrase, _ in ranking[:top]]
+
+
+@cache
+def _extractor(language: str) -> Any:
+    from yake import KeywordExtractor
+
+    # English keeps YAKE's own stop words. Its codes for other languages are not all spaCy's, and it
+    # would take one that it does not know to mean no stop words, without a warning.
+    stop = None if language == "en" else set(stop_words(language))
+    # A limit of 1 turns off the merging of look-alikes, which is slow and loses distinct phrases.
+    return KeywordExtractor(lan=language, n=3, dedup_lim=1.0, top=sys.maxsize, stopwords=stop)

@@ -6,10 +6,10 @@ from typing import Any
 
 from tqdm import tqdm
 
-from perducer_core.evaluation.exhibits import DRIVERS_SHOWN, LEAST_FALL
+from perducer_core.inducer.attributions import DRIVERS_SHOWN, LEAST_FALL
 from perducer_core.serving.engine import Engine, in_blocks
 from perducer_core.serving.inputs import Asked, Histories
-from perducer_core.serving.writing import Order
+from perducer_core.serving.writing import SummaryRequest
 
 Answer = dict[str, Any]
 """cues, summary and fallback; and if they were asked for, variants and explanation."""
@@ -42,13 +42,15 @@ def answer_all(
             )
 
 
-def _orders(engine: Engine, asked: Sequence[Asked], histories: Histories, *, k: int | None) -> list[Order]:
+def _orders(
+    engine: Engine, asked: Sequence[Asked], histories: Histories, *, k: int | None
+) -> list[SummaryRequest]:
     """Reader by reader, so that each history is encoded once and one state is held at a time."""
     engine.seed([*histories.documents.values(), *(each.document for each in asked)])
     rows = defaultdict(list)
     for row, each in enumerate(asked):
         rows[each.user_id].append(row)
-    orders: dict[int, Order] = {}
+    orders: dict[int, SummaryRequest] = {}
     for user_id in tqdm(rows, desc="keyphrases", unit="reader", delay=2, leave=False, disable=len(rows) < 2):
         engine.observe(state := engine.new_reader(), histories.events.get(user_id, ()), histories.documents)
         for row in rows[user_id]:

@@ -1,35 +1,105 @@
 """An exported model at work. The Python API and `perducer summarize` are both thin layers over it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
+import numpy as np
 from tqdm import tqdm
 
-from perducer_core import tables
-from perducer_core.device import choose_device
-from perducer_core.errors import PerDucerError
+from perducer_core.core import tables
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import MAX_RANKING
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Event, only_clicks
+from perducer_core.inducer.article_features import ArticleFeatures
 from perducer_core.inducer.explanation import Fall, falls
-from perducer_core.inducer.ranking import Reader, ReaderState
+from perducer_core.inducer.lexicon import Lexicon
+from perducer_core.inducer.ranking import Ranker, ReaderState
 from perducer_core.model.network import Network
-from perducer_core.phrases.seeding import Seeder
+from perducer_core.phrases.embeddings import NodeEmbedder
+from perducer_core.phrases.nodes import EmbeddedDocument
+from perducer_core.runtime.device import choose_device
 from perducer_core.serving.lexicon import ExportedLexicon
 from perducer_core.serving.manifest import LEXICON, NETWORK, VOCABULARY, Manifest
-from perducer_core.serving.shelf import Loan, Shelf
 from perducer_core.serving.state import decode_state, encode_state
-from perducer_core.serving.writing import Order, Writer
-from perducer_core.settings import MAX_RANKING
+from perducer_core.serving.writing import CheckedWriter, SummaryRequest
 from perducer_core.text.embedder import SentenceEmbedder
+from perducer_core.text.sentences import sentences
 from perducer_core.text.story import story
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+TEXTS = 4096
+ARTICLES = 1024
+
+
+class BatchLru(Generic[Key, Value]):
+    """An `lru_cache` for a function of a list, so that whatever is missing is computed in one batch."""
+
+    def __init__(self, compute: Callable[[list[Key]], Sequence[Value]], *, size: int) -> None:
+        self._compute = compute
+        self._size = size
+        self._values: OrderedDict[Key, Value] = OrderedDict()
+
+    def __call__(self, keys: Sequence[Key]) -> list[Value]:
+        if missing := [key for key in dict.fromkeys(keys) if key not in self._values]:
+            self._values.update(zip(missing, self._compute(missing), strict=True))
+        found = [self._values[key] for key in keys]
+        for key in keys:
+            self._values.move_to_end(key)
+        while len(self._values) > self._size:
+            self._values.popitem(last=False)
+        return found
+
+
+class ArticleCache:
+    """The most recently used node embeddings and articles. What is dropped comes back from the cache on disk."""
+
+    def __init__(self, node_embedder: NodeEmbedder, embedder: SentenceEmbedder, lexicon: Lexicon) -> None:
+        self.language = node_embedder.language
+        self.seeds = BatchLru(node_embedder.seed, size=TEXTS)
+        self.articles = BatchLru(self._read, size=ARTICLES)
+        self._embedder = embedder
+        self._lexicon = lexicon
+
+    def _read(self, documents: list[Document]) -> list[ArticleFeatures]:
+        seeds = self.seeds([document.body for document in documents])
+        split = [list(sentences(document.body, self.language)) for document in documents]
+        vectors = self._embedder.embed([sentence for each in split for sentence in each])
+        blocks = np.split(vectors, np.cumsum([len(each) for each in split])[:-1])
+        seeded = (
+            EmbeddedDocument(document.title, found, block.astype(np.float16), seed.phrases)
+            for document, found, block, seed in zip(documents, split, blocks, seeds, strict=True)
+        )
+        return [ArticleFeatures("", each, self._lexicon, language=self.language) for each in seeded]
+
+
+@dataclass
+class CallTexts:
+    """One call's documents, under the caller's own ids, as the `Texts` that ranking reads."""
+
+    articles: ArticleCache
+    documents: Mapping[str, Document]
+    language: str
+    vocabulary: list[str]
+
+    def article(self, doc_id: str) -> ArticleFeatures:
+        return self.articles.articles([self.documents[doc_id]])[0]
+
+    def embedding(self, text: str) -> np.ndarray:
+        return self.articles.seeds([text])[0].embedding.astype(np.float16)  # as it was rounded for training
+
 
 Item = TypeVar("Item")
 Documents = Mapping[str, Document]
 """The articles that one call's events and queries name. The ids need mean nothing outside the call."""
 
-BLOCK = 256  # events or articles that are seeded together. The shelf has room for several blocks.
+BLOCK = 256  # events or articles that are seeded together. The article cache has room for several blocks.
 _story = lru_cache(4 * BLOCK)(story)
 
 
@@ -45,11 +115,11 @@ class Engine:
             phrases = tables.read_table(folder / VOCABULARY, tables.VOCABULARY)["phrase"]
             lexicon, self._vocabulary = ExportedLexicon(tables.KEPT_WORDS.to_frame()), phrases.to_list()
         seeding, language = manifest.seeding, manifest.task.language
-        seeder = Seeder(
+        node_embedder = NodeEmbedder(
             seeding.method, model=seeding.model.find(folder), language=language, precision=seeding.precision
         )
-        self._shelf = Shelf(seeder, SentenceEmbedder(seeding.embedder.find(folder)), lexicon)
-        self.writer = Writer(folder.resolve(), manifest)
+        self._articles = ArticleCache(node_embedder, SentenceEmbedder(seeding.embedder.find(folder)), lexicon)
+        self.writer = CheckedWriter(folder.resolve(), manifest)
 
     def new_reader(self) -> ReaderState:
         return ReaderState.new(self._network)
@@ -58,18 +128,18 @@ class Engine:
         """Seed articles ahead of their use, which is faster than one by one."""
         distinct = list(dict.fromkeys(self._seen(each) for each in documents if each.body))
         for block in in_blocks(distinct, label="articles"):
-            self._shelf.seeds([document.body for document in block])
+            self._articles.seeds([document.body for document in block])
             if self._by_document:
-                self._shelf.articles(block)
+                self._articles.articles(block)
 
     def observe(self, state: ReaderState, events: Sequence[Event], documents: Documents) -> None:
-        reader = Reader(
-            self._network, self._loan({each.doc_id: documents[each.doc_id] for each in events}), state
+        reader = Ranker(
+            self._network, self._texts({each.doc_id: documents[each.doc_id] for each in events}), state
         )
         for block in in_blocks(self._visible(events), label="history"):
             # Whatever can fail comes first, so that the state gains all of a block or none of it.
             self.seed([documents[event.doc_id] for event in block])
-            self._shelf.seeds([event.summary for event in block if event.summary is not None])
+            self._articles.seeds([event.summary for event in block if event.summary is not None])
             reader.observe(block)
 
     def keyphrases(self, state: ReaderState, document: Document, *, k: int | None) -> list[str]:
@@ -78,20 +148,20 @@ class Engine:
             raise PerDucerError(f"k is {k!r}. Give a whole number from 1 to {MAX_RANKING}.")
         if not document.body:
             return []
-        return Reader(self._network, self._loan({"": document}), state).rank("").phrases[:k]
+        return Ranker(self._network, self._texts({"": document}), state).rank("").phrases[:k]
 
     def order(
         self, state: ReaderState, document: Document, *, k: int | None, variants: Sequence[str] = ()
-    ) -> Order:
+    ) -> SummaryRequest:
         """What the writer needs for this reader and article."""
         cues = self.keyphrases(state, document, k=k)
         generic = cues if state.position is None else self.keyphrases(self.new_reader(), document, k=k)
-        return Order(document._replace(body=_story(document.body)), cues, generic, variants)
+        return SummaryRequest(document._replace(body=_story(document.body)), cues, generic, variants)
 
     def explain(self, events: Sequence[Event], doc_id: str, documents: Documents, *, k: int) -> list[Fall]:
         """How far the top `k` phrases fall without each of the likeliest causes, named by its index."""
         history = {index: seen for index, event in enumerate(events) for seen in self._visible([event])}
-        return falls(self._network, self._loan(documents), history, doc_id, phrases=k)
+        return falls(self._network, self._texts(documents), history, doc_id, phrases=k)
 
     def encode(self, state: ReaderState) -> bytes:
         return encode_state(state, model=self.manifest.fingerprint)
@@ -102,9 +172,9 @@ class Engine:
     def _visible(self, events: Sequence[Event]) -> Sequence[Event]:
         return only_clicks(events) if self.manifest.history == "clicks_only" else events
 
-    def _loan(self, documents: Documents) -> Loan:
+    def _texts(self, documents: Documents) -> CallTexts:
         seen = {doc_id: self._seen(each) for doc_id, each in documents.items()}
-        return Loan(self._shelf, seen, self.manifest.task.language, self._vocabulary)
+        return CallTexts(self._articles, seen, self.manifest.task.language, self._vocabulary)
 
     def _seen(self, document: Document) -> Document:
         """The article as the network was trained to read it."""

@@ -7,18 +7,19 @@ from typing import Any
 
 import polars as pl
 
-from perducer_core import pretrained, tables
-from perducer_core.errors import PerDucerError
-from perducer_core.files import atomic, scratch
+from perducer_core.core import tables
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.files import atomic, scratch
+from perducer_core.core.settings import LogSettings, Settings
+from perducer_core.core.task import Task
 from perducer_core.model.network import Network
-from perducer_core.phrases.nodes import make_seeder
+from perducer_core.phrases.nodes import make_node_embedder
+from perducer_core.runtime import pretrained
 from perducer_core.serving import manifest
 from perducer_core.serving.lexicon import write_lexicon
-from perducer_core.serving.manifest import Manifest, Pretrained, Seeding, Writing
-from perducer_core.settings import LogSettings, Settings
-from perducer_core.summarizers.server.access import Access
-from perducer_core.summarizers.templates import BUILT_IN
-from perducer_core.task import Task
+from perducer_core.serving.manifest import EmbedderSettings, Manifest, Pretrained, WriterSettings
+from perducer_core.summarizers.backends.client import Access
+from perducer_core.summarizers.prompts import BUILT_IN
 
 # A folder's other files, such as pickled weights and a trainer's checkpoints, are never read.
 _MODEL_FILES = (".json", ".safetensors", ".model", ".txt", ".jinja")
@@ -85,7 +86,10 @@ def _write(trained: Trained, folder: Path) -> Manifest:
     # JSON is left out because git may change its line endings, and its damage shows when it is read.
     stored = sorted(path for path in folder.rglob("*.*") if path.suffix != ".json")
 
-    seeder, summarizer = make_seeder(settings, language=language), settings.summarizers[settings.summarizer]
+    node_embedder, summarizer = (
+        make_node_embedder(settings, language=language),
+        settings.summarizers[settings.summarizer],
+    )
     embedder = settings.embedders.for_language(language)
     writer = None if summarizer.backend in ("extractive", "served") else summarizer.model
     checker = None if summarizer.backend == "extractive" or language != "en" else settings.variants.checker
@@ -95,19 +99,19 @@ def _write(trained: Trained, folder: Path) -> Manifest:
         (folder / manifest.PROMPTS).mkdir(exist_ok=True)
         shutil.copyfile(template, folder / manifest.PROMPTS / template.name)
     named = {"backend", "batch_size", "precision"}
-    wanted = dict.fromkeys(filter(None, (seeder.model, embedder, writer, checker)))
+    wanted = dict.fromkeys(filter(None, (node_embedder.model, embedder, writer, checker)))
     models = {name: _include(name, folder, number=number) for number, name in enumerate(wanted, 1)}
     described = Manifest(
         task=trained.task,
         k=settings.k,
         history=settings.history,
-        seeding=Seeding(
-            method=seeder.method,
-            model=models[seeder.model],
+        seeding=EmbedderSettings(
+            method=node_embedder.method,
+            model=models[node_embedder.model],
             embedder=models[embedder],
-            precision=seeder.precision,
+            precision=node_embedder.precision,
         ),
-        writing=Writing(
+        writing=WriterSettings(
             model=models[writer] if writer else None,
             checker=models[checker] if checker else None,
             method=settings.writing,

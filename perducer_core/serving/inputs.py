@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import polars as pl
 
-from perducer_core import tables
-from perducer_core.errors import PerDucerError
+from perducer_core.core import tables
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import LogSettings
+from perducer_core.datasets.corpus import clean
+from perducer_core.datasets.load import OWN_TABLES
+from perducer_core.datasets.logs import read_documents, read_events
+from perducer_core.datasets.table import limits
+from perducer_core.datasets.table.cells import is_table, read_cells
+from perducer_core.datasets.table.headings import Columns
+from perducer_core.datasets.table.streams import read_text
 from perducer_core.graph.documents import Document, by_id
 from perducer_core.graph.trajectory import Event, from_events
-from perducer_core.readers import limits
-from perducer_core.readers.corpus import clean
-from perducer_core.readers.detect import OWN_TABLES
-from perducer_core.readers.headings import Columns
-from perducer_core.readers.logs import read_documents, read_events
-from perducer_core.readers.markup import page_title, plain_text
-from perducer_core.readers.streams import read_text
-from perducer_core.readers.table import is_table, read_cells
-from perducer_core.settings import LogSettings
+from perducer_core.text.markup import page_title, plain_text
 
 
 class Asked(NamedTuple):

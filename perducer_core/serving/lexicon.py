@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import polars as pl
 
-from perducer_core import tables
+from perducer_core.core import tables
+from perducer_core.core.hashing import digest
 from perducer_core.inducer.lexicon import Lexicon, Totals, WordCounts, add_up
-from perducer_core.seeds import digest
 
 _SUMS = ("seen", "kept", "log_frequency", "used")
 _WORDS = pl.Schema({"word": pl.String(), **dict.fromkeys(_SUMS, pl.Float64())})

@@ -8,12 +8,13 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, ValidationError
 
-from perducer_core import __version__, pretrained
-from perducer_core.errors import PerDucerError
-from perducer_core.files import write_json
-from perducer_core.seeds import digest
-from perducer_core.settings import LogSettings, Precision, Section, VariantSettings
-from perducer_core.task import Task
+from perducer_core import __version__
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.files import write_json
+from perducer_core.core.hashing import digest
+from perducer_core.core.settings import Backend, LogSettings, Precision, Section, VariantSettings
+from perducer_core.core.task import Task
+from perducer_core.runtime import pretrained
 
 FORMAT_VERSION = 2
 
@@ -54,15 +55,15 @@ class Pretrained(Section):
         return pinned
 
 
-class Seeding(Section):
+class EmbedderSettings(Section):
     method: Literal["promptrank", "sbert"]
     model: Pretrained
     embedder: Pretrained
     precision: Precision
 
 
-class Writing(Section):
-    backend: Literal["extractive", "seq2seq", "causal", "vanilla", "served"]
+class WriterSettings(Section):
+    backend: Backend
     model: Pretrained | None
     batch_size: int
     precision: Precision
@@ -84,8 +85,8 @@ class Manifest(Section):
     task: Task
     k: int
     history: Literal["full", "clicks_only"]
-    seeding: Seeding
-    writing: Writing
+    seeding: EmbedderSettings
+    writing: WriterSettings
     logs: LogSettings  # how the data set's own tables are spelled, so that its histories read the same way
     fold: int
     trained_with: dict[str, Any]  # for the record only

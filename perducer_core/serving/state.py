@@ -8,11 +8,11 @@ import safetensors.numpy
 import torch
 from safetensors import SafetensorError
 
-from perducer_core.errors import PerDucerError
-from perducer_core.inducer.memory import Memory
+from perducer_core.core.errors import PerDucerError
 from perducer_core.inducer.ranking import ReaderState
+from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.model.encoder import EncoderState
-from perducer_core.model.inference import Position
+from perducer_core.model.network import Position
 
 FORMAT_VERSION = 1
 
@@ -52,7 +52,7 @@ def decode_state(stored: bytes, *, model: str, device: torch.device, source: str
         if encoder := _part(arrays, "encoder."):
             tensors = {name: torch.tensor(array, device=device) for name, array in encoder.items()}
             position = Position(arrays["node"], EncoderState(**tensors))
-        return ReaderState(position, Memory.from_arrays(_part(arrays, "memory.")))
+        return ReaderState(position, ReaderFeatures.from_arrays(_part(arrays, "memory.")))
     except (SafetensorError, KeyError, ValueError, TypeError) as error:
         raise PerDucerError(f"{source}: not a whole saved reader ({error}). {_REBUILD}") from error
 

@@ -6,20 +6,28 @@ from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import SummarizerSettings, VariantSettings
 from perducer_core.graph.documents import Document
 from perducer_core.serving.manifest import PROMPTS, Manifest
-from perducer_core.settings import SummarizerSettings, VariantSettings
+from perducer_core.summarizers.backends.extractive import ExtractiveSummarizer
 from perducer_core.summarizers.base import Decoding, Reply, Request, Summarizer
-from perducer_core.summarizers.extractive import ExtractiveSummarizer
 from perducer_core.summarizers.load import open_summarizer
-from perducer_core.summarizers.templates import BUILT_IN
+from perducer_core.summarizers.prompts import BUILT_IN
+from perducer_core.summarizers.variants.article import ParsedArticle
+from perducer_core.summarizers.variants.check import NO_CUES, Checker, refusal
+from perducer_core.summarizers.variants.choose import (
+    LEAD,
+    MAIN,
+    Variant,
+    candidates,
+    choose,
+    too_long,
+    uses_variants,
+)
+from perducer_core.summarizers.variants.write import VariantWriter
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import words
-from perducer_core.variants.article import ParsedArticle
-from perducer_core.variants.check import NO_CUES, Checker, refusal
-from perducer_core.variants.choose import LEAD, MAIN, Variant, candidates, choose, too_long, uses_variants
-from perducer_core.variants.write import VariantWriter
 
 
 class Summary(NamedTuple):
@@ -28,7 +36,7 @@ class Summary(NamedTuple):
     fallback: str | None  # None, or why nothing that the summarizer wrote could be shown
 
 
-class Order(NamedTuple):
+class SummaryRequest(NamedTuple):
     """One reader's request for one article."""
 
     document: Document
@@ -37,7 +45,7 @@ class Order(NamedTuple):
     variants: Sequence[str] = ()  # an editor's own headlines
 
 
-class Writer:
+class CheckedWriter:
     """Its models are fetched on first use, since a service that wants only keyphrases never needs them."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
@@ -50,7 +58,7 @@ class Writer:
             **self._settings.model_dump(include={"temperature", "top_p", "steering", "seed"}),
         )
 
-    def summarize(self, orders: Sequence[Order], *, max_characters: int | None) -> list[Summary]:
+    def summarize(self, orders: Sequence[SummaryRequest], *, max_characters: int | None) -> list[Summary]:
         if not orders:
             return []
         if not uses_variants(self._settings.method, self._entry, self._task):
@@ -61,7 +69,9 @@ class Writer:
             for order, own in zip(orders, offered, strict=True)
         ]
 
-    def variants(self, orders: Sequence[Order], *, max_characters: int | None) -> list[list[Variant]]:
+    def variants(
+        self, orders: Sequence[SummaryRequest], *, max_characters: int | None
+    ) -> list[list[Variant]]:
         if not uses_variants(self._settings.method, self._entry, self._task):
             raise PerDucerError(
                 f"{self._folder} writes for each reader, and so has no variants. They need headlines, "
@@ -74,12 +84,12 @@ class Writer:
             for order, own in zip(orders, written, strict=True)
         ]
 
-    def _write_directly(self, orders: Sequence[Order], limit: int | None) -> list[Summary]:
+    def _write_directly(self, orders: Sequence[SummaryRequest], limit: int | None) -> list[Summary]:
         requests = [Request(order.document.title, order.document.body, tuple(order.cues)) for order in orders]
         replies = self._summarizer.write(requests)
         return [self._vet(*each, limit) for each in zip(orders, requests, replies, strict=True)]
 
-    def _vet(self, order: Order, request: Request, reply: Reply, limit: int | None) -> Summary:
+    def _vet(self, order: SummaryRequest, request: Request, reply: Reply, limit: int | None) -> Summary:
         language, reason = self._task.language, reply.fault or self._fault(reply.text, request, limit)
         (extracted,) = ExtractiveSummarizer(self._decoding).summarize([request])
         if self._task.style == "paragraph":

@@ -1,16 +1,16 @@
 """Choosing a back end."""
 
 from pathlib import Path
-from typing import Literal
 
-from perducer_core.errors import PerDucerError
-from perducer_core.settings import Precision, Settings, SummarizerSettings
+from perducer_core.core.code import imported_class
+from perducer_core.core.settings import Settings, SummarizerSettings
+from perducer_core.core.task import Task
+from perducer_core.summarizers.backends.extractive import ExtractiveSummarizer
+from perducer_core.summarizers.backends.local import CausalSummarizer, Seq2SeqSummarizer
+from perducer_core.summarizers.backends.served import ServedSummarizer
+from perducer_core.summarizers.backends.vanilla import VanillaSummarizer
 from perducer_core.summarizers.base import Decoding, Summarizer
-from perducer_core.summarizers.causal import CausalSummarizer
-from perducer_core.summarizers.extractive import ExtractiveSummarizer
-from perducer_core.summarizers.seq2seq import Seq2SeqSummarizer
-from perducer_core.summarizers.templates import BUILT_IN
-from perducer_core.task import Task
+from perducer_core.summarizers.prompts import BUILT_IN
 
 
 def decoding_of(settings: Settings, task: Task) -> Decoding:
@@ -25,53 +25,15 @@ def decoding_of(settings: Settings, task: Task) -> Decoding:
 
 def open_summarizer(entry: SummarizerSettings, decoding: Decoding, *, prompts: Path = BUILT_IN) -> Summarizer:
     """An entry of `summarizers`. Its model is not read, nor its server asked, until it is needed."""
-    if entry.backend == "served":
-        from perducer_core.summarizers.served import ServedSummarizer
-
-        return ServedSummarizer(entry, decoding, prompts=prompts)
-    if entry.backend == "vanilla":
-        from perducer_core.summarizers.vanilla import VanillaSummarizer
-
-        return VanillaSummarizer(entry, decoding)
-    return load_summarizer(
-        entry.backend,
-        model=entry.model,
-        batch_size=entry.batch_size,
-        decoding=decoding,
-        precision=entry.precision,
-        thinking_tokens=entry.thinking_tokens,
-        context_tokens=entry.context_tokens,
-        prompts=prompts,
-    )
-
-
-def load_summarizer(
-    backend: Literal["extractive", "seq2seq", "causal"],
-    *,
-    model: str | None,
-    batch_size: int,
-    decoding: Decoding,
-    precision: Precision = "auto",
-    thinking_tokens: int = 0,
-    context_tokens: int | None = None,
-    prompts: Path = BUILT_IN,
-) -> Summarizer:
-    """A summarizer whose model, a hub name or a folder, is not read until it is needed."""
-    if backend == "extractive":
-        return ExtractiveSummarizer(decoding)
-    if backend not in ("seq2seq", "causal"):
-        raise PerDucerError(f"unknown summarizer backend {backend!r}. Use extractive, seq2seq or causal.")
-    if not model:
-        raise PerDucerError(f"the {backend} backend needs a model. Give a hub name or a folder.")
-    if thinking_tokens and backend == "seq2seq":
-        raise PerDucerError(f"{model}: a seq2seq model does not think. Remove its `thinking_tokens`.")
-    kind = Seq2SeqSummarizer if backend == "seq2seq" else CausalSummarizer
-    return kind(
-        model,
-        batch_size=batch_size,
-        decoding=decoding,
-        precision=precision,
-        thinking_tokens=thinking_tokens,
-        context_tokens=context_tokens,
-        prompts=prompts,
-    )
+    match entry.backend:
+        case "extractive":
+            return ExtractiveSummarizer(decoding)
+        case "seq2seq":
+            return Seq2SeqSummarizer(entry, decoding, prompts=prompts)
+        case "causal":
+            return CausalSummarizer(entry, decoding, prompts=prompts)
+        case "served":
+            return ServedSummarizer(entry, decoding, prompts=prompts)
+        case "vanilla":
+            return VanillaSummarizer(entry, decoding)
+    return imported_class(entry.backend, Summarizer)(decoding, **entry.options)

@@ -1,32 +1,84 @@
-"""What a model is asked: the article first, then the cues and the instruction."""
+"""What a model is asked. Articles and histories are only ever a template's values, never its code."""
 
+import traceback
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
+from pathlib import Path
 
-from perducer_core.errors import PerDucerError
-from perducer_core.seeds import digest
+from jinja2 import FileSystemLoader, StrictUndefined, TemplateNotFound, TemplateSyntaxError, UndefinedError
+from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import digest
+from perducer_core.core.project import TEMPLATE
 from perducer_core.summarizers.base import Decoding, Request
 from perducer_core.summarizers.coverage import by_coverage
-from perducer_core.summarizers.spelling import spellings
-from perducer_core.summarizers.templates import Templates
 from perducer_core.text.sentences import sentences
-from perducer_core.text.words import words
+from perducer_core.text.words import spellings, words
+
+BUILT_IN = TEMPLATE / "prompts"
+
+
+class Templates:
+    def __init__(self, folder: Path, **constants: object) -> None:
+        """Every template may use the `constants`."""
+        self.folder = folder
+        self.constants = constants
+        self.environment = ImmutableSandboxedEnvironment(
+            loader=FileSystemLoader(folder, encoding="utf-8-sig"),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+
+    def path(self, name: str) -> Path:
+        return self.folder / f"{name}.jinja"
+
+    def render(self, name: str, **values: object) -> str:
+        values |= self.constants
+        try:
+            return self.environment.get_template(self.path(name).name).render(values).strip()
+        except Exception as error:  # A template's expressions can raise anything.
+            raise PerDucerError(f"{self._place(name, error)}: {self._explain(error, values)}") from error
+
+    def _place(self, name: str, error: Exception) -> str:
+        """Jinja puts the templates' own lines into the traceback. The last is where it went wrong."""
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [each for each in frames if Path(each.filename).resolve().is_relative_to(self.folder.resolve())]
+        return f"{own[-1].filename}, line {own[-1].lineno}" if own else str(self.path(name))
+
+    def _explain(self, error: Exception, values: dict[str, object]) -> str:
+        cause = str(getattr(error, "message", None) or error).rstrip(".")
+        match error:
+            case TemplateNotFound():
+                return f"{self.folder} has no {error.name}. Restore it, or copy it from a new project."
+            case TemplateSyntaxError():
+                return f"{cause}. Correct the Jinja syntax there."
+            case UndefinedError():
+                return f"{cause}. Check the spelling; this template is given {', '.join(sorted(values))}."
+            case SecurityError():
+                return f"{cause}. A template may only read the values that it is given."
+            case UnicodeError():
+                return "it, or a file that it includes, is not UTF-8 text. Save it as UTF-8."
+        return f"{cause}. Correct the expression there."
+
 
 _WORDS_PER_CUE = 3
 
 
 @dataclass(frozen=True)
-class Wording:
+class PromptStyle:
     template: str
     passage: int | None = None  # With cues, the article is cut to this many times the output's length.
 
 
-CHAT = Wording("direct_chat")
+CHAT = PromptStyle("direct_chat")
 # Shown the whole article, FLAN-T5 writes about its lead whatever the cues are.
-SEQ2SEQ = Wording("direct_seq2seq", passage=3)
+SEQ2SEQ = PromptStyle("direct_seq2seq", passage=3)
 
 
 @dataclass(frozen=True)
@@ -36,7 +88,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Draft:
+class UncutPrompt:
     """A prompt before it is cut to the model's limit, which takes the tokenizer."""
 
     sentences: tuple[tuple[int, str], ...]  # each with its place in the article; the last is cut first
@@ -75,14 +127,16 @@ def shown(request: Request, decoding: Decoding) -> Request:
     return Request(title, request.body, tuple(cue for cue in request.cues if words(cue)))
 
 
-def draft_prompt(request: Request, decoding: Decoding, wording: Wording, templates: Templates) -> Draft:
+def draft_prompt(
+    request: Request, decoding: Decoding, wording: PromptStyle, templates: Templates
+) -> UncutPrompt:
     """The sentences that cover the cues come first, and so are the last to be cut."""
     found = (*sentences(request.title, decoding.language), *sentences(request.body, decoding.language))
     order = list(by_coverage(found, request.cues, language=decoding.language))
     if wording.passage and request.cues:
         order = _enough(order, found, length=wording.passage * decoding.words)
     named = [spellings(cue, " ".join(found))[0] for cue in request.cues]
-    return Draft(
+    return UncutPrompt(
         tuple((index, found[index]) for index in order),
         tuple(_leading(request.cues, length=decoding.words)),
         partial(templates.render, wording.template, cues=named, style=decoding.style, words=decoding.words),

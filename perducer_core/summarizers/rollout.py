@@ -1,25 +1,53 @@
 """Rollout: each query's summary joins its reader's history before their next query (section 5.1)."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from perducer_core.graph.queries import Query
-from perducer_core.inducer.queries import Inducer, rounds
-from perducer_core.phrases.seeding import Seeder
+from perducer_core.graph.queries import Query, rounds
+from perducer_core.phrases.embeddings import NodeEmbedder
+from perducer_core.summarizers.systems import Rankings, System
 
-Write = Callable[[Sequence[Query], Mapping[int, list[str]]], list[str]]
-"""Gives the summaries that join the histories, for a round of queries and their rankings."""
+if TYPE_CHECKING:
+    from perducer_core.inducer.queries import Inducer
 
 
 def roll_out(
-    queries: Sequence[Query], inducer: Inducer, seeder: Seeder, write: Write
-) -> dict[int, list[str]]:
-    """Each query's ranking. All readers move in step, so that a round's summaries are written together."""
-    rankings: dict[int, list[str]] = {}
+    queries: Sequence[Query],
+    *,
+    answer: Callable[[Sequence[Query]], list[str]],
+    record: Callable[[Sequence[Query], list[str]], None],
+    gold: Mapping[int, str] | None,
+) -> None:
+    """All readers move in step, so that a round's summaries are written together.
+
+    `answer` gives a round's summaries, and `record` adds them to the histories. With `gold`, the references
+    are recorded in their place.
+    """
     for turn in tqdm(list(rounds(queries)), desc="rollout", unit="round", delay=2, mininterval=2):
-        rankings |= {query.query_id: inducer.rank(query).phrases for query in turn}
-        summaries = write(turn, rankings)
-        for query, summary, seed in zip(turn, summaries, seeder.seed(summaries), strict=True):
-            inducer.record(query, summary, seed.embedding)
+        written = answer(turn)
+        record(turn, written if gold is None else [gold[query.query_id] for query in turn])
+
+
+def rolled_out_rankings(
+    queries: Sequence[Query],
+    system: System,
+    inducer: "Inducer",
+    embedder: NodeEmbedder,
+    *,
+    gold: Mapping[int, str] | None,
+) -> Rankings:
+    """PerDucer's cues, when each summary joins its reader's history."""
+    rankings: dict[int, list[str]] = {}
+
+    def answer(turn: Sequence[Query]) -> list[str]:
+        rankings.update({query.query_id: inducer.rank(query).phrases for query in turn})
+        return system.write(turn, rankings) if gold is None else []
+
+    def record(turn: Sequence[Query], summaries: list[str]) -> None:
+        for query, summary, node in zip(turn, summaries, embedder.seed(summaries), strict=True):
+            inducer.record(query, summary, node.embedding)
+
+    roll_out(queries, answer=answer, record=record, gold=gold)
     return rankings

@@ -4,19 +4,21 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from perducer_core import tables
+from perducer_core.core import paths, tables
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import SYSTEMS, SummarizerSettings
+from perducer_core.core.task import Task
 from perducer_core.graph.documents import Document
-from perducer_core.graph.queries import Query
-from perducer_core.phrases.distinct import distinct_first
+from perducer_core.graph.queries import Query, references
+from perducer_core.phrases.cues import distinct_first
 from perducer_core.phrases.vocabulary import gold_phrases
-from perducer_core.settings import SummarizerSettings
 from perducer_core.summarizers.base import Reply, Request, Summarizer
 
 Rankings = Mapping[int, list[str]]
 """Keyphrases by query id, best first."""
 
 
-class Writer:
+class System:
     """A summarizer, given the top `k` phrases of each ranking as its cues."""
 
     def __init__(
@@ -87,6 +89,20 @@ def reply_table(
         for query_id, reply in replies.items()
     ]
     return pl.DataFrame(rows, tables.REPLIES, orient="row")
+
+
+def fixed_rankings(system: str, asked: pl.DataFrame, task: Task) -> Rankings:
+    """Where each system's cues come from, when histories are fixed."""
+    match system:
+        case "perducer" | "generic":
+            column = "keyphrases" if system == "perducer" else "generic"
+            stored = tables.read_table(paths.KEYPHRASES, tables.KEYPHRASES)
+            return dict(stored.select("query_id", column).iter_rows())
+        case "plain":
+            return {query_id: [] for query_id in asked["query_id"]}
+        case "oracle":
+            return oracle_rankings(references(asked), language=task.language)
+    raise PerDucerError(f"{system!r} is not a system. Name one of: {', '.join(SYSTEMS)}.")
 
 
 def oracle_rankings(references: Mapping[int, str], *, language: str) -> Rankings:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from perducer_core.cache import Cache, code_digest
-from perducer_core.pretrained import locate, revision
+from perducer_core.core.cache import Cache
+from perducer_core.core.code import code_digest
+from perducer_core.runtime.pretrained import locate, model_key
 
 
 class SentenceEmbedder:
@@ -27,14 +28,14 @@ class SentenceEmbedder:
 
     @cached_property
     def _cache(self) -> Cache:
-        return Cache("sentences", revision(self.model), code_digest("text/embedder.py"))
+        return Cache("sentences", model_key(self.model), code_digest(__name__))
 
     @cached_property
     def _network(self) -> Any:
         from sentence_transformers import SentenceTransformer
         from transformers.utils.logging import disable_progress_bar
 
-        from perducer_core.device import choose_device
+        from perducer_core.runtime.device import choose_device
 
         disable_progress_bar()
         return SentenceTransformer(str(locate(self.model)), device=str(choose_device()))

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import chain
 
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
 from perducer_core.text.pair_model import Pair, PairModel
 from perducer_core.text.sentences import sentences
-from perducer_core.text.stems import rouge_stem
-from perducer_core.text.words import content_words, words
+from perducer_core.text.words import content_words, rouge_stem, words
 
 PASSAGE_WORDS = 200  # With a sentence, that fits the 512 tokens of the smaller models.
 PASSAGES = 3

@@ -1,15 +1,15 @@
 """What the pretrained models that score a pair of texts have in common."""
 
-import inspect
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from perducer_core.cache import Cache, code_digest
-from perducer_core.errors import PerDucerError
-from perducer_core.pretrained import locate, revision
+from perducer_core.core.cache import Cache
+from perducer_core.core.code import code_digest
+from perducer_core.core.errors import PerDucerError
+from perducer_core.runtime.pretrained import locate, model_key
 
 Pair = tuple[str, str]
 
@@ -32,8 +32,7 @@ class PairModel(ABC):
         def compute(keys: list[str]) -> list[bytes]:
             return [repr(value).encode() for value in self._score([tuple(json.loads(key)) for key in keys])]
 
-        code = code_digest("text/pair_model.py", inspect.getfile(type(self)))
-        cache = Cache(self.name, revision(self.model), self.overrides, code)
+        cache = Cache(self.name, model_key(self.model), self.overrides, code_digest(type(self).__module__))
         found = cache.map(list(map(json.dumps, pairs)), compute, chunk=_BATCH, order=self._order)
         return list(map(float, found))
 
@@ -62,11 +61,11 @@ class PairModel(ABC):
 
     @cached_property
     def _network(self) -> Any:
-        """In float32 on every device, since they all share one cache."""
+        """In float32 on every device, so that a threshold means the same on each."""
         import transformers
         from transformers.utils import logging
 
-        from perducer_core.device import choose_device
+        from perducer_core.runtime.device import choose_device
 
         logging.disable_progress_bar()
         verbosity = logging.get_verbosity()

@@ -8,7 +8,8 @@ from importlib.metadata import version
 
 from sentencex import segment
 
-from perducer_core.cache import Cache, code_digest
+from perducer_core.core.cache import Cache
+from perducer_core.core.code import code_digest
 
 # Where sentencex ends a sentence too soon: how the piece closes, and how the next one opens.
 _UNFINISHED = [
@@ -45,7 +46,7 @@ def sentences(text: str, language: str) -> tuple[str, ...]:
 
 @cache
 def _cache(language: str) -> Cache:
-    return Cache("splits", language, version("sentencex"), code_digest("text/sentences.py"))
+    return Cache("splits", language, version("sentencex"), code_digest(__name__))
 
 
 def split(text: str, language: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
 
 _FORMAT = "Give an unpacked GloVe text file, such as glove.6B.100d.txt: a word and its numbers on each row."
 

@@ -1,16 +1,18 @@
-"""WordNet 3.0: finding or fetching it, and the two look-ups that PerSEval's tokens and METEOR need.
+"""WordNet 3.0: finding it, and the two look-ups that PerSEval's tokens and METEOR need.
 
 The files are read directly. NLTK's reader takes seconds to start, wants a file that Debian's copy lacks,
 and refuses folders that another account owns.
 """
 
-import zipfile
+import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from perducer_core import resources
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.files import scratch
+from perducer_core.core.paths import resource_folder
 
 SYSTEM_FOLDER = Path("/usr/share/wordnet")
 
@@ -42,28 +44,32 @@ def synonyms(word: str) -> frozenset[str]:
     )
 
 
-def ensure_wordnet() -> Path:
-    """The folder of WordNet's files, fetched once if this machine has none."""
-    for folder in (resources.resource_folder() / "wordnet", SYSTEM_FOLDER):
-        if _is_wordnet(folder):
-            return folder
+def find_wordnet() -> Path | None:
+    """The folder of WordNet's files: the copy among the resources, Debian's, or NLTK's once unpacked."""
 
-    import nltk  # This takes seconds, so it waits until the other places have been tried.
+    def folders() -> Iterator[Path]:
+        yield from (resource_folder() / "wordnet", SYSTEM_FOLDER)
+        import nltk  # This takes seconds, so it waits until the other places have been tried.
 
-    corpora = [Path(root) / "corpora" for root in nltk.data.path]
-    for folder in (corpus / "wordnet" for corpus in corpora):
-        if _is_wordnet(folder):
-            return folder
-    routes: dict[str, resources.Route] = {
-        "NLTK's data": lambda scratch: _unzip([corpus / "wordnet.zip" for corpus in corpora], scratch),
-        "apt": _from_apt,
-        "nltk.download": _from_nltk,
-    }
-    fix = "Install Debian's wordnet-base, or run `python -m nltk.downloader wordnet` when you are online."
-    folder = resources.provide("wordnet", routes, fix=fix)
-    if not _is_wordnet(folder):
-        raise PerDucerError(f"{folder}: this copy of WordNet is damaged. Delete it and run `perducer setup`.")
-    return folder
+        yield from (Path(root, "corpora/wordnet") for root in nltk.data.path)
+
+    return next(filter(_is_wordnet, folders()), None)
+
+
+def wordnet_folder() -> Path:
+    if folder := find_wordnet():
+        return folder
+    raise PerDucerError(
+        "WordNet 3.0 is not installed. Run `perducer setup`, or install Debian's wordnet-base."
+    )
+
+
+def download_wordnet() -> None:
+    import nltk
+
+    with scratch(target := resource_folder() / "wordnet") as folder:
+        nltk.download("wordnet", download_dir=str(folder), quiet=True, raise_on_error=True)
+        shutil.unpack_archive(folder / "corpora/wordnet.zip", target.parent)
 
 
 def _is_wordnet(folder: Path) -> bool:
@@ -74,49 +80,6 @@ def _is_wordnet(folder: Path) -> bool:
         return b"WordNet 3.0" in licence and all((folder / name).stat().st_size for name in _FILES)
     except OSError:
         return False
-
-
-def _checked(folder: Path) -> Path:
-    if not _is_wordnet(folder):
-        raise PerDucerError("it does not hold WordNet 3.0")
-    return folder
-
-
-def _unzip(candidates: list[Path], scratch: Path) -> Path:
-    path = next((path for path in candidates if zipfile.is_zipfile(path)), None)
-    if path is None:
-        raise PerDucerError("no wordnet.zip")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            archive.extractall(scratch)
-    except zipfile.BadZipFile as error:
-        raise PerDucerError(f"{path} is damaged") from error
-    return _checked(scratch / "wordnet")
-
-
-def _from_apt(scratch: Path) -> Path:
-    """Unpack Debian's package without installing it, which needs no root."""
-    scratch = scratch.resolve()  # apt takes a relative path to be under /var.
-    try:
-        resources.run("apt-get", "download", "wordnet-base", cwd=scratch)
-    except PerDucerError:  # Containers ship without package lists, and only root may update the system's.
-        (scratch / "lists/partial").mkdir(parents=True)
-        apt = ("apt-get", "-o", f"Dir::State::Lists={scratch / 'lists'}", "-o", f"Dir::Cache={scratch}")
-        resources.run(*apt, "update")
-        resources.run(*apt, "download", "wordnet-base", cwd=scratch)
-    for package in scratch.glob("*.deb"):
-        resources.run("dpkg", "-x", package, scratch / "root")
-    return _checked(scratch / "root/usr/share/wordnet")
-
-
-def _from_nltk(scratch: Path) -> Path:
-    import nltk
-
-    try:
-        nltk.download("wordnet", download_dir=str(scratch), quiet=True, raise_on_error=True)
-    except (ValueError, SyntaxError) as error:  # The second is a proxy's page in place of the XML index.
-        raise PerDucerError(" ".join(str(error).split())) from error
-    return _unzip([scratch / "corpora/wordnet.zip"], scratch)
 
 
 @dataclass(frozen=True)
@@ -158,7 +121,7 @@ class _Lexicon:
 
 @cache
 def _lexicons() -> dict[str, _Lexicon]:
-    folder = ensure_wordnet()
+    folder = wordnet_folder()
 
     def entries(name: str) -> dict[str, str]:
         lines = (folder / name).read_text(encoding="utf-8").splitlines()

@@ -1,11 +1,15 @@
-"""Words as the accuracy measures and the decoder see them, in any alphabet."""
+"""Words in any alphabet: splitting, stop words, stems, and an article's own spelling of a phrase."""
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from typing import Any
 
-from perducer_core.errors import PerDucerError
+import Stemmer
+
+from perducer_core.core.errors import PerDucerError
 
 _WORD = re.compile(r"[^\W_]+")
 
@@ -51,3 +55,44 @@ def stop_words(language: str) -> frozenset[str]:
         raise PerDucerError(
             f"language {language!r} has no stop words. Use one of spaCy's codes, such as en, de or nb."
         ) from error
+
+
+@cache
+def stem(word: str) -> str:
+    return _stemmer().stem(word)
+
+
+def rouge_stem(word: str) -> str:
+    """ROUGE leaves words of up to three characters alone."""
+    return stem(word) if len(word) > 3 else word
+
+
+@cache
+def _stemmer() -> Any:
+    from nltk.stem.porter import PorterStemmer
+
+    return PorterStemmer()
+
+
+@cache
+def stemmer(language: str) -> Callable[[str], str]:
+    """For one of spaCy's language codes. Where Snowball lacks the language, each word is its own stem."""
+    try:
+        return Stemmer.Stemmer({"nb": "no"}.get(language, language)).stemWord
+    except KeyError:
+        return str
+
+
+def mentions(cue: str, text: str) -> list[re.Match[str]]:
+    pattern = r"(?<![^\W_])" + r"[\W_]{1,3}".join(words(cue)) + r"(?![^\W_])"
+    return list(re.finditer(pattern, text, re.IGNORECASE))
+
+
+def spellings(cue: str, article: str) -> list[str]:
+    """The ways in which the article writes a cue, capitals last; or the cue itself if there are none."""
+    return sorted({" ".join(match[0].split()) for match in mentions(cue, article)}, reverse=True) or [cue]
+
+
+def capitalized(text: str) -> str:
+    """A first word with a capital inside it, such as iPhone, stays as it is."""
+    return text if re.match(r"\w+[A-Z]", text) else text[:1].upper() + text[1:]

@@ -2,18 +2,18 @@ from pathlib import Path
 
 import pytest
 
-from perducer_core.baselines.study import studies
+from perducer_core.baselines.fold import split_into_folds
+from perducer_core.core.settings import DatasetSettings, load_settings
+from perducer_core.core.task import Task
+from perducer_core.datasets.load import read_dataset
 from perducer_core.graph.build import build_graph
 from perducer_core.graph.documents import by_id
-from perducer_core.readers.dataset import read_dataset
-from perducer_core.settings import DatasetSettings, load_settings
-from perducer_core.task import Task
 
 ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="session")
-def study():
+def fold_data():
     """A few of the sample's readers and queries. Vary it with `dataclasses.replace`."""
     settings = load_settings(ROOT / "params.yaml")
     dataset = DatasetSettings(
@@ -21,7 +21,7 @@ def study():
     )
     corpus = read_dataset(ROOT / "data/raw/sample", dataset)
     graph = build_graph(corpus, dataset, settings)
-    [found] = studies(
+    [found] = split_into_folds(
         settings,
         Task.of(corpus.format, dataset),
         by_id(graph.documents),

@@ -5,8 +5,8 @@ from transformers import T5Config
 
 from perducer_core.baselines.bart import Bart
 from perducer_core.baselines.fitting import fit
-from perducer_core.baselines.learner import Regime
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import TrainConfig
 from perducer_core.summarizers.load import decoding_of
 
 PAIRS = [("The council shut the old bridge on Monday.", "bridge shuts"), ("Rain.", "a wet week for the city")]
@@ -28,12 +28,12 @@ def test_loss_is_the_mean_of_what_transformers_gives_each_pair_alone(bart):
     assert bart.loss(PAIRS).item() == pytest.approx(sum(alone).item() / 2, rel=1e-5)
 
 
-def test_it_writes_what_it_was_taught_and_new_weights_retire_stored_text(bart, study):
-    sources, decoding = [source for source, _ in PAIRS], decoding_of(study.settings, study.task)
+def test_it_writes_what_it_was_taught_and_new_weights_retire_stored_text(bart, fold_data):
+    sources, decoding = [source for source, _ in PAIRS], decoding_of(fold_data.settings, fold_data.task)
     assert [each.fault for each in bart.generate(sources, max_new_tokens=3, beams=1)] == ["cut_off"] * 2
     untrained = bart.write(sources, decoding, beams=1)
-    regime = Regime(epochs=30, batch_size=2, learning_rate=0.01)
-    fit(study, "gtp/test", bart, bart.loss, PAIRS, [], regime, depends_on=None, keep=False)
+    train_config = TrainConfig(epochs=30, batch_size=2, learning_rate=0.01)
+    fit(fold_data, "gtp/test", bart, bart.loss, PAIRS, [], train_config, depends_on=None, keep=False)
     for beams in (1, 2):
         replies = bart.write(sources, decoding, beams=beams)
         assert [each.text for each in replies] == ["Bridge shuts", "A wet week for the city"]

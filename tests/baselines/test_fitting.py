@@ -4,17 +4,18 @@ import pytest
 import torch
 
 from perducer_core.baselines.fitting import fit
-from perducer_core.baselines.learner import Regime
 from perducer_core.baselines.options import read_options
-from perducer_core.errors import PerDucerError
-from perducer_core.model import epochs
-from perducer_core.settings import Section, TrainedEntry
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import Section, TrainConfig, TrainedEntry
+from perducer_core.training import loop as epochs
 
-REGIME = Regime(epochs=4, batch_size=4, learning_rate=0.05, warmup=2, decay="linear")
+TRAIN_CONFIG = TrainConfig(epochs=4, batch_size=4, learning_rate=0.05, warmup=2, decay="linear")
 POINTS = [(x / 10, 2 * x / 10) for x in range(10)]
 
 
-def train(study, *, regime=REGIME, stop_after=None, dropout=0.2, validation=POINTS, **options):
+def train(
+    fold_data, *, train_config=TRAIN_CONFIG, stop_after=None, dropout=0.2, validation=POINTS, **options
+):
     """The weights, the curve, and how many training batches were computed."""
     torch.manual_seed(0)
     module = torch.nn.Sequential(torch.nn.Linear(1, 8), torch.nn.Dropout(dropout), torch.nn.Linear(8, 1))
@@ -28,58 +29,65 @@ def train(study, *, regime=REGIME, stop_after=None, dropout=0.2, validation=POIN
         x, y = torch.tensor(points, device=module[0].weight.device).split(1, dim=1)
         return (module(x) - y).square().mean()
 
-    curve = fit(study, "pens/toy", module, loss, POINTS, validation, regime, **{"depends_on": 0} | options)
+    curve = fit(
+        fold_data, "pens/toy", module, loss, POINTS, validation, train_config, **{"depends_on": 0} | options
+    )
     return torch.cat([each.flatten() for each in module.parameters()]).tolist(), curve, len(batches)
 
 
-def test_a_finished_phase_is_reused_until_something_changes(study, empty_cache):
-    weights, curve, batches = train(study)
+def test_a_finished_phase_is_reused_until_something_changes(fold_data, empty_cache):
+    weights, curve, batches = train(fold_data)
     assert batches == 12 and curve[-1][1] < curve[0][1]
-    assert train(study) == (weights, curve, 0)
-    assert train(study, depends_on=1)[2] == 12
-    assert train(replace(study, training=study.training[1:]))[2] == 12
+    assert train(fold_data) == (weights, curve, 0)
+    assert train(fold_data, depends_on=1)[2] == 12
+    assert train(replace(fold_data, training=fold_data.training[1:]))[2] == 12
 
 
-def test_an_interrupted_phase_ends_as_an_unbroken_one(study, empty_cache, monkeypatch):
-    weights, curve, _ = train(study, keep=False)
+def test_an_interrupted_phase_ends_as_an_unbroken_one(fold_data, empty_cache, monkeypatch):
+    weights, curve, _ = train(fold_data, keep=False)
     monkeypatch.setattr(epochs, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
-        train(study, stop_after=5)
-    assert train(study) == (weights, curve, 7)
+        train(fold_data, stop_after=5)
+    assert train(fold_data) == (weights, curve, 7)
 
 
-def test_passes_add_up_to_the_whole_batch(study):
-    whole = train(study, dropout=0, keep=False)[0]
-    parts = train(study, dropout=0, keep=False, regime=REGIME.model_copy(update={"pass_size": 3}))[0]
+def test_passes_add_up_to_the_whole_batch(fold_data):
+    whole = train(fold_data, dropout=0, keep=False)[0]
+    parts = train(
+        fold_data, dropout=0, keep=False, train_config=TRAIN_CONFIG.model_copy(update={"pass_size": 3})
+    )[0]
     assert parts == pytest.approx(whole, abs=1e-5)
 
 
-def test_the_epoch_that_validates_best_is_kept(study):
-    opposite, regime = [(x, -y) for x, y in POINTS], Regime(epochs=1, batch_size=4, learning_rate=0.01)
-    first = train(study, regime=regime, dropout=0, validation=opposite, keep=False)[0]
-    longer = {"regime": regime.model_copy(update={"epochs": 5}), "dropout": 0, "keep": False}
-    assert train(study, validation=opposite, **longer)[0] == first
-    assert train(study, validation=[], **longer)[0] != first
+def test_the_epoch_that_validates_best_is_kept(fold_data):
+    opposite, train_config = (
+        [(x, -y) for x, y in POINTS],
+        TrainConfig(epochs=1, batch_size=4, learning_rate=0.01),
+    )
+    first = train(fold_data, train_config=train_config, dropout=0, validation=opposite, keep=False)[0]
+    longer = {"regime": train_config.model_copy(update={"epochs": 5}), "dropout": 0, "keep": False}
+    assert train(fold_data, validation=opposite, **longer)[0] == first
+    assert train(fold_data, validation=[], **longer)[0] != first
 
 
 def test_rates_by_hand():
-    regime = Regime(epochs=1, batch_size=1, learning_rate=1, warmup=4, decay="linear")
-    assert [regime.rate(update, updates=8) for update in (1, 4, 5, 8)] == [0.25, 1, 1, 0.25]
-    assert regime.model_copy(update={"decay": "inverse_sqrt"}).rate(16, updates=20) == 0.5
+    train_config = TrainConfig(epochs=1, batch_size=1, learning_rate=1, warmup=4, decay="linear")
+    assert [train_config.rate(update, updates=8) for update in (1, 4, 5, 8)] == [0.25, 1, 1, 0.25]
+    assert train_config.model_copy(update={"decay": "inverse_sqrt"}).rate(16, updates=20) == 0.5
 
 
 def test_an_entry_overrides_one_key_of_a_preset():
     class Options(Section):
-        training: Regime
+        training: TrainConfig
 
-    preset = {"training": REGIME.model_dump()}
+    preset = {"training": TRAIN_CONFIG.model_dump()}
     entry = TrainedEntry(key="trained.x", method="gtp", training={"epochs": 9})
-    assert read_options(Options, entry, preset).training == REGIME.model_copy(update={"epochs": 9})
+    assert read_options(Options, entry, preset).training == TRAIN_CONFIG.model_copy(update={"epochs": 9})
     with pytest.raises(PerDucerError, match=r"trained\.x\.training\.epoch is not a parameter"):
         read_options(Options, TrainedEntry(key="trained.x", method="gtp", training={"epoch": 9}), preset)
 
 
-def test_a_study_holds_no_training_event_on_a_held_out_article(study):
-    assert {query.doc_id for query in study.queries + study.validation} == study.held_out
-    assert study.held_out.isdisjoint(study.training_articles) and study.training_articles
-    assert {doc_id for doc_id, _ in study.general_targets()} == set(study.training_articles)
+def test_a_study_holds_no_training_event_on_a_held_out_article(fold_data):
+    assert {query.doc_id for query in fold_data.queries + fold_data.validation} == fold_data.held_out
+    assert fold_data.held_out.isdisjoint(fold_data.training_articles) and fold_data.training_articles
+    assert {doc_id for doc_id, _ in fold_data.general_targets()} == set(fold_data.training_articles)

@@ -4,10 +4,10 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+from perducer_core.baselines.fold import Predictions, without_own_article
 from perducer_core.baselines.outside import document_lines, query_lines, read_predictions
 from perducer_core.baselines.results import read_results, write_results
-from perducer_core.baselines.study import Outcome, without_own_article
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
 from perducer_core.graph.trajectory import Event
 from perducer_core.summarizers.base import Reply
 
@@ -20,26 +20,27 @@ def read(tmp_path, text, name="mine.csv"):
     return read_predictions(path, QUERIES).replies
 
 
-def test_a_query_holds_its_history_and_not_its_answer(study):
-    rows = [json.loads(line) for line in query_lines(study.queries, study.documents, study.task)]
+def test_a_query_holds_its_history_and_not_its_answer(fold_data):
+    rows = [json.loads(line) for line in query_lines(fold_data.queries, fold_data.documents, fold_data.task)]
     bodies = {
-        row["doc_id"]: row["body"] for row in map(json.loads, document_lines(study.queries, study.documents))
+        row["doc_id"]: row["body"]
+        for row in map(json.loads, document_lines(fold_data.queries, fold_data.documents))
     }
-    for row, query in zip(rows, study.queries, strict=True):
-        assert study.documents[query.doc_id].title not in json.dumps(row, ensure_ascii=False)
-        assert row["body"] == study.documents[query.doc_id].body
+    for row, query in zip(rows, fold_data.queries, strict=True):
+        assert fold_data.documents[query.doc_id].title not in json.dumps(row, ensure_ascii=False)
+        assert row["body"] == fold_data.documents[query.doc_id].body
         assert [(e["action"], e["doc_id"], e["summary"]) for e in row["history"]] == [
             e[:3] for e in query.history
         ]
-        assert all(bodies[event.doc_id] == study.documents[event.doc_id].body for event in query.history)
-        assert not any(event["summary"] for event in row["history"] if event["doc_id"] in study.held_out)
+        assert all(bodies[event.doc_id] == fold_data.documents[event.doc_id].body for event in query.history)
+        assert not any(event["summary"] for event in row["history"] if event["doc_id"] in fold_data.held_out)
     assert any(event["summary"] for row in rows for event in row["history"])
 
 
-def test_a_surrogate_is_not_passed_off_as_a_readers_summary(study):
-    query = max(study.queries, key=lambda each: sum(bool(event.summary) for event in each.history))
+def test_a_surrogate_is_not_passed_off_as_a_readers_summary(fold_data):
+    query = max(fold_data.queries, key=lambda each: sum(bool(event.summary) for event in each.history))
     query = replace(query, history=tuple(event._replace(surrogate=True) for event in query.history))
-    [line] = query_lines([query], study.documents, study.task)
+    [line] = query_lines([query], fold_data.documents, fold_data.task)
     assert {event["summary"] for event in json.loads(line)["history"]} == {None}
 
 
@@ -67,7 +68,7 @@ def test_predictions_for_other_queries_are_refused(tmp_path, text, message):
 
 def test_folds_are_pooled(tmp_path):
     folds = [
-        Outcome(
+        Predictions(
             {n: Reply("own")}, variants={"base": {n: Reply("", "empty")}}, figures=figures, notes=["Once."]
         )
         for n, figures in ((1, {"auc": 0.5, "auc_low": 0.4}), (0, {"auc": 0.7, "auc_low": 0.6}))
@@ -80,9 +81,9 @@ def test_folds_are_pooled(tmp_path):
     assert (about.figures, about.notes) == ({"auc": 0.6}, ["Once."])
 
 
-def test_a_copy_of_the_article_is_kept_out_of_the_history(study):
-    query = study.queries[0]
-    own = study.documents[query.doc_id]
+def test_a_copy_of_the_article_is_kept_out_of_the_history(fold_data):
+    query = fold_data.queries[0]
+    own = fold_data.documents[query.doc_id]
     documents = {
         query.doc_id: own,
         "retitled": own._replace(title="Another title"),

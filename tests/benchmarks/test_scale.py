@@ -1,11 +1,9 @@
-import json
-
 import polars as pl
 import pytest
 
 from benchmarks import scale
 from benchmarks.pens_logs import Shape, write_logs
-from perducer_core.readers.detect import read_corpus
+from perducer_core.datasets.load import read_corpus
 
 
 def test_generated_logs_have_the_papers_proportions(tmp_path):
@@ -36,9 +34,3 @@ def test_a_stage_brings_only_those_that_it_needs():
 def test_a_failed_stage_ends_the_benchmark_with_its_message(tmp_path):
     with pytest.raises(SystemExit, match="no space"):
         scale.run(tmp_path, "-c", "raise OSError('no' + ' space')")
-
-
-def test_the_last_line_holds_the_ratio(capsys):
-    scale.main(["--stages", "build_uig"])
-    figures = json.loads(capsys.readouterr().out.splitlines()[-1])
-    assert figures["worst_stage"] == "build_uig" and figures["ratio"] > 0

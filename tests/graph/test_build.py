@@ -4,15 +4,14 @@ from datetime import datetime
 import polars as pl
 import pytest
 
-from perducer_core import tables
+from perducer_core.core import tables
+from perducer_core.core.settings import DatasetSettings
+from perducer_core.datasets.corpus import clean
 from perducer_core.graph.build import build_graph
 from perducer_core.graph.documents import Document
-from perducer_core.graph.pickers import make_picker
 from perducer_core.graph.queries import with_histories
-from perducer_core.graph.references import surrogate_references
+from perducer_core.graph.surrogates import make_picker, surrogate_references
 from perducer_core.graph.trajectory import Event, Trajectory
-from perducer_core.readers.corpus import clean
-from perducer_core.settings import DatasetSettings
 
 
 def click_log(*, documents, readers, timed):

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from perducer_core.graph.documents import Document
-from perducer_core.graph.pickers import make_picker
+from perducer_core.graph.surrogates import make_picker
 from perducer_core.graph.trajectory import CLICK, SKIP, Event, Trajectory
 
 pytestmark = pytest.mark.models

@@ -4,13 +4,13 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from perducer_core import tables
-from perducer_core.graph import slates
+from perducer_core.core import tables
+from perducer_core.core.settings import DatasetSettings
+from perducer_core.datasets.load import read_dataset
+from perducer_core.graph import impressions as slates
 from perducer_core.graph.build import build_graph, cross_domains
 from perducer_core.graph.impressions import held_out_impressions
 from perducer_core.graph.splits import Split
-from perducer_core.readers.dataset import read_dataset
-from perducer_core.settings import DatasetSettings
 
 SAMPLE = Path(__file__).parents[2] / "data/raw/sample"
 

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from perducer_core import tables
-from perducer_core.errors import PerDucerError
+from perducer_core.core import tables
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import DatasetSettings
 from perducer_core.graph.build import permute_readers
-from perducer_core.graph.copies import near_copies
+from perducer_core.graph.documents import near_copies
 from perducer_core.graph.splits import split_as_pens, split_by_document
-from perducer_core.settings import DatasetSettings
 
 
 def events_table(rows):

@@ -2,9 +2,8 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.graph.augmentation import shuffled_copies, splice
+from perducer_core.graph.augmentation import describe, shuffled_copies, splice
 from perducer_core.graph.documents import Document
-from perducer_core.graph.statistics import describe
 from perducer_core.graph.surrogates import add_surrogates
 from perducer_core.graph.trajectory import Event, Trajectory, read_trajectories, write_trajectories
 

@@ -8,16 +8,17 @@ import polars as pl
 import pytest
 import torch
 
+from perducer_core.core.tables import ATTRIBUTIONS
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import Event, Trajectory
 from perducer_core.inducer import ranking
-from perducer_core.inducer.drivers import DRIVERS, shown_queries
+from perducer_core.inducer.attributions import shown_queries
 from perducer_core.inducer.explanation import explain
-from perducer_core.inducer.fitting import fit
-from perducer_core.inducer.library import Library
 from perducer_core.inducer.queries import Inducer
-from perducer_core.phrases.nodes import node_texts, seed_graph
+from perducer_core.inducer.texts import FoldTexts
+from perducer_core.inducer.train import fit
+from perducer_core.phrases.nodes import embed_graph, node_texts
 from perducer_core.phrases.vocabulary import build_vocabulary
 from perducer_core.text.words import words
 
@@ -64,15 +65,15 @@ def folds(request, params, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PERDUCER_CACHE", str(tmp_path_factory.mktemp("cache")))
         texts = node_texts(DOCUMENTS, pool, ["airfield", "blank"])
-        seeds = seed_graph(DOCUMENTS, texts, BagOfWords(), BagOfWords(), language="en")
+        seeds = embed_graph(DOCUMENTS, texts, BagOfWords(), BagOfWords(), language="en")
         vocabulary, gold, kept = build_vocabulary(pool, DOCUMENTS, size=50, language="en")
-        library = Library(DOCUMENTS, seeds, vocabulary, kept, fold=0, language="en")
-        network, _ = fit(library, pool, dict(gold.iter_rows()), [QUERY], {7: "Rare otters swim"}, settings)
+        fold_texts = FoldTexts(DOCUMENTS, seeds, vocabulary, kept, fold=0, language="en")
+        network, _ = fit(fold_texts, pool, dict(gold.iter_rows()), [QUERY], {7: "Rare otters swim"}, settings)
     # Random weights, under which every event matters.
     random = torch.Generator().manual_seed(0)
     for weights in network.cpu().parameters():
         weights.data = 0.2 * torch.randn(weights.shape, generator=random)
-    return {0: (network, library)}
+    return {0: (network, fold_texts)}
 
 
 def logits(folds, history, **options):
@@ -103,25 +104,25 @@ def test_an_only_event_is_measured_against_no_history(folds):
 
 
 def test_no_history_has_no_drivers(folds):
-    assert explain([replace(QUERY, history=())], Inducer(folds)).equals(DRIVERS.to_frame())
+    assert explain([replace(QUERY, history=())], Inducer(folds)).equals(ATTRIBUTIONS.to_frame())
 
 
 def test_the_shortlist_starts_with_the_summary_most_like_the_cue(folds, monkeypatch):
     query = replace(QUERY, history=(*HISTORY, Event("summarize", "ferry", "Workers lose jobs")))
     folds[0][1].nodes.add("Workers lose jobs", np.zeros(64))
     for cue, summary in [("otters", "Rare otters swim"), ("jobs", "Workers lose jobs")]:
-        monkeypatch.setattr(ranking.Reader, "rank", lambda *_, cue=cue: ranking.Ranking([cue], [0.5]))
+        monkeypatch.setattr(ranking.Ranker, "rank", lambda *_, cue=cue: ranking.Ranking([cue], [0.5]))
         assert explain([query], Inducer(folds), events=1)["summary"].item() == summary
 
 
 def test_certain_phrases_and_those_that_leave_the_ranking_have_finite_falls(folds, monkeypatch):
     rankings = iter([(["otters", "jobs"], [1.0, 0.5]), (["otters", "mill"], [1.0, 0.2])])
-    monkeypatch.setattr(ranking.Reader, "rank", lambda *_: ranking.Ranking(*next(rankings)))
+    monkeypatch.setattr(ranking.Ranker, "rank", lambda *_: ranking.Ranking(*next(rankings)))
     assert explain([QUERY], Inducer(folds), events=1)["fall"].to_list() == pytest.approx([0, math.log(4)])
 
 
 def test_an_empty_ranking_has_no_drivers(folds, monkeypatch):
-    monkeypatch.setattr(ranking.Reader, "rank", lambda *_: ranking.Ranking([], []))
+    monkeypatch.setattr(ranking.Ranker, "rank", lambda *_: ranking.Ranking([], []))
     assert explain([QUERY], Inducer(folds)).is_empty()
 
 

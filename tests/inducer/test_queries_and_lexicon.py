@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 
-from perducer_core import tables
+from perducer_core.core import tables
 from perducer_core.graph.queries import Query
 from perducer_core.inducer.lexicon import Lexicon
 from perducer_core.inducer.queries import batches

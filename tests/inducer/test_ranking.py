@@ -3,21 +3,20 @@ import polars as pl
 import pytest
 import torch
 
-from perducer_core import tables
+from perducer_core.core import tables
+from perducer_core.core.tables import IMPRESSIONS
 from perducer_core.graph.documents import Document
-from perducer_core.graph.impressions import IMPRESSIONS
-from perducer_core.graph.queries import Query
+from perducer_core.graph.queries import Query, rounds
 from perducer_core.graph.trajectory import Event, Trajectory
-from perducer_core.inducer.appeal import score_impressions
 from perducer_core.inducer.examples import Examples, training_excerpts
-from perducer_core.inducer.fitting import fit
 from perducer_core.inducer.lexicon import Lexicon
-from perducer_core.inducer.library import Library
-from perducer_core.inducer.memory import Memory
-from perducer_core.inducer.queries import Inducer, rounds
-from perducer_core.inducer.ranking import PHRASE_BONUS, Reader
+from perducer_core.inducer.queries import Inducer, score_clicks
+from perducer_core.inducer.ranking import PHRASE_BONUS, Ranker
+from perducer_core.inducer.reader_features import ReaderFeatures
+from perducer_core.inducer.texts import FoldTexts
+from perducer_core.inducer.train import fit
 from perducer_core.model.batches import collate
-from perducer_core.phrases.nodes import make_seeder, node_texts, seed_graph
+from perducer_core.phrases.nodes import embed_graph, make_node_embedder, node_texts
 from perducer_core.phrases.vocabulary import build_vocabulary
 from perducer_core.summarizers.rollout import roll_out
 from perducer_core.text.embedder import SentenceEmbedder
@@ -38,25 +37,27 @@ HISTORY = {trajectory.user_id: trajectory.events for trajectory in POOL}
 
 
 @pytest.fixture(scope="module")
-def seeder(params):
-    return make_seeder(params.model_copy(update={"seeding": "sbert"}), language="en")
+def node_embedder(params):
+    return make_node_embedder(params.model_copy(update={"seeding": "sbert"}), language="en")
 
 
 @pytest.fixture(scope="module")
-def trained(params, seeder, tmp_path_factory):
+def trained(params, node_embedder, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PERDUCER_CACHE", str(tmp_path_factory.mktemp("cache")))
         texts = node_texts(DOCUMENTS, POOL, DOCUMENTS)
-        seeds = seed_graph(DOCUMENTS, texts, seeder, SentenceEmbedder(seeder.model), language="en")
+        seeds = embed_graph(
+            DOCUMENTS, texts, node_embedder, SentenceEmbedder(node_embedder.model), language="en"
+        )
         vocabulary, _, kept = build_vocabulary(POOL, DOCUMENTS, size=50, language="en")
-    library = Library(DOCUMENTS, seeds, vocabulary, kept, fold=0, language="en")
+    fold_texts = FoldTexts(DOCUMENTS, seeds, vocabulary, kept, fold=0, language="en")
     validation = [Query(number, 0, user, "brewery", HISTORY[user]) for number, user in enumerate(TASTES)]
-    network, _ = fit(library, POOL * 16, {}, validation, dict(enumerate(TASTES.values())), params)
-    return network.cpu(), library
+    network, _ = fit(fold_texts, POOL * 16, {}, validation, dict(enumerate(TASTES.values())), params)
+    return network.cpu(), fold_texts
 
 
 def ranked(trained, history, doc_id="airfield"):
-    reader = Reader(*trained)
+    reader = Ranker(*trained)
     reader.observe(history)
     return reader.rank(doc_id)
 
@@ -95,25 +96,28 @@ def test_each_reader_gets_their_own_angle_of_a_new_article(trained, user):
 
 @pytest.mark.models
 def test_inference_gives_the_logits_that_training_saw(trained):
-    network, library = trained
+    network, fold_texts = trained
     batch = collate(
         [
             Examples(
-                training_excerpts(POOL, max_steps=50), library, None, typical=network.config.typical_article
+                training_excerpts(POOL, max_steps=50),
+                fold_texts,
+                None,
+                typical=network.config.typical_article,
             )[0]
         ],
-        torch.from_numpy(library.nodes.embeddings),
+        torch.from_numpy(fold_texts.nodes.embeddings),
     )
     with torch.no_grad():
         states, _ = network.encoder(batch.nodes, batch.actions)
         logits = network.decode(states[batch.target_rows, batch.target_steps], batch.candidates)[-1, -1]
     *history, last = POOL[0].events
-    reader = Reader(*trained)
+    reader = Ranker(*trained)
     for event in history:
         reader.rank("ferry")  # Asking must leave no trace.
         reader.observe([event])
     scores = dict(zip(*reader.rank(last.doc_id), strict=True))
-    article = library.article(last.doc_id)
+    article = fold_texts.article(last.doc_id)
     expected = torch.tensor(
         [logits[places].min() + PHRASE_BONUS * (len(places) > 1) for places in article.phrases.values()]
     )
@@ -134,10 +138,10 @@ def test_clicks_only_drops_skips_and_keeps_summarized_articles_as_clicks(trained
 
 
 @pytest.mark.models
-def test_a_rolled_out_summary_shapes_later_queries_only(trained, seeder):
+def test_a_rolled_out_summary_shapes_later_queries_only(trained, node_embedder):
     queries = [Query(number, 0, "new", place, ()) for number, place in enumerate(PLACES)]
     jobs, otters = (
-        roll_out(queries, Inducer({0: trained}), seeder, lambda turn, _, text=text: [text] * len(turn))
+        roll_out(queries, Inducer({0: trained}), node_embedder, lambda turn, _, text=text: [text] * len(turn))
         for text in ("Jobs go as workers lose out", "Otters, rare as they are, swim")
     )
     assert jobs[0] == otters[0] == ranked(trained, [], PLACES[0]).phrases
@@ -145,13 +149,13 @@ def test_a_rolled_out_summary_shapes_later_queries_only(trained, seeder):
 
 
 def test_without_times_a_target_is_described_by_every_other_document_and_never_its_own(trained):
-    _, library = trained
+    _, fold_texts = trained
     events = HISTORY["labour"]
-    (example,) = Examples(training_excerpts(POOL[:1], max_steps=200, timed=False), library, None)
-    memory = Memory()
+    (example,) = Examples(training_excerpts(POOL[:1], max_steps=200, timed=False), fold_texts, None)
+    memory = ReaderFeatures()
     for event in (events[0], *events[2:]):
-        memory.observe(event.action, library.article(event.doc_id), event.summary)
-    expected = memory.describe(library.article(events[1].doc_id))
+        memory.observe(event.action, fold_texts.article(event.doc_id), event.summary)
+    expected = memory.describe(fold_texts.article(events[1].doc_id))
     assert all(map(np.array_equal, example.targets[0].candidates, expected))
     assert [target.candidates.support.tolist() for target in example.targets] == [[6, 5]] * 6
 
@@ -163,7 +167,7 @@ def test_a_held_out_click_never_reaches_the_history_that_foretells_it(trained):
 
     def scored(*later):
         histories = [Trajectory(0, user, (*events, *later)) for user, events in before.items()]
-        return score_impressions(impressions, histories, Inducer({0: trained}))
+        return score_clicks(impressions, histories, Inducer({0: trained}))
 
     found = scored()
     assert found.equals(scored(Event("click", "brewery"), Event("click", "ferry")))

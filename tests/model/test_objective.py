@@ -16,7 +16,7 @@ from benchmarks.train import needed_flops
 from perducer_core.model import losses
 from perducer_core.model.batches import collate
 from perducer_core.model.dropout import Dropout, Site
-from perducer_core.model.objective import BLOCK, batch_losses
+from perducer_core.model.losses import BLOCK, batch_losses
 
 
 def test_losses_worked_by_hand():
@@ -99,7 +99,7 @@ def test_the_benchmark_counts_no_more_products_than_torch_sees(toy):
 def test_the_benchmark_runs_with_only_torch_numpy_and_safetensors():
     absent = ["polars", "pydantic", "yaml", "transformers", "platformdirs", "tqdm", "joblib", "threadpoolctl"]
     code = (
-        f"import sys; sys.modules.update(dict.fromkeys({absent})); import perducer_core.model.training;"
+        f"import sys; sys.modules.update(dict.fromkeys({absent}));"
         "from benchmarks import train; train.product_rate = lambda device: [1, 1];"
         "train.main('--width 8 --steps 9 --summaries 2 --phrases 20 --batch 2'.split())"
     )

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
 from perducer_core.phrases import candidates as module
 from perducer_core.phrases.candidates import Candidate, candidates, tidy
-from perducer_core.phrases.tagger import tokenizer
+from perducer_core.text.tagger import tokenizer
 
 
 def phrases(text, language):

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.inspec import by_length, f1, read_abstracts
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
 
 
 def test_f1_worked_by_hand():

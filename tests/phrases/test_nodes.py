@@ -3,11 +3,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
 from perducer_core.graph.documents import Document
-from perducer_core.phrases import nodes, seeding
-from perducer_core.phrases.nodes import Nodes, Seeds, seed_graph
-from perducer_core.phrases.seeding import Seeder
+from perducer_core.phrases import embeddings as seeding
+from perducer_core.phrases import nodes
+from perducer_core.phrases.embeddings import NodeEmbedder
+from perducer_core.phrases.nodes import EmbeddingTables, Nodes, embed_graph
 
 DOCUMENTS = {f"d{n}": Document("", f"Ferry {n} sank." + " It rose again." * n) for n in range(5)}
 TEXTS = sorted(document.body for document in DOCUMENTS.values())
@@ -27,7 +28,7 @@ class Lengths:
 
 
 def seed():
-    return seed_graph(DOCUMENTS, TEXTS, Lengths(), Lengths(), language="en")
+    return embed_graph(DOCUMENTS, TEXTS, Lengths(), Lengths(), language="en")
 
 
 @pytest.fixture
@@ -41,13 +42,13 @@ def test_tables_in_many_blocks_hold_the_same(tmp_path, request):
     request.getfixturevalue("small_blocks")
     built = seed()
     built.write(tmp_path / "blocks")
-    for seeds in (built, Seeds.read(tmp_path / "whole"), Seeds.read(tmp_path / "blocks")):
+    for seeds in (built, EmbeddingTables.read(tmp_path / "whole"), EmbeddingTables.read(tmp_path / "blocks")):
         assert all(getattr(seeds, name).equals(getattr(whole, name)) for name in nodes._TABLES)
         document = seeds.document(2, title="Ferries")
         assert document.sentences == ["Ferry 2 sank.", "It rose again.", "It rose again."]
         assert (document.vectors.tolist(), document.phrases) == ([[13, 1], [14, 1], [14, 1]], ["Ferry 2"])
         assert Nodes(seeds.nodes).embedding(DOCUMENTS["d4"].body).tolist() == [13 + 4 * 15, 1]
-    assert all(".sqlite" in path.name for path in (tmp_path / "cache").glob("*"))
+    assert all(path.is_dir() for path in (tmp_path / "cache").glob("*"))
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -55,7 +56,7 @@ def test_a_folder_that_cannot_hold_a_large_table_is_named(tmp_path, monkeypatch)
     seed().write(tmp_path)
     monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / "nodes.parquet"))
     with pytest.raises(PerDucerError, match=r"nodes\.parquet: cannot keep a large table.*PERDUCER_CACHE"):
-        Seeds.read(tmp_path)
+        EmbeddingTables.read(tmp_path)
 
 
 def test_a_table_with_damaged_rows_is_named(tmp_path):
@@ -63,14 +64,14 @@ def test_a_table_with_damaged_rows_is_named(tmp_path):
     path = tmp_path / "sentences.parquet"
     path.write_bytes(b"PAR1" + b"\xff" * 60 + path.read_bytes()[64:])
     with pytest.raises(PerDucerError, match=r"sentences\.parquet: cannot read"):
-        Seeds.read(tmp_path)
+        EmbeddingTables.read(tmp_path)
 
 
 def test_worker_processes_find_the_same_sentences_and_candidates(monkeypatch):
-    seeder = Seeder("sbert", model="unused", language="nb")
-    here = seed().sentences, seeder._candidates(TEXTS)
+    node_embedder = NodeEmbedder("sbert", model="unused", language="nb")
+    here = seed().sentences, node_embedder._candidates(TEXTS)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setattr(nodes, "_DOCUMENTS", 2)
     monkeypatch.setattr(seeding, "_WORTH_WORKERS", 0)
     assert seed().sentences.equals(here[0])
-    assert seeder._candidates(TEXTS) == here[1]
+    assert node_embedder._candidates(TEXTS) == here[1]

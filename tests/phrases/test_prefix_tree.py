@@ -6,9 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from transformers import T5Config, T5ForConditionalGeneration
 
-from perducer_core.phrases.packed_t5 import Packed, encode
-from perducer_core.phrases.prefix_tree import PrefixTree, log_likelihoods
-from perducer_core.phrases.sparse_relu import skip_idle_units
+from perducer_core.phrases.promptrank.t5 import Packed, PrefixTree, encode, log_likelihoods, skip_idle_units
 
 
 def test_a_tree_worked_by_hand():

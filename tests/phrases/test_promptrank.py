@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer, T5ForConditionalGeneration
 
 from benchmarks.promptrank_baseline import PublishedPromptRank
-from perducer_core.errors import PerDucerError
-from perducer_core.phrases import promptrank
+from perducer_core.core.errors import PerDucerError
 from perducer_core.phrases.candidates import Candidate, candidates, tidy
-from perducer_core.pretrained import locate
+from perducer_core.phrases.promptrank import rank as promptrank
+from perducer_core.runtime.pretrained import locate
 
 pytestmark = pytest.mark.models
 

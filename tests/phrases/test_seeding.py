@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from perducer_core.errors import PerDucerError
-from perducer_core.phrases import seeding
-from perducer_core.phrases.nodes import make_seeder
-from perducer_core.phrases.seeding import Seeder
-from perducer_core.pretrained import locate
+from perducer_core.core.errors import PerDucerError
+from perducer_core.phrases import embeddings as seeding
+from perducer_core.phrases.embeddings import NodeEmbedder
+from perducer_core.phrases.nodes import make_node_embedder
+from perducer_core.runtime.pretrained import locate
 
 MODELS = {"promptrank": "google-t5/t5-small", "sbert": "sentence-transformers/all-MiniLM-L6-v2"}
 TEXTS = [
@@ -25,7 +25,7 @@ TEXTS = [
 
 @pytest.fixture(scope="module")
 def seeders():
-    return {method: Seeder(method, model=model, language="en") for method, model in MODELS.items()}
+    return {method: NodeEmbedder(method, model=model, language="en") for method, model in MODELS.items()}
 
 
 def bits(seeds):
@@ -48,10 +48,10 @@ def test_any_text_gets_a_well_formed_seed(seeders, method, dim):
 
 @pytest.mark.models
 def test_cached_seeds_are_the_same_bits_and_need_no_heavy_import(seeders):
-    fresh = [bits(seeder.seed(TEXTS)) for seeder in seeders.values()]
+    fresh = [bits(node_embedder.seed(TEXTS)) for node_embedder in seeders.values()]
     script = f"""
 import sys
-from perducer_core.phrases.seeding import Seeder
+from perducer_core.phrases.embeddings import Seeder
 seeds = [Seeder(method, model=model, language="en").seed({TEXTS!a}) for method, model in {MODELS}.items()]
 print(ascii([[(seed.embedding.tobytes(), seed.phrases, seed.scores) for seed in own] for own in seeds]))
 print(sys.modules.keys() & {{"torch", "transformers", "spacy"}})
@@ -62,12 +62,12 @@ print(sys.modules.keys() & {{"torch", "transformers", "spacy"}})
 
 @pytest.mark.models
 def test_an_interrupted_run_resumes_to_the_same_bits(seeders, tmp_path, monkeypatch):
-    seeder, texts = seeders["promptrank"], [*TEXTS, "The ferry sank. " * 15]
+    node_embedder, texts = seeders["promptrank"], [*TEXTS, "The ferry sank. " * 15]
     monkeypatch.setattr(seeding, "_SHORT_CHUNK", 2)
-    uninterrupted = seeder.seed(texts)
+    uninterrupted = node_embedder.seed(texts)
 
     monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / "another"))
-    compute, chunks = seeder._compute, []
+    compute, chunks = node_embedder._compute, []
 
     def fail_once(chunk):
         chunks.append(chunk)
@@ -75,10 +75,10 @@ def test_an_interrupted_run_resumes_to_the_same_bits(seeders, tmp_path, monkeypa
             raise KeyboardInterrupt
         return compute(chunk)
 
-    monkeypatch.setattr(seeder, "_compute", fail_once)
+    monkeypatch.setattr(node_embedder, "_compute", fail_once)
     with pytest.raises(KeyboardInterrupt):
-        seeder.seed(texts)
-    assert bits(seeder.seed(texts)) == bits(uninterrupted)
+        node_embedder.seed(texts)
+    assert bits(node_embedder.seed(texts)) == bits(uninterrupted)
     assert chunks[4:] == [chunks[3]]
 
 
@@ -87,7 +87,7 @@ def test_an_interrupted_run_resumes_to_the_same_bits(seeders, tmp_path, monkeypa
 def test_int8_is_close_and_has_its_own_cache_entries(seeders, params):
     embedders = params.embedders.model_copy(update={"precision": "int8"})
     (exact,) = seeders["promptrank"].seed(TEXTS[:1])
-    (rounded,) = make_seeder(params.model_copy(update={"embedders": embedders}), language="en").seed(
+    (rounded,) = make_node_embedder(params.model_copy(update={"embedders": embedders}), language="en").seed(
         TEXTS[:1]
     )
     assert 0.99 < exact.embedding @ rounded.embedding < 1 - 1e-5
@@ -98,7 +98,7 @@ def test_int8_is_close_and_has_its_own_cache_entries(seeders, params):
 def test_languages_do_not_share_seeds(seeders):
     texts = ["The ferry sank."]
     (english,) = seeders["promptrank"].seed(texts)
-    (norwegian,) = Seeder("promptrank", model=MODELS["promptrank"], language="nb").seed(texts)
+    (norwegian,) = NodeEmbedder("promptrank", model=MODELS["promptrank"], language="nb").seed(texts)
     assert (english.phrases, norwegian.phrases) == (["ferry"], ["the ferry sank"])
 
 
@@ -120,4 +120,4 @@ def test_sbert_reads_past_the_models_limit_and_ranks_by_cosine(seeders):
 
 def test_an_unknown_method_is_refused():
     with pytest.raises(PerDucerError, match=r"'bert'.*promptrank or sbert"):
-        Seeder("bert", model="any", language="en")
+        NodeEmbedder("bert", model="any", language="en")

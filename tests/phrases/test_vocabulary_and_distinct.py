@@ -1,7 +1,6 @@
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Event, Trajectory
-from perducer_core.phrases.distinct import distinct_first
-from perducer_core.phrases.offers import offered_phrases
+from perducer_core.phrases.cues import cue_candidates, distinct_first
 from perducer_core.phrases.vocabulary import build_vocabulary, choose_vocabulary
 
 
@@ -48,7 +47,7 @@ def test_a_longer_form_of_an_earlier_word_is_a_near_duplicate():
 
 def test_offered_phrases_keep_names_and_quantities_whole():
     sentence = "The Paper Lantern, Ida said, won 4,200 pounds in 1990 at ice hockey finals."
-    offered = offered_phrases(["ice hockey finals", "pounds"], [sentence], language="en")
+    offered = cue_candidates(["ice hockey finals", "pounds"], [sentence], language="en")
     longer = ["ice hockey finals", "hockey finals", "paper lantern", "4,200 pounds"]
     assert [phrase for phrase in offered if " " in phrase] == longer
     assert [phrase for phrase in offered if " " not in phrase] == ["pounds", "finals"]
@@ -57,9 +56,9 @@ def test_offered_phrases_keep_names_and_quantities_whole():
 def test_no_date_address_or_bare_number_is_offered():
     sentence = "Last week Korvane Steel could lose 900 staff on Monday, said example.com/news."
     seeded = ["last week", "korvane steel", "staff", "monday", "example.com/news"]
-    offered = offered_phrases(seeded, [sentence], language="en")
+    offered = cue_candidates(seeded, [sentence], language="en")
     assert offered == ["korvane steel", "staff", "steel", "900 staff", "korvane"]
-    assert offered_phrases([], ["Brua koster 80 millioner."], language="nb") == [
+    assert cue_candidates([], ["Brua koster 80 millioner."], language="nb") == [
         "brua",
         "koster",
         "millioner",
@@ -73,7 +72,7 @@ def test_workers_build_the_same_tables_as_one_process(monkeypatch, tmp_path):
     pool = [Trajectory(0, "u", tuple(Event("summarize", n, f"Fares on ferry {n}") for n in documents))]
     alone = build_vocabulary(pool, documents, size=50, language="en")
     monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / "another"))
-    monkeypatch.setattr("perducer_core.parallel.usable_cores", lambda: 2)
+    monkeypatch.setattr("perducer_core.runtime.parallel.usable_cores", lambda: 2)
     monkeypatch.setattr("perducer_core.phrases.vocabulary._PARALLEL_CHARACTERS", 0)
     monkeypatch.setattr("perducer_core.phrases.vocabulary._CHUNK", 10)
     monkeypatch.setattr("perducer_core.phrases.vocabulary._PARALLEL_TEXTS", 2)

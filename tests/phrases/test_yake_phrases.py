@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from yake import KeywordExtractor
 
-from perducer_core.errors import PerDucerError
-from perducer_core.phrases.yake_phrases import yake_phrases
+from perducer_core.core.errors import PerDucerError
+from perducer_core.phrases.vocabulary import yake_phrases
 
 TEXT = (
     "Solar panels now cover the old harbour. The city council paid for each solar panel with a grant. "

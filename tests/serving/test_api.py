@@ -9,9 +9,9 @@ import pytest
 import safetensors.numpy
 
 from perducer_core.api import Article, Event, Model, PerDucerError
-from perducer_core.inducer import article as inducer_article
+from perducer_core.inducer import article_features as inducer_article
 from perducer_core.inducer import ranking
-from perducer_core.serving import shelf
+from perducer_core.serving import engine as shelf
 from perducer_core.text.words import content_words
 
 pytestmark = pytest.mark.models
@@ -191,7 +191,7 @@ def test_memory_is_bounded_and_forgets_alike_however_events_come(history, articl
 
 def test_the_shelf_computes_only_what_is_not_recent():
     computed = []
-    recent = shelf.Recent(
+    recent = shelf.BatchLru(
         lambda keys: computed.append("".join(keys)) or [key.upper() for key in keys], size=2
     )
     assert ["".join(recent(keys)) for keys in ("aba", "c", "a", "b", "wxyz", "z")] == [

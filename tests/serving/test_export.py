@@ -11,15 +11,16 @@ import pytest
 import yaml
 from dvc.repo import Repo
 
-from perducer_core import pretrained
 from perducer_core.api import Article, Event, Model
-from perducer_core.errors import PerDucerError
-from perducer_core.graph.queries import with_histories
+from perducer_core.core import paths
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import load_settings
+from perducer_core.graph.documents import read_documents
+from perducer_core.graph.queries import read_queries, with_histories
 from perducer_core.graph.trajectory import read_trajectories
+from perducer_core.runtime import pretrained
 from perducer_core.serving import export
-from perducer_core.settings import load_settings
-from stages import project
-from tests.summarizers.server.stub import Stub, completion
+from tests.summarizers.served.stub import Stub, completion
 
 pytestmark = pytest.mark.models
 
@@ -85,7 +86,7 @@ def trained(tmp_path_factory, shared_cache, params):
         set_params(
             seeding="sbert", summarizer="extractive", embedders={"english": LOCAL, "multilingual": LOCAL}
         )
-        run_and_lock(STAGES)
+        run_and_lock(["stamp_code", *STAGES])
     return root
 
 
@@ -98,16 +99,16 @@ def inside(trained, tmp_path, monkeypatch):
 
 def pipeline_rankings(fold):
     """Each test query's history and article, and the rankings that `infer_keyphrases` stored for it."""
-    articles = {doc_id: Article(each.body, each.title) for doc_id, each in project.read_documents().items()}
-    stored = pl.read_parquet(project.KEYPHRASES).rows_by_key("query_id", named=True, unique=True)
-    asked = project.read_queries("test").filter(fold=fold)
+    articles = {doc_id: Article(each.body, each.title) for doc_id, each in read_documents().items()}
+    stored = pl.read_parquet(paths.KEYPHRASES).rows_by_key("query_id", named=True, unique=True)
+    asked = read_queries("test").filter(fold=fold)
     return [
         (
             [Event(event.action, articles[event.doc_id], event.summary) for event in query.history],
             articles[query.doc_id],
             stored[query.query_id],
         )
-        for query in with_histories(asked, read_trajectories(project.HISTORIES))
+        for query in with_histories(asked, read_trajectories(paths.HISTORIES))
     ]
 
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from perducer_core.errors import PerDucerError
-from perducer_core.phrases import seeding
-from perducer_core.phrases.yake_phrases import yake_phrases
+from perducer_core.core.errors import PerDucerError
+from perducer_core.phrases import embeddings
+from perducer_core.phrases.vocabulary import yake_phrases
 
 TEXT = "Rare otters have returned to the old mill pond. The otters feed on crayfish below the mill."
 
@@ -30,7 +30,7 @@ def test_a_table_gets_a_line_for_every_row(keyphrases):
 
 @pytest.mark.models
 def test_promptrank_gives_the_seeders_own_ranking(keyphrases):
-    (seed,) = seeding.Seeder("promptrank", model="google-t5/t5-small", language="en").seed([TEXT])
+    (seed,) = embeddings.NodeEmbedder("promptrank", model="google-t5/t5-small", language="en").seed([TEXT])
     assert len(seed.phrases) > 3
     assert json.loads(keyphrases("pond.txt -k 3 --json").stdout) == {
         "doc_id": "pond",
@@ -41,7 +41,9 @@ def test_promptrank_gives_the_seeders_own_ranking(keyphrases):
 
 @pytest.mark.parametrize("profile", ["paper", "full"])
 def test_the_large_profiles_mean_t5_base(keyphrases, monkeypatch, profile):
-    monkeypatch.setattr(seeding.Seeder, "seed", lambda self, _: [seeding.Seed(None, [self.model], [0])])
+    monkeypatch.setattr(
+        embeddings.NodeEmbedder, "seed", lambda self, _: [embeddings.NodeEmbedding(None, [self.model], [0])]
+    )
     assert keyphrases(f"pond.txt --profile {profile}").stdout == "pond: google-t5/t5-base\n"
 
 

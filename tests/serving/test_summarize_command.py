@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from perducer_core.api import Article, Event, Model
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
 
 pytestmark = pytest.mark.models
 

@@ -5,8 +5,8 @@ import torch
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
-from perducer_core.errors import PerDucerError
-from perducer_core.settings import SummarizerSettings
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import SummarizerSettings
 from perducer_core.summarizers.base import Chat, Request
 from perducer_core.summarizers.load import open_summarizer
 
@@ -126,6 +126,6 @@ def test_the_context_holds_the_prompt_the_thought_and_the_reply(chat):
         chat(context_tokens=20, thinking_tokens=16).answer(["a"])
 
 
-def test_a_seq2seq_model_cannot_think(decoding):
-    with pytest.raises(PerDucerError, match="Remove its `thinking_tokens`"):
-        open_summarizer(SummarizerSettings(backend="seq2seq", model="any", thinking_tokens=1), decoding())
+def test_a_seq2seq_model_cannot_think():
+    with pytest.raises(ValueError, match="remove its `thinking_tokens`"):
+        SummarizerSettings(backend="seq2seq", model="any", thinking_tokens=1)

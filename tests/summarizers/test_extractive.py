@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from perducer_core.summarizers.backends.extractive import ExtractiveSummarizer
 from perducer_core.summarizers.base import Request
 from perducer_core.summarizers.coverage import by_coverage
-from perducer_core.summarizers.extractive import ExtractiveSummarizer
 
 
 def extract(body, cues, decoding):

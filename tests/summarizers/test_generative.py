@@ -8,16 +8,21 @@ from pathlib import Path
 import pytest
 import torch
 
-from perducer_core.errors import PerDucerError
-from perducer_core.summarizers import generative, loop
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import SummarizerSettings
 from perducer_core.summarizers.base import Request
-from perducer_core.summarizers.load import load_summarizer
+from perducer_core.summarizers.decoding import loop
+from perducer_core.summarizers.decoding.steering import CueBias
+from perducer_core.summarizers.load import open_summarizer
 from perducer_core.summarizers.prompts import Prompt
-from perducer_core.summarizers.steering import Guide
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import words
 
 MODELS = {"seq2seq": "google/flan-t5-small", "causal": "HuggingFaceTB/SmolLM2-135M-Instruct"}
+
+
+def load_summarizer(backend, *, decoding, **entry):
+    return open_summarizer(SummarizerSettings(backend=backend, **entry), decoding)
 
 
 @pytest.fixture(scope="module", params=[pytest.param(name, marks=pytest.mark.models) for name in MODELS])
@@ -70,7 +75,7 @@ def test_a_cue_is_pulled_by_rank_at_the_start_of_a_word_until_it_is_used(summari
     made = summarizer()
     encode = made.vocabulary.encode
     cues = ("harbour board", "whole winter", "the moon")
-    guide = Guide(article, Prompt("", cues), made.decoding, made.vocabulary)
+    guide = CueBias(article, Prompt("", cues), made.decoding, made.vocabulary)
 
     def bias(text, following):
         written = encode(text)
@@ -129,12 +134,13 @@ def test_cached_summaries_need_neither_torch_nor_transformers(article, decoding)
     script = f"""
 import sys
 from perducer_core.summarizers.base import Decoding, Request
-from perducer_core.summarizers.load import load_summarizer
-summarizer = load_summarizer("seq2seq", model={MODELS["seq2seq"]!r}, batch_size=2, decoding={settings!r})
+from perducer_core.core.settings import SummarizerSettings
+from perducer_core.summarizers.load import open_summarizer
+summarizer = open_summarizer(SummarizerSettings(backend="seq2seq", model={MODELS["seq2seq"]!r}), {settings!r})
 assert summarizer.summarize([{request!r}]) == [{summary!r}]
 assert not sys.modules.keys() & {{"torch", "transformers"}}
 """
-    subprocess.run([sys.executable, "-c", script], cwd=Path(generative.__file__).parents[2], check=True)
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2], check=True)
 
 
 @pytest.mark.models
@@ -152,9 +158,3 @@ def test_a_model_of_the_other_kind_is_explained(article, decoding):
     summarizer = load_summarizer("causal", model=MODELS["seq2seq"], batch_size=1, decoding=decoding())
     with pytest.raises(PerDucerError, match="Use `seq2seq`"):
         summarizer.summarize([Request("", article, ())])
-
-
-@pytest.mark.parametrize(("backend", "message"), [("seq2seq", "needs a model"), ("gpt", "Use extractive")])
-def test_bad_choices_are_explained(decoding, backend, message):
-    with pytest.raises(PerDucerError, match=message):
-        load_summarizer(backend, model=None, batch_size=1, decoding=decoding())

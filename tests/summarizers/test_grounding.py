@@ -1,6 +1,6 @@
 import pytest
 
-from perducer_core.summarizers.grounding import Grounding
+from perducer_core.summarizers.decoding.steering import Grounding
 
 
 def letter_by_letter(word):

@@ -4,8 +4,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, GenerationConfig
 
-from perducer_core.summarizers.loop import Row, decode
-from perducer_core.summarizers.steps import CausalSteps
+from perducer_core.summarizers.decoding.loop import CausalSteps, Row, decode
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
 LLAMA = SIZES | {"intermediate_size": 32, "num_key_value_heads": 2}

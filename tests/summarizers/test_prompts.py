@@ -2,13 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
 from perducer_core.summarizers.base import Request
-from perducer_core.summarizers.prompts import Wording, draft_prompt
-from perducer_core.summarizers.spelling import spellings
-from perducer_core.summarizers.templates import Templates
+from perducer_core.summarizers.prompts import PromptStyle, Templates, draft_prompt
+from perducer_core.text.words import spellings
 
-WHOLE = Wording("brief")
+WHOLE = PromptStyle("brief")
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +24,7 @@ def prompt(tmp_path_factory):
     return make
 
 
-@pytest.mark.parametrize("wording", [WHOLE, Wording("brief", passage=1)])
+@pytest.mark.parametrize("wording", [WHOLE, PromptStyle("brief", passage=1)])
 def test_with_no_cues_the_whole_article_is_shown(prompt, article, decoding, wording):
     assert prompt(article, (), decoding(), wording).text == f"{article}\n\nWrite 10."
 
@@ -37,7 +36,7 @@ def test_all_cues_are_named_and_the_leading_ones_steer(prompt, article, decoding
 
 
 def test_a_passage_is_the_cued_sentence_and_then_the_lead(prompt, decoding):
-    wording = Wording("brief", passage=2)
+    wording = PromptStyle("brief", passage=2)
     written = prompt("It rained hard. Nobody came. The hostel shut.", ("hostel",), decoding(words=2), wording)
     assert written.text == "It rained hard. The hostel shut.\n\nUse hostel."
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from perducer_core.summarizers.sampling import Sampler
+from perducer_core.summarizers.decoding.sampling import Sampler
 
 LOGITS = {0: math.log(0.1), 1: math.log(0.6), 2: -math.inf, 3: math.log(0.3)}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from perducer_core.summarizers.thinking import without_thinking
+from perducer_core.summarizers.cleaning import without_thinking
 
 
 @pytest.mark.parametrize(

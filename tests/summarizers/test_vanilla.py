@@ -6,15 +6,12 @@ import pytest
 import torch
 import transformers
 
-from perducer_core.errors import PerDucerError
-from perducer_core.settings import SummarizerSettings
-from perducer_core.summarizers import beam_steps
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import SummarizerSettings
+from perducer_core.summarizers.backends.vanilla import GenerationDefaults
 from perducer_core.summarizers.base import Request
-from perducer_core.summarizers.beams import Search, beam_search
-from perducer_core.summarizers.habits import Habits
+from perducer_core.summarizers.coverage import theme_sentences, themed
 from perducer_core.summarizers.load import open_summarizer
-from perducer_core.summarizers.offers import Offers
-from perducer_core.summarizers.themes import theme_sentences, themed
 from perducer_core.text.sentences import sentences
 
 RECITED = "Dr. Vale shut the ferry. Pupils sleep at a hostel. Nobody is pleased."
@@ -94,45 +91,14 @@ def test_themes_go_first_and_a_headline_sees_no_title(article, decoding):
     )
 
 
-@pytest.mark.parametrize(
-    ("kind", "shared", "habits"),
-    [
-        ("bart", True, {"num_beams": 4, "early_stopping": True, "forced_bos_token_id": 0, "min_length": 5}),
-        ("bart", True, {"num_beams": 1, "no_repeat_ngram_size": 2}),
-        ("bart", False, {"num_beams": 3, "early_stopping": "never", "repetition_penalty": 1.5}),
-        ("bigbird_pegasus", True, {"num_beams": 5, "length_penalty": 0.8}),
-        ("t5", True, {"num_beams": 3, "length_penalty": 2.0, "no_repeat_ngram_size": 3}),
-    ],
-)
-def test_the_search_finds_what_generate_does(
-    tokenizer, article, decoding, tmp_path, monkeypatch, kind, shared, habits
-):
-    """Without `shared`, the network's cross-attention goes by a name that we do not know."""
-    if not shared:
-        monkeypatch.setattr(beam_steps, "_CROSS_ATTENTION", ())
-    folder = save(untrained(kind, tokenizer), tokenizer, tmp_path / "model")
-    summarizer = vanilla(folder, decoding(style="paragraph", words=99))
-    # For BigBird, the short prompts take full attention and the long ones sparse.
-    prompts = [tokenizer.encode(text) for text in ("Nobody is pleased.", article, "ferry", article[:200])]
-    ends = list(range(2, len(tokenizer), 12))  # So many, that texts end at all lengths.
-    summarizer.network.generation_config.eos_token_id = ends
-    own = Habits(**habits)
-    search = Search(ends, 12, own.num_beams, 1, 0.0, own.length_penalty, own.early_stopping)
-
-    with torch.inference_mode():
-        offers = Offers(
-            summarizer.network, summarizer.vocabulary, prompts, habits=own, decoding=summarizer.decoding
-        )
-        found = [list(best) for [best] in beam_search(offers, len(prompts), search)]
-
-    options = habits | {"max_new_tokens": 12, "eos_token_id": ends, "forced_eos_token_id": None}
-    expected = [
-        untrained(kind, tokenizer).generate(torch.tensor([prompt]), **options)[0, 1:].tolist()
-        for prompt in prompts
-    ]
-    assert found == expected
-    assert len(set(map(tuple, found))) > 1
-    assert bool(offers.steps.attentions) == shared
+@pytest.mark.parametrize("kind", ARCHITECTURES)
+def test_a_batch_gives_what_each_input_gives_alone(tokenizer, article, decoding, tmp_path, kind):
+    """For BigBird, the short inputs take full attention and the long ones sparse."""
+    summarizer = vanilla(save(untrained(kind, tokenizer), tokenizer, tmp_path / "model"), decoding())
+    sources, search = ["Nobody is pleased.", article, "ferry"], {"beams": 3, "groups": 1, "diversity": 0}
+    together = [each.texts for each in summarizer._search(sources, **search)]
+    assert together == [summarizer._search([source], **search)[0].texts for source in sources]
+    assert any(together)
 
 
 @pytest.mark.parametrize(
@@ -166,11 +132,11 @@ def test_an_input_is_written_once_and_an_interrupted_run_resumes(reciter, articl
         summarizer = vanilla(reciter, decoding(), batch_size=1)
         search = summarizer._search
 
-        def counted(sources, plan):
+        def counted(sources, **plan):
             if len(written) == fails_after:
                 raise KeyboardInterrupt
             written.extend(sources)
-            return search(sources, plan)
+            return search(sources, **plan)
 
         monkeypatch.setattr(summarizer, "_search", counted)
         return summarizer
@@ -210,4 +176,6 @@ def test_an_older_model_keeps_its_habits_in_its_config(reciter, tmp_path):
     tasks = {"summarization": {"prefix": "summarize: ", "num_beams": 6}, "translation": {"num_beams": 2}}
     config |= {"num_beams": 5, "length_penalty": 0.8, "task_specific_params": tasks}
     (folder / "config.json").write_text(json.dumps(config))
-    assert Habits.of(str(folder)) == Habits(prefix="summarize: ", num_beams=6, length_penalty=0.8)
+    assert GenerationDefaults.of(str(folder)) == GenerationDefaults(
+        prefix="summarize: ", num_beams=6, length_penalty=0.8
+    )

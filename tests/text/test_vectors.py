@@ -1,6 +1,6 @@
 import pytest
 
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
 from perducer_core.text.vectors import read_vectors
 
 GLOVE = "the 0.1 -2e-1\n. . . 1 2\nat name@domain.com 3 4\nno\u00a0break\u2028 5 6\nthe 9 9\n1.5 7 8\n"

@@ -4,10 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from perducer_core.baselines.learner import Regime
 from perducer_core.baselines.options import read_options, size_of
 from perducer_core.baselines.recommenders.settings import TRRMIO_PRESETS, Count, TrRMIoOptions
-from perducer_core.settings import Entry, Section, Settings
+from perducer_core.core.settings import Entry, Section, Settings, TrainConfig
 
 Sampling = Literal["random", "diversity", "similarity"]
 Tokens = Annotated[int, Field(ge=3)]  # <s>, </s> and some text
@@ -30,9 +29,9 @@ class Options(Section):
     article_tokens: Tokens
     draft_tokens: Tokens  # with its supporting sentences
     beams: PositiveInt
-    generator: Regime
-    pretraining: Regime
-    finetuning: Regime
+    generator: TrainConfig
+    pretraining: TrainConfig
+    finetuning: TrainConfig
     recommender: TrRMIoOptions
 
     @model_validator(mode="after")

@@ -4,12 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt
 
-from perducer_core.baselines.learner import Regime
 from perducer_core.baselines.recommenders.settings import WORD_PRESETS, WordOptions
-from perducer_core.settings import Section
+from perducer_core.core.settings import Section, TrainConfig
 
 
-class ReinforcementOptions(Regime):
+class ReinforcementOptions(TrainConfig):
     critic_learning_rate: Annotated[float, Field(gt=0)]
     fluency_model: str
 
@@ -23,7 +22,7 @@ class PensOptions(Section):
     width: Annotated[int, Field(gt=0, multiple_of=2)]  # the encoder has half of it in each direction
     dropout: Annotated[float, Field(ge=0, lt=1)]
     own_summaries: bool  # whether pre-training also learns from what the readers wrote
-    pretraining: Regime
+    pretraining: TrainConfig
     reinforcement: ReinforcementOptions | None  # None leaves the stage out
     beams: PositiveInt
 

@@ -3,7 +3,7 @@
 from pydantic import NonNegativeInt, PositiveInt
 
 from perducer_core.baselines.options import read_options, size_of
-from perducer_core.settings import FrozenEntry, Section, Settings
+from perducer_core.core.settings import FrozenEntry, Section, Settings
 
 
 class Budget(Section):

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from perducer_core.baselines.study import Study
+from perducer_core.baselines.fold import FoldData
+from perducer_core.core.hashing import derive_seed
 from perducer_core.graph.trajectory import SKIP, Event
-from perducer_core.seeds import derive_seed
+from perducer_core.metrics.clicks import Slate
 
 _NEAR = 10  # A click is taken to share an impression with skips at most this many events away.
 _UNOPENED = 100  # articles drawn for each reader of a log without skips
@@ -24,29 +25,21 @@ class Click(NamedTuple):
         return self.opened[max(0, self.place - most) : self.place]
 
 
-class Slate(NamedTuple):
-    user_id: str
-    history: list[str]
-    candidates: list[str]
-    clicked: np.ndarray  # [candidates], bool
-    popularity: np.ndarray  # [candidates]
-
-
 def opened(events: Iterable[Event]) -> list[str]:
     """The articles that a reader clicked or summarized, oldest first."""
     return [event.doc_id for event in events if event.action != SKIP]
 
 
-def training_clicks(study: Study) -> list[Click]:
+def training_clicks(fold_data: FoldData) -> list[Click]:
     """Each click that follows another, with the skips around it. Trajectories keep order but not times.
 
     In a log with skips, a click that is far from all of them is history only, as are those that PENS lists
     from before its impressions. In a log without, random articles that the reader did not open stand in.
     """
-    rng = np.random.default_rng(derive_seed(study.settings.seed, "unopened"))
-    has_skips, articles = any_skips(study), study.training_articles
+    rng = np.random.default_rng(derive_seed(fold_data.settings.seed, "unopened"))
+    has_skips, articles = any_skips(fold_data), fold_data.training_articles
     clicks = []
-    for trajectory in study.training:
+    for trajectory in fold_data.training:
         events, own = trajectory.events, opened(trajectory.events)
         liked = set(own)
         skips = [at for at, event in enumerate(events) if event.doc_id not in liked]
@@ -64,17 +57,19 @@ def training_clicks(study: Study) -> list[Click]:
     return clicks
 
 
-def any_skips(study: Study) -> bool:
-    return any(event.action == SKIP for trajectory in study.training for event in trajectory.events)
+def any_skips(fold_data: FoldData) -> bool:
+    return any(event.action == SKIP for trajectory in fold_data.training for event in trajectory.events)
 
 
-def held_out_slates(study: Study, split: str) -> list[Slate]:
+def held_out_slates(fold_data: FoldData, split: str) -> list[Slate]:
     slates = (
-        study.slates.filter(split=split)
+        fold_data.slates.filter(split=split)
         .group_by("slate", "user_id", "history_length", maintain_order=True)
         .agg("doc_id", pl.col("outcome") == "click", "popularity")
     )
     return [
-        Slate(user_id, opened(study.histories.get(user_id, ())[:length]), doc_ids, *map(np.array, columns))
+        Slate(
+            user_id, opened(fold_data.histories.get(user_id, ())[:length]), doc_ids, *map(np.array, columns)
+        )
         for _, user_id, length, doc_ids, *columns in slates.iter_rows()
     ]

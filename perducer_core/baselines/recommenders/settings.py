@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt
 
-from perducer_core.baselines.learner import Regime
-from perducer_core.settings import NonNegative, Section, Share
+from perducer_core.core.settings import NonNegative, Section, Share, TrainConfig
 
 Count = Annotated[int, Field(ge=0)]
 Code = Literal["interested", "history", "user"]
@@ -25,7 +24,7 @@ class ClickOptions(Section):
     body_tokens: Count  # of the body's opening, which is read after the title
     negatives: PositiveInt  # unclicked articles for each click
     start: Literal["random", "likeness"]  # `likeness` begins by ranking what resembles the history
-    training: Regime
+    training: TrainConfig
 
 
 class WordOptions(ClickOptions):

@@ -11,13 +11,20 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from perducer_core.baselines.bart import Bart
+from perducer_core.baselines.fold import FoldData
 from perducer_core.baselines.recommenders.clicks import opened
-from perducer_core.baselines.recommenders.network import ClickNetwork, Pool, padded, take
-from perducer_core.baselines.recommenders.recommender import Histories, Recommender, train
+from perducer_core.baselines.recommenders.recommender import (
+    ClickNetwork,
+    Histories,
+    Pool,
+    Recommender,
+    padded,
+    take,
+    train,
+)
 from perducer_core.baselines.recommenders.settings import Code, TrRMIoOptions
-from perducer_core.baselines.study import Study
+from perducer_core.core.hashing import derive_seed
 from perducer_core.graph.documents import Document
-from perducer_core.seeds import derive_seed
 
 _REMEMBERED_TOKENS = 2**20  # of a frozen encoder's states, in float16: 1.6 GB at BART-base's width
 
@@ -25,10 +32,10 @@ _REMEMBERED_TOKENS = 2**20  # of a frozen encoder's states, in float16: 1.6 GB a
 class BartNetwork(ClickNetwork):
     """A news vector pools BART's encoder states. If it is frozen, a linear layer learns in its place."""
 
-    def __init__(self, study: Study, options: TrRMIoOptions, counts: Mapping[str, int]) -> None:
+    def __init__(self, fold_data: FoldData, options: TrRMIoOptions, counts: Mapping[str, int]) -> None:
         tokens = options.title_tokens + options.body_tokens
         bart = Bart(options.model, source_tokens=tokens, target_tokens=0)
-        super().__init__(study, options, width=bart.network.config.d_model)
+        super().__init__(fold_data, options, width=bart.network.config.d_model)
         del bart.network.model.decoder
         self.bart, self._options = bart.requires_grad_(options.tune_encoder), options
         self._counts, self._most = counts, max(counts.values(), default=1)
@@ -82,14 +89,16 @@ class BartNetwork(ClickNetwork):
 class TrRMIo(Recommender):
     def __init__(
         self,
-        study: Study,
+        fold_data: FoldData,
         network: BartNetwork,
         options: TrRMIoOptions,
         counts: Counter[str],
         *,
         notes: Sequence[str],
     ) -> None:
-        super().__init__(study, network, identity=[network.bart.identity, options.model_dump()], notes=notes)
+        super().__init__(
+            fold_data, network, identity=[network.bart.identity, options.model_dump()], notes=notes
+        )
         self._options, self._counts = options, counts
 
     def control_codes(self, histories: Histories, *, code: Code | None = None) -> Tensor:
@@ -103,9 +112,9 @@ class TrRMIo(Recommender):
         return self._over(recent, _mean)
 
 
-def click_counts(study: Study) -> Counter[str]:
+def click_counts(fold_data: FoldData) -> Counter[str]:
     """The training readers who opened each article. The paper's "CTR" is one more than this."""
-    return Counter(doc_id for trajectory in study.training for doc_id in set(opened(trajectory.events)))
+    return Counter(doc_id for trajectory in fold_data.training for doc_id in set(opened(trajectory.events)))
 
 
 def interested(history: Sequence[str], counts: Mapping[str, int], *, quantile: float) -> list[str]:
@@ -117,20 +126,20 @@ def interested(history: Sequence[str], counts: Mapping[str, int], *, quantile: f
     return [doc_id for doc_id, count in zip(history, own, strict=True) if count <= limit]
 
 
-def train_trrmio(study: Study, options: TrRMIoOptions) -> TrRMIo:
-    torch.manual_seed(derive_seed(study.settings.seed, "trrmio"))
-    counts = click_counts(study)
-    network = BartNetwork(study, options, counts)
+def train_trrmio(fold_data: FoldData, options: TrRMIoOptions) -> TrRMIo:
+    torch.manual_seed(derive_seed(fold_data.settings.seed, "trrmio"))
+    counts = click_counts(fold_data)
+    network = BartNetwork(fold_data, options, counts)
     if options.start == "likeness" or not options.trained:
         network.start_as_mean()
     if not options.trained:
         notes = ["The recommender is untrained: a news vector is the mean of plain BART's states."]
     else:
         identity = [network.bart.identity, options.model_dump(exclude={"code", "quantile"})]
-        notes = train(study, "trrmio", network, options, depends_on=identity)
+        notes = train(fold_data, "trrmio", network, options, depends_on=identity)
         if not options.tune_encoder:
             notes.append("The recommender's BART encoder is frozen, and a linear layer learns in its place.")
-    return TrRMIo(study, network, options, counts, notes=notes)
+    return TrRMIo(fold_data, network, options, counts, notes=notes)
 
 
 def _mean(news: Tensor, rows: Tensor, mask: Tensor) -> Tensor:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from perducer_core.baselines.fold import FoldData
 from perducer_core.baselines.recommenders.settings import VocabularyOptions
-from perducer_core.baselines.study import Study
-from perducer_core.errors import PerDucerError
-from perducer_core.seeds import derive_seed
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import derive_seed
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.vectors import read_vectors
 
@@ -43,11 +43,11 @@ class Vocabulary:
         return [self.index[word] for word in tokens(text) if word in self.index]
 
 
-def build_vocabulary(study: Study, options: VocabularyOptions) -> Vocabulary:
+def build_vocabulary(fold_data: FoldData, options: VocabularyOptions) -> Vocabulary:
     """From the training articles, and the summaries that readers wrote of them."""
-    articles = (study.documents[doc_id] for doc_id in study.training_articles)
+    articles = (fold_data.documents[doc_id] for doc_id in fold_data.training_articles)
     texts = {f"{each.title} {each.body}" for each in articles}
-    events = (event for trajectory in study.training for event in trajectory.events)
+    events = (event for trajectory in fold_data.training for event in trajectory.events)
     texts |= {event.summary for event in events if event.summary and not event.surrogate}
     counts = Counter(word for text in texts for word in tokens(text))
     frequent = (word for word, count in counts.items() if count >= options.min_count)
@@ -66,11 +66,11 @@ def build_vocabulary(study: Study, options: VocabularyOptions) -> Vocabulary:
             f"{Path(options.glove).name} has {len(known)} of the {len(words)} words; others start at random."
         )
     else:
-        model = study.settings.embedders.for_language(study.task.language)
+        model = fold_data.settings.embedders.for_language(fold_data.task.language)
         known, vectors = words, _principal_components(SentenceEmbedder(model).embed(words), options.width)
         note = f"Word vectors from {model} stand in for GloVe's, since `vocabulary.glove` names no file."
 
-    rng = np.random.default_rng(derive_seed(study.settings.seed, "words"))
+    rng = np.random.default_rng(derive_seed(fold_data.settings.seed, "words"))
     embeddings = rng.normal(0, _SPREAD, (len(SPECIALS) + len(words), vectors.shape[1])).astype(np.float32)
     vocabulary = Vocabulary([*SPECIALS, *words], embeddings, [note])
     embeddings[[vocabulary.index[word] for word in known]] = vectors

@@ -6,13 +6,19 @@ from functools import lru_cache
 import torch
 from torch import Tensor, nn
 
-from perducer_core.baselines.recommenders.network import ClickNetwork, Pool, padded, take
-from perducer_core.baselines.recommenders.recommender import Recommender, train
+from perducer_core.baselines.fold import FoldData
+from perducer_core.baselines.recommenders.recommender import (
+    ClickNetwork,
+    Pool,
+    Recommender,
+    padded,
+    take,
+    train,
+)
 from perducer_core.baselines.recommenders.settings import WordOptions
 from perducer_core.baselines.recommenders.vocabulary import PAD, Vocabulary
-from perducer_core.baselines.study import Study
+from perducer_core.core.hashing import derive_seed
 from perducer_core.graph.documents import Document
-from perducer_core.seeds import derive_seed
 
 _NAML_BODY_TOKENS = 100  # NAML always reads the body
 _REMEMBERED_TEXTS = 2**18
@@ -65,8 +71,8 @@ def _copy_input(weight: Tensor, gain: float) -> None:
 class WordNetwork(ClickNetwork):
     """NRMS pools self-attention over the title, EBNR a GRU, and NAML its title, body and category views."""
 
-    def __init__(self, study: Study, options: WordOptions, vocabulary: Vocabulary) -> None:
-        super().__init__(study, options, width=options.width)
+    def __init__(self, fold_data: FoldData, options: WordOptions, vocabulary: Vocabulary) -> None:
+        super().__init__(fold_data, options, width=options.width)
         self._options, self._ids = options, lru_cache(_REMEMBERED_TEXTS)(vocabulary.encode)
         dim, hidden = vocabulary.embeddings.shape[1], options.heads * options.head_width
         self.embeddings = nn.Embedding.from_pretrained(
@@ -83,7 +89,9 @@ class WordNetwork(ClickNetwork):
         self.pools = nn.ModuleList(Pool(hidden) for _ in views)
         self.output = nn.Linear(hidden, options.width)
         if options.encoder == "naml":
-            names = sorted({study.documents[doc_id].category for doc_id in study.training_articles} - {""})
+            names = sorted(
+                {fold_data.documents[doc_id].category for doc_id in fold_data.training_articles} - {""}
+            )
             self._categories = {name: row for row, name in enumerate(names, 1)}
             self.categories = nn.Parameter(torch.zeros(1 + len(names), hidden))
             self.view_pool = Pool(hidden)
@@ -133,11 +141,11 @@ class WordNetwork(ClickNetwork):
         return self.pools[view](self.dropout(states), mask)
 
 
-def train_word_recommender(study: Study, options: WordOptions, vocabulary: Vocabulary) -> Recommender:
-    torch.manual_seed(derive_seed(study.settings.seed, options.encoder))
-    network = WordNetwork(study, options, vocabulary)
+def train_word_recommender(fold_data: FoldData, options: WordOptions, vocabulary: Vocabulary) -> Recommender:
+    torch.manual_seed(derive_seed(fold_data.settings.seed, options.encoder))
+    network = WordNetwork(fold_data, options, vocabulary)
     if options.start == "likeness":
         network.start_as_mean()
     identity = options.model_dump(exclude={"vocabulary"})  # The embeddings are among the starting weights.
-    notes = train(study, options.encoder, network, options, depends_on=identity)
-    return Recommender(study, network, identity=identity, notes=[*vocabulary.notes, *notes])
+    notes = train(fold_data, options.encoder, network, options, depends_on=identity)
+    return Recommender(fold_data, network, identity=identity, notes=[*vocabulary.notes, *notes])

@@ -1,21 +1,125 @@
 """The signature phrase selector: which of an article's phrases a history is about."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from tqdm import tqdm
 
 from perducer_core.baselines.fitting import fit
-from perducer_core.baselines.signature.encoder import TextEncoder
-from perducer_core.baselines.signature.histories import synthetic_users
+from perducer_core.baselines.fold import FoldData
+from perducer_core.baselines.signature.phrases import load, load_config, tokenize
 from perducer_core.baselines.signature.settings import SelectorOptions
-from perducer_core.baselines.study import Study
-from perducer_core.errors import PerDucerError
-from perducer_core.pretrained import revision
-from perducer_core.seeds import derive_seed
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import derive_seed
+from perducer_core.graph.documents import Document
+from perducer_core.graph.trajectory import SKIP, Event
+from perducer_core.runtime.pretrained import revision
+
+_BATCH = 64
+_LENGTH = 20**0.5  # so that a dot product is 20 times the cosine, the scale that Sentence-BERT trains at
+
+
+class TextEncoder(nn.Module):
+    """DPR's vector is its first token's. Any other model's is the mean over tokens, as in Sentence-BERT.
+
+    Those models are trained on cosines, so their lengths mean nothing, and are made equal.
+    """
+
+    def __init__(self, model: str, *, tokens: int) -> None:
+        super().__init__()
+        config = load_config(model)
+        if config.is_encoder_decoder:
+            raise PerDucerError(f"{model} is a seq2seq model. Give the selector an encoder, such as DPR.")
+        self._is_dpr = config.model_type == "dpr"
+        # AutoModel takes every DPR checkpoint for a question encoder, whose weights have other names.
+        for_contexts = "DPRContextEncoder" in (config.architectures or ())
+        self.network, self.tokenizer = load(model, "DPRContextEncoder" if for_contexts else "AutoModel")
+        if getattr(self.network, "pooler", None) is not None:
+            self.network.pooler = None  # It is unused, and random where a checkpoint lacks it.
+        self.width: int = (self._is_dpr and config.projection_dim) or config.hidden_size
+        self.tokens = min(tokens, config.max_position_embeddings)
+
+    def forward(self, texts: Sequence[str]) -> Tensor:
+        """[texts, width]"""
+        batch = tokenize(self.tokenizer, list(texts), limit=self.tokens)
+        output = self.network(**batch)
+        if self._is_dpr:
+            return output.pooler_output
+        mask = batch["attention_mask"][..., None]
+        return _LENGTH * nn.functional.normalize((output.last_hidden_state * mask).sum(dim=1), dim=-1)
+
+    @torch.no_grad()
+    def vectors(self, texts: Iterable[str]) -> dict[str, Tensor]:
+        """Each distinct text's [width], on the CPU."""
+        ordered = sorted(set(texts), key=lambda text: (len(text), text))
+        found: dict[str, Tensor] = {}
+        for start in tqdm(range(0, len(ordered), _BATCH), desc="selecting", delay=2, leave=None):
+            batch = ordered[start : start + _BATCH]
+            found.update(zip(batch, self(batch).cpu(), strict=True))
+        return found
+
+    def count_cut(self, texts: Iterable[str]) -> int:
+        return sum(len(self.tokenizer.encode(text, verbose=False)) > self.tokens for text in texts)
+
+
+_OPENING_WORDS = 20
+
+
+class User(NamedTuple):
+    """A reader whose one interest is known, because their history was chosen for it."""
+
+    phrase: str
+    titles: list[str]
+
+
+def title_of(document: Document) -> str:
+    return document.title or " ".join(document.body.split()[:_OPENING_WORDS])
+
+
+def read_titles(history: Sequence[Event], documents: Mapping[str, Document]) -> list[str]:
+    """One for each article that was opened, in the reader's own words if there are any.
+
+    The newest comes first, so that a token limit drops the oldest.
+    """
+    opened = [event for event in history if event.action != SKIP]
+    own = {event.doc_id: event.summary for event in opened if not event.surrogate and event.summary}
+    articles = dict.fromkeys(event.doc_id for event in reversed(opened))
+    return [own.get(doc_id) or title_of(documents[doc_id]) for doc_id in articles]
+
+
+def shared_phrases(
+    articles: Iterable[tuple[str, Sequence[str]]], *, min_articles: int
+) -> dict[str, list[str]]:
+    """From each article's (title, phrases), the titles of every phrase that enough articles have."""
+    titles = defaultdict(list)
+    for title, phrases in articles:
+        for phrase in phrases:
+            titles[phrase].append(title)
+    return {phrase: each for phrase, each in sorted(titles.items()) if len(each) >= min_articles}
+
+
+def synthetic_users(
+    shared: Mapping[str, Sequence[str]], options: SelectorOptions, rng: np.random.Generator, *, count: int
+) -> list[User]:
+    """Each has a phrase, drawn by the logarithm of its number of articles, and some of their titles."""
+    if not shared:
+        return []
+    phrases, weights = list(shared), np.log([len(titles) for titles in shared.values()])
+    users = []
+    for index in rng.choice(len(phrases), count, p=weights / weights.sum()):
+        titles = shared[phrases[index]]
+        length = min(len(titles), int(rng.integers(options.min_titles, options.max_titles + 1)))
+        users.append(
+            User(phrases[index], [titles[each] for each in rng.choice(len(titles), length, replace=False)])
+        )
+    return users
+
 
 _SCALE = math.exp(0.07)  # of the dot products, as in the authors' code
 _VALIDATE_ONE_IN = 10
@@ -67,11 +171,11 @@ class Selector(nn.Module):
 
 
 def train_selector(
-    study: Study, selector: Selector, shared: Mapping[str, Sequence[str]]
+    fold_data: FoldData, selector: Selector, shared: Mapping[str, Sequence[str]]
 ) -> list[tuple[float, float]]:
     """On synthetic users of the `shared` phrases. A tenth of the phrases only validate."""
     options = selector.options
-    rng = np.random.default_rng(derive_seed(study.settings.seed, "signature/users"))
+    rng = np.random.default_rng(derive_seed(fold_data.settings.seed, "signature/users"))
     phrases = list(shared)
     shuffled = [phrases[index] for index in rng.permutation(len(phrases))]
     held_out = len(phrases) // _VALIDATE_ONE_IN
@@ -86,7 +190,7 @@ def train_selector(
     validation = pairs(shuffled[:held_out], options.users // _VALIDATE_ONE_IN)
     revisions = [revision(options.phrase_model), revision(options.history_model)]
     return fit(
-        study,
+        fold_data,
         "signature/selector",
         selector,
         selector.loss,

@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from perducer_core.baselines.learner import Regime
-from perducer_core.settings import Section
+from perducer_core.core.settings import Section, TrainConfig
 
 Tokens = Annotated[int, Field(ge=3)]  # with the two that frame a text
 
@@ -19,7 +18,7 @@ class SelectorOptions(Section):
     min_articles: PositiveInt  # that must share a phrase for it to be a synthetic user's interest
     min_titles: PositiveInt  # in a synthetic history, if the phrase has that many
     max_titles: PositiveInt
-    training: Regime
+    training: TrainConfig
 
     @model_validator(mode="after")
     def _can_make_users(self) -> Self:
@@ -36,7 +35,7 @@ class GeneratorOptions(Section):
     frozen_layers: Annotated[int, Field(ge=0)] | None
     training_phrases: Literal["all", "one"]  # of those in the target
     beams: PositiveInt
-    training: Regime
+    training: TrainConfig
 
 
 class Options(Section):

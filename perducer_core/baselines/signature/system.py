@@ -1,24 +1,27 @@
 """Signature-Phrase: select the article's phrases that suit a history, and write a headline around them."""
 
+import random
 from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from perducer_core.baselines.bart import Bart
+from perducer_core.baselines.fitting import fit
+from perducer_core.baselines.fold import FoldData, Predictions
 from perducer_core.baselines.options import read_options, size_of
-from perducer_core.baselines.signature.candidates import (
-    READ_WORDS,
-    GeneratedPhrases,
-    NounPhrases,
-    PhraseFinder,
+from perducer_core.baselines.signature.phrases import READ_WORDS, GeneratedPhrases, NounPhrases, PhraseFinder
+from perducer_core.baselines.signature.selector import (
+    Selector,
+    read_titles,
+    shared_phrases,
+    title_of,
+    train_selector,
 )
-from perducer_core.baselines.signature.generator import load_generator, source, train_generator
-from perducer_core.baselines.signature.histories import read_titles, shared_phrases, title_of
-from perducer_core.baselines.signature.selector import Selector, train_selector
-from perducer_core.baselines.signature.settings import Options, preset
-from perducer_core.baselines.study import Outcome, Study
-from perducer_core.errors import PerDucerError
+from perducer_core.baselines.signature.settings import GeneratorOptions, Options, preset
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import derive_seed
+from perducer_core.core.settings import Entry
 from perducer_core.graph.queries import Query
-from perducer_core.settings import Entry
 from perducer_core.summarizers.coverage import cue_words
 from perducer_core.summarizers.load import decoding_of
 from perducer_core.text.words import words
@@ -29,36 +32,36 @@ class _Choice(NamedTuple):
     ranking: list[str]  # all of the article's phrases
 
 
-def run(study: Study, entry: Entry) -> Outcome:
-    settings, holistic = study.settings, (entry.model_extra or {}).get("selection") == "holistic"
+def run(fold_data: FoldData, entry: Entry) -> Predictions:
+    settings, holistic = fold_data.settings, (entry.model_extra or {}).get("selection") == "holistic"
     options = read_options(Options, entry, preset(size_of(entry, settings), holistic=holistic))
     # All models load before any trains, so that a wrong name costs no wait.
     finder: PhraseFinder = (
         GeneratedPhrases(options.keyphrase_model, seed=settings.seed)
         if options.keyphrase_model
-        else NounPhrases(study.task.language)
+        else NounPhrases(fold_data.task.language)
     )
     selector, generator = (
         Selector(options.selector, holistic=holistic),
-        load_generator(study, options.generator),
+        load_generator(fold_data, options.generator),
     )
 
-    shared = _shared(study, finder, min_articles=options.selector.min_articles, key=entry.key)
-    train_selector(study, selector, shared)
-    train_generator(study, generator, finder, options.generator)
+    shared = _shared(fold_data, finder, min_articles=options.selector.min_articles, key=entry.key)
+    train_selector(fold_data, selector, shared)
+    train_generator(fold_data, generator, finder, options.generator)
 
-    choices = _choose(study, study.queries, finder, selector)
+    choices = _choose(fold_data, fold_data.queries, finder, selector)
     cues = {query_id: each.ranking[: options.k] for query_id, each in choices.items()}
-    sources = [source(cues[query.query_id], study.source(query.doc_id)) for query in study.queries]
-    replies = generator.write(sources, decoding_of(settings, study.task), beams=options.generator.beams)
+    sources = [source(cues[query.query_id], fold_data.source(query.doc_id)) for query in fold_data.queries]
+    replies = generator.write(sources, decoding_of(settings, fold_data.task), beams=options.generator.beams)
 
-    validated = _choose(study, study.validation, finder, selector)
-    references = [study.validation_references[query_id] for query_id in validated]
+    validated = _choose(fold_data, fold_data.validation, finder, selector)
+    references = [fold_data.validation_references[query_id] for query_id in validated]
     rankings = [each.ranking for each in validated.values()]
-    return Outcome(
+    return Predictions(
         dict(zip(cues, replies, strict=True)),
         cues=cues,
-        figures=hit_rates(rankings, references, k=options.k, language=study.task.language),
+        figures=hit_rates(rankings, references, k=options.k, language=fold_data.task.language),
         notes=[
             *_stand_ins(options),
             f"The selector's synthetic users draw on {len(shared)} phrases that "
@@ -85,8 +88,10 @@ def hit_rates(
     }
 
 
-def _shared(study: Study, finder: PhraseFinder, *, min_articles: int, key: str) -> dict[str, list[str]]:
-    articles = [study.documents[doc_id] for doc_id in study.training_articles]
+def _shared(
+    fold_data: FoldData, finder: PhraseFinder, *, min_articles: int, key: str
+) -> dict[str, list[str]]:
+    articles = [fold_data.documents[doc_id] for doc_id in fold_data.training_articles]
     found = finder.find((each.body for each in articles), articles=True)
     shared = shared_phrases(
         ((title_of(each), found[each.body]) for each in articles), min_articles=min_articles
@@ -100,11 +105,11 @@ def _shared(study: Study, finder: PhraseFinder, *, min_articles: int, key: str) 
 
 
 def _choose(
-    study: Study, queries: Sequence[Query], finder: PhraseFinder, selector: Selector
+    fold_data: FoldData, queries: Sequence[Query], finder: PhraseFinder, selector: Selector
 ) -> dict[int, _Choice]:
-    bodies = [study.documents[query.doc_id].body for query in queries]
+    bodies = [fold_data.documents[query.doc_id].body for query in queries]
     found = finder.find(bodies, articles=True)
-    histories = [read_titles(query.history, study.documents) for query in queries]
+    histories = [read_titles(query.history, fold_data.documents) for query in queries]
     rankings = selector.rank([found[body] for body in bodies], histories)
     return {
         query.query_id: _Choice(titles, ranking)
@@ -142,3 +147,57 @@ def _shortfalls(choices: Sequence[_Choice], selector: Selector, *, cut_sources: 
         "had an article too long for the generator, which read its start": cut_sources,
     }
     return [f"Of {len(choices)} queries, {count} {fate}." for fate, count in counts.items() if count]
+
+
+def source(phrases: Sequence[str], body: str) -> str:
+    """The phrases come first, so that a token limit cuts only the article."""
+    return f"{'; '.join(phrases)} | {body}"
+
+
+def load_generator(fold_data: FoldData, options: GeneratorOptions) -> Bart:
+    return Bart(
+        options.model,
+        source_tokens=options.source_tokens,
+        target_tokens=fold_data.task.max_new_tokens + 2,
+        frozen_layers=options.frozen_layers,
+    )
+
+
+def training_targets(fold_data: FoldData) -> list[tuple[str, str]]:
+    """(doc_id, text). Readers' own headlines join the editors': they show one article under other phrases."""
+    events = (event for trajectory in fold_data.training for event in trajectory.events)
+    own = {(event.doc_id, event.summary) for event in events if event.summary and not event.surrogate}
+    return sorted(own.union(fold_data.general_targets()))
+
+
+def train_generator(
+    fold_data: FoldData, generator: Bart, finder: PhraseFinder, options: GeneratorOptions
+) -> list[tuple[float, float]]:
+    """Each target is asked for by its own phrases."""
+
+    def chosen(phrases: list[str], target: str) -> list[str]:
+        if options.training_phrases == "all" or not phrases:
+            return phrases
+        return [random.Random(derive_seed(fold_data.settings.seed, target)).choice(phrases)]
+
+    def pairs(targets: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        found = finder.find((target for _, target in targets), articles=False)
+        return [
+            (source(chosen(found[target], target), fold_data.source(doc_id)), target)
+            for doc_id, target in targets
+        ]
+
+    training, validation = (
+        pairs(training_targets(fold_data)),
+        pairs(fold_data.general_targets(validation=True)),
+    )
+    return fit(
+        fold_data,
+        "signature/generator",
+        generator,
+        generator.loss,
+        training,
+        validation,
+        options.training,
+        depends_on=[generator.identity, training, validation],
+    )

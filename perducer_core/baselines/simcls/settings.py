@@ -4,8 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, PositiveInt
 
-from perducer_core.baselines.learner import Regime
-from perducer_core.settings import NonNegative, Section
+from perducer_core.core.settings import NonNegative, Section, TrainConfig
 
 
 class Options(Section):
@@ -14,7 +13,7 @@ class Options(Section):
     diversity: Annotated[float, Field(gt=0)]
     margin: NonNegative  # for each place between two candidates
     trained_layers: PositiveInt | None  # the scorer's top ones; None trains all of it
-    training: Regime
+    training: TrainConfig
 
 
 _SHARED = {"scorer": "FacebookAI/roberta-base", "diversity": 1.0, "margin": 0.01}

@@ -15,20 +15,19 @@ import torch
 from torch import Tensor
 
 from perducer_core.baselines.fitting import fit, folder_digest, weights_digest
+from perducer_core.baselines.fold import FoldData, Predictions
 from perducer_core.baselines.options import read_options, size_of
-from perducer_core.baselines.simcls.ranking import best_first, ranking_loss
-from perducer_core.baselines.simcls.scorer import Scorer
+from perducer_core.baselines.simcls.model import Scorer, best_first, ranking_loss
 from perducer_core.baselines.simcls.settings import PRESETS, Options
-from perducer_core.baselines.study import Outcome, Study
-from perducer_core.cache import Cache
-from perducer_core.errors import PerDucerError
-from perducer_core.pretrained import revision
-from perducer_core.seeds import derive_seed, digest
-from perducer_core.settings import FrozenEntry
+from perducer_core.core.cache import Cache
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import derive_seed, digest
+from perducer_core.core.settings import FrozenEntry
+from perducer_core.runtime.pretrained import revision
+from perducer_core.summarizers.backends.vanilla import Proposal, VanillaSummarizer
 from perducer_core.summarizers.base import Reply, Request
 from perducer_core.summarizers.load import decoding_of
 from perducer_core.summarizers.systems import Rankings, cued_requests
-from perducer_core.summarizers.vanilla import Proposal, VanillaSummarizer
 
 _CHOICES_PER_CHUNK = 16
 
@@ -41,19 +40,19 @@ class Example(NamedTuple):
     candidates: list[str]  # best first
 
 
-def run(study: Study, entry: FrozenEntry, rankings: Rankings) -> Outcome:
-    settings = study.settings
+def run(fold_data: FoldData, entry: FrozenEntry, rankings: Rankings) -> Predictions:
+    settings = fold_data.settings
     options = read_options(Options, entry, PRESETS[size_of(entry, settings)])
-    summarizer = _summarizer(study, entry)
+    summarizer = _summarizer(fold_data, entry)
     propose = partial(summarizer.candidates, count=options.candidates, diversity=options.diversity)
     scorer = Scorer(options.scorer, trained_layers=options.trained_layers)
-    trained_on = _train(scorer, study, propose, options)
+    trained_on = _train(scorer, fold_data, propose, options)
 
-    requests = cued_requests(study.documents, study.queries, rankings, k=settings.k)
+    requests = cued_requests(fold_data.documents, fold_data.queries, rankings, k=settings.k)
     proposals = propose(requests)
-    ids = [query.query_id for query in study.queries]
+    ids = [query.query_id for query in fold_data.queries]
     part = "all its layers" if options.trained_layers is None else f"its top {len(scorer.upper)} layers"
-    return Outcome(
+    return Predictions(
         dict(zip(ids, _choose(scorer, proposals, model=options.scorer), strict=True)),
         cues={query_id: request.cues for query_id, request in zip(ids, requests, strict=True)},
         notes=[
@@ -65,37 +64,39 @@ def run(study: Study, entry: FrozenEntry, rankings: Rankings) -> Outcome:
     )
 
 
-def _summarizer(study: Study, entry: FrozenEntry) -> VanillaSummarizer:
-    chosen = study.settings.summarizer_of(entry)
+def _summarizer(fold_data: FoldData, entry: FrozenEntry) -> VanillaSummarizer:
+    chosen = fold_data.settings.summarizer_of(entry)
     if chosen.backend != "vanilla":
         raise PerDucerError(
             f"params.yaml: {entry.key}.summarizer has the {chosen.backend} backend, and SimCLS needs a "
             "vanilla one. Name an entry of `summarizers` with `backend: vanilla`, such as bart_cnn."
         )
-    return VanillaSummarizer(chosen, decoding_of(study.settings, study.task))
+    return VanillaSummarizer(chosen, decoding_of(fold_data.settings, fold_data.task))
 
 
-def _train(scorer: Scorer, study: Study, propose: Propose, options: Options) -> int:
+def _train(scorer: Scorer, fold_data: FoldData, propose: Propose, options: Options) -> int:
     """Returns the number of training examples."""
-    regime = options.training
-    training = _examples(study, study.general_targets(), propose, most=regime.max_examples)
-    validation = _examples(study, study.general_targets(validation=True), propose, most=regime.max_validation)
+    train_config = options.training
+    training = _examples(fold_data, fold_data.general_targets(), propose, most=train_config.max_examples)
+    validation = _examples(
+        fold_data, fold_data.general_targets(validation=True), propose, most=train_config.max_validation
+    )
 
     def loss(examples: Sequence[Example]) -> Tensor:
         scores = (scorer(each.source, [each.reference, *each.candidates]) for each in examples)
         return torch.stack([ranking_loss(each[1:], each[0], margin=options.margin) for each in scores]).mean()
 
     identity = options.margin, digest(training, validation)
-    fit(study, "simcls/scorer", scorer, loss, training, validation, regime, depends_on=identity)
+    fit(fold_data, "simcls/scorer", scorer, loss, training, validation, train_config, depends_on=identity)
     return len(training)
 
 
 def _examples(
-    study: Study, targets: Sequence[tuple[str, str]], propose: Propose, *, most: int | None
+    fold_data: FoldData, targets: Sequence[tuple[str, str]], propose: Propose, *, most: int | None
 ) -> list[Example]:
     """The sample is drawn here, and not left to `fit`, because candidates are slow to write."""
-    targets = sorted(targets, key=lambda target: derive_seed(study.settings.seed, *target))[:most]
-    documents = (study.documents[doc_id] for doc_id, _ in targets)
+    targets = sorted(targets, key=lambda target: derive_seed(fold_data.settings.seed, *target))[:most]
+    documents = (fold_data.documents[doc_id] for doc_id, _ in targets)
     proposals = propose([Request(document.title, document.body, ()) for document in documents])
     return [
         Example(proposal.source, reference, best_first(proposal.texts, reference))

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from perducer_core.baselines.fitting import fit
-from perducer_core.baselines.gtp.customizer import Customizer, Source
-from perducer_core.baselines.learner import Regime
+from perducer_core.baselines.gtp.model import Customizer, Source
+from perducer_core.core.settings import TrainConfig
 
 TEXT = "The council shut the bridge."
 READERS = [Source(TEXT, code) for code in torch.eye(4)[:2]]
@@ -21,23 +21,23 @@ def masked_loss(customizer):
     return customizer.masked_user_loss(READERS * 10)
 
 
-def train(study, customizer, loss, examples, *, rate):
-    regime = Regime(epochs=40, batch_size=len(examples), learning_rate=rate)
-    fit(study, "gtp/test", customizer, loss, examples, [], regime, depends_on=None, keep=False)
+def train(fold_data, customizer, loss, examples, *, rate):
+    train_config = TrainConfig(epochs=40, batch_size=len(examples), learning_rate=rate)
+    fit(fold_data, "gtp/test", customizer, loss, examples, [], train_config, depends_on=None, keep=False)
 
 
-def test_after_pretraining_the_code_chooses_the_text(customizer, study):
+def test_after_pretraining_the_code_chooses_the_text(customizer, fold_data):
     before = customizer.loss(PAIRS).item()
-    train(study, customizer, customizer.pretraining_loss, PAIRS, rate=0.007)
+    train(fold_data, customizer, customizer.pretraining_loss, PAIRS, rate=0.007)
     assert customizer.loss(PAIRS).item() < before / 4
     assert customizer.head.weight.any()
     replies = customizer.generate(READERS, max_new_tokens=8, beams=2)
     assert [each.text for each in replies] == ["money", "health"]
 
 
-def test_the_masked_user_loss_falls(customizer, study):
+def test_the_masked_user_loss_falls(customizer, fold_data):
     before = masked_loss(customizer).item()
-    train(study, customizer, customizer.masked_user_loss, READERS * 4, rate=0.002)
+    train(fold_data, customizer, customizer.masked_user_loss, READERS * 4, rate=0.002)
     assert masked_loss(customizer).item() < 0.7 * before
 
 

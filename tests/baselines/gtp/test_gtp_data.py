@@ -5,10 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from perducer_core.baselines.gtp.boosting import boosted
-from perducer_core.baselines.gtp.examples import Example, general_examples, pseudo_history, written_examples
-from perducer_core.baselines.gtp.protocols import inter_user, intra_user, own_summaries, pooled_summaries
-from perducer_core.baselines.gtp.sampling import Sampler
+from perducer_core.baselines.gtp.data import (
+    Example,
+    Sampler,
+    general_examples,
+    inter_user,
+    intra_user,
+    own_summaries,
+    pooled_summaries,
+    pseudo_history,
+    written_examples,
+)
+from perducer_core.baselines.gtp.inputs import boosted
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory
@@ -29,10 +37,10 @@ def authors(examples):
 
 
 @pytest.fixture
-def letters(study):
+def letters(fold_data):
     """Articles named by letters, of which v (validation) and t (test) are held out."""
     documents = {name: Document(f"title {name}", f"body {name}") for name in "abcdefvt"}
-    return replace(study, documents=documents, held_out=frozenset("vt"))
+    return replace(fold_data, documents=documents, held_out=frozenset("vt"))
 
 
 def test_boosting_keeps_the_three_best_sentences_in_the_articles_order():
@@ -78,13 +86,13 @@ def test_pens_sh_has_one_example_an_article_and_pens_one_a_click(letters):
         Trajectory(0, "x", (*clicks("ab"), Event(SKIP, "d"), *clicks("c"))),
         Trajectory(0, "y", clicks("bc")),
     ]
-    study = replace(letters, training=training)
-    assert general_examples(study, shared=True, most=None) == [
+    fold_data = replace(letters, training=training)
+    assert general_examples(fold_data, shared=True, most=None) == [
         ("a", [], "title a"),
         ("b", ["a"], "title b"),
         ("c", ["a", "b"], "title c"),
     ]
-    rows = general_examples(study, shared=False, most=None)
+    rows = general_examples(fold_data, shared=False, most=None)
     assert [(each.doc_id, "".join(each.history)) for each in rows] == [
         ("a", ""),
         ("b", "a"),
@@ -92,14 +100,16 @@ def test_pens_sh_has_one_example_an_article_and_pens_one_a_click(letters):
         ("c", "ab"),
         ("c", "b"),
     ]
-    sample = general_examples(study, shared=False, most=3)
+    sample = general_examples(fold_data, shared=False, most=3)
     assert len(sample) == 3 and all(each in rows for each in sample)
 
 
 def test_validation_histories_lose_the_test_articles(letters):
     query = Query(0, 0, "x", "v", clicks("atb"))
-    study = replace(letters, validation=[query], validation_references={0: "mine"})
-    assert general_examples(study, shared=True, most=None, validation=True) == [("v", ["a", "b"], "title v")]
+    fold_data = replace(letters, validation=[query], validation_references={0: "mine"})
+    assert general_examples(fold_data, shared=True, most=None, validation=True) == [
+        ("v", ["a", "b"], "title v")
+    ]
 
 
 def test_only_a_readers_own_words_on_articles_that_are_not_held_out_are_examples():
@@ -146,13 +156,13 @@ def test_intra_user_learns_from_what_preceded_all_of_a_readers_queries(letters):
         Query(2, 0, "y", "t", wrote("y", "a")),
         Query(3, 0, "z", "t", clicks("a")),
     ]
-    study = replace(letters, queries=queries)
-    x, y, z = intra_user(study, own_summaries(study), RANDOM, shots=80)
+    fold_data = replace(letters, queries=queries)
+    x, y, z = intra_user(fold_data, own_summaries(fold_data), RANDOM, shots=80)
     assert (len(x.training), len(x.validation), x.queries) == (4, 1, queries[:2])
     assert sorted(each.target for each in x.training + x.validation) == [f"x on {each}" for each in "abcde"]
     assert y == ([("a", [], "y on a")], [], [queries[2]])
     assert z == ([], [], [queries[3]])
-    assert len(intra_user(study, own_summaries(study), RANDOM, shots=2)[0].training) == 2
+    assert len(intra_user(fold_data, own_summaries(fold_data), RANDOM, shots=2)[0].training) == 2
 
 
 def test_intra_user_may_learn_from_another_readers_query_but_never_its_own(letters):
@@ -168,13 +178,13 @@ def test_intra_user_may_learn_from_another_readers_query_but_never_its_own(lette
 def test_inter_user_serves_no_reader_from_a_model_that_saw_their_summaries(letters, as_pens):
     events = {f"u{number}": wrote(f"u{number}", "abct") for number in range(8)}
     training = [Trajectory(0, reader, each[:3]) for reader, each in events.items()]
-    study = replace(
+    fold_data = replace(
         letters,
         training=[Trajectory(0, "clicker", clicks("ab"))] if as_pens else training,
         histories=events if as_pens else {"outsider": wrote("outsider", "a")},
         queries=[Query(number, 0, reader, "t", ()) for number, reader in enumerate([*events, "new"])],
     )
-    lessons = inter_user(study, pooled_summaries(study), RANDOM, shots=2, groups=2)
+    lessons = inter_user(fold_data, pooled_summaries(fold_data), RANDOM, shots=2, groups=2)
     assert sorted(query.query_id for each in lessons for query in each.queries) == list(range(9))
     for training, validation, queries in lessons:
         served = {query.user_id for query in queries} - {"new"}

@@ -9,15 +9,16 @@ import pytest
 import torch
 
 from perducer_core.baselines import fitting
-from perducer_core.baselines.gtp import generator, training
+from perducer_core.baselines.gtp import model as generator
+from perducer_core.baselines.gtp import train as training
 from perducer_core.baselines.gtp.settings import options_of
 from perducer_core.baselines.gtp.system import run
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import TrainedEntry
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK, Event, Trajectory, only_clicks
-from perducer_core.settings import TrainedEntry
 
-REGIME = {
+TRAIN_CONFIG = {
     "epochs": 2,
     "batch_size": 4,
     "learning_rate": 0.01,
@@ -36,23 +37,23 @@ class Phase(NamedTuple):
 
 
 @pytest.fixture(scope="module")
-def small(study):
+def small(fold_data):
     """Short histories, each of which opens with a click on a further test article."""
 
     def shortened(query):
         written = [event for event in query.history if event.summary]
         return replace(query, history=(Event(CLICK, "further"), *written[:3]))
 
-    shown = {"doc_id": sorted(study.held_out)[:2], "outcome": ["click", "skip"], "popularity": [1, 2]}
-    slate = {"split": "test", "slate": 0, "user_id": study.queries[0].user_id, "history_length": 5}
+    shown = {"doc_id": sorted(fold_data.held_out)[:2], "outcome": ["click", "skip"], "popularity": [1, 2]}
+    slate = {"split": "test", "slate": 0, "user_id": fold_data.queries[0].user_id, "history_length": 5}
     return replace(
-        study,
-        task=study.task.model_copy(update={"max_new_tokens": 4}),
-        documents={**study.documents, "further": Document("Further news", "There is more.")},
-        held_out=study.held_out | {"further"},
-        training=[each.with_events(each.events[:40]) for each in study.training],
-        validation=list(map(shortened, study.validation)),
-        queries=list(map(shortened, study.queries[:2])),
+        fold_data,
+        task=fold_data.task.model_copy(update={"max_new_tokens": 4}),
+        documents={**fold_data.documents, "further": Document("Further news", "There is more.")},
+        held_out=fold_data.held_out | {"further"},
+        training=[each.with_events(each.events[:40]) for each in fold_data.training],
+        validation=list(map(shortened, fold_data.validation)),
+        queries=list(map(shortened, fold_data.queries[:2])),
         slates=pl.DataFrame(shown | slate),
     )
 
@@ -67,12 +68,12 @@ def gtp(small, tiny_bart, shared_cache, monkeypatch):
     """Run GTP, and give its outcome and what each phase was trained on. Runs share what they have stored."""
     monkeypatch.setenv("PERDUCER_CACHE", str(shared_cache))
 
-    def watched(study=small, *, recommender={}, **changes):  # noqa: B006
+    def watched(fold_data=small, *, recommender={}, **changes):  # noqa: B006
         phases = defaultdict(list)
 
-        def fit(study, name, module, loss, examples, *others, **options):
+        def fit(fold_data, name, module, loss, examples, *others, **options):
             before = fitting.weights_digest(module)
-            losses = fitting.fit(study, name, module, loss, examples, *others, **options)
+            losses = fitting.fit(fold_data, name, module, loss, examples, *others, **options)
             phase = Phase(loss.__name__, examples, before, fitting.weights_digest(module), losses)
             phases[name.removeprefix("gtp/")].append(phase)
 
@@ -85,9 +86,9 @@ def gtp(small, tiny_bart, shared_cache, monkeypatch):
             "draft_tokens": 24,
             "beams": 1,
             "shots": 2,
-            "recommender": {"model": tiny_bart, "body_tokens": 0, "training": REGIME} | recommender,
-        } | dict.fromkeys(["generator", "pretraining", "finetuning"], REGIME)
-        return run(study, TrainedEntry(key="trained.gtp", method="gtp", **tiny | changes)), phases
+            "recommender": {"model": tiny_bart, "body_tokens": 0, "training": TRAIN_CONFIG} | recommender,
+        } | dict.fromkeys(["generator", "pretraining", "finetuning"], TRAIN_CONFIG)
+        return run(fold_data, TrainedEntry(key="trained.gtp", method="gtp", **tiny | changes)), phases
 
     return watched
 
@@ -130,8 +131,8 @@ def test_held_out_text_changes_no_weight_and_a_querys_title_no_input(gtp, small,
     def run_with(documents):
         written.clear()
         monkeypatch.setattr(training, "folder_digest", lambda _: len(runs))  # Nothing stored is read.
-        study = replace(small, documents={**small.documents, **documents}, queries=small.queries[:1])
-        outcome, phases = gtp(study, protocol="intra_user")
+        fold_data = replace(small, documents={**small.documents, **documents}, queries=small.queries[:1])
+        outcome, phases = gtp(fold_data, protocol="intra_user")
         assert len(phases) == 3
         runs.append(([phase.after for [phase] in phases.values()], written.copy(), texts(outcome.replies)))
 
@@ -163,9 +164,9 @@ def test_intra_user_starts_each_reader_afresh_and_resumes_without_training(gtp, 
 
 def test_a_reader_who_wrote_nothing_gets_the_zero_shot_reply(gtp, small):
     first = small.queries[0]
-    study = replace(small, queries=[replace(first, user_id="new", history=()), small.queries[1]])
-    outcome, _ = gtp(study, protocol="intra_user")
-    assert outcome.replies[first.query_id] == gtp(study)[0].replies[first.query_id]
+    fold_data = replace(small, queries=[replace(first, user_id="new", history=()), small.queries[1]])
+    outcome, _ = gtp(fold_data, protocol="intra_user")
+    assert outcome.replies[first.query_id] == gtp(fold_data)[0].replies[first.query_id]
     assert any(note.startswith("1 of 2 queries get GTP without fine-tuning") for note in outcome.notes)
 
 
@@ -202,8 +203,8 @@ def test_without_self_boosting_the_draft_stands_alone(gtp, small):
 def test_pens_rows_repeat_an_article_with_other_codes(gtp, small):
     both = [Event(CLICK, doc_id) for doc_id in small.training_articles[:2]]
     training = [Trajectory(0, "x", tuple(both)), Trajectory(0, "y", tuple(both[::-1]))]
-    study, plain = replace(small, training=training), {"trained": False}
-    rows, shared = (gtp(study, pretrain_on=each, recommender=plain)[1] for each in ("pens", "pens_sh"))
+    fold_data, plain = replace(small, training=training), {"trained": False}
+    rows, shared = (gtp(fold_data, pretrain_on=each, recommender=plain)[1] for each in ("pens", "pens_sh"))
     assert [each.text for each in sources(rows)] == [each.text for each in sources(shared) for _ in "xy"]
     # A reader's first click has no history, and so the code of an unknown reader.
     assert codes(rows).norm(dim=1).tolist() == pytest.approx([0, 1, 1, 0])
@@ -241,14 +242,14 @@ def test_paragraphs_are_learnt_from_readers_summaries_with_the_title_in_view(gtp
 
 @pytest.mark.parametrize("protocol", ["intra_user", "inter_user"])
 def test_few_shot_refuses_a_log_of_clicks_before_loading_a_model(gtp, small, protocol):
-    study = replace(
+    fold_data = replace(
         small,
         training=[each.with_events(only_clicks(each.events)) for each in small.training],
         histories={},
         queries=[replace(each, history=tuple(only_clicks(each.history))) for each in small.queries],
     )
     with pytest.raises(PerDucerError, match=f"trained.gtp.protocol: {protocol} .* Use zero_shot"):
-        gtp(study, protocol=protocol, model="never read")
+        gtp(fold_data, protocol=protocol, model="never read")
 
 
 def test_zero_shot_without_pretraining_is_refused(gtp):
@@ -257,6 +258,6 @@ def test_zero_shot_without_pretraining_is_refused(gtp):
 
 
 @pytest.mark.parametrize(("protocol", "shots", "rate"), [("intra_user", 80, 1e-6), ("inter_user", 200, 6e-6)])
-def test_each_protocol_has_the_papers_fine_tuning(study, protocol, shots, rate):
-    options = options_of(TrainedEntry(method="gtp", size="paper", protocol=protocol), study.settings)
+def test_each_protocol_has_the_papers_fine_tuning(fold_data, protocol, shots, rate):
+    options = options_of(TrainedEntry(method="gtp", size="paper", protocol=protocol), fold_data.settings)
     assert (options.shots, options.finetuning.learning_rate) == (shots, rate)

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from perducer_core.baselines.pens.network import PointerGenerator
+from perducer_core.baselines.pens.model import PointerGenerator
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from itertools import pairwise, product
 import pytest
 import torch
 
-from perducer_core.baselines.pens.decoding import sample, search
+from perducer_core.baselines.pens.model import sample, search
 from perducer_core.baselines.recommenders.vocabulary import END, PAD, START, UNKNOWN
 
 BODIES = torch.tensor([[4, 10, 5, 11, 10], [6, 10, 7, PAD, PAD]])

@@ -1,9 +1,8 @@
 import pytest
 import torch
 
-from perducer_core.baselines.pens.decoding import Rollout, sample
-from perducer_core.baselines.pens.network import live_steps
-from perducer_core.baselines.pens.reinforcement import ActorCritic
+from perducer_core.baselines.pens.model import Rollout, live_steps, sample
+from perducer_core.baselines.pens.train import ActorCritic
 from perducer_core.baselines.recommenders.vocabulary import END
 
 BODIES, USERS = torch.tensor([[4, 10, 5, 11]] * 32), torch.ones(32, 3)

@@ -5,8 +5,8 @@ import torch
 from rouge_score.rouge_scorer import RougeScorer
 
 from perducer_core.baselines.pens import rewards
-from perducer_core.baselines.pens.language_model import LanguageModel
-from perducer_core.text.overlap import Tokens
+from perducer_core.baselines.pens.rewards import LanguageModel
+from perducer_core.metrics.overlap import Tokens
 
 CLAUSES = ["the bus fares will rise", "the new bus is quiet", "fares rise in may", "it rained", "the bus"]
 

@@ -9,19 +9,17 @@ import torch
 from perducer_core.baselines.fitting import weights_digest
 from perducer_core.baselines.options import read_options
 from perducer_core.baselines.pens import rewards
-from perducer_core.baselines.pens.article import padded
-from perducer_core.baselines.pens.examples import Example, pretraining_examples, visits
-from perducer_core.baselines.pens.language_model import LanguageModel
-from perducer_core.baselines.pens.reinforcement import earnings
+from perducer_core.baselines.pens.data import Example, padded, pretraining_examples, visits
+from perducer_core.baselines.pens.rewards import LanguageModel
 from perducer_core.baselines.pens.settings import PRESETS, PensOptions
-from perducer_core.baselines.pens.system import run, train
-from perducer_core.baselines.pens.writing import write
+from perducer_core.baselines.pens.system import run, train, write
+from perducer_core.baselines.pens.train import earnings
 from perducer_core.baselines.recommenders.vocabulary import END, tokens
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import TrainedEntry
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory
-from perducer_core.settings import TrainedEntry
-from perducer_core.text.overlap import Tokens
+from perducer_core.metrics.overlap import Tokens
 from perducer_core.text.words import words
 
 
@@ -46,8 +44,8 @@ def entry(tmp_path_factory, tiny_gpt2):
     return make
 
 
-def trained(study, entry):
-    return train(study, read_options(PensOptions, entry, PRESETS["quick"]))[:2]
+def trained(fold_data, entry):
+    return train(fold_data, read_options(PensOptions, entry, PRESETS["quick"]))[:2]
 
 
 def texts(replies):
@@ -55,18 +53,18 @@ def texts(replies):
 
 
 @pytest.mark.parametrize(("encoder", "injection"), [("nrms", 1), ("naml", 2), ("ebnr", 1)])
-def test_every_query_gets_a_headline_with_the_recommenders_figures(study, entry, encoder, injection):
+def test_every_query_gets_a_headline_with_the_recommenders_figures(fold_data, entry, encoder, injection):
     shown = pl.DataFrame(
-        {"doc_id": study.training_articles[:2], "outcome": ["click", "skip"], "popularity": 1}
+        {"doc_id": fold_data.training_articles[:2], "outcome": ["click", "skip"], "popularity": 1}
     )
-    reader = pl.lit(study.queries[0].user_id)
+    reader = pl.lit(fold_data.queries[0].user_id)
     slates = shown.with_columns(
-        slate=0, user_id=reader, history_length=5, split=pl.lit(study.settings.evaluate_on)
+        slate=0, user_id=reader, history_length=5, split=pl.lit(fold_data.settings.evaluate_on)
     )
-    study = replace(study, slates=slates)
-    outcome = run(study, entry(encoder, injection=injection))
-    recommender = trained(study, entry(encoder, injection=injection))[1].recommender
-    assert outcome.replies.keys() == {query.query_id for query in study.queries}
+    fold_data = replace(fold_data, slates=slates)
+    outcome = run(fold_data, entry(encoder, injection=injection))
+    recommender = trained(fold_data, entry(encoder, injection=injection))[1].recommender
+    assert outcome.replies.keys() == {query.query_id for query in fold_data.queries}
     assert all(each.text and each.seconds and each.prompt_tokens == 40 for each in outcome.replies.values())
     assert "auc" in outcome.figures
     assert outcome.figures == recommender.figures
@@ -74,17 +72,17 @@ def test_every_query_gets_a_headline_with_the_recommenders_figures(study, entry,
         assert said in " ".join(outcome.notes)
 
 
-def test_a_second_run_reuses_the_first(study, entry):
-    assert run(study, entry()).replies == run(study, entry()).replies  # their seconds too
+def test_a_second_run_reuses_the_first(fold_data, entry):
+    assert run(fold_data, entry()).replies == run(fold_data, entry()).replies  # their seconds too
 
 
-def test_both_stages_change_the_weights_and_the_likelihood_rises(study, entry):
+def test_both_stages_change_the_weights_and_the_likelihood_rises(fold_data, entry):
     idle = {"epochs": 1, "max_examples": 1, "learning_rate": 1e-9}
     (untrained, corpus), (pretrained, _), (reinforced, _) = (
-        trained(study, each)
+        trained(fold_data, each)
         for each in (entry(pretraining=idle, reinforcement=None), entry(reinforcement=None), entry())
     )
-    examples = pretraining_examples(study, own_summaries=True)[1]
+    examples = pretraining_examples(fold_data, own_summaries=True)[1]
     targets = padded(
         [corpus.article(each.doc_id).target(each.summary, max_tokens=8) for each in examples], fill=END
     )
@@ -95,56 +93,66 @@ def test_both_stages_change_the_weights_and_the_likelihood_rises(study, entry):
     assert weights_digest(reinforced) != weights_digest(pretrained)
 
 
-def test_no_test_article_shapes_the_weights(study, entry):
-    tested = study.held_out - {query.doc_id for query in study.validation}
+def test_no_test_article_shapes_the_weights(fold_data, entry):
+    tested = fold_data.held_out - {query.doc_id for query in fold_data.validation}
     seen = tuple(Event(CLICK, doc_id) for doc_id in sorted(tested))
-    study = replace(
-        study, validation=[replace(each, history=each.history + seen) for each in study.validation]
+    fold_data = replace(
+        fold_data, validation=[replace(each, history=each.history + seen) for each in fold_data.validation]
     )
     other = Document("Zebras win the cup", "Zebras won the cup on Monday, the zebras said.", "sports")
     first, second, third = (
-        weights_digest(trained(replace(study, documents=study.documents | changed), entry("naml"))[0])
-        for changed in ({}, dict.fromkeys(tested, other), dict.fromkeys(study.training_articles[:40], other))
+        weights_digest(trained(replace(fold_data, documents=fold_data.documents | changed), entry("naml"))[0])
+        for changed in (
+            {},
+            dict.fromkeys(tested, other),
+            dict.fromkeys(fold_data.training_articles[:40], other),
+        )
     )
     assert first == second != third
 
 
-def test_a_querys_title_never_reaches_its_headline_but_its_body_does(study, entry):
-    query = study.queries[0]
-    study, own = replace(study, queries=[query]), study.documents[query.doc_id]
+def test_a_querys_title_never_reaches_its_headline_but_its_body_does(fold_data, entry):
+    query = fold_data.queries[0]
+    fold_data, own = replace(fold_data, queries=[query]), fold_data.documents[query.doc_id]
     first, retitled, rewritten = (
-        texts(run(replace(study, documents=study.documents | {query.doc_id: each}), entry("naml")).replies)
+        texts(
+            run(
+                replace(fold_data, documents=fold_data.documents | {query.doc_id: each}), entry("naml")
+            ).replies
+        )
         for each in (own, own._replace(title="Zebras win"), own._replace(body="Zebras won. Okapis lost."))
     )
     assert first == retitled != rewritten
 
 
-def test_a_reader_is_known_by_what_they_opened_before(study, entry):
-    _, corpus = trained(study, entry(reinforcement=None))
-    a, b, c, d = study.training_articles[:4]
+def test_a_reader_is_known_by_what_they_opened_before(fold_data, entry):
+    _, corpus = trained(fold_data, entry(reinforcement=None))
+    a, b, c, d = fold_data.training_articles[:4]
     events = (Event(CLICK, a), Event(SKIP, b), Event(CLICK, c), Event(SUMMARIZE, c, "Mine"), Event(CLICK, d))
     users = corpus.inputs([Example(c, events=events, position=3), Example(c)])[1]
-    everyone = [[event.doc_id for event in each.events if event.action != SKIP] for each in study.training]
+    everyone = [
+        [event.doc_id for event in each.events if event.action != SKIP] for each in fold_data.training
+    ]
     everyone = corpus.recommender.user_vectors(everyone)
     torch.testing.assert_close(users[0], corpus.recommender.user_vectors([[a]])[0])
     torch.testing.assert_close(users[1], everyone.mean(0))
 
 
-def test_only_a_readers_own_words_are_learnt_with_their_vector(study):
-    a, b, c = study.training_articles[:3]
+def test_only_a_readers_own_words_are_learnt_with_their_vector(fold_data):
+    a, b, c = fold_data.training_articles[:3]
     events = (Event(SUMMARIZE, a, "Mine"), Event(SKIP, b), Event(SUMMARIZE, c, "Picked", surrogate=True))
-    study = replace(study, training=[Trajectory(0, "reader", events)])
-    editors = [Example(doc_id, study.documents[doc_id].title) for doc_id in (a, b, c)]
-    training, validation = pretraining_examples(study, own_summaries=True)
+    fold_data = replace(fold_data, training=[Trajectory(0, "reader", events)])
+    editors = [Example(doc_id, fold_data.documents[doc_id].title) for doc_id in (a, b, c)]
+    training, validation = pretraining_examples(fold_data, own_summaries=True)
     assert training == [*editors, Example(a, "Mine", events, 0)]
-    assert not {event.doc_id for each in validation for event in each.events or ()} & study.held_out
-    assert pretraining_examples(study, own_summaries=False)[0] == editors
-    assert [each.doc_id for each in visits(study)] == [a, c]
+    assert not {event.doc_id for each in validation for event in each.events or ()} & fold_data.held_out
+    assert pretraining_examples(fold_data, own_summaries=False)[0] == editors
+    assert [each.doc_id for each in visits(fold_data)] == [a, c]
 
 
-def test_a_headline_earns_all_three_rewards(study, entry, tiny_gpt2):
-    _, corpus = trained(study, entry(reinforcement=None))
-    doc_id, judge = study.training_articles[0], LanguageModel(tiny_gpt2)
+def test_a_headline_earns_all_three_rewards(fold_data, entry, tiny_gpt2):
+    _, corpus = trained(fold_data, entry(reinforcement=None))
+    doc_id, judge = fold_data.training_articles[0], LanguageModel(tiny_gpt2)
     article = corpus.article(doc_id)
     body = article.opening
     text = article.text(tokens(body)[:5])
@@ -158,11 +166,13 @@ def test_a_headline_earns_all_three_rewards(study, entry, tiny_gpt2):
     assert earned[5] == pytest.approx(0.1 * (math.tanh(1) + fluent))
 
 
-def test_a_paragraph_has_the_tasks_length_and_a_new_reader_is_served(study, entry):
-    study = replace(study, task=study.task.model_copy(update={"style": "paragraph", "max_new_tokens": 30}))
-    network, corpus = trained(study, entry(reinforcement=None))
+def test_a_paragraph_has_the_tasks_length_and_a_new_reader_is_served(fold_data, entry):
+    fold_data = replace(
+        fold_data, task=fold_data.task.model_copy(update={"style": "paragraph", "max_new_tokens": 30})
+    )
+    network, corpus = trained(fold_data, entry(reinforcement=None))
     network.generate.bias.detach()[END] = -50
-    [reply] = write(network, corpus, [replace(study.queries[0], history=())], beams=1).values()
+    [reply] = write(network, corpus, [replace(fold_data.queries[0], history=())], beams=1).values()
     assert 8 < len(tokens(reply.text)) <= 30
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from perducer_core.baselines.prompting import system
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import FrozenEntry, SummarizerSettings
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event
-from perducer_core.settings import FrozenEntry, SummarizerSettings
 from perducer_core.summarizers.base import Reply, Request
 from perducer_core.summarizers.load import decoding_of, open_summarizer
 
@@ -76,15 +76,15 @@ def model(monkeypatch):
 
 
 @pytest.fixture
-def run(study):
+def run(fold_data):
     def go(
         method, queries=(QUERY,), *, settings=(), task=(), documents=(), folder=PROMPTS, gold=None, **keys
     ):
         served = {"summarizer": "own", "summarizers": {"own": SummarizerSettings(backend="served")}}
         changed = replace(
-            study,
-            settings=study.settings.model_copy(update={"rollout": "fixed", **served} | dict(settings)),
-            task=study.task.model_copy(update=dict(task)),
+            fold_data,
+            settings=fold_data.settings.model_copy(update={"rollout": "fixed", **served} | dict(settings)),
+            task=fold_data.task.model_copy(update=dict(task)),
             documents=DOCUMENTS | dict(documents),
             queries=list(queries),
         )
@@ -257,12 +257,12 @@ def test_another_methods_key_is_refused(run):
 
 
 @pytest.mark.models
-def test_on_a_real_model_a_new_reader_gets_the_plain_summary(run, study):
+def test_on_a_real_model_a_new_reader_gets_the_plain_summary(run, fold_data):
     entry = SummarizerSettings(backend="seq2seq", model="google/flan-t5-small")
     queries = [replace(QUERY, history=()), replace(QUERY, query_id=1)]
     settings = {"summarizers": {"own": entry}, "steering": 0}
     new, known = run("chaining", queries, settings=settings, note_tokens=4).replies.values()
-    decoding = replace(decoding_of(study.settings, study.task), steering=0)
+    decoding = replace(decoding_of(fold_data.settings, fold_data.task), steering=0)
     assert open_summarizer(entry, decoding).write([Request("", ARTICLE, ())]) == [new]
     assert all([new.text, known.text])
     assert known.prompt_tokens > 3 * new.prompt_tokens

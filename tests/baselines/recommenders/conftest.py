@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from perducer_core.core.tables import SLATES
 from perducer_core.graph.documents import Document
-from perducer_core.graph.slates import SLATES
 from perducer_core.graph.trajectory import Event, Trajectory
 
 TOPICS = {"a": ["school", "children", "parents", "teachers"], "b": ["money", "bank", "dollars", "price"]}
@@ -26,7 +26,7 @@ def glove(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def two_tastes(study):
+def two_tastes(fold_data):
     """Each day has an article on each topic, and a reader opens only their own. Days 6 to 9 are held out."""
     rng = np.random.default_rng(0)
     documents = {
@@ -57,7 +57,7 @@ def two_tastes(study):
             for action, doc_id, *_ in days[day]
         ]
     return replace(
-        study,
+        fold_data,
         documents=documents,
         training=[Trajectory(0, user, events[:12]) for user, events in histories.items()],
         held_out=frozenset(row[3] for row in slates),

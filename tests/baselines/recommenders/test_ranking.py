@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import ndcg_score, roc_auc_score
 
-from perducer_core.baselines.recommenders.clicks import Slate
-from perducer_core.baselines.recommenders.ranking import auc, mrr, ndcg, ranking_figures
+from perducer_core.metrics.clicks import Slate, auc, mrr, ndcg, ranking_figures
 
 
 @pytest.mark.parametrize("levels", [1, 3, 1000])

@@ -6,7 +6,7 @@ import torch
 
 from perducer_core.baselines.options import read_options
 from perducer_core.baselines.recommenders.clicks import training_clicks
-from perducer_core.baselines.recommenders.network import Pool
+from perducer_core.baselines.recommenders.recommender import Pool
 from perducer_core.baselines.recommenders.settings import (
     TRRMIO_PRESETS,
     WORD_PRESETS,
@@ -16,8 +16,8 @@ from perducer_core.baselines.recommenders.settings import (
 from perducer_core.baselines.recommenders.trrmio import BartNetwork, click_counts, interested, train_trrmio
 from perducer_core.baselines.recommenders.vocabulary import build_vocabulary
 from perducer_core.baselines.recommenders.words import train_word_recommender
-from perducer_core.errors import PerDucerError
-from perducer_core.settings import Entry
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import Entry
 
 NAMES = ["nrms", "naml", "ebnr", "trrmio"]
 BRIEFLY = {"epochs": 1, "batch_size": 10, "learning_rate": 1e-9}
@@ -25,14 +25,14 @@ BRIEFLY = {"epochs": 1, "batch_size": 10, "learning_rate": 1e-9}
 
 @pytest.fixture
 def trained(two_tastes, glove, tiny_bart):
-    def train(name, size="quick", study=two_tastes, training=BRIEFLY, **changes):
+    def train(name, size="quick", fold_data=two_tastes, training=BRIEFLY, **changes):
         if name == "trrmio":
             entry = Entry(method=name, model=tiny_bart, training=training, **changes)
-            return train_trrmio(study, read_options(TrRMIoOptions, entry, TRRMIO_PRESETS[size]))
+            return train_trrmio(fold_data, read_options(TrRMIoOptions, entry, TRRMIO_PRESETS[size]))
         changes |= {"heads": 2, "head_width": 4, "width": 8, "vocabulary": {"glove": glove}}
         entry = Entry(method=name, encoder=name, training=training, **changes)
         options = read_options(WordOptions, entry, WORD_PRESETS[size])
-        return train_word_recommender(study, options, build_vocabulary(study, options.vocabulary))
+        return train_word_recommender(fold_data, options, build_vocabulary(fold_data, options.vocabulary))
 
     return train
 
@@ -40,9 +40,11 @@ def trained(two_tastes, glove, tiny_bart):
 @pytest.mark.parametrize("size", ["quick", "paper"])
 @pytest.mark.parametrize("name", NAMES)
 def test_the_loss_falls_and_new_articles_are_ranked_by_taste(trained, two_tastes, capsys, name, size):
-    regime = {"epochs": 25, "batch_size": 10, "learning_rate": 0.01}
-    study = replace(two_tastes, slates=two_tastes.slates.filter(split="test"))  # So the last epoch is kept.
-    figures = trained(name, size, study, training=regime, start="random").figures
+    train_config = {"epochs": 25, "batch_size": 10, "learning_rate": 0.01}
+    fold_data = replace(
+        two_tastes, slates=two_tastes.slates.filter(split="test")
+    )  # So the last epoch is kept.
+    figures = trained(name, size, fold_data, training=train_config, start="random").figures
     first, last = map(float, re.search(r"loss (\S+) to ([\d.]+)", capsys.readouterr().err).groups())
     assert last < first / 2
     assert (figures["auc"], figures["auc_popularity"]) == (1, 0.5)
@@ -70,10 +72,10 @@ def test_a_vector_does_not_depend_on_its_batch(trained, name, size):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_test_articles_change_no_weight_and_a_seed_repeats(trained, two_tastes, tmp_path, monkeypatch, name):
-    def vectors(study, cache):
+    def vectors(fold_data, cache):
         monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / cache))
-        regime = {**BRIEFLY, "learning_rate": 0.01}
-        return trained(name, study=study, training=regime).user_vectors([["a0", "b1"]])
+        train_config = {**BRIEFLY, "learning_rate": 0.01}
+        return trained(name, fold_data=fold_data, training=train_config).user_vectors([["a0", "b1"]])
 
     swapped = {
         f"{own}{day}": two_tastes.documents[f"{other}{day}"] for own, other in ("ab", "ba") for day in (8, 9)
@@ -146,8 +148,8 @@ def test_what_a_log_lacks_is_said(trained, two_tastes):
         training = [each.with_events(keep(each.events)) for each in two_tastes.training]
         return replace(two_tastes, training=training, slates=two_tastes.slates.clear())
 
-    recommender = trained("nrms", study=only(lambda events: events[::2]))
+    recommender = trained("nrms", fold_data=only(lambda events: events[::2]))
     assert recommender.figures == {}
     assert re.search("has no skips.*has no AUC", " ".join(recommender.notes))
     with pytest.raises(PerDucerError, match="opened two training articles"):
-        trained("nrms", study=only(lambda events: events[:2]))
+        trained("nrms", fold_data=only(lambda events: events[:2]))

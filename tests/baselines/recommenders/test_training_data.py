@@ -7,42 +7,45 @@ import pytest
 from perducer_core.baselines.recommenders.clicks import held_out_slates, training_clicks
 from perducer_core.baselines.recommenders.settings import VocabularyOptions
 from perducer_core.baselines.recommenders.vocabulary import PAD, SPECIALS, build_vocabulary, tokens
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
 from perducer_core.graph.trajectory import Event, Trajectory
 from perducer_core.text.vectors import read_vectors
 
 
-def reading(study, *paths):
+def reading(fold_data, *paths):
     """A lower-case letter is a click, and a capital a skip."""
     events = [[Event("click" if each.islower() else "skip", each.lower()) for each in path] for path in paths]
-    return replace(study, training=[Trajectory(0, str(n), tuple(each)) for n, each in enumerate(events)])
+    return replace(fold_data, training=[Trajectory(0, str(n), tuple(each)) for n, each in enumerate(events)])
 
 
-def test_a_click_follows_its_history_and_faces_only_what_was_never_opened(study):
-    clicks = training_clicks(reading(study, "aXbCYc"))
+def test_a_click_follows_its_history_and_faces_only_what_was_never_opened(fold_data):
+    clicks = training_clicks(reading(fold_data, "aXbCYc"))
     assert [(each.history(1), each.opened[each.place], each.unclicked) for each in clicks] == [
         (["a"], "b", ["x", "y"]),
         (["b"], "c", ["x", "y"]),
     ]
 
 
-def test_an_article_that_is_opened_again_is_not_predicted_from_itself(study):
-    assert [each.opened[each.place] for each in training_clicks(reading(study, "aabbXc"))] == ["b", "c"]
+def test_an_article_that_is_opened_again_is_not_predicted_from_itself(fold_data):
+    assert [each.opened[each.place] for each in training_clicks(reading(fold_data, "aabbXc"))] == ["b", "c"]
 
 
-def test_clicks_far_from_any_skip_are_only_history(study):
-    clicks = training_clicks(reading(study, "abcdefghijklmnZ", "abc"))
+def test_clicks_far_from_any_skip_are_only_history(fold_data):
+    clicks = training_clicks(reading(fold_data, "abcdefghijklmnZ", "abc"))
     assert "".join(each.opened[each.place] for each in clicks) == "efghijklmn"
     assert clicks[0].history(50) == list("abcd")
 
 
-def test_without_skips_other_readers_articles_are_the_negatives(study):
-    assert [set(each.unclicked) for each in training_clicks(reading(study, "ab", "cd"))] == [{*"cd"}, {*"ab"}]
+def test_without_skips_other_readers_articles_are_the_negatives(fold_data):
+    assert [set(each.unclicked) for each in training_clicks(reading(fold_data, "ab", "cd"))] == [
+        {*"cd"},
+        {*"ab"},
+    ]
 
 
-def test_no_held_out_article_is_trained_on(study):
-    used = {doc_id for each in training_clicks(study) for doc_id in (*each.opened, *each.unclicked)}
-    assert used and not used & study.held_out
+def test_no_held_out_article_is_trained_on(fold_data):
+    used = {doc_id for each in training_clicks(fold_data) for doc_id in (*each.opened, *each.unclicked)}
+    assert used and not used & fold_data.held_out
 
 
 def test_a_slate_has_the_clicks_before_it(two_tastes):
@@ -57,16 +60,18 @@ def test_tokens_are_lower_case_words_and_marks():
 
 def test_the_vocabulary_has_training_words_only_with_the_files_vectors(two_tastes, glove):
     written = [Event("summarize", "a0", "Own words"), Event("summarize", "a1", "made up", surrogate=True)]
-    study = replace(two_tastes, training=[*two_tastes.training, Trajectory(0, "c", tuple(written))])
-    vocabulary = build_vocabulary(study, VocabularyOptions(glove=glove, width=3, min_count=1))
+    fold_data = replace(two_tastes, training=[*two_tastes.training, Trajectory(0, "c", tuple(written))])
+    vocabulary = build_vocabulary(fold_data, VocabularyOptions(glove=glove, width=3, min_count=1))
     words, vectors = read_vectors(Path(glove), first=8)
     assert set(vocabulary.words) == {*SPECIALS, *words, "own", "words"}
     assert np.array_equal(vocabulary.embeddings[vocabulary.encode(" unseen ".join(words))], vectors)
     assert not vocabulary.embeddings[PAD].any()
     assert "8 of the 10 words" in vocabulary.notes[0]
-    assert "own" not in build_vocabulary(study, VocabularyOptions(glove=glove, width=3, min_count=2)).index
+    assert (
+        "own" not in build_vocabulary(fold_data, VocabularyOptions(glove=glove, width=3, min_count=2)).index
+    )
     with pytest.raises(PerDucerError, match="min_count"):
-        build_vocabulary(study, VocabularyOptions(glove=glove, width=3, min_count=1000))
+        build_vocabulary(fold_data, VocabularyOptions(glove=glove, width=3, min_count=1000))
 
 
 @pytest.mark.models

@@ -5,16 +5,16 @@ import torch
 
 from perducer_core.baselines.options import read_options
 from perducer_core.baselines.signature.settings import Options, preset
-from perducer_core.settings import TrainedEntry
+from perducer_core.core.settings import TrainedEntry
 from perducer_core.text.words import words
 
 
 @pytest.fixture(scope="session")
-def encoders(tmp_path_factory, study):
+def encoders(tmp_path_factory, fold_data):
     """Folders of untrained encoders by class name, each with a tokenizer stored as DPR's is."""
     import transformers
 
-    known = sorted({word for each in study.documents.values() for word in words(each.body)})
+    known = sorted({word for each in fold_data.documents.values() for word in words(each.body)})
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ";", "[", "]", *known]
     sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
     folders = {}

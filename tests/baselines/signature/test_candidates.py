@@ -1,7 +1,7 @@
 import pytest
 
-from perducer_core.baselines.signature.candidates import GeneratedPhrases, NounPhrases, split_phrases
-from perducer_core.errors import PerDucerError
+from perducer_core.baselines.signature.phrases import GeneratedPhrases, NounPhrases, split_phrases
+from perducer_core.core.errors import PerDucerError
 
 
 @pytest.mark.parametrize(
@@ -18,9 +18,7 @@ def test_noun_phrases_come_commonest_first():
 
 
 def test_a_sample_follows_the_seed_and_not_the_batch(tiny_bart, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "perducer_core.baselines.signature.candidates.split_phrases", lambda text, **_: [text]
-    )
+    monkeypatch.setattr("perducer_core.baselines.signature.phrases.split_phrases", lambda text, **_: [text])
 
     def sampled(*texts, seed):
         monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / str(len(texts))))

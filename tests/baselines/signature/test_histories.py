@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from perducer_core.baselines.signature.histories import read_titles, shared_phrases, synthetic_users
+from perducer_core.baselines.signature.selector import read_titles, shared_phrases, synthetic_users
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event
 

@@ -4,10 +4,9 @@ import pytest
 import torch
 import transformers
 
-from perducer_core.baselines.signature.encoder import TextEncoder
-from perducer_core.baselines.signature.loading import load
-from perducer_core.baselines.signature.selector import Selector, train_selector
-from perducer_core.errors import PerDucerError
+from perducer_core.baselines.signature.phrases import load
+from perducer_core.baselines.signature.selector import Selector, TextEncoder, train_selector
+from perducer_core.core.errors import PerDucerError
 
 VECTORS = {"x": [2, 0], "y": [0, 1], "z": [1, 1], "a": [1, -3], "b": [-1, 4], "a; b": [3, -1]}
 
@@ -43,7 +42,7 @@ def test_the_loss_is_in_batch_cross_entropy(by_hand):
 
 
 @pytest.mark.parametrize("holistic", [False, True])
-def test_training_lowers_the_loss_and_ties_phrases_to_histories(study, options, encoders, holistic):
+def test_training_lowers_the_loss_and_ties_phrases_to_histories(fold_data, options, encoders, holistic):
     shared = {
         "doctors": ["asthma admissions", "lung checks", "virus tests"],
         "workers": ["union jobs", "cashiers retraining", "plant closure"],
@@ -55,7 +54,7 @@ def test_training_lowers_the_loss_and_ties_phrases_to_histories(study, options, 
         "training": {"epochs": 8, "batch_size": 8, "learning_rate": 0.01},
     }
     selector = Selector(options(selector=changes).selector, holistic=holistic)
-    curve = train_selector(study, selector, shared)
+    curve = train_selector(fold_data, selector, shared)
     assert curve[-1][0] < 0.8 * curve[0][0]
     ranked = selector.rank([list(shared)] * 2, list(shared.values()))
     assert ranked == [["doctors", "workers"], ["workers", "doctors"]]

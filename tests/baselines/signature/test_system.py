@@ -3,34 +3,37 @@ from dataclasses import replace
 import pytest
 from safetensors.torch import load_file
 
-from perducer_core.baselines.signature.candidates import NounPhrases
-from perducer_core.baselines.signature.generator import (
+from perducer_core.baselines.signature.phrases import NounPhrases
+from perducer_core.baselines.signature.settings import Options, preset
+from perducer_core.baselines.signature.system import (
+    hit_rates,
     load_generator,
+    run,
     source,
     train_generator,
     training_targets,
 )
-from perducer_core.baselines.signature.settings import Options, preset
-from perducer_core.baselines.signature.system import hit_rates, run
-from perducer_core.cache import cache_folder
-from perducer_core.errors import PerDucerError
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.paths import cache_folder
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Event, Trajectory
 from perducer_core.summarizers.load import decoding_of
 
 
 @pytest.fixture(scope="module")
-def small(study):
+def small(fold_data):
     """One training reader, and one article that is asked for with two histories and with none."""
-    query = study.queries[0]
-    histories = [*((Event(CLICK, doc_id),) for doc_id in study.training_articles[:2]), ()]
+    query = fold_data.queries[0]
+    histories = [*((Event(CLICK, doc_id),) for doc_id in fold_data.training_articles[:2]), ()]
     queries = [replace(query, query_id=number, history=each) for number, each in enumerate(histories)]
-    return replace(study, training=study.training[:1], validation=study.validation[:2], queries=queries)
+    return replace(
+        fold_data, training=fold_data.training[:1], validation=fold_data.validation[:2], queries=queries
+    )
 
 
-def about_one_article(study, *events):
+def about_one_article(fold_data, *events):
     documents = {"a": Document("Bank closes", "The bank closes. Jobs go. The hall is sold.")}
-    return replace(study, documents=documents, training=[Trajectory(0, "u", events)], validation=[])
+    return replace(fold_data, documents=documents, training=[Trajectory(0, "u", events)], validation=[])
 
 
 def stored(phase):
@@ -58,33 +61,35 @@ def test_both_selections_have_one_generator_in_each_preset(size):
     assert individual.selector.history_tokens < holistic.selector.history_tokens
 
 
-def test_the_generator_learns_from_editors_and_readers_but_not_from_surrogates(study):
+def test_the_generator_learns_from_editors_and_readers_but_not_from_surrogates(fold_data):
     events = Event(SUMMARIZE, "a", "Jobs go"), Event(SUMMARIZE, "a", "The hall is sold.", surrogate=True)
-    assert training_targets(about_one_article(study, *events)) == [("a", "Bank closes"), ("a", "Jobs go")]
+    assert training_targets(about_one_article(fold_data, *events)) == [("a", "Bank closes"), ("a", "Jobs go")]
 
 
 @pytest.mark.models
 @pytest.mark.parametrize(("phrases", "allowed"), [("all", ["bank; hall"]), ("one", ["bank", "hall"])])
-def test_a_target_is_asked_for_by_its_own_phrases(study, options, monkeypatch, phrases, allowed):
-    study = about_one_article(study, Event(SUMMARIZE, "a", "The bank sells its hall"))
+def test_a_target_is_asked_for_by_its_own_phrases(fold_data, options, monkeypatch, phrases, allowed):
+    fold_data = about_one_article(fold_data, Event(SUMMARIZE, "a", "The bank sells its hall"))
     chosen = options(generator={"training_phrases": phrases}).generator
-    monkeypatch.setattr("perducer_core.baselines.signature.generator.fit", lambda *given, **_: given[4])
-    pairs = train_generator(study, load_generator(study, chosen), NounPhrases("en"), chosen)
+    monkeypatch.setattr("perducer_core.baselines.signature.system.fit", lambda *given, **_: given[4])
+    pairs = train_generator(fold_data, load_generator(fold_data, chosen), NounPhrases("en"), chosen)
     assert pairs[-1] in [
-        (f"{each} | {study.documents['a'].body}", "The bank sells its hall") for each in allowed
+        (f"{each} | {fold_data.documents['a'].body}", "The bank sells its hall") for each in allowed
     ]
 
 
 @pytest.mark.models
-def test_the_generators_loss_falls_and_the_phrases_decide_its_headline(study, options):
-    study = about_one_article(study, Event(SUMMARIZE, "a", "Jobs go"), Event(SUMMARIZE, "a", "Hall is sold"))
-    regime = {"epochs": 80, "learning_rate": 0.01}
-    chosen = options(generator={"training": regime}).generator
-    generator = load_generator(study, chosen)
-    curve = train_generator(study, generator, NounPhrases("en"), chosen)
+def test_the_generators_loss_falls_and_the_phrases_decide_its_headline(fold_data, options):
+    fold_data = about_one_article(
+        fold_data, Event(SUMMARIZE, "a", "Jobs go"), Event(SUMMARIZE, "a", "Hall is sold")
+    )
+    train_config = {"epochs": 80, "learning_rate": 0.01}
+    chosen = options(generator={"training": train_config}).generator
+    generator = load_generator(fold_data, chosen)
+    curve = train_generator(fold_data, generator, NounPhrases("en"), chosen)
     assert curve[-1][0] < 0.1 * curve[0][0]
-    sources = [source([phrase], study.documents["a"].body) for phrase in ("jobs", "hall")]
-    replies = generator.write(sources, decoding_of(study.settings, study.task), beams=1)
+    sources = [source([phrase], fold_data.documents["a"].body) for phrase in ("jobs", "hall")]
+    replies = generator.write(sources, decoding_of(fold_data.settings, fold_data.task), beams=1)
     assert [reply.text for reply in replies] == ["Jobs go", "Hall is sold"]
 
 

@@ -5,12 +5,11 @@ import torch
 from transformers import AutoTokenizer, RobertaConfig, RobertaModel
 
 from perducer_core.baselines.simcls import system
-from perducer_core.baselines.simcls.ranking import best_first, quality, ranking_loss
-from perducer_core.baselines.simcls.scorer import Scorer
-from perducer_core.cache import cache_folder
-from perducer_core.errors import PerDucerError
-from perducer_core.settings import FrozenEntry, SummarizerSettings
-from perducer_core.summarizers.vanilla import Proposal, VanillaSummarizer
+from perducer_core.baselines.simcls.model import Scorer, best_first, quality, ranking_loss
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.paths import cache_folder
+from perducer_core.core.settings import FrozenEntry, SummarizerSettings
+from perducer_core.summarizers.backends.vanilla import Proposal, VanillaSummarizer
 
 SOURCE = "The ferry will stop for the winter, and pupils will sleep at a hostel."
 TEXTS = ["Ferry stops", "Pupils will sleep at a hostel this winter", "Nobody is pleased"]
@@ -31,14 +30,14 @@ def tiny_roberta(tiny_bart, tmp_path_factory):
 
 
 @pytest.fixture
-def small(study, tiny_bart):
-    summarizers = study.settings.summarizers | {
+def small(fold_data, tiny_bart):
+    summarizers = fold_data.settings.summarizers | {
         "tiny": SummarizerSettings(backend="vanilla", model=tiny_bart, context_tokens=80)
     }
     return replace(
-        study,
-        settings=study.settings.model_copy(update={"summarizers": summarizers}),
-        task=study.task.model_copy(update={"max_new_tokens": 6}),
+        fold_data,
+        settings=fold_data.settings.model_copy(update={"summarizers": summarizers}),
+        task=fold_data.task.model_copy(update={"max_new_tokens": 6}),
     )
 
 
@@ -96,9 +95,9 @@ def test_training_teaches_the_scorer_to_pass_over_the_first_candidate(
 def test_the_rows_share_a_scorer_that_never_saw_a_held_out_article(small, entry, monkeypatch):
     trained_on, fit = [], system.fit
 
-    def watched(study, name, module, loss, training, *others, **options):
+    def watched(fold_data, name, module, loss, training, *others, **options):
         trained_on.extend(training)
-        return fit(study, name, module, loss, training, *others, **options)
+        return fit(fold_data, name, module, loss, training, *others, **options)
 
     monkeypatch.setattr(system, "fit", watched)
     last_words = {

@@ -1,1 +1,0 @@
-"""`perducer ablate`: the ablations as DVC experiments. Only this folder knows about DVC and the project."""

@@ -1,0 +1,1 @@
+"""`perducer ablate`: the paper's ablations, as DVC experiments."""

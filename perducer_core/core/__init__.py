@@ -1,0 +1,1 @@
+"""Settings, table schemas, errors, files and the cache: what every other folder builds on."""

@@ -1,0 +1,101 @@
+"""Finished work, kept outside the project and shared by all runs, keyed by what was computed."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import diskcache
+from tqdm import tqdm
+
+from perducer_core.core import ranks
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import digest
+from perducer_core.core.paths import cache_folder
+
+Compute = Callable[[list[str]], Sequence[bytes]]
+SortKey = Callable[[str], Any]
+
+_SENT_AT_ONCE = 1000  # entries, from the first process to the others
+
+
+class Cache:
+    """Bytes by text. `identity` is all else that the bytes depend on: model, settings and code."""
+
+    def __init__(self, name: str, *identity: object) -> None:
+        self.name = name
+        self.identity = digest(*identity)
+
+    def map(self, texts: Sequence[str], compute: Compute, *, chunk: int, order: SortKey = len) -> list[bytes]:
+        """Each text's stored value, computing the missing ones `chunk` at a time, sorted by `order`.
+
+        Where several processes work together, all must make the same call, and they take the chunks in
+        turn. A call for a single text, or from inside `compute`, concerns only the process that makes it.
+        """
+        keys = {text: digest(self.identity, text) for text in texts}
+        together = ranks.world_size() > 1 and len(keys) > 1
+        rank, processes = (ranks.rank(), ranks.world_size()) if together else (0, 1)
+        found = self._read_together(sorted(keys.values())) if together else read(self.name, keys.values())
+        # Only the last chunk is short, and each is committed whole. So whichever of them an interrupted run
+        # had finished, the rest fall into the same chunks again.
+        missing = sorted((text for text in keys if keys[text] not in found), key=lambda x: (order(x), x))
+        quiet = len(missing) <= chunk or ranks.is_alone()
+        with tqdm(total=len(missing), desc=self.name, delay=2, mininterval=2, disable=quiet) as progress:
+            for start in range(0, len(missing), chunk * processes):
+                batch = missing[start + rank * chunk : start + (rank + 1) * chunk]
+                with ranks.alone():
+                    values = compute(batch) if batch else []
+                entries = {keys[text]: value for text, value in zip(batch, values, strict=True)}
+                entries = ranks.gather_entries(entries) if together else entries
+                write(self.name, entries)
+                found |= entries
+                progress.update(len(entries))
+        return [found[keys[text]] for text in texts]
+
+    def _read_together(self, keys: list[str]) -> dict[str, bytes]:
+        """The first process's entries, so that all agree on what is missing."""
+        ranks.agree(f"what to compute ({self.name})", keys)
+        found: dict[str, bytes] = {}
+        for start in range(0, len(keys), _SENT_AT_ONCE):
+            own = read(self.name, keys[start : start + _SENT_AT_ONCE]) if ranks.is_leader() else {}
+            found |= ranks.gather_entries(own)
+        return found
+
+
+def read(name: str, keys: Iterable[str]) -> dict[str, bytes]:
+    with _store(name) as store:
+        return {key: value for key in keys if (value := store.get(key, retry=True)) is not None}
+
+
+def write(name: str, entries: Mapping[str, bytes]) -> None:
+    """Commit all of the entries or none."""
+    with _store(name) as store, store.transact(retry=True):
+        for key, value in entries.items():
+            store[key] = value
+
+
+@contextmanager
+def _store(name: str) -> Iterator[diskcache.Cache]:
+    folder = cache_folder() / name
+    try:
+        yield _open(folder.absolute())
+    except (sqlite3.Error, OSError) as error:
+        raise PerDucerError(
+            f"{folder}: cannot use this cache ({error}). Free some disk space, delete the folder if it is "
+            "damaged, or set PERDUCER_CACHE to a writable one."
+        ) from error
+
+
+class _BytesOnly(diskcache.Disk):
+    """diskcache would unpickle an entry that someone had put there."""
+
+    def fetch(self, mode: int, filename: str | None, value: bytes, read: bool) -> bytes | None:
+        return bytes(value) if mode == diskcache.core.MODE_RAW else None
+
+
+@lru_cache(32)
+def _open(folder: Path) -> diskcache.Cache:
+    # Every value stays in the database, where a transaction covers it.
+    return diskcache.Cache(folder, disk=_BytesOnly, eviction_policy="none", disk_min_file_size=2**30)

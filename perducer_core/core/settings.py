@@ -1,0 +1,432 @@
+"""params.yaml, validated as a whole before any model loads."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+from zoneinfo import available_timezones
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from perducer_core.core.code import is_import_path
+from perducer_core.core.errors import PerDucerError
+
+Share = Annotated[float, Field(ge=0, le=1)]
+NonNegative = Annotated[float, Field(ge=0)]
+Decoder = Literal["document", "vocabulary"]
+Rollout = Literal["fixed", "generated", "gold"]
+Title = Literal["hidden", "visible"]
+Writing = Literal["variants", "direct"]
+Precision = Literal["auto", "int8"]
+Measure = Literal["entailment", "bertscore", "embedding_distance", "bartscore", "bleurt", "ape", "g_eval"]
+LogColumn = Literal["doc_id", "title", "body", "category", "user_id", "action", "time", "summary"]
+
+IN_PARAMS = "under `datasets.NAME` in params.yaml"
+"""Where a message sends the user to describe a data set."""
+
+SYSTEMS = ("perducer", "generic", "plain", "oracle")
+"""The systems whose summaries every run generates."""
+
+RESERVED = ("noise", "swapped", "keyphrases", "clicks")
+"""The entries of metrics.json that the evaluation makes itself."""
+
+MAX_RANKING = 500
+"""Phrases stored for a query, and so the largest `k`."""
+
+_LOG_TEST_QUERIES = 500
+
+
+def _name_or_import_path(*names: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in names and not is_import_path(value):
+            raise ValueError(
+                f"{value!r} is unknown; use {', '.join(names)}, or an import path like extensions.mine:Mine"
+            )
+        return value
+
+    return AfterValidator(check)
+
+
+Backend = Annotated[str, _name_or_import_path("extractive", "seq2seq", "causal", "vanilla", "served")]
+EncoderName = Annotated[str, _name_or_import_path("c_mega", "c_ema", "d_ema", "b_rnn", "none")]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class LogSettings(Section):
+    """How to read a user's own tables."""
+
+    columns: dict[LogColumn, str | list[str]] = {}  # ours -> the file's heading, or several to try
+    actions: dict[str, Literal["click", "skip", "summarize", "drop"]] = {}  # the file's word -> ours
+    date_order: Literal["auto", "day_first", "month_first", "year_first"] = "auto"
+    time_zone: str | None = None  # of the times that name none
+
+    @field_validator("actions", mode="before")
+    @classmethod
+    def _words_are_text(cls, actions: Any) -> Any:
+        """YAML reads the key `true` as a truth value."""
+        return {str(word): ours for word, ours in actions.items()} if isinstance(actions, dict) else actions
+
+    @field_validator("time_zone")
+    @classmethod
+    def _zone_exists(cls, name: str | None) -> str | None:
+        if name not in (None, "UTC") and name not in available_timezones():
+            raise ValueError(f"{name!r} is not a time zone; use a name like UTC or Europe/Oslo")
+        return name
+
+
+class DatasetSettings(LogSettings):
+    """An entry of `datasets`. Where a value is None, the format decides or there is no cap."""
+
+    language: str = "en"
+    split: Literal["auto", "document", "pens"] = "auto"
+    folds: PositiveInt = 1
+    test_share: Annotated[float, Field(gt=0, lt=1)] = 0.15
+    validation_share: Annotated[float, Field(gt=0, lt=1)] = 0.15
+    max_test_queries: PositiveInt | None = None
+    max_validation_queries: PositiveInt = 500
+    max_training_users: PositiveInt = 30_000
+    max_users: PositiveInt | None = None
+    max_dropped_share: Share | None = None
+    withhold_summaries: bool = False
+    permute_readers: bool = False
+    click_rule: Literal["strength", "published"] = "strength"
+    style: Literal["headline", "paragraph"] | None = None
+    words: PositiveInt | None = None
+    max_new_tokens: PositiveInt | None = None
+    precision_words: PositiveInt | None = None
+
+    def for_format(self, data_format: str) -> Self:
+        """In a log every held-out click is a query, and summaries for them all would take days."""
+        if self.max_test_queries is None and data_format in ("logs", "mind"):
+            return self.model_copy(update={"max_test_queries": _LOG_TEST_QUERIES})
+        return self
+
+
+class AugmentSettings(Section):
+    shuffle: bool
+    sources: PositiveInt
+    min_window: PositiveInt
+    max_window: PositiveInt
+    gap: Annotated[int, Field(ge=0)]
+    perturb: bool
+    probability: Share
+    context: PositiveInt
+    decay: NonNegative
+    contrast: bool = False  # pick surrogates by all clicks against skips; False is equation 11
+
+    @model_validator(mode="after")
+    def _windows_are_ordered(self) -> Self:
+        if self.min_window > self.max_window:
+            raise ValueError("min_window must not exceed max_window")
+        return self
+
+
+class Embedders(Section):
+    english: str
+    multilingual: str
+    precision: Precision = "auto"  # of PromptRank's T5 on a CPU
+
+    def for_language(self, language: str) -> str:
+        return self.english if language == "en" else self.multilingual
+
+
+class MeasureModels(Section):
+    entailment: str
+    bertscore: str
+    embedding_distance: str
+    bartscore: str = "facebook/bart-large-cnn"
+    bleurt: str | None = None
+    ape: str | None = None  # a file of word vectors, in GloVe's text format
+    g_eval: str | None = None  # an entry of `summarizers` with the served back end
+
+
+class VariantSettings(Section):
+    angles: Annotated[int, Field(ge=0)] = 5  # beside the main one
+    checker: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"  # a natural language inference model
+
+
+class SummarizerSettings(Section):
+    backend: Backend
+    model: str | None = None
+    batch_size: PositiveInt = 8
+    precision: Precision = "auto"
+    thinking_tokens: Annotated[int, Field(ge=0)] = 0  # a reasoning model's budget, beside the summary's
+    context_tokens: PositiveInt | None = None  # prompt and reply together, if not the back end's default
+    # vanilla
+    theme_sentences: PositiveInt = 3
+    beams: PositiveInt | None = None  # None is the model's own number
+    # served; vanilla reads max_new_tokens too
+    address: str | None = None
+    key_variable: str = "PERDUCER_API_KEY"  # the name of the environment variable that holds the key
+    concurrency: PositiveInt = 4
+    timeout: Annotated[float, Field(gt=0)] = 120  # seconds
+    retries: Annotated[int, Field(ge=0)] = 5
+    max_new_tokens: PositiveInt | None = None  # if the task's limit cuts too many replies off
+    options: dict[str, Any] = {}  # keyword arguments, for a back end that is named by its import path
+
+    @model_validator(mode="after")
+    def _names_its_model(self) -> Self:
+        if self.backend in ("seq2seq", "causal", "vanilla") and not self.model:
+            raise ValueError(f"the {self.backend} backend needs `model`: a Hugging Face name or a folder")
+        if self.backend == "seq2seq" and self.thinking_tokens:
+            raise ValueError("a seq2seq model does not think; remove its `thinking_tokens`")
+        return self
+
+
+class Entry(Section):
+    """A baseline, in `systems` or `trained`. Its method checks the other keys, before it loads a model."""
+
+    model_config = ConfigDict(extra="allow")
+
+    key: str = ""  # where it is in params.yaml
+    method: str
+    size: Literal["auto", "quick", "paper"] = "auto"
+
+
+class FrozenEntry(Entry):
+    method: Literal["cues", "zero_shot", "two_shot", "chaining", "retrieval", "simcls"]
+    summarizer: str = "auto"  # the run's own, or another entry of `summarizers`
+    cues: Literal["perducer", "generic", "plain", "oracle"] = "perducer"  # for `cues` and `simcls`
+
+
+class TrainedEntry(Entry):
+    method: Literal["gtp", "pens", "signature"]
+
+
+class TrainingSettings(Section):
+    width: PositiveInt
+    epochs: PositiveInt
+    min_updates: Annotated[int, Field(ge=0)]
+    batch_size: PositiveInt
+    learning_rate: Annotated[float, Field(gt=0)]
+    weight_decay: NonNegative
+    dropout: Annotated[float, Field(ge=0, lt=1)]
+    position_weight: Annotated[float, Field(ge=0, lt=1)]
+    averaging: Annotated[float, Field(ge=0, lt=1)]
+    encoder_caution: NonNegative
+    max_steps: Annotated[int, Field(ge=2)]
+
+
+class TrainConfig(Section):
+    """How one phase of a baseline is trained, with AdamW."""
+
+    epochs: PositiveInt
+    batch_size: PositiveInt
+    learning_rate: Annotated[float, Field(gt=0)]
+    weight_decay: NonNegative = 0.0
+    warmup: Annotated[int, Field(ge=0)] = 0  # updates
+    decay: Literal["none", "linear", "inverse_sqrt", "exponential"] = "none"
+    max_gradient_norm: NonNegative = 1.0  # 0 clips nothing
+    pass_size: PositiveInt | None = None  # examples in memory at once, if a batch is too many
+    max_examples: PositiveInt | None = None  # a seeded sample of the training examples
+    max_validation: PositiveInt | None = None
+
+    def rate(self, update: int, *, updates: int) -> float:
+        """For the update numbered from 1, of `updates` in all."""
+        if update <= self.warmup:
+            return self.learning_rate * update / self.warmup
+        shares = {
+            "none": 1.0,
+            "linear": (updates + 1 - update) / max(1, updates - self.warmup),
+            "inverse_sqrt": (max(1, self.warmup) / update) ** 0.5,
+            "exponential": 0.98 ** (update // 1000),
+        }
+        return self.learning_rate * shares[self.decay]
+
+
+class Profile(Section):
+    promptrank_model: str
+    vocabulary_size: PositiveInt
+    decoder: Decoder
+    rollout: Rollout
+    summarizer: str
+    steering: NonNegative
+    writing: Writing | None = None
+    training: TrainingSettings
+
+
+class DistributedSettings(Section):
+    """How the slow stages are launched. Results depend on it only by rounding."""
+
+    processes: PositiveInt = 1  # on each machine
+    machines: PositiveInt = 1
+    address: str | None = None  # HOST:PORT, at which several machines meet
+
+
+class Settings(Section):
+    """All parameters, with each `auto` replaced by the profile's choice."""
+
+    dataset: str
+    test_dataset: str
+    profile: str
+    evaluate_on: Literal["test", "validation"]
+    seed: Annotated[int, Field(ge=0)]
+    encoder: EncoderName
+    decoder: Decoder
+    seeding: Literal["promptrank", "sbert"]
+    k: Annotated[int, Field(ge=1, le=MAX_RANKING)]
+    temperature: NonNegative
+    top_p: Annotated[float, Field(gt=0, le=1)]
+    rollout: Rollout
+    history: Literal["full", "clicks_only"]
+    summarizer: str
+    steering: NonNegative
+    measures: list[Measure]
+    augment: AugmentSettings
+    datasets: dict[str, DatasetSettings]
+    embedders: Embedders
+    measure_models: MeasureModels
+    summarizers: dict[str, SummarizerSettings]
+    profiles: dict[str, Profile]
+    distributed: DistributedSettings = DistributedSettings()
+    title: Title = "hidden"
+    writing: Writing = "variants"
+    max_characters: PositiveInt | None = None  # None is 90 for a headline, and no limit for a paragraph
+    variants: VariantSettings = VariantSettings()
+    compare: list[str] = []
+    rivals: list[str] = []
+    outside: list[str] = []
+    systems: dict[str, FrozenEntry] = {}
+    trained: dict[str, TrainedEntry] = {}
+
+    @field_validator("systems", "trained")
+    @classmethod
+    def _entries_know_their_keys(cls, table: dict[str, Entry], place: ValidationInfo) -> dict[str, Entry]:
+        return {
+            name: each.model_copy(update={"key": f"{place.field_name}.{name}"})
+            for name, each in table.items()
+        }
+
+    @model_validator(mode="after")
+    def _baselines_exist(self) -> Self:
+        for key, table, entries in (
+            ("compare", "systems", self.systems),
+            ("rivals", "trained", self.trained),
+        ):
+            if unknown := [name for name in getattr(self, key) if name not in entries]:
+                raise ValueError(f"{key} has {unknown[0]!r}; use entries of `{table}`: {', '.join(entries)}")
+        for entry in (self.systems[name] for name in self.compare):
+            if entry.summarizer not in ("auto", *self.summarizers):
+                raise ValueError(
+                    f"{entry.key}.summarizer is {entry.summarizer!r}; use auto or an entry of `summarizers`: "
+                    + ", ".join(self.summarizers)
+                )
+        names = [*self.compare, *self.rivals, *map(outside_name, self.outside)]
+        for name in (*self.compare, *self.rivals, *self.outside):
+            if not re.fullmatch(r"\w[\w.-]*", name):  # DVC puts it into a command, unquoted.
+                raise ValueError(f"{name!r} cannot name a system; use only letters, digits, '.', '-' and '_'")
+        for name in names:
+            if name in (*SYSTEMS, *RESERVED) or names.count(name) > 1:
+                raise ValueError(f"two rows of the results would be called {name!r}; rename or remove one")
+        return self
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.encoder == "none" and self.decoder == "vocabulary":
+            raise ValueError("the vocabulary decoder reads only the encoder, so `encoder` cannot be none")
+        if self.evaluate_on == "validation" and self.test_dataset not in ("none", self.dataset):
+            raise ValueError(
+                "`test_dataset` supplies only test queries. Set it to none, or evaluate_on to test"
+            )
+        return self
+
+    @property
+    def active(self) -> Profile:
+        return self.profiles[self.profile]
+
+    def summarizer_of(self, entry: FrozenEntry) -> SummarizerSettings:
+        return self.summarizers[self.summarizer if entry.summarizer == "auto" else entry.summarizer]
+
+    def for_dataset(self, name: str) -> DatasetSettings:
+        return self.datasets.get(name, DatasetSettings())
+
+
+def outside_name(file: str) -> str:
+    """The row of a file of outside predictions."""
+    return file.partition(".")[0]
+
+
+_AUTO_KEYS = ("decoder", "rollout", "summarizer", "steering", "writing")
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def load_settings(path: Path) -> Settings:
+    values = _read_yaml(path)
+    profile = _look_up(values, "profile", "profiles", path)
+    values = {"writing": "auto"} | values
+    profile = {"writing": _usual_writing(values["profile"])} | profile
+    values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
+    _look_up(values, "summarizer", "summarizers", path)
+    return validate(Settings, values, path)
+
+
+def _usual_writing(profile: str) -> Writing:
+    """For the files of 0.3.0 and before, which have no `writing`."""
+    return "direct" if profile == "paper" else "variants"
+
+
+class _Datasets(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+    datasets: dict[str, DatasetSettings] = {}
+
+
+def load_dataset_settings(path: Path, name: str) -> DatasetSettings:
+    """One entry of `datasets`, whatever the rest of the file holds. The file and the entry may be absent."""
+    datasets = validate(_Datasets, _read_yaml(path), path).datasets if path.is_file() else {}
+    return datasets.get(name, DatasetSettings())
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise PerDucerError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(values, dict):
+        raise PerDucerError(f"{path} must hold `key: value` lines; see docs/parameters.md.")
+    return values
+
+
+def validate(model: type[_Model], values: dict[str, Any], path: Path, *, under: str = "") -> _Model:
+    """`under` is the key that holds the values, if they are not the whole file."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise PerDucerError(
+            "\n".join(f"{path}: {_explain(each, under)}" for each in error.errors())
+        ) from error
+
+
+def _look_up(values: dict[str, Any], key: str, table: str, path: Path) -> dict[str, Any]:
+    """The entry of `table` that `key` names."""
+    entries = values[table] if isinstance(values.get(table), dict) else {}
+    entry = entries.get(str(values.get(key)))
+    if not isinstance(entry, dict):
+        allowed = ", ".join(map(str, entries))
+        raise PerDucerError(f"{path}: {key} is {values.get(key)!r}; use an entry of `{table}`: {allowed}.")
+    return entry
+
+
+def _explain(problem: Any, under: str) -> str:
+    key = ".".join(map(str, (under, *problem["loc"]))).removeprefix(".")
+    match problem["type"]:
+        case "missing":
+            return f"{key} is missing; see docs/parameters.md."
+        case "extra_forbidden":
+            return f"{key} is not a parameter; check its spelling in docs/parameters.md."
+        case "value_error":
+            return f"{key}: {problem['ctx']['error']}.".removeprefix(": ")
+    also = ", or 'auto'" if key in _AUTO_KEYS else ""
+    return f"{key} is {problem['input']!r}; {problem['msg'].replace('Input', 'it', 1)}{also}."

@@ -1,0 +1,242 @@
+"""Reading a folder of data: its format is detected, it is capped, and its losses are judged."""
+
+import json
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice, product
+from pathlib import Path
+
+import polars as pl
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import digest
+from perducer_core.core.settings import IN_PARAMS, DatasetSettings, LogSettings
+from perducer_core.datasets import mind, pens, personalsum, reddit, squality
+from perducer_core.datasets.corpus import Corpus
+from perducer_core.datasets.logs import read_logs
+from perducer_core.datasets.table.cells import is_table
+from perducer_core.datasets.table.rows import DOCS, bad_parquet
+from perducer_core.datasets.table.streams import visible_files
+from perducer_core.text.story import story
+
+logger = logging.getLogger(__name__)
+
+_SUFFIXES = (".tsv", ".csv", ".json", ".jsonl", ".parquet")
+_SNIFFED_LINES = 5
+_DEFAULTS = LogSettings()
+
+# A user's own tables may have any headings, so their names identify them: `Events 2024.csv`, or `events/`.
+OWN_TABLES = {
+    "documents": re.compile(r"(documents|articles)(?![a-z])", re.IGNORECASE),
+    "events": re.compile(r"(events|clicks)(?![a-z])", re.IGNORECASE),
+}
+
+# A file with most of a layout's fields is taken for it, so that its reader can name the missing one.
+_DELIMITED = [
+    ("pens", pens.NEWS_COLUMNS),
+    ("pens", pens.LOG_COLUMNS),
+    ("pens", pens.TEST_COLUMNS),
+    ("reddit", reddit.TABLE_COLUMNS),
+    ("personalsum", personalsum.COLUMNS),
+]
+_NESTED = [
+    ("reddit", ("info", "worker", "summaries")),
+    ("reddit", ("info", "worker", "summary")),
+    ("squality", ("metadata", "document", "questions")),
+]
+
+_LOOKED_FOR = (
+    "Looked for your own logs (two tables named documents and events, such as documents.csv and events.csv), "
+    f"PENS ({pens.NEWS} with a header, and any of {', '.join(pens.FILES[1:])}), "
+    f"MIND ({mind.NEWS} and {mind.BEHAVIORS}), "
+    "OpenAI Reddit (comparisons or axis ratings as JSON Lines or Parquet, or PerSEval's reference CSV), "
+    f"PersonalSum (CSV) and SQuALITY (JSON Lines). {DOCS} says where to get each and which files to put here."
+)
+
+
+def read_corpus(
+    folder: Path, *, click_rule: reddit.ClickRule = "strength", logs: LogSettings = _DEFAULTS
+) -> Corpus:
+    """Read and clean the data set in `folder` and below.
+
+    `click_rule` applies to Reddit's comparisons, and `logs` to a user's own tables.
+    """
+    reddit.check_click_rule(click_rule)
+    format, paths, unrecognized = _detect(folder)
+    for path in unrecognized:
+        logger.warning("%s: left out, since it is in no layout that %s describes.", path, DOCS)
+
+    readers: dict[str, Callable[[Sequence[Path]], Corpus]] = {
+        "logs": partial(read_logs, settings=logs),
+        "mind": mind.read_mind,
+        "pens": pens.read_pens,
+        "personalsum": personalsum.read_personalsum,
+        "reddit": partial(reddit.read_reddit, click_rule=click_rule),
+        "squality": squality.read_squality,
+    }
+    corpus = readers[format](paths)
+
+    if unrecognized:
+        corpus = replace(corpus, dropped=corpus.dropped | {"unrecognized_file": len(unrecognized)})
+    if corpus.events.is_empty():
+        counts = ", ".join(f"{reason}: {count}" for reason, count in corpus.dropped.items()) or "nothing"
+        raise PerDucerError(
+            f"{folder}: its {format} files hold no usable events (dropped {counts}). "
+            f"Check that they are whole and belong together; {DOCS} explains the reasons."
+        )
+    return corpus
+
+
+def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
+    """The folder's format, the files in that format, and the data files in none."""
+    if not folder.is_dir():
+        cause = "this is a file; give the folder that holds it" if folder.exists() else "no such folder"
+        raise PerDucerError(f"{folder}: {cause}. {_LOOKED_FOR}")
+    files = visible_files(folder)
+    if not files:
+        raise PerDucerError(f"{folder}: the folder is empty. {_LOOKED_FOR}")
+
+    own = _own_tables(folder, files)
+    found: dict[str, list[Path]] = defaultdict(list)
+    if len(own) == len(OWN_TABLES):
+        found["logs"] = [_only(role, own[role]) for role in OWN_TABLES]
+    elif behaviors := mind.named(files, mind.BEHAVIORS):
+        found["mind"] = behaviors + mind.named(files, mind.NEWS)
+    named = [path for paths in found.values() for path in paths]
+    unrecognized: list[Path] = []
+    for path in filter(is_table, files):
+        if not any(map(path.is_relative_to, named)):
+            format = _format_of(path) if path.suffix.lower() in _SUFFIXES else None
+            (found[format] if format else unrecognized).append(path)
+    if not found and own:
+        [(role, paths)], [absent] = own.items(), OWN_TABLES.keys() - own.keys()
+        raise PerDucerError(
+            f"{folder}: {paths[0].name} is the {role} table, but no table is named {absent}. Add or rename "
+            f"one, such as {absent}.csv; docs/own-logs.md gives its columns."
+        )
+    if not found:
+        names = ", ".join(str(path.relative_to(folder)) for path in files[:8])
+        more = ", ..." if len(files) > 8 else ""
+        raise PerDucerError(f"{folder}: no file is in a known layout (found {names}{more}). {_LOOKED_FOR}")
+    if len(found) > 1:
+        kinds = ", ".join(f"{format} ({paths[0].relative_to(folder)})" for format, paths in found.items())
+        raise PerDucerError(f"{folder}: it mixes {kinds}. Give each data set its own folder; see {DOCS}.")
+
+    [(format, paths)] = found.items()
+    # A train.tsv that has lost its header is an error to report, not a file to leave out.
+    damaged = [path for path in unrecognized if format == "pens" and path.name in pens.FILES]
+    return format, paths + damaged, [path for path in unrecognized if path not in damaged]
+
+
+def _own_tables(folder: Path, files: list[Path]) -> dict[str, list[Path]]:
+    """The files, or folders of parts, that are named as documents and as events."""
+    tables: dict[str, dict[Path, None]] = defaultdict(dict)
+    for path in filter(is_table, files):
+        names = path.relative_to(folder).parts
+        for depth, (role, pattern) in product(range(len(names)), OWN_TABLES.items()):
+            if pattern.match(names[depth]):
+                tables[role][folder.joinpath(*names[: depth + 1])] = None
+                break
+    return {role: list(paths) for role, paths in tables.items()}
+
+
+def _only(role: str, paths: list[Path]) -> Path:
+    if len(paths) > 1:
+        raise PerDucerError(
+            f"{paths[0]}: {paths[1]} could be the {role} table too. Keep one, or, if they are parts of one "
+            f"table, move them into a folder named {role}."
+        )
+    return paths[0]
+
+
+def _format_of(path: Path) -> str | None:
+    fields = _fields(path)
+    for format, layout in _DELIMITED if path.suffix.lower() in (".tsv", ".csv") else _NESTED:
+        if 2 * len(fields.intersection(layout)) > len(layout):
+            return format
+    return None
+
+
+def _fields(path: Path) -> set[str]:
+    """A file's column names, or the keys of its first records."""
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        try:
+            return set(pl.scan_parquet(path, glob=False).collect_schema())
+        except pl.exceptions.PolarsError as error:
+            raise bad_parquet(path, error) from error
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = islice(filter(str.strip, file), _SNIFFED_LINES)
+        if suffix in (".json", ".jsonl"):
+            # Several lines, so that a damaged first one is reported and does not hide the file.
+            return {key for line in lines for key in _keys(line)}
+        header = next(lines, "").split("\t" if suffix == ".tsv" else ",")
+        return {heading.strip().strip('"') for heading in header}
+
+
+def _keys(line: str) -> list[str]:
+    try:
+        record = json.loads(line)
+    except (json.JSONDecodeError, RecursionError):
+        return []
+    return list(record) if isinstance(record, dict) else []
+
+
+_OWN_LOGS_SHARE = 0.2
+_PUBLIC_SHARE = 0.5  # PersonalSum, as published, repeats 21% of its rows
+_NEWS = ("logs", "mind", "pens")  # The other formats' texts are clean as published.
+_CAPPED = "beyond_max_users"
+
+# The other reasons are choices, or a format's way of listing things. They are no sign of a faulty export.
+_DOCUMENT_FAULTS = ("document_without_id", "empty_body", "duplicate_document")
+_EVENT_FAULTS = (
+    "event_without_id",
+    "event_on_unknown_document",
+    "event_on_empty_document",
+    "empty_summary",
+    "duplicate_event",
+    "repeated_summary",
+)
+
+
+def read_dataset(folder: Path, dataset: DatasetSettings) -> Corpus:
+    corpus = read_corpus(folder, click_rule=dataset.click_rule, logs=dataset)
+    if corpus.format in _NEWS:
+        stories = pl.col("body").map_elements(story, return_dtype=pl.String)
+        corpus = replace(corpus, documents=corpus.documents.with_columns(stories))
+    return corpus if dataset.max_users is None else _cap_users(corpus, dataset.max_users)
+
+
+def refuse_heavy_losses(corpus: Corpus, dataset: DatasetSettings, folder: Path) -> None:
+    """Raise if faults cost more than `max_dropped_share` of the documents, or of the events."""
+    limit = dataset.max_dropped_share
+    if limit is None:
+        limit = _OWN_LOGS_SHARE if corpus.format == "logs" else _PUBLIC_SHARE
+    for name, sound, reasons in [
+        ("documents", corpus.documents.height, _DOCUMENT_FAULTS),
+        ("events", corpus.events.height + corpus.dropped.get(_CAPPED, 0), _EVENT_FAULTS),
+    ]:
+        faults = {reason: corpus.dropped[reason] for reason in reasons if reason in corpus.dropped}
+        lost = sum(faults.values())
+        if (share := lost / (lost + sound)) > limit:
+            counts = ", ".join(f"{reason}: {count:,}" for reason, count in faults.items())
+            raise PerDucerError(
+                f"{folder}: {lost:,} of {lost + sound:,} {name} ({share:.1%}) cannot be used ({counts}), and "
+                f"max_dropped_share is {limit}. Mend the files ({DOCS} explains the reasons), or raise "
+                f"`max_dropped_share` {IN_PARAMS}."
+            )
+
+
+def _cap_users(corpus: Corpus, limit: int) -> Corpus:
+    """Whole readers, chosen by a hash of their ids. Each of PENS's partitions keeps `limit` of them."""
+    readers = (
+        corpus.events.lazy().group_by("partition").agg(pl.col("user_id").unique().cast(pl.String)).collect()
+    )
+    chosen = {user for users in readers["user_id"].to_list() for user in sorted(users, key=digest)[:limit]}
+    events = corpus.events.filter(pl.col("user_id").is_in(sorted(chosen)))
+    capped = corpus.events.height - events.height
+    return replace(corpus, events=events, dropped=corpus.dropped | ({_CAPPED: capped} if capped else {}))

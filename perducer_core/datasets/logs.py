@@ -1,0 +1,217 @@
+"""A user's own logs: a table of documents and a table of events."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import IN_PARAMS, LogSettings
+from perducer_core.datasets.corpus import PAIR, Corpus, clean, keep, text_id
+from perducer_core.datasets.table import limits
+from perducer_core.datasets.table.cells import Table, read_cells
+from perducer_core.datasets.table.headings import Columns, fold
+from perducer_core.datasets.table.times import parse_times
+from perducer_core.text.markup import MARKUP, page_title, plain_text
+
+logger = logging.getLogger(__name__)
+
+_DEFAULTS = LogSettings()
+# "View" and "impression" are left out: in one log they mean read, and in the next only shown.
+_ACTION_WORDS = {
+    "click": ["click", "clicks", "clicked", "read", "open", "opened", "tap", "tapped"],
+    "skip": ["skip", "skips", "skipped", "dismiss", "dismissed", "no click", "not clicked"],
+    "summarize": ["summarize", "summarise", "summarized", "summarised", "summary"],
+}
+# Headings under which a table of clicks may say that some rows are not clicks after all.
+_OUTCOME = re.compile(
+    r"(is|was)?(click|clicked|skip|skipped)|label|outcome|event(type|name)?|interaction(type)?"
+)
+_EVENT = [*PAIR, "action", "time", "summary"]
+_MAP_COLUMNS = f"Rename the column, or map it {IN_PARAMS}, as in `columns: {{doc_id: article}}`."
+
+
+def read_logs(paths: Sequence[Path], *, settings: LogSettings) -> Corpus:
+    documents_path, events_path = paths
+    dropped: Counter[str] = Counter()
+    documents = _document_cells(documents_path, settings, required=["doc_id", "body"])
+    named = keep(documents.rows, pl.col("doc_id") != "", dropped, reason="document_without_id")
+    if named.is_empty():
+        raise PerDucerError(f"{documents_path}: it has no documents. Check that the export finished.")
+
+    events = _event_cells(events_path, settings, required=PAIR, optional=[])
+    rows = keep(events.rows, pl.all_horizontal(pl.col(PAIR) != ""), dropped, reason="event_without_id")
+    events = _with_actions(
+        events.with_rows(rows), settings, clicks=fold(events_path.name).startswith("click")
+    )
+    events = events.with_rows(
+        keep(events.rows, pl.col("action") != "drop", dropped, reason="unwanted_action")
+    )
+    _mention_odd_ids(events, named["doc_id"])
+    return clean("logs", _documents(documents.with_rows(named)), [_events(events, settings)], dropped)
+
+
+def read_documents(
+    path: Path, settings: LogSettings = _DEFAULTS, *, ids_optional: bool = False
+) -> pl.DataFrame:
+    """A documents table in file order, with empty bodies and exact repeats left in.
+
+    With `ids_optional`, a table without a doc_id column is numbered from 1.
+    """
+    table = _document_cells(path, settings, required=["body"] if ids_optional else ["doc_id", "body"])
+    if "doc_id" not in table.rows.columns:
+        table = table.with_rows(table.rows.with_columns(doc_id=(pl.col("row") + 1).cast(pl.String)))
+    return _documents(table.whole([]))
+
+
+def read_events(path: Path, settings: LogSettings = _DEFAULTS, *, one_reader: bool = False) -> pl.DataFrame:
+    """An events table in file order, less the rows whose action is mapped to `drop`.
+
+    With `one_reader`, user_id may be absent, and a row may give its document's `title` and `body`, with or
+    without a doc_id.
+    """
+    inline = ["title", "body"] if one_reader else []
+    if one_reader:
+        table = _name_documents(_event_cells(path, settings, required=[], optional=[*PAIR, *inline]), path)
+    else:
+        table = _event_cells(path, settings, required=PAIR, optional=[]).whole([])
+    table = _with_actions(table, settings, clicks=one_reader)
+    table = table.with_rows(table.rows.filter(pl.col("action") != "drop"))
+    return _events(table, settings).hstack(table.rows.select(inline))
+
+
+def _cells(path: Path, settings: LogSettings, required: list[str], optional: list[str]) -> Table:
+    optional = [name for name in optional if name not in required]
+    names = {str(name): heading for name, heading in settings.columns.items()}
+    table = read_cells(path, Columns(required, optional, names, _MAP_COLUMNS))
+    table = table.with_rows(table.rows.fill_null(""))
+    for name in sorted(set(PAIR).intersection(table.rows.columns)):
+        fault = "which a spreadsheet has rounded, so that different ids became one. Export the ids as text."
+        cause = pl.format("{} is '{}', {}", pl.lit(name), name, pl.lit(fault))
+        table.refuse(pl.col(name).str.contains(r"^\d([.,]\d+)?E\+\d\d$"), cause)
+    return table
+
+
+def _document_cells(path: Path, settings: LogSettings, *, required: list[str]) -> Table:
+    table = _cells(path, settings, required, ["doc_id", "title", "category"])
+    _mention_unread(table, path, "title", "the documents have no titles")
+    return table
+
+
+def _event_cells(path: Path, settings: LogSettings, *, required: list[str], optional: list[str]) -> Table:
+    table = _cells(path, settings, required, [*optional, "action", "time", "summary"])
+    _mention_unread(table, path, "time", "events are taken in file order")
+    _mention_unread(table, path, "action", "every row counts as a click")
+    return table
+
+
+def _mention_unread(table: Table, path: Path, name: str, consequence: str) -> None:
+    """An optional column under another name would otherwise be lost in silence."""
+    if name not in table.rows.columns and table.unread:
+        message = "%s has no %s column, so %s. If it is one of %s, map it with `columns` %s."
+        logger.warning(message, path, name, consequence, table.unread[:20], IN_PARAMS)
+
+
+def _mention_odd_ids(events: Table, doc_ids: pl.Series) -> None:
+    """Ids are compared as text. The usual cause of trouble, such as 007 saved as 7, shows in one example."""
+    unknown = events.rows.filter(~pl.col("doc_id").is_in(doc_ids.implode()))
+    for row, doc_id in unknown.head(1).select("row", "doc_id").iter_rows():
+        message = "%s: no document has the id %r. Their ids look like %r."
+        logger.warning(message, events.place(row), doc_id, doc_ids[0])
+    users = events.rows["user_id"].unique(maintain_order=True)
+    alike = users.filter(users.str.to_lowercase().is_duplicated()).to_list()
+    if alike:
+        twins = [user for user in alike if user.lower() == alike[0].lower()]
+        logger.warning("The user ids %s differ only in case, and count as different readers.", twins)
+
+
+def _with_texts(table: Table, *names: str) -> Table:
+    """The table with each of these columns, as plain text."""
+    rows = table.rows.with_columns(**{name: pl.lit("") for name in names if name not in table.rows.columns})
+    for name in names:
+        text = pl.col(name)
+        marked = rows.filter(text.str.contains(MARKUP))
+        cause = (
+            f"{name} has more than {limits.HTML_TAGS:,} HTML tags, which is the limit. Give its text alone."
+        )
+        table.with_rows(marked).refuse(text.str.count_matches("<[a-zA-Z]") > limits.HTML_TAGS, pl.lit(cause))
+        if name == "body":  # A saved page has a title of its own.
+            titles = {page: page_title(page) for page in marked.filter(title="")[name].unique()}
+            own = text.replace_strict(titles, default="", return_dtype=pl.String)
+            rows = rows.with_columns(title=pl.when(title="").then(own).otherwise("title"))
+        plain = {page: plain_text(page) for page in marked[name].unique()}
+        text = text.replace(plain).str.replace_all("\r\n?", "\n").str.replace_many({"\0": "", "\xa0": " "})
+        rows = rows.with_columns(text.str.normalize("NFC").str.strip_chars())
+    return table.with_rows(rows)
+
+
+def _documents(table: Table) -> pl.DataFrame:
+    table = _with_texts(table, "title", "body", "category")
+    table.with_rows(table.rows.filter(pl.col("body") != "")).refuse_conflicts("doc_id", "body")
+    return table.rows.select("doc_id", "title", "body", "category")
+
+
+def _name_documents(table: Table, path: Path) -> Table:
+    """One reader's history, in which a document is given by its id, its text or both."""
+    if table.rows.height and not {"doc_id", "body", "title"}.intersection(table.rows.columns):
+        raise PerDucerError(
+            f"{path}: there is no doc_id or body among the columns {table.unread[:20]}. {_MAP_COLUMNS}"
+        )
+    table = _with_texts(table, "title", "body")
+    rows = table.rows.with_columns(**{name: pl.lit("") for name in PAIR if name not in table.rows.columns})
+    texts = rows.select("doc_id", "body", "title").iter_rows()
+    ids = [doc_id or ((body or title) and text_id(body or title)) for doc_id, body, title in texts]
+    table = table.with_rows(rows.with_columns(doc_id=pl.Series(ids, dtype=pl.String)))
+    table.refuse(pl.col("doc_id") == "", pl.lit("there is neither a doc_id nor a body. Give one of them."))
+    table.with_rows(table.rows.filter(pl.col("body") != "")).refuse_conflicts("doc_id", "body")
+    return table
+
+
+def _with_actions(table: Table, settings: LogSettings, *, clicks: bool) -> Table:
+    """Our word for each row's action. `clicks` vouches for a table that has no action column."""
+    rows = table.rows
+    if "action" not in rows.columns:
+        suspects = [each for each in table.unread if not clicks or _OUTCOME.fullmatch(fold(each))]
+        if rows.height and suspects:
+            otherwise = "remove that column" if clicks else "name the table `clicks`"
+            fix = f"Map it with `columns` and `actions` {IN_PARAMS}, or {otherwise} if every row is a click."
+            raise table.fault(
+                rows["row"][0], f"there is no action, and it may be one of {suspects[:20]}. {fix}"
+            )
+        written = pl.col("summary") != "" if "summary" in rows.columns else pl.lit(False)
+        rows = rows.with_columns(action=pl.when(written).then(pl.lit("summarize")).otherwise(pl.lit("click")))
+        return table.with_rows(rows)
+
+    known = {fold(word): action for action, words in _ACTION_WORDS.items() for word in words}
+    known |= {fold(word): action for word, action in settings.actions.items()}
+    actions = {}
+    for word in rows["action"].unique(maintain_order=True):
+        if fold(word) not in known:
+            raise table.fault(
+                rows.filter(action=word)["row"][0],
+                f"action is {word[:60]!r}, not click, skip or summarize. Map it to one of those, or to drop, "
+                f"{IN_PARAMS}, as in `actions: {{{word[:60]!r}: click}}`.",
+            )
+        actions[word] = known[fold(word)]
+    return table.with_rows(rows.with_columns(pl.col("action").replace(actions)))
+
+
+def _events(table: Table, settings: LogSettings) -> pl.DataFrame:
+    if table.rows.height > limits.HISTORY_EVENTS:
+        fault = (
+            f"has more than {limits.HISTORY_EVENTS:,} events, which is the limit. "
+            "Remove the oldest, or all of them if a robot made them."
+        )
+        too_many = pl.int_range(pl.len()).over("user_id") >= limits.HISTORY_EVENTS
+        table.refuse(too_many, pl.format("the reader '{}' {}", "user_id", pl.lit(fault)))
+    times = parse_times(table, settings) if "time" in table.rows.columns else pl.lit(None, pl.Datetime("us"))
+    rows = _with_texts(table, "summary").rows.with_columns(time=times)
+    if 0 < (untimed := rows["time"].null_count()) < rows.height:
+        place = table.place(rows.filter(pl.col("time").is_null())["row"][0])
+        logger.warning(
+            "%s: time is blank, in %d rows in all. They come last in their histories.", place, untimed
+        )
+    return rows.with_columns(summary=pl.when(action="summarize").then("summary")).select(_EVENT)

@@ -1,0 +1,190 @@
+"""PENS (Ao et al. 2021): news, impression logs, and the headlines that its test users wrote."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+from tqdm import tqdm
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.datasets.corpus import CODED_EVENTS, PAIR, Corpus, by_readers, clean, first_of, keep
+from perducer_core.datasets.table.rows import DOCS, bad_row, delimited_batches, read_delimited, refuse
+from perducer_core.runtime.parallel import threaded_map
+
+NEWS, TEST = "news.tsv", "personalized_test.tsv"
+LOGS = {"train.tsv": "train", "valid.tsv": "valid"}
+FILES = (NEWS, *LOGS, TEST)
+
+NEWS_COLUMNS = {"News ID": "doc_id", "Category": "category", "Headline": "title", "News body": "body"}
+LOG_COLUMNS = {
+    "UserID": "user_id",
+    "ClicknewsID": "history",
+    "exposure_time": "exposures",
+    "pos": "pos",
+    "neg": "neg",
+    "start": "start",
+}
+TEST_COLUMNS = {
+    "userid": "user_id",
+    "clicknewsID": "clicks",
+    "posnewID": "targets",
+    "rewrite_titles": "headlines",
+}
+
+_TAB = "#TAB#"
+_TIME_FORMAT = "%m/%d/%Y %I:%M:%S %p"
+_SHARD_USERS = 800  # about 100,000 events
+
+
+def read_pens(paths: Sequence[Path]) -> Corpus:
+    files = _by_name(paths)
+    documents = read_delimited(files[NEWS], NEWS_COLUMNS, ids=["News ID"])
+    test = _read_test(files[TEST]) if TEST in files else CODED_EVENTS.to_frame()
+    logs = [files[name] for name in LOGS if name in files]
+    dropped: Counter[str] = Counter()
+    return clean("pens", documents, _shards(logs, test, dropped) if logs else [test], dropped)
+
+
+def _by_name(paths: Sequence[Path]) -> dict[str, Path]:
+    """Only its name tells train.tsv from valid.tsv, so the files must keep the publisher's names."""
+    files: dict[str, Path] = {}
+    for path in paths:
+        if path.name not in FILES:
+            raise PerDucerError(
+                f"{path}: this has a PENS header, but PENS's files are named {', '.join(FILES)}. "
+                "Rename it or move it out of the folder."
+            )
+        if files.setdefault(path.name, path) != path:
+            raise PerDucerError(f"{path}: there is also {files[path.name]}. Keep one of the two.")
+    if NEWS not in files or len(files) == 1:
+        raise PerDucerError(
+            f"{paths[0].parent}: PENS needs {NEWS} and at least one of {', '.join(FILES[1:])}, but the "
+            f"folder has only {', '.join(files)}. {DOCS} says where to get them."
+        )
+    return files
+
+
+def _ids(column: str) -> pl.Expr:
+    # The logs separate ids with spaces, and the test file with commas. This is twice as fast as extracting.
+    spaced = pl.col(column).str.replace_all(r"[\s,]{2,}|[^\S ]|,", " ").str.strip_chars(" ")
+    return _split(spaced, " ")
+
+
+def _split(text: pl.Expr, separator: str) -> pl.Expr:
+    return pl.when(text != "").then(text.str.split(separator)).otherwise([])
+
+
+def _time(text: pl.Expr) -> pl.Expr:
+    return text.str.strip_chars().str.to_datetime(_TIME_FORMAT, time_unit="us", strict=False, cache=False)
+
+
+def _impressions(paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
+    for path in paths:
+        batches = delimited_batches(path, LOG_COLUMNS, ids=["UserID"])
+        with tqdm(desc=path.name, unit="row", delay=2, mininterval=2) as progress:
+            for rows in threaded_map(partial(_parse_times, path=path), batches):
+                progress.update(rows.height)
+                yield rows.with_columns(partition=pl.lit(LOGS[path.name]))
+
+
+def _parse_times(rows: pl.DataFrame, *, path: Path) -> pl.DataFrame:
+    """Check a batch of impressions and parse its times. Ids stay joined, which takes half the memory."""
+    rows = rows.with_columns(exposures=_split(pl.col("exposures").str.strip_chars(), _TAB)).with_columns(
+        times=pl.col("exposures").list.eval(_time(pl.element())), time=_time(pl.col("start"))
+    )
+
+    clicks, times = _ids("history").list.len(), pl.col("times").list.len()
+    cause = pl.format("{} ids in ClicknewsID but {} times in exposure_time", clicks, times)
+    refuse(rows, clicks != times, path, cause=cause)
+
+    unreadable = "{} holds '{}', which is not a time like 6/7/2019 9:19:53 AM"
+    first_bad = pl.col("exposures").list.eval(pl.element().filter(_time(pl.element()).is_null())).list.first()
+    cause = pl.format(unreadable, pl.lit("exposure_time"), first_bad)
+    refuse(rows, pl.col("times").list.drop_nulls().list.len() != times, path, cause=cause)
+    refuse(rows, pl.col("time").is_null(), path, cause=pl.format(unreadable, pl.lit("start"), "start"))
+    return rows.select("user_id", "history", "times", "pos", "neg", "time")
+
+
+def _read_test(path: Path) -> pl.DataFrame:
+    """Each test user's clicks, then their headlines."""
+    rows = read_delimited(path, TEST_COLUMNS, ids=["userid"]).with_columns(_ids("clicks"), _ids("targets"))
+    headlines = []
+    for line, targets, text in rows.select("line", pl.col("targets").list.len(), "headlines").iter_rows():
+        # From the right, so that in ";;;" the odd semicolon ends a headline and does not begin the next.
+        written = text.rsplit(_TAB if _TAB in text else ";;") if targets or text.strip() else []
+        if len(written) != targets:
+            raise bad_row(path, line, f"{targets} ids in posnewID but {len(written)} in rewrite_titles")
+        headlines.append(written)
+    rows = rows.with_columns(headlines=pl.Series(headlines, dtype=pl.List(pl.String)))
+    clicks = _explode(rows, "click", doc_id=pl.col("clicks"))
+    summaries = _explode(rows, "summarize", doc_id=pl.col("targets"), summary=pl.col("headlines"))
+    return _in_file_order(clicks, summaries).with_columns(partition=pl.lit("test", pl.Categorical))
+
+
+def _explode(rows: pl.DataFrame, action: str, **lists: pl.Expr) -> pl.DataFrame:
+    """One event for each item of the parallel `lists`, with the number of the row that it came from."""
+    rows = rows.with_row_index("row").with_columns(action=pl.lit(action), **lists)
+    # Coded first, so that a row's user and partition are looked up once and not for each event.
+    kinds = {name: pl.List(kind) if name in lists else kind for name, kind in CODED_EVENTS.items()}
+    rows = rows.select("row", *(pl.col(name).cast(kinds[name]) for name in kinds if name in rows.columns))
+    return rows.filter(pl.col("doc_id").list.len() > 0).explode(*lists)
+
+
+def _in_file_order(*events: pl.DataFrame) -> pl.DataFrame:
+    merged = pl.concat([CODED_EVENTS.to_frame(), *events], how="diagonal")
+    return merged.sort("row", nulls_last=True, maintain_order=True).drop("row")
+
+
+def _shards(logs: Sequence[Path], test: pl.DataFrame, dropped: Counter[str]) -> Iterator[pl.DataFrame]:
+    """All events, a range of users at a time."""
+    # An empty impression gives each test user a place in the ranges.
+    testers = test.select(pl.col("user_id").unique().cast(pl.String))
+    shards = list(by_readers(pl.concat([*_impressions(logs), testers], how="diagonal"), readers=_SHARD_USERS))
+    made = threaded_map(partial(_events, test=test), shards)
+    for events, lost in tqdm(made, total=len(shards), desc="events", unit="shard", delay=2, mininterval=2):
+        dropped.update(lost)
+        yield events
+
+
+def _events(rows: pl.DataFrame, *, test: pl.DataFrame) -> tuple[pl.DataFrame, Counter[str]]:
+    dropped: Counter[str] = Counter()
+    logged = _log_events(rows, dropped)
+    tested = test.filter(pl.col("user_id").is_in(rows["user_id"].cast(pl.Categorical).implode()))
+    return _merge(logged, tested, dropped) if tested.height else logged, dropped
+
+
+def _log_events(rows: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
+    events = _in_file_order(
+        _explode(rows, "click", doc_id=_ids("history"), time=pl.col("times")),
+        _explode(rows, "click", doc_id=_ids("pos")),
+        _explode(rows, "skip", doc_id=_ids("neg")),
+    )
+    # Each of a user's rows lists their history again, and it may include an earlier impression's clicks.
+    is_new = (pl.col("action") == "skip") | first_of(*PAIR, "action", "time")
+    return keep(events, is_new, dropped, reason="repeated_click")
+
+
+def _merge(logged: pl.DataFrame, tested: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
+    """Join the two accounts of a user who is in both the logs and the test file.
+
+    A click that both list is one click. A headline takes the place and time of the user's first logged click
+    on its article, since to summarize is also to read.
+    """
+    logged = logged.with_row_index("row")
+    first_clicks = (
+        logged.filter(action="click")
+        .join(tested, on=PAIR, how="semi")
+        .sort("time", "row")
+        .filter(first_of(*PAIR))
+        .select(*PAIR, "time", "row")
+    )
+    tested = tested.drop("time").join(first_clicks, on=PAIR, how="left", maintain_order="left")
+    is_new = (pl.col("action") == "summarize") | pl.col("row").is_null()
+    tested = keep(tested, is_new, dropped, reason="repeated_click")
+
+    # An empty headline is about to be dropped, and must not take the click with it.
+    replaced = tested.filter(pl.col("summary").str.strip_chars() != "")["row"].drop_nulls()
+    logged = keep(logged, ~pl.col("row").is_in(replaced.implode()), dropped, reason="click_became_summary")
+    return _in_file_order(logged, tested)

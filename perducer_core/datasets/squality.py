@@ -1,0 +1,51 @@
+"""SQuALITY (Wang et al. 2022): short stories, each summarized by four identified writers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+from pydantic import Field
+
+from perducer_core.datasets.corpus import PAIR, Corpus, clean
+from perducer_core.datasets.table.rows import Id, Record, read_records
+
+
+class _Metadata(Record):
+    passage_id: Id
+
+
+class _Response(Record):
+    worker_id: Id
+    response_text: str | None
+
+
+class _Question(Record):
+    responses: list[_Response]
+
+
+class _Story(Record):
+    metadata: _Metadata
+    document: str | None
+    questions: list[_Question] = Field(min_length=1)
+
+
+def read_squality(paths: Sequence[Path]) -> Corpus:
+    stories = [story for path in paths for story in read_records(path, _Story)]
+    documents = [(story.metadata.passage_id, story.document) for story in stories]
+    # The first question asks for the plot. The others ask about details, so their answers are not summaries.
+    events = [
+        (response.worker_id, story.metadata.passage_id, "summarize", response.response_text)
+        for story in stories
+        for response in story.questions[0].responses
+    ]
+    return clean(
+        "squality",
+        _texts(documents, ["doc_id", "body"]),
+        [_texts(events, [*PAIR, "action", "summary"])],
+        Counter(),
+    )
+
+
+def _texts(rows: Sequence[tuple[str | None, ...]], columns: list[str]) -> pl.DataFrame:
+    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")

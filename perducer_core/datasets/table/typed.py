@@ -1,0 +1,106 @@
+"""Parquet files and Excel workbooks, whose cells have types. Each becomes the text that a CSV would hold."""
+
+import io
+import re
+import zipfile
+import zlib
+from pathlib import Path
+
+import polars as pl
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.datasets.table import limits
+from perducer_core.datasets.table.headings import TITLE_ROWS, Columns
+from perducer_core.datasets.table.pieces import Piece, unread
+
+_FILLED_BEYOND_Z = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
+
+
+def read_parquet_piece(data: bytes, path: Path, columns: Columns, *, constants: dict[str, str]) -> Piece:
+    """`constants` are the columns that a partitioned table keeps in its folders' names."""
+    try:
+        table = pl.scan_parquet(data)
+        stored = table.collect_schema()
+        table = table.with_columns(
+            **{key: pl.lit(text) for key, text in constants.items() if key not in stored}
+        )
+        schema = table.collect_schema()
+        headings = schema.names()
+        positions = columns.locate(headings, path, "row 1")
+        texts = {name: _as_text(headings[n], schema[headings[n]], path) for name, n in positions.items()}
+        cells = table.select(number=pl.int_range(1, pl.len() + 1), **texts).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise PerDucerError(f"{path}: cannot read this Parquet file ({error}). Write it again.") from error
+    return Piece(path, "row", cells, unread(headings, positions))
+
+
+def _as_text(heading: str, kind: pl.DataType, path: Path) -> pl.Expr:
+    if kind.is_nested():
+        raise PerDucerError(f"{path}: {heading} is a {kind}. Make it a string.")
+    column = pl.selectors.by_name(heading).as_expr()
+    if kind.is_float():  # pandas stores whole numbers so when one is missing
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0").fill_null("")
+    return column.cast(pl.String).fill_null("")
+
+
+def read_workbook_piece(data: bytes, path: Path, columns: Columns) -> Piece:
+    """The one sheet that has our columns."""
+    headed = {
+        name: (sheet, *max(enumerate(sheet.head(TITLE_ROWS).rows()), key=lambda row: columns.fit(row[1])))
+        for name, sheet in _sheets(data, path).items()
+        if sheet.height
+    }
+    if not headed:
+        return Piece.empty(path)
+    fits = {name: columns.fit(header) for name, (_, _, header) in headed.items()}
+    best = max(fits, key=lambda name: fits[name])
+    rivals = [name for name, (whole, found) in fits.items() if whole and (columns.required or found > 1)]
+    if len(rivals) > 1:
+        raise PerDucerError(f"{path}: the sheets {rivals} could each be the table. Keep one of them.")
+    sheet, above, header = headed[best]
+    positions = columns.locate(header, path, f"row {above + 1}")
+    filled = pl.any_horizontal(pl.exclude("number").str.contains(r"\S"))
+    rows = sheet.with_columns(number=pl.int_range(1, pl.len() + 1)).slice(above + 1).filter(filled)
+    cells = rows.select("number", **{name: pl.nth(n) for name, n in positions.items()})
+    return Piece(path, "row", cells, unread(header, positions))
+
+
+def _sheets(data: bytes, path: Path) -> dict[str, pl.DataFrame]:
+    import fastexcel
+
+    try:
+        _check_size(data, path)
+        book = fastexcel.read_excel(data)
+        return {
+            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            .to_polars()
+            .fill_null("")
+            for name in book.sheet_names
+        }
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise PerDucerError(
+            f"{path}: cannot read this as an Excel workbook ({cause}). Save it again, or unpack it if it "
+            "is a zip archive."
+        ) from error
+
+
+def _check_size(data: bytes, path: Path) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limits.unpacked_bytes(len(data)):
+            raise PerDucerError(f"{path}: {limits.EXPANDS} Save the table as CSV.")
+        for name in archive.namelist():
+            if "worksheets/" in name and _cells(archive.read(name)) > limits.SHEET_CELLS:
+                raise PerDucerError(
+                    f"{path}: a sheet spans more than {limits.SHEET_CELLS:,} cells, which is the limit. "
+                    "Delete any stray cell far from the table, or save the table as CSV."
+                )
+
+
+def _cells(sheet: bytes) -> int:
+    """The rectangle that a sheet's XML spans, or 0 if it ends by column Z and so cannot be too large."""
+    widths = [
+        sum(26**place * (letter - ord("A") + 1) for place, letter in enumerate(reversed(column)))
+        for column in set(_FILLED_BEYOND_Z.findall(sheet))
+    ]
+    return max(widths) * max(map(int, re.findall(rb'<row r="(\d+)"', sheet)), default=0) if widths else 0

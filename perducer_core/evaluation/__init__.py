@@ -1,1 +1,0 @@
-"""PerSEval, accuracy, controls and intervals."""

@@ -1,0 +1,1 @@
+"""The optional measures that need a model."""

@@ -1,0 +1,267 @@
+"""APE (Song et al., 2023): how far a system's summaries are in style from those that readers write."""
+
+import math
+import zlib
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from perducer_core.core.code import code_digest
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import derive_seed
+from perducer_core.core.settings import TrainConfig
+from perducer_core.runtime.device import choose_device
+from perducer_core.text.vectors import read_vectors
+from perducer_core.text.words import words
+from perducer_core.training.checkpoints import checkpoint_path
+from perducer_core.training.learner import Learner, MeanLoss
+from perducer_core.training.loop import run_epochs
+
+
+def frechet_distance(a: np.ndarray, b: np.ndarray, *, scalar_means: bool = False) -> float:
+    """|m_a - m_b|² + tr(C_a + C_b - 2 (C_a C_b)^½), for two or more points each: [points, dim].
+
+    With `scalar_means`, each mean is averaged over its dimensions too, as in the code of GTP's authors.
+    """
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    gap = a.mean() - b.mean() if scalar_means else a.mean(axis=0) - b.mean(axis=0)
+    # With C = RᵀR, the root's trace is the sum of the singular values of R_a R_bᵀ. Unlike the matrix root,
+    # that stays real and finite where the covariances are singular, which APE's always are.
+    root_a, root_b = (np.linalg.qr(x - x.mean(axis=0), mode="r") / np.sqrt(len(x) - 1) for x in (a, b))
+    shared = np.linalg.norm(root_a @ root_b.T, "nuc")
+    return max(0.0, float(np.sum(gap**2) + np.sum(root_a**2) + np.sum(root_b**2) - 2 * shared))
+
+
+PAD, UNKNOWN, START, END = SPECIALS = range(4)
+HEADS = 2
+BOTTLENECK = 25
+# In passes, since a whole batch of paragraphs would have gigabytes of logits.
+TRAIN_CONFIG = TrainConfig(epochs=30, batch_size=64, learning_rate=1e-4, pass_size=8)
+
+_VALIDATION_SHARE = 0.1
+
+Tokens = list[int]
+
+
+class Autoencoder(nn.Module):
+    """As published, it has no position encoding, and its word vectors are frozen and serve as its output."""
+
+    table: Tensor  # [specials + words, dim]
+
+    def __init__(self, vectors: np.ndarray) -> None:
+        super().__init__()
+        dim = vectors.shape[1]
+        self.register_buffer("table", torch.cat([torch.randn(len(SPECIALS), dim), torch.from_numpy(vectors)]))
+        self.encoder = nn.TransformerEncoderLayer(dim, HEADS, batch_first=True)
+        self.bottleneck = nn.Sequential(nn.Linear(dim, BOTTLENECK), nn.Linear(BOTTLENECK, dim))
+        self.decoder = nn.TransformerEncoderLayer(dim, HEADS, batch_first=True)
+        self.bias = nn.Parameter(torch.zeros(len(self.table)))
+
+    def loss(self, texts: Sequence[Tokens]) -> Tensor:
+        """The mean cross-entropy of reconstructing each token. Padding is attended to, but not scored."""
+        tokens = self._padded(texts)  # [texts, tokens]
+        states = self.decoder(self.bottleneck(self.encoder(self.table[tokens])))  # [texts, tokens, dim]
+        logits = nn.functional.linear(states[tokens != PAD], self.table, self.bias)  # [scored, vocabulary]
+        return nn.functional.cross_entropy(logits, tokens[tokens != PAD])
+
+    @torch.no_grad()
+    def features(self, texts: Sequence[Tokens], *, pad_to: int | None = None) -> np.ndarray:
+        """The bottleneck's output, averaged over each text's tokens: [texts, dim].
+
+        With `pad_to`, as in the authors' code, padding up to that length is read and averaged as if text.
+        """
+        found = []
+        for start in range(0, len(texts), TRAIN_CONFIG.batch_size):
+            tokens = self._padded(texts[start : start + TRAIN_CONFIG.batch_size], pad_to)
+            ignored = torch.zeros_like(tokens, dtype=torch.bool) if pad_to else tokens == PAD
+            states = self.bottleneck(self.encoder(self.table[tokens], src_key_padding_mask=ignored))
+            found.append(states.masked_fill(ignored[..., None], 0).sum(1) / (~ignored).sum(1, keepdim=True))
+        return torch.cat(found).cpu().numpy()
+
+    def _padded(self, texts: Sequence[Tokens], length: int | None = None) -> Tensor:
+        length = length or max(map(len, texts))
+        return torch.tensor([text + [PAD] * (length - len(text)) for text in texts], device=self.table.device)
+
+
+def fit_autoencoder(vectors: np.ndarray, texts: Sequence[Tokens], *, seed: int) -> tuple[Autoencoder, int]:
+    """In eval mode, at the epoch that best reconstructs a tenth of the texts; and its updates until then."""
+    torch.manual_seed(seed)
+    autoencoder = Autoencoder(vectors)
+    rng = np.random.default_rng(seed)
+    shuffled = [texts[index] for index in rng.permutation(len(texts))]
+    held_out = math.ceil(_VALIDATION_SHARE * len(texts))
+    per_epoch = math.ceil((len(texts) - held_out) / TRAIN_CONFIG.batch_size)
+    identity = code_digest(__name__), TRAIN_CONFIG.model_dump(), zlib.crc32(vectors.data), texts, seed
+    learner = Learner(
+        autoencoder.to(choose_device()),
+        MeanLoss(autoencoder.loss, pass_size=TRAIN_CONFIG.pass_size or TRAIN_CONFIG.batch_size),
+        rate=lambda _: TRAIN_CONFIG.learning_rate,
+        weight_decay=TRAIN_CONFIG.weight_decay,
+        max_gradient_norm=TRAIN_CONFIG.max_gradient_norm,
+    )
+    curve = run_epochs(
+        learner,
+        shuffled[held_out:],
+        shuffled[:held_out],
+        epochs=TRAIN_CONFIG.epochs,
+        batch_size=TRAIN_CONFIG.batch_size,
+        seed=seed,
+        rng=rng,
+        checkpoint=checkpoint_path("ape", identity),  # Once finished, it is the stored result.
+        progress=partial(tqdm, desc="ape", unit="update", delay=2, mininterval=2, leave=None),
+    )
+    return autoencoder.eval(), per_epoch * (1 + int(curve[:, -1].nan_to_num(math.inf).argmin()))
+
+
+FOLDS = 2
+VOCABULARY = 50_000
+MAX_WORDS = 512
+# The features span BOTTLENECK dimensions, and fewer points than this cannot give their covariance.
+MIN_TEXTS = BOTTLENECK + 1
+_PUBLISHED_FOLD = 10_300
+_FEW_TEXTS = 1_000
+
+_FORMS = {"ape": False, "ape_authors": True}
+
+
+class _Yardstick(NamedTuple):
+    """What every system is measured with. Lists are by row of the queries."""
+
+    folds: list[list[int]]  # rows
+    autoencoders: list[Autoencoder]
+    references: list[Tokens]
+    base: list[Tokens]
+
+
+class Ape:
+    """The Fréchet distance from the references, over that of random editors' headlines.
+
+    It pools all readers, so it cannot tell whether a summary went to the right one.
+    """
+
+    def __init__(self, path: Path, *, seed: int) -> None:
+        if not path.is_file():
+            raise PerDucerError(
+                f"measure_models.ape is {str(path)!r}, which is not a file. "
+                "Give the path of word vectors in GloVe's text format, such as glove.6B.100d.txt."
+            )
+        known, self._vectors = read_vectors(path, first=VOCABULARY)
+        if (dim := self._vectors.shape[1]) % HEADS:
+            raise PerDucerError(
+                f"{path}: its vectors have {dim} numbers, and ape needs an even number. "
+                "Set measure_models.ape to another file, such as glove.6B.100d.txt."
+            )
+        self._ids = {word: number for number, word in enumerate(known, len(SPECIALS))}
+        self._seed = seed
+        self._queries = pl.DataFrame()
+        self._yardstick: _Yardstick | None = None
+        self.notes: list[str] = []
+        self.settings: dict[str, object] = {
+            "vectors": path.name,
+            "checksum": zlib.crc32(self._vectors.data),
+            "words": len(known),
+            "dimensions": dim,
+            "folds": FOLDS,
+            "epochs": TRAIN_CONFIG.epochs,
+        }
+
+    def figures(
+        self, queries: pl.DataFrame, titles: Sequence[str | None], summaries: Sequence[str | None]
+    ) -> dict[str, float]:
+        """`ape` and `ape_authors`, on the rows that have a summary. A note explains any that is absent."""
+        if not queries.equals(self._queries):
+            self._queries, self._yardstick = queries, self._prepare(queries, titles)
+        if not (stick := self._yardstick):
+            return {}
+        folds = [[row for row in fold if summaries[row] is not None] for fold in stick.folds]
+        if min(map(len, folds)) < MIN_TEXTS:
+            self._note(f"APE is undefined for a system that answered under {MIN_TEXTS} queries of a fold.")
+            return {}
+        sets = (stick.references, [self._tokens(summary or "") for summary in summaries], stick.base)
+        found = {
+            name: np.mean(
+                [
+                    _ratio(network, sets, rows, authors=authors)
+                    for network, rows in zip(stick.autoencoders, folds, strict=True)
+                ]
+            )
+            for name, authors in _FORMS.items()
+        }
+        if not np.isfinite(list(found.values())).all():
+            self._note("APE is undefined: its word vectors cannot tell the references from the titles.")
+            return {}
+        return {name: float(value) for name, value in found.items()}
+
+    def _prepare(self, queries: pl.DataFrame, titles: Sequence[str | None]) -> _Yardstick | None:
+        folds = fold_rows(queries)
+        headlines = sorted(title for title in titles if title and words(title))
+        smallest = min(map(len, folds))
+        if smallest < MIN_TEXTS:
+            self._note(
+                f"APE is undefined: it needs {FOLDS * MIN_TEXTS} references that readers wrote, "
+                f"and there are {sum(map(len, folds))}."
+            )
+            return None
+        if not headlines:
+            self._note("APE is undefined: its base is editors' headlines, and no article has a title.")
+            return None
+
+        references = [self._tokens(text) for text in queries["reference"].fill_null("")]
+        fitted = [
+            fit_autoencoder(
+                self._vectors,
+                [references[row] for other in folds if other is not fold for row in other],
+                seed=derive_seed(self._seed, "ape", number),
+            )
+            for number, fold in enumerate(folds)
+        ]
+        read = [token for fold in folds for row in fold for token in references[row][1:-1]]
+        self._note(
+            "APE compares style over all readers together, so it cannot see who is reading. "
+            f"Its word vectors lack {read.count(UNKNOWN) / max(1, len(read)):.0%} of the references' words."
+        )
+        if smallest < _FEW_TEXTS:
+            self._note(
+                f"APE is rough here: a fold has {smallest} references, against {_PUBLISHED_FOLD:,} as "
+                f"published, and its autoencoder had at most {max(updates for _, updates in fitted)} updates."
+            )
+        draws = (derive_seed(self._seed, "ape base", query) % len(headlines) for query in queries["query_id"])
+        base = [self._tokens(headlines[draw]) for draw in draws]
+        return _Yardstick(folds, [network for network, _ in fitted], references, base)
+
+    def _tokens(self, text: str) -> Tokens:
+        if len(found := words(text)) > MAX_WORDS:
+            self._note(f"APE reads only the first {MAX_WORDS} words of a text, and some have more.")
+        return [START, *(self._ids.get(word, UNKNOWN) for word in found[:MAX_WORDS]), END]
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+
+def fold_rows(queries: pl.DataFrame) -> list[list[int]]:
+    """Each reader's real references, in the order of their query_id, are cut into FOLDS runs.
+
+    Those left over go to each fold in turn, so that readers with one or three queries leave none short.
+    """
+    real = queries.with_row_index("row").filter(~pl.col("surrogate")).sort("user_id", "query_id")
+    dealt = real.with_columns(fold=pl.int_range(pl.len()) % FOLDS)
+    runs = dealt.with_columns(pl.col("fold").sort().over("user_id"))
+    return [runs.filter(fold=fold)["row"].to_list() for fold in range(FOLDS)]
+
+
+def _ratio(network: Autoencoder, sets: Sequence[list[Tokens]], rows: list[int], *, authors: bool) -> float:
+    """F(references, summaries) / F(references, base) for one fold, or NaN if the second is nothing."""
+    readers, system, base = (
+        network.features([texts[row] for row in rows], pad_to=max(map(len, texts)) if authors else None)
+        for texts in sets
+    )
+    ours, theirs = (frechet_distance(readers, other, scalar_means=authors) for other in (system, base))
+    return ours / theirs if theirs > 1e-9 else np.nan

@@ -1,1 +1,0 @@
-"""One module a data format, each giving documents and events."""

@@ -1,0 +1,1 @@
+"""The `evaluate` stage's tables, and its page."""

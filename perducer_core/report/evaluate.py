@@ -1,0 +1,298 @@
+"""The evaluation of a run: every system, beside the controls without which its scores mean nothing."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from perducer_core.core import tables
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import RESERVED, SYSTEMS, SummarizerSettings
+from perducer_core.metrics import bootstrap, perseval, personalization, quality, scoring
+from perducer_core.metrics.accuracy import cues_used
+from perducer_core.metrics.clicks import click_figures
+from perducer_core.metrics.personalization import QueryGroups, keyphrase_figures
+from perducer_core.metrics.scoring import (
+    COLUMNS,
+    HEADLINE,
+    SECONDARY,
+    Summaries,
+    SystemScores,
+    rounded,
+    score_systems,
+)
+
+_PHRASES = pl.List(pl.String)
+
+# A score is null where the query takes no part in that measure, and a summary where none was written.
+SCORES = pl.Schema(
+    {
+        "system": pl.String(),
+        "query_id": pl.Int64(),
+        "user_id": pl.String(),
+        "doc_id": pl.String(),
+        "summary": pl.String(),
+        "cues": _PHRASES,
+        "reference": pl.String(),
+        "surrogate": pl.Boolean(),
+        "history_length": pl.Int64(),
+        **dict.fromkeys((*COLUMNS, *quality.COLUMNS), pl.Float64()),
+    }
+)
+
+_FIRST = ("perducer", "generic", "plain", "noise", "swapped", "oracle")
+_NO_SUMMARIES = (
+    "No reader wrote a summary of these articles, so this run cannot measure whether its summaries are good "
+    "or personal. ROUGE and word precision show only agreement with surrogates."
+)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: dict[str, dict[str, float]]  # metrics.json: the headline figures that are defined
+    scores: pl.DataFrame  # SCORES, by system and then by query
+    details: dict[str, Any]  # systems (their other figures), perducer_minus, counts, settings, notes, caveats
+
+
+def evaluate(
+    queries: pl.DataFrame,
+    documents: pl.DataFrame,
+    outputs: Mapping[str, pl.DataFrame],
+    *,
+    language: str,
+    precision_words: int,
+    seed: int,
+    measures: Mapping[str, str | None] = {},
+    judge: SummarizerSettings | None = None,
+    click_scores: pl.DataFrame | None = None,
+    figures: Mapping[str, Mapping[str, float]] = {},
+    caveats: Mapping[str, Sequence[str]] = {},
+) -> Evaluation:
+    """Score each system's outputs, the `noise` and `swapped` controls, and the keyphrase rankings.
+
+    `queries` has query_id, user_id, doc_id, reference, surrogate and history_length. Each of `outputs` is a
+    REPLIES table, or a SUMMARIES one; any besides SYSTEMS is a baseline. `measures` names a model for each
+    slow measure that is wanted, and `judge` is G-Eval's. `appeal` scores the held-out clicks and skips of a
+    log that was trained on surrogates. `figures` and `caveats` are what systems report of themselves.
+    """
+    check(queries, documents, outputs, precision_words)
+    groups = QueryGroups(queries)
+    asked = documents.filter(pl.col("doc_id").is_in(list(groups.articles)))
+    given = {system: aligned(table, groups, system) for system, table in outputs.items()}
+    critic = quality.Quality(measures, language=language, seed=seed, judge=judge)
+    donors = personalization.swapped_rows(groups, seed=seed)
+    tables = _with_controls(given, groups, asked, donors, seed)
+
+    summaries = {system: table["summary"].to_list() for system, table in tables.items()}
+    scores, notes = score_systems(groups, asked, summaries, language=language, seed=seed)
+    if any(donor == row for row, donor in enumerate(donors)):
+        notes.append("In swapped, an article's only reader keeps their own output.")
+    own, generic = _rankings(given["perducer"]), _rankings(given["generic"])
+    keyphrases = keyphrase_figures(
+        groups, own, generic, donors, n=precision_words, language=language, seed=seed
+    )
+    judged = _judged(critic, tables, groups, asked)
+    details = {
+        system: _details(table, scores[system], language)
+        | quality.figures(judged[system])
+        | critic.system_figures(groups.queries, documents, summaries[system])
+        for system, table in tables.items()
+    }
+    metrics = {system: _pick(found, HEADLINE) for system, found in scores.items()}
+    for system, table in given.items():
+        (details if system in _FIRST else metrics)[system] |= costs(table)
+        metrics[system] |= rounded(figures.get(system, {}))
+        if failed := faults(table):
+            metrics[system]["failed"] = sum(failed.values())
+            details[system] |= {f"failed_{fault}": count for fault, count in failed.items()}
+
+    def score(others: Summaries) -> dict[str, SystemScores]:
+        return score_systems(groups, asked, others, language=language, seed=seed)[0]
+
+    leads = {}
+    for system in sorted(tables.keys() - _FIRST):
+        details[system] |= scoring.swapped_figures(summaries[system], donors, score)
+        leads[system] = scoring.leads(system, summaries, scores, score, groups, seed=seed)
+
+    metrics["keyphrases"] = rounded(keyphrases)
+    if groups.surrogate.all():
+        notes.insert(0, _NO_SUMMARIES)
+    if click_scores is not None:
+        clicks, click_notes = click_figures(click_scores, seed=seed)
+        metrics |= {"clicks": clicks} if clicks else {}
+        notes += click_notes
+    return Evaluation(
+        metrics=metrics,
+        scores=pl.concat(
+            _score_table(system, tables[system].hstack(judged[system]), scores[system], groups)
+            for system in tables
+        ),
+        details={
+            "systems": details,
+            "perducer_minus": leads,
+            "counts": groups.counts,
+            "settings": _settings(language, precision_words, seed) | {"measures": critic.settings},
+            "notes": notes + fault_notes(given) + critic.notes,
+            "caveats": _by_caveat(caveats),
+        },
+    )
+
+
+def _with_controls(
+    given: dict[str, pl.DataFrame], groups: QueryGroups, documents: pl.DataFrame, donors: list[int], seed: int
+) -> dict[str, pl.DataFrame]:
+    """Every system's summaries and cues, in the order of the results: ours, its controls, then any others."""
+    tables = {system: table.select("summary", "cues") for system, table in given.items()}
+    articles = dict(documents.select("doc_id", pl.concat_str("title", "body", separator=" ")).iter_rows())
+    noise = personalization.noisy(groups, tables["generic"]["summary"].to_list(), articles, seed=seed)
+    tables["noise"] = tables["generic"].with_columns(summary=pl.Series(noise, dtype=pl.String))
+    tables["swapped"] = tables["perducer"][donors]
+    return {system: tables[system] for system in (*_FIRST, *sorted(tables.keys() - _FIRST))}
+
+
+def _judged(
+    critic: quality.Quality, tables: dict[str, pl.DataFrame], groups: QueryGroups, documents: pl.DataFrame
+) -> dict[str, pl.DataFrame]:
+    # The blank line keeps a title from running into the body's first sentence.
+    texts = dict(documents.select("doc_id", pl.concat_str("title", "body", separator="\n\n")).iter_rows())
+    judged = {}
+    for system, table in tables.items():
+        rows = table.with_row_index()
+        written = rows.drop_nulls("summary")
+        found = critic.score(
+            written["summary"].to_list(),
+            written["cues"].to_list(),
+            articles=[texts[groups.doc_ids[row]] for row in written["index"]],
+            references=[groups.references[row] for row in written["index"]],
+        ).with_columns(written["index"])
+        judged[system] = rows.join(found, on="index", how="left", maintain_order="left").select(
+            quality.COLUMNS
+        )
+    return judged
+
+
+def _by_caveat(caveats: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each once, after the names of the systems that share it."""
+    systems: dict[str, list[str]] = {}
+    for system, own in caveats.items():
+        for caveat in own:
+            systems.setdefault(caveat, []).append(system)
+    return [f"{', '.join(names)}: {caveat}" for caveat, names in systems.items()]
+
+
+def _rankings(table: pl.DataFrame) -> Iterator[list[str]]:
+    """One at a time, since an uncut ranking can be long."""
+    return (ranking.to_list() for ranking in table["keyphrases"])
+
+
+def _pick(scores: SystemScores, names: tuple[str, ...]) -> dict[str, float]:
+    return {name: scores.figures[name] for name in names if name in scores.figures}
+
+
+def _score_table(system: str, table: pl.DataFrame, scores: SystemScores, groups: QueryGroups) -> pl.DataFrame:
+    numbers = pl.DataFrame(scores.columns, nan_to_null=True)
+    joined = groups.queries.with_columns(*table, *numbers, system=pl.lit(system))
+    return joined.select(SCORES.names()).cast(SCORES).sort("query_id")
+
+
+def _details(table: pl.DataFrame, scores: SystemScores, language: str) -> dict[str, float]:
+    details = _pick(scores, SECONDARY)
+    table = table.drop_nulls("summary")
+    if offered := table["cues"].list.len().sum():
+        used = sum(cues_used(cues, summary, language=language) for summary, cues in table.iter_rows())
+        details |= rounded({"cue_use": used / int(offered)})
+    return details | {"empty_outputs": scores.empty_outputs}
+
+
+def _settings(language: str, precision_words: int, seed: int) -> dict[str, object]:
+    return {
+        "language": language,
+        "seed": seed,
+        "words": "lower-cased runs of letters and digits",
+        "rouge_stemmer": "porter" if language == "en" else "none",
+        "bleu": "mean sentence BLEU-4, exponential smoothing, effective order",
+        "gain_and_lift_measure": "rouge_1",
+        "bootstrap_resamples": bootstrap.RESAMPLES,
+        "perseval_alpha": perseval.ALPHA,
+        "perseval_beta": perseval.BETA,
+        "perseval_gamma": perseval.GAMMA,
+        "egises_distance": "jsd",
+        "noise_share": personalization.NOISE_SHARE,
+        "precision_words": precision_words,
+    }
+
+
+_FAULTS = {
+    "empty": "empty",
+    "cut_off": "cut off at the token limit",
+    "refused": "refused",
+    "too_long": "with too long a prompt",
+    "missing": "missing",
+}
+
+
+def check(
+    queries: pl.DataFrame, documents: pl.DataFrame, outputs: Mapping[str, pl.DataFrame], precision_words: int
+) -> None:
+    if precision_words < 1:
+        raise PerDucerError(f"precision_words is {precision_words}. Set it to 1 or more.")
+    if absent := [system for system in SYSTEMS if system not in outputs]:
+        raise PerDucerError(f"there are no outputs for {', '.join(absent)}. Run `dvc repro`.")
+    if taken := [system for system in RESERVED if system in outputs]:
+        raise PerDucerError(f"the evaluation makes its own {taken[0]!r} entry. Rename that system.")
+    if queries.is_empty():
+        raise PerDucerError("there are no queries to evaluate. Hold out some articles that have summaries.")
+    if repeated := _repeated_ids(queries):
+        raise PerDucerError(f"the queries hold query {repeated[0]} twice. Give each its own query_id.")
+    if unknown := sorted(set(queries["doc_id"]) - set(documents["doc_id"])):
+        raise PerDucerError(f"a query's article, {unknown[0]!r}, is not in the documents. Run `dvc repro`.")
+
+
+def _repeated_ids(table: pl.DataFrame) -> list[int]:
+    return table["query_id"].filter(~table["query_id"].is_first_distinct()).to_list()
+
+
+def aligned(table: pl.DataFrame, groups: QueryGroups, system: str) -> pl.DataFrame:
+    """A system's outputs in the panel's order, if there is exactly one for each query. A fault's is null."""
+    wanted, found = set(groups.queries["query_id"]), set(table["query_id"])
+    faults = {"missing": wanted - found, "unknown": found - wanted, "repeated": set(_repeated_ids(table))}
+    for fault, ids in faults.items():
+        if ids:
+            raise PerDucerError(
+                f"the outputs of {system} have {fault} queries: {len(ids)}, the first being {min(ids)}. "
+                "Generate them again with `dvc repro`."
+            )
+    ordered = groups.queries.select("query_id").join(table, on="query_id", how="left", maintain_order="left")
+    absent = {name: None for name in tables.REPLIES if name not in ordered}
+    whole = ordered.with_columns(**absent).select(tables.REPLIES.names()).cast(tables.REPLIES)
+    summary = pl.when(pl.col("fault").is_null()).then(pl.col("summary").fill_null(""))
+    whole = whole.with_columns(summary, pl.col("cues", "keyphrases").fill_null([]))
+    if system in SYSTEMS and whole["summary"].is_null().all():
+        raise PerDucerError(
+            f"{system} has no summary to score: {_kinds(whole)}. docs/served-models.md says what to change."
+        )
+    return whole
+
+
+def costs(table: pl.DataFrame) -> dict[str, float]:
+    """The means for a summary, as far as they are known."""
+    means = table.filter(pl.col("fault").is_null()).select("prompt_tokens", "seconds").mean()
+    return {name: round(mean, 3) for name, mean in means.row(0, named=True).items() if mean is not None}
+
+
+def faults(table: pl.DataFrame) -> dict[str, int]:
+    return dict(sorted(table["fault"].drop_nulls().value_counts().iter_rows()))
+
+
+def fault_notes(outputs: Mapping[str, pl.DataFrame]) -> list[str]:
+    return [
+        f"{system} has no summary for {failed} of {table.height} queries: {_kinds(table)}. "
+        "Its figures cover only the others, which may be the easier ones."
+        for system, table in outputs.items()
+        if (failed := table["fault"].count())
+    ]
+
+
+def _kinds(table: pl.DataFrame) -> str:
+    return ", ".join(f"{count} {_FAULTS.get(fault, fault)}" for fault, count in faults(table).items())

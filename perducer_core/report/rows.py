@@ -1,0 +1,81 @@
+"""What the report adds to the systems' scores: the editor's and lead rows, variants, and history lengths."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from perducer_core.core.task import Task
+from perducer_core.graph.documents import Document
+from perducer_core.summarizers.backends.extractive import ExtractiveSummarizer
+from perducer_core.summarizers.base import Decoding, Reply, Request
+from perducer_core.summarizers.systems import reply_table
+from perducer_core.summarizers.variants.choose import LEAD, Variant, choose
+
+
+def given_rows(
+    queries: pl.DataFrame, documents: Mapping[str, Document], task: Task
+) -> dict[str, pl.DataFrame]:
+    """`lead` is the article's opening. `editor` is its title, whether or not the systems may see that."""
+    asked = {
+        query_id: documents[doc_id] for query_id, doc_id in queries.select("query_id", "doc_id").iter_rows()
+    }
+    decoding = Decoding(task.style, task.words, task.max_new_tokens, 0, 1, 0, 0, task.language)
+    leads = ExtractiveSummarizer(decoding).write([Request("", each.body, ()) for each in asked.values()])
+    rows = {"lead": dict(zip(asked, leads, strict=True))}
+    if task.style == "headline" and any(each.title for each in asked.values()):
+        rows["editor"] = {
+            key: Reply(each.title, None if each.title else "missing") for key, each in asked.items()
+        }
+    return {name: reply_table(replies) for name, replies in rows.items()}
+
+
+def variant_counts(variants: Mapping[Any, Sequence[Variant]]) -> dict[str, Any]:
+    """`rejected` counts drafts by their reason, and `fallbacks` the articles that kept none."""
+    drafts = [[each for each in own if each.angle != LEAD] for own in variants.values()]
+    kept = [sum(not each.rejected for each in own) for own in drafts]
+    return {
+        "articles": len(drafts),
+        "passed": sum(kept),
+        "articles_with_two_angles": sum(count > 1 for count in kept),
+        "rejected": _kinds([each.rejected for own in drafts for each in own]),
+        "fallbacks": _kinds([choose(own, (), language="en").fallback for own in variants.values()]),
+    }
+
+
+def _kinds(reasons: Sequence[str | None]) -> dict[str, int]:
+    return dict(Counter(reason.partition(":")[0] for reason in reasons if reason).most_common())
+
+
+BINS = 5
+
+
+def by_history(scores: pl.DataFrame) -> pl.DataFrame:
+    """A row for each quantile bin of history length, with the means of `perducer` and `generic` side by side.
+
+    Equal lengths share a bin, so there may be fewer than BINS. Gain is null where no query has one.
+    """
+    own, generic = (
+        scores.filter(system=system).select(
+            "query_id", "history_length", pl.col("rouge_l", "gain").name.prefix(f"{system}_")
+        )
+        for system in ("perducer", "generic")
+    )
+    length = pl.col("history_length")
+    quantile = (length.rank("average") - 0.5) / pl.len()
+    return (
+        own.join(generic, on=["query_id", "history_length"], maintain_order="left")
+        .group_by((BINS * quantile).floor().alias("bin"))
+        .agg(
+            length.median(),
+            length.min().alias("shortest"),
+            length.max().alias("longest"),
+            pl.len().alias("queries"),
+            pl.col("perducer_rouge_l", "generic_rouge_l").mean(),
+            pl.col("perducer_gain").count().alias("gain_queries"),
+            pl.col("perducer_gain", "generic_gain").mean(),
+        )
+        .sort("bin")
+        .drop("bin")
+    )

@@ -1,0 +1,120 @@
+"""Results as plain text."""
+
+import json
+import textwrap
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from perducer_core.core import paths, tables
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import load_settings
+from perducer_core.graph.documents import Document, read_documents
+from perducer_core.metrics.clicks import MARGINS
+from perducer_core.metrics.scoring import DIFFERENCES, LEADS
+from perducer_core.report.evaluate import SCORES
+
+Figures = Mapping[str, float | None]
+
+_UNDEFINED = "-"
+_ENTRIES = {"keyphrases": "keyphrases (word precision)", "clicks": "clicks (held-out AUC)"}  # not systems
+
+
+def results_table(metrics: Mapping[str, Figures]) -> str:
+    """A run's metrics.json: a line for each system, then one each for the keyphrases and the clicks."""
+    rows = [["system", "pse_jsd", "rouge_l", "gain [95% interval]", "lift [95% interval]"]]
+    rows += [
+        [system, *(_cell(figures, name) for name in ("pse_jsd", "rouge_l", "gain", "lift"))]
+        for system, figures in metrics.items()
+        if system not in _ENTRIES
+    ]
+    lines = [
+        f"{label}: " + ", ".join(f"{name} {_cell(metrics[entry], name)}" for name in _means(metrics[entry]))
+        for entry, label in _ENTRIES.items()
+        if entry in metrics
+    ]
+    return "\n\n".join([_align(rows), *lines])
+
+
+def leads_table(leads: Mapping[str, Figures]) -> str:
+    """PerDucer's figures minus each baseline's, with paired 95% intervals."""
+    rows = [[system, *(_signed(figures, name) for name in LEADS)] for system, figures in leads.items()]
+    return _align([["perducer minus", *LEADS], *rows])
+
+
+def figures_table(figures: Figures) -> str:
+    """One system's figures, a line each, with intervals beside their means."""
+    return _align([[name, _cell(figures, name)] for name in _means(figures)])
+
+
+def _means(figures: Figures) -> list[str]:
+    return [name for name in figures if not name.endswith(("_low", "_high"))]
+
+
+def _cell(figures: Figures, name: str) -> str:
+    value = figures.get(name)
+    if value is None or name in (*DIFFERENCES, *MARGINS):
+        return _signed(figures, name)
+    return str(value) if isinstance(value, int) else f"{value:.4f}"
+
+
+def _signed(figures: Figures, name: str) -> str:
+    value, low, high = figures.get(name), figures.get(f"{name}_low"), figures.get(f"{name}_high")
+    if value is None:
+        return _UNDEFINED
+    return f"{value:+.4f}" if low is None or high is None else f"{value:+.4f} [{low:+.4f}, {high:+.4f}]"
+
+
+def _align(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+READERS = 3
+CUES = 5
+SHOWN = ("system", "user_id", "doc_id", "summary", "cues", "reference")  # the columns that it reads
+
+
+def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
+    """Readers who wrote different references for the same article. No score plays a part in the choice."""
+    rows = scores.filter(system="perducer").unique(["doc_id", "reference"], keep="first", maintain_order=True)
+    article = max(rows.partition_by("doc_id"), key=len)
+    doc_id = article["doc_id"][0]
+    lines = [_field("Article", documents[doc_id].title or documents[doc_id].body)]
+    lines.append(_field("No cues", scores.filter(system="plain", doc_id=doc_id)["summary"][0]))
+    for row in article.head(READERS).iter_rows(named=True):
+        lines += [
+            "",
+            _field("Reader", row["user_id"]),
+            _field("Top cues", ", ".join(row["cues"][:CUES])),
+            _field("PerDucer", row["summary"]),
+            _field("Their own", row["reference"]),
+        ]
+    return "\n".join(lines)
+
+
+def _field(label: str, text: str | None) -> str:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text or "")
+    return f"{label:<10} {textwrap.shorten(printable, 240, placeholder=' ...')}"
+
+
+def last_run() -> str:
+    """The project's results as they are stored."""
+    if not (paths.RESULTS / "scores.parquet").is_file():
+        raise PerDucerError(
+            f"{paths.RESULTS} has no scores. Run `dvc repro` in a project's top folder first."
+        )
+    settings = load_settings(paths.PARAMS)
+    scores = tables.read_table(
+        paths.RESULTS / "scores.parquet", pl.Schema({name: SCORES[name] for name in SHOWN})
+    )
+    parts = [
+        f"{settings.dataset}, {settings.evaluate_on} queries, summarized by {settings.summarizer}",
+        results_table(json.loads((paths.RESULTS / "metrics.json").read_bytes())),
+        showcase(scores, read_documents()),
+    ]
+    if settings.dataset == "sample":
+        parts.append(
+            "The sample is model-written, with simulated readers: it shows only that the pipeline works."
+        )
+    return "\n\n".join(parts)

@@ -1,0 +1,78 @@
+"""Finding a pretrained model's files: in a folder, in the Hugging Face cache, or by download."""
+
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import digest
+from perducer_core.runtime.device import device_key
+
+# Only safetensors weights are fetched: the other formats are pickles.
+_WANTED = ["*.json", "model*.safetensors", "*/model.safetensors", "*.model", "*.txt", "*.jinja"]
+_UNWANTED = ["onnx/*", "openvino/*"]
+# Without a tokenizer's files, transformers makes up one that knows no words.
+_PARTS = {
+    "safetensors weights": ["*.safetensors"],
+    "config.json": ["config.json"],
+    "tokenizer": ["tokenizer*.json", "*.model", "vocab*"],
+}
+
+
+@cache
+def locate(model: str) -> Path:
+    """The folder of a model given as a path, NAME or NAME@COMMIT. A cached one needs no network."""
+    from safetensors import SafetensorError, safe_open
+
+    folder = Path(model) if Path(model).is_dir() else _snapshot(model)
+    if part := _missing_part(folder):
+        raise PerDucerError(f"{model}: {folder} has no {part}. Copy the whole model, or choose another.")
+    for path in folder.glob("model*.safetensors"):
+        try:
+            safe_open(path, "numpy")  # This checks the header against the file's size.
+        except SafetensorError as error:
+            raise PerDucerError(
+                f"{path} is cut short or damaged. Delete {path.resolve()}, and copy or download it again."
+            ) from error
+    return folder
+
+
+def revision(model: str) -> str:
+    """The hub commit of a model, or for a folder a hash of its files' sizes and times."""
+    folder = locate(model)
+    if not Path(model).is_dir():
+        return folder.name
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return digest([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files])[:40]
+
+
+def model_key(model: str) -> tuple[str, str]:
+    """For the cache key of whatever the model computes."""
+    return revision(model), device_key()
+
+
+def _snapshot(model: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    name, _, commit = model.partition("@")
+    fetch = partial(
+        snapshot_download, name, revision=commit or None, allow_patterns=_WANTED, ignore_patterns=_UNWANTED
+    )
+    with suppress(OSError, ValueError):  # It is not downloaded yet, or only in part.
+        if not _missing_part(folder := Path(str(fetch(local_files_only=True)))):
+            return folder
+    try:
+        return Path(str(fetch()))
+    except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
+        cause = str(error).strip().partition("\n")[0]
+        raise PerDucerError(
+            f"{model}: not a folder, and it could not be downloaded ({cause}). "
+            "Check the name, the network and the disk, or give the path of a folder that holds the model."
+        ) from error
+
+
+def _missing_part(folder: Path) -> str | None:
+    absent = (
+        part for part, patterns in _PARTS.items() if not any(any(folder.glob(each)) for each in patterns)
+    )
+    return next(absent, None)

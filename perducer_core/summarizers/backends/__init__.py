@@ -1,0 +1,1 @@
+"""One module for each kind of summarizer. `summarizers.load` chooses among them."""

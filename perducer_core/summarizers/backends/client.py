@@ -1,0 +1,274 @@
+"""Requests to an OpenAI-compatible server. No message here repeats a value that could be a secret."""
+
+import os
+import re
+import sys
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from tqdm import tqdm
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import derive_seed
+from perducer_core.core.settings import SummarizerSettings
+from perducer_core.summarizers.base import Decoding, Fault
+
+if TYPE_CHECKING:
+    from openai import APIStatusError
+    from openai.types.chat import ChatCompletion
+
+IN_ENTRY = "in the served entry of `summarizers` in params.yaml"
+"""Where a message sends the user to describe a server."""
+
+_EXAMPLE = "such as http://127.0.0.1:8000/v1"
+_REVOKE = "If the key was ever committed, revoke it."
+# Keys have small letters, hyphens, or a long run without an underscore.
+_VARIABLE = re.compile(r"(?!\d)(?!.*[A-Z0-9]{20})[A-Z0-9_]+")
+_TELLING = 8  # Fewer characters, as in the placeholder EMPTY, can occur in a text by chance.
+_HIDDEN = "[key]"
+
+
+@dataclass(frozen=True)
+class Access:
+    address: str
+    model: str
+    key_variable: str
+    key: str = field(repr=False)  # empty if there is none
+
+    @classmethod
+    def of(cls, entry: SummarizerSettings) -> Self:
+        key = _read_key(entry.key_variable)
+        address = _checked(entry.address, key=key)
+        if not entry.model:
+            raise PerDucerError(
+                f"the served backend needs `model`: the server's own name for it. Set it {IN_ENTRY}."
+            )
+        return cls(address, entry.model, entry.key_variable, key)
+
+    @property
+    def is_local(self) -> bool:
+        return urlsplit(self.address).hostname in ("localhost", "127.0.0.1", "::1")
+
+    def without_key(self, reply: str) -> str:
+        return reply.replace(self.key, _HIDDEN) if len(self.key) >= _TELLING else reply
+
+    def without_key_parts(self, message: str) -> str:
+        """Stricter, for errors: servers also echo a key shortened or escaped."""
+        if not self.key:
+            return message
+        parts = {self.key[start : start + _TELLING] for start in range(max(len(self.key) - _TELLING, 0) + 1)}
+        return " ".join(_HIDDEN if any(part in word for part in parts) else word for word in message.split())
+
+
+def _read_key(variable: str) -> str:
+    if not _VARIABLE.fullmatch(variable):
+        raise PerDucerError(
+            f"`key_variable`, {IN_ENTRY}, looks like a key. It takes the name of an environment variable, "
+            f"in capitals, such as PERDUCER_API_KEY; put the key in that variable. {_REVOKE}"
+        )
+    key = os.environ.get(variable, "").strip()
+    if not re.fullmatch(r"[!-~]*", key):
+        raise PerDucerError(
+            f"the key in {variable} has a space or a character outside ASCII. Set it to the key alone."
+        )
+    return key
+
+
+def _checked(address: str | None, *, key: str) -> str:
+    if not address:
+        raise PerDucerError(f"the served backend needs `address`, {_EXAMPLE}. Set it {IN_ENTRY}.")
+    path = address.split("/")[3:]
+    if re.search("[@?#]", address) or (len(key) >= _TELLING and key in path):
+        raise PerDucerError(
+            f"`address`, {IN_ENTRY}, has a user, a password, a query or the key in it, which DVC would copy "
+            f"to dvc.lock. Remove that, and put the key in the variable that `key_variable` names. {_REVOKE}"
+        )
+    if not _is_url(address):
+        raise PerDucerError(f"`address`, {IN_ENTRY}, is not an http or https URL. Give one, {_EXAMPLE}.")
+    return address.rstrip("/")
+
+
+def _is_url(address: str) -> bool:
+    try:
+        parts = urlsplit(address)
+        located = bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return located and parts.scheme in ("http", "https") and not re.search(r"\s", address)
+
+
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|maximum model length|(prompt|input) is too long", re.IGNORECASE
+)
+_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt")
+_UNSUPPORTED = re.compile(
+    r"unsupported|not support|unrecognized|unknown (name|param|field)|unexpected|not permitted|cannot both",
+    re.IGNORECASE,
+)
+_DISPENSABLE = ("max_tokens", "top_p", "temperature", "seed")  # The first has another name.
+# Not `input`, in which some servers repeat the request.
+_EXPLAINING = ("error", "message", "detail", "msg", "loc", "param", "code", "type")
+_ENDINGS: dict[str | None, Fault] = {
+    "length": "cut_off",
+    "model_length": "cut_off",
+    "content_filter": "refused",
+}
+
+
+@dataclass(frozen=True)
+class Completion:
+    """What the server said, before any cleaning, so that a change to the cleaning costs no new request."""
+
+    text: str = ""
+    fault: Fault | None = None
+    thought_apart: bool = False  # The server took the thinking out of the text.
+    prompt_tokens: int | None = None
+    seconds: float | None = None
+
+
+def explanation(body: object) -> str:
+    """The words of an error's body."""
+    if isinstance(body, dict):
+        body = [body.get(key) for key in _EXPLAINING]
+    if isinstance(body, list):
+        return " ".join(filter(None, map(explanation, body)))
+    return body if isinstance(body, str) else ""
+
+
+def prompt_fault(said: str) -> Literal["too_long", "refused"] | None:
+    """What was wrong with the prompt of a bad request, if that is where the error lay."""
+    if _TOO_LONG.search(said):
+        return "too_long"
+    return "refused" if _FILTERED.search(said) else None
+
+
+def unsupported_option(said: str, sent: Collection[str]) -> str | None:
+    """The first of the options that a bad request's error names as one that the server does not take."""
+    if not _UNSUPPORTED.search(said):
+        return None
+    return next((name for name in _DISPENSABLE if name in sent and re.search(rf"\b{name}\b", said)), None)
+
+
+_SEEDS = 2**31  # Some servers read the seed as a 32-bit integer.
+_QUOTED = 300  # characters of a server's error
+
+
+class Client:
+    """The official client, which retries. Its requests share what one learns of the server's dialect."""
+
+    def __init__(self, access: Access, entry: SummarizerSettings, decoding: Decoding) -> None:
+        self.access = access
+        self.entry = entry
+        self.decoding = decoding
+        self._unsupported: set[str] = set()
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        import openai
+
+        # A redirect would send readers' histories to an address that nobody chose.
+        http = openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not self.access.is_local)
+        async with openai.AsyncOpenAI(
+            base_url=self.access.address,
+            api_key="unused",
+            max_retries=self.entry.retries,
+            timeout=self.entry.timeout,
+            http_client=http,
+        ) as self._api:
+            yield
+
+    async def complete(self, prompt: str, *, limit: int) -> Completion:
+        """The server's reply of up to `limit` tokens. Call it while `connected`."""
+        import openai
+
+        options, started = self._options(prompt, limit), monotonic()
+        try:
+            response = await self._api.chat.completions.create(
+                model=self.access.model,
+                messages=[{"role": "user", "content": prompt}],
+                extra_headers=self._headers(),
+                **options,
+            )
+        except openai.APIStatusError as error:
+            return self._rejected(error, options) or await self.complete(prompt, limit=limit)
+        except (openai.APIError, ValueError) as error:  # The second is a reply that is not JSON.
+            raise self._failure(self._quoted(f"{error} {error.__cause__ or ''}")) from None
+        if not getattr(response, "choices", None) or response.choices[0].finish_reason in ("abort", "error"):
+            raise self._failure(f"the reply is not a finished chat completion: {self._quoted(str(response))}")
+        completion = _read(response)
+        return replace(
+            completion, text=self.access.without_key(completion.text), seconds=monotonic() - started
+        )
+
+    def _options(self, prompt: str, limit: int) -> dict[str, Any]:
+        # The older name comes first, because a server that does not know the newer may ignore it.
+        length = "max_completion_tokens" if "max_tokens" in self._unsupported else "max_tokens"
+        options = {
+            length: limit,
+            "top_p": self.decoding.top_p,
+            "temperature": self.decoding.temperature,
+            "seed": derive_seed(self.decoding.seed, prompt) % _SEEDS,
+        }
+        return {name: value for name, value in options.items() if name not in self._unsupported}
+
+    def _headers(self) -> dict[str, Any]:
+        """These alone: the client makes others from OPENAI_* variables, which are meant for OpenAI."""
+        from openai import omit
+
+        return {name.title(): omit for name in self._api.default_headers} | {
+            "Accept": "application/json",
+            "Content-Type": "application/json",
+            "User-Agent": self._api.user_agent,
+            "Authorization": f"Bearer {self.access.key}" if self.access.key else omit,
+        }
+
+    def _rejected(self, error: "APIStatusError", sent: dict[str, Any]) -> Completion | None:
+        """None if the request is to be made again at once, without an option that the server lacks."""
+        status, said, name = error.status_code, explanation(error.body), self.access.key_variable
+        if status in (401, 403):  # Their texts tend to quote the key.
+            cause = (
+                f"it refuses the key in {name}" if self.access.key else f"it wants a key, and {name} is unset"
+            )
+            raise PerDucerError(
+                f"{self.access.address}: {cause} (HTTP {status}). Set that variable to a key for this model."
+            ) from None
+        if fault := "too_long" if status == 413 else status in (400, 422) and prompt_fault(said):
+            return Completion(fault=fault)
+        if status in (400, 422) and (option := unsupported_option(said, sent)):
+            if option not in {"max_tokens", *self._unsupported}:
+                news = f"{self.access.address}: it does not take `{option}`, so its own default applies"
+                tqdm.write(f"warning: {news}.", file=sys.stderr)
+            self._unsupported.add(option)
+            return None
+        raise self._failure(f"HTTP {status} {self._quoted(said)}".strip()) from None
+
+    def _quoted(self, said: str) -> str:
+        return " ".join(self.access.without_key_parts(said).split())[:_QUOTED].rstrip(".")
+
+    def _failure(self, cause: str) -> PerDucerError:
+        return PerDucerError(
+            f"{self.access.address}: {cause}. Check the server and its account, and `address`, `model`, "
+            f"`timeout` and `concurrency` {IN_ENTRY}. Finished replies are kept."
+        )
+
+
+def _read(response: "ChatCompletion") -> Completion:
+    """Servers add fields for a model's reasoning, and some give the content as a list of parts."""
+    choice, usage = response.choices[0], response.usage
+    message: Any = choice.message
+    content = getattr(message, "content", None) or ""
+    if not isinstance(content, str):
+        content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
+    hidden = usage and usage.completion_tokens_details and usage.completion_tokens_details.reasoning_tokens
+    return Completion(
+        content,
+        fault="refused" if getattr(message, "refusal", None) else _ENDINGS.get(choice.finish_reason),
+        thought_apart=bool(
+            hidden or any(getattr(message, name, None) for name in ("reasoning_content", "reasoning"))
+        ),
+        prompt_tokens=(usage and usage.prompt_tokens) or None,
+    )

@@ -1,0 +1,1 @@
+"""How a local model writes for one reader: the loop, sampling and steering."""

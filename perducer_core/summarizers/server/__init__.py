@@ -1,1 +1,0 @@
-"""Talking to an OpenAI-compatible server: who may ask, how, and what is kept of its answers."""

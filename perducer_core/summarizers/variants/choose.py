@@ -1,0 +1,130 @@
+"""An article's variants, and the one that a reader is shown."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from perducer_core.core import tables
+from perducer_core.core.settings import SummarizerSettings, Writing
+from perducer_core.core.task import Task
+from perducer_core.summarizers.base import Reply, Request, Summarizer
+from perducer_core.summarizers.coverage import cue_words
+from perducer_core.text.words import stemmer, words
+
+MAIN, LEAD, TITLE, EDITOR = "(main)", "(lead)", "(title)", "(editor)"
+"""The angles that are not cues. No cue has brackets."""
+
+# In units of the best cue's weight. They were chosen on the sample's validation queries, and on Wikinews
+# articles and saved pages that no reported figure uses.
+_EVIDENCE = 0.5  # what a cue counts for where only the variant's sentence has it
+_COMMON = 0.7  # the share of a new reader's coverage that is taken off
+_DOUBT, _SURE = 0.5, -0.8  # the cost of each unit by which a variant's likelihood falls short
+_MARGIN, _TITLE_MARGIN = 0.05, 0.15  # by which another variant must beat the main headline, or the title
+
+
+class Variant(NamedTuple):
+    headline: str
+    angle: str  # the cue that it was written for; or (main), (lead), (title) or (editor)
+    evidence: str = ""  # the sentence that it rests on
+    rejected: str | None = None  # None, or why it may not be shown
+    likelihood: float | None = None  # the mean log probability of its tokens, where the writer gives one
+
+
+class Choice(NamedTuple):
+    headline: str
+    fallback: str | None  # None, or why no written variant could be shown
+
+
+def uses_variants(writing: Writing, entry: SummarizerSettings, task: Task) -> bool:
+    """Paragraphs are written for each reader, and so is all that a back end without prompts writes."""
+    return (
+        writing == "variants"
+        and task.style == "headline"
+        and entry.backend in ("seq2seq", "causal", "served")
+    )
+
+
+def too_long(text: str, limit: int | None) -> str | None:
+    return f"too_long: {len(text)} characters, of {limit}" if limit and len(text) > limit else None
+
+
+def candidates(
+    written: Sequence[Variant], *, title: str, own: Sequence[str] = (), limit: int | None
+) -> list[Variant]:
+    """The title, an editor's `own` headlines, and then the written ones. An editor's need only fit."""
+    lead = next((each.evidence for each in written if each.angle == LEAD), "")
+    given = [
+        (" ".join(text.split()), angle)
+        for angle, texts in ((TITLE, [title]), (EDITOR, own))
+        for text in texts
+    ]
+    return [*(Variant(text, angle, lead, too_long(text, limit)) for text, angle in given if text), *written]
+
+
+def choose(
+    variants: Sequence[Variant], cues: Sequence[str], *, generic: Sequence[str] = (), language: str
+) -> Choice:
+    """The first of `candidates` that passed, unless another suits this reader clearly better.
+
+    A variant earns what it covers of the reader's cues, less most of what it covers of a new reader's
+    `generic` ones. Much of any ranking is common to all readers, and is no reason to leave the title.
+    """
+    passed = [each for each in variants if not each.rejected and each.angle != LEAD]
+    reasons = [each.rejected for each in variants if each.angle not in (TITLE, EDITOR, LEAD)]
+    fallback = reasons[0] if all(reasons) else None
+    if not passed:
+        spare = [each.headline for each in variants if each.angle in (TITLE, LEAD)]
+        return Choice(spare[0], fallback)
+    best, others = passed[0], passed[1:] if list(cues) != list(generic) else []
+
+    def merit(variant: Variant) -> float:
+        own, common = (coverage(variant, each, language=language) for each in (cues, generic))
+        return own - _COMMON * common
+
+    bar = max(0.0, merit(best)) + (_TITLE_MARGIN if best.angle == TITLE else _MARGIN)
+    merits = [merit(each) + _doubt(each) for each in others]
+    if merits and max(merits) > bar:
+        best = others[merits.index(max(merits))]
+    return Choice(best.headline, fallback if best.angle == TITLE else None)
+
+
+def _doubt(variant: Variant) -> float:
+    return 0.0 if variant.likelihood is None else _DOUBT * min(0.0, variant.likelihood - _SURE)
+
+
+def coverage(variant: Variant, cues: Sequence[str], *, language: str) -> float:
+    """Each cue counts by the share of its words that are there, discounted by its rank as in DCG."""
+    stem = stemmer(language)
+    worth = dict.fromkeys(map(stem, words(variant.evidence)), _EVIDENCE)
+    worth |= dict.fromkeys(map(stem, words(variant.headline)), 1.0)
+    parts = [[worth.get(stem(word), 0.0) for word in cue_words(cue, language)] for cue in cues]
+    return sum(sum(own) / len(own) / math.log2(rank + 2) for rank, own in enumerate(parts) if own)
+
+
+def to_table(variants: Mapping[str, Sequence[Variant]]) -> pl.DataFrame:
+    rows = [(doc_id, *each) for doc_id, own in variants.items() for each in own]
+    return pl.DataFrame(rows, tables.VARIANTS, orient="row")
+
+
+def from_table(table: pl.DataFrame) -> dict[str, list[Variant]]:
+    return {doc_id: [Variant(*row) for row in rows] for doc_id, rows in table.rows_by_key("doc_id").items()}
+
+
+class Chooser(Summarizer):
+    """The pipeline's summarizer under `writing: variants`. It loads no model."""
+
+    def __init__(self, written: Mapping[str, Sequence[Variant]], task: Task, *, limit: int | None) -> None:
+        """`written` has each article's variants, by its body."""
+        self.written = written
+        self.task = task
+        self.limit = limit
+
+    def write(self, requests: Sequence[Request]) -> list[Reply]:
+        return [Reply(self._choose(request).headline) for request in requests]
+
+    def _choose(self, request: Request) -> Choice:
+        title = request.title if self.task.sees_title else ""
+        offered = candidates(self.written[request.body], title=title, limit=self.limit)
+        return choose(offered, request.cues, generic=request.generic, language=self.task.language)

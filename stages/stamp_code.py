@@ -1,0 +1,35 @@
+"""A stamp of each other stage's code. DVC reruns a stage only if its stamp has changed."""
+
+import sys
+from pathlib import Path
+
+from perducer_core.core import paths
+from perducer_core.core.code import closure, is_import_path, source_file, stamp
+from perducer_core.core.files import write_text
+from perducer_core.core.settings import Settings
+from perducer_core.runtime.stage import run_stage
+
+
+def main(settings: Settings) -> None:
+    # The user's own modules, by the library's module that would load them.
+    extensions = {
+        "perducer_core.model.network": modules([settings.encoder]),
+        "perducer_core.summarizers.load": modules([each.backend for each in settings.summarizers.values()]),
+    }
+    for script in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+        imported = closure([stage := f"stages.{script.stem}"])
+        own = [name for loader, names in extensions.items() if loader in imported for name in names]
+        write_text(paths.STAMPS / script.stem, stamp(stage, *own) + "\n")
+
+
+def modules(names: list[str]) -> list[str]:
+    found = [name.partition(":")[0] for name in names if is_import_path(name)]
+    for name in found:
+        if not name.startswith("extensions.") and Path(name.replace(".", "/") + ".py").exists():
+            advice = "DVC will not notice edits to it. Move it into extensions/"
+            print(f"warning: {source_file(name)}: {advice}; see docs/extending.md.", file=sys.stderr)
+    return found
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,87 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import DatasetSettings, load_settings
+
+FIRST_RELEASE = Path(__file__).parents[1] / "released/params_0.1.0.yaml"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def changed(**changes):
+        (tmp_path / "params.yaml").write_text(
+            yaml.safe_dump(yaml.safe_load(FIRST_RELEASE.read_text()) | changes)
+        )
+        return load_settings(tmp_path / "params.yaml")
+
+    return changed
+
+
+def test_the_projects_own_parameters_are_valid():
+    assert "quick" in load_settings(Path(__file__).parents[2] / "params.yaml").profiles
+
+
+def test_auto_is_the_profiles_choice_and_a_value_overrides_it(load):
+    paper = load(profile="paper", rollout="gold")
+    assert (paper.decoder, paper.steering, paper.summarizer, paper.rollout) == (
+        "vocabulary",
+        0,
+        "smollm2",
+        "gold",
+    )
+
+
+def test_only_logs_cap_their_test_queries_unasked():
+    caps = [DatasetSettings().for_format(name).max_test_queries for name in ("logs", "mind", "pens")]
+    assert caps == [500, 500, None]
+    assert DatasetSettings(max_test_queries=900).for_format("logs").max_test_queries == 900
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (
+            {"encoder": "mega"},
+            "encoder: 'mega' is unknown; use c_mega, c_ema, d_ema, b_rnn, none, or an import path",
+        ),
+        ({"rollout": "yes"}, "rollout is 'yes'.*'gold', or 'auto'"),
+        ({"profile": "big"}, "profile is 'big'.*full, paper, quick"),
+        ({"summarizer": "gpt"}, "summarizer is 'gpt'.*extractive, flan_t5"),
+        ({"encoder": "none", "decoder": "vocabulary"}, "`encoder` cannot be none"),
+        ({"test_dataset": "other", "evaluate_on": "validation"}, "supplies only test queries"),
+        ({"k": 0}, "k is 0.*greater than or equal to 1"),
+        ({"datasets": {"mine": {"fold": 3}}}, "datasets.mine.fold is not a parameter"),
+        ({"datasets": {"mine": {"time_zone": "Oslo"}}}, "datasets.mine.time_zone: 'Oslo' is not a time zone"),
+        ({"datasets": {"mine": {"columns": {"ts": "time"}}}}, "datasets.mine.columns.ts.*'doc_id', 'title'"),
+        ({"datasets": {"mine": {"actions": {"view": "read"}}}}, "actions.view is 'read'.*'click', 'skip'"),
+        ({"summarizers": {"flan_t5": {"backend": "causal"}}}, "summarizers.flan_t5: .*needs `model`"),
+    ],
+)
+def test_a_wrong_value_names_its_key_and_what_is_allowed(load, changes, message):
+    with pytest.raises(PerDucerError, match=message):
+        load(**changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"compare": ["three_shot"]}, "compare has 'three_shot'; use entries of `systems`: zero_shot"),
+        ({"rivals": ["two_shot"]}, "rivals has 'two_shot'; use entries of `trained`: gtp"),
+        ({"outside": ["noise.csv"]}, "two rows of the results would be called 'noise'"),
+        ({"outside": ["gtp.csv"], "rivals": ["gtp"]}, "two rows of the results would be called 'gtp'"),
+        ({"outside": ["../mine.csv"]}, "cannot name a system"),
+        ({"outside": ["mine.csv; ls"]}, "cannot name a system"),
+        (
+            {"compare": ["x"], "systems": {"x": {"method": "cues", "summarizer": "big"}}},
+            "x.summarizer is 'big'",
+        ),
+    ],
+)
+def test_a_baseline_must_exist_and_have_a_name_of_its_own(changes, message, tmp_path):
+    values = yaml.safe_load((Path(__file__).parents[2] / "params.yaml").read_text())
+    (path := tmp_path / "params.yaml").write_text(yaml.safe_dump(values | changes, sort_keys=False))
+    with pytest.raises(PerDucerError, match=message):
+        load_settings(path)

@@ -1,0 +1,199 @@
+import re
+import unicodedata
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import polars as pl
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from perducer_core.core.tables import ATTRIBUTIONS
+from perducer_core.graph.documents import by_id
+from perducer_core.metrics.scoring import PERSEVAL
+from perducer_core.report.evaluate import evaluate
+from perducer_core.report.examples import Cue, article_examples, highlight
+from perducer_core.report.html import LEFT, RIGHT, Run, dot_chart, render_report
+from perducer_core.report.verdict import verdict
+
+RUN = Run("news", "none", "test", "extractive", "fixed", "full")
+HOSTILE = """"'></q></p></style></title></svg><script>alert(1)</script><img src=x>{{ 7 * 7 }}{0}%s&lt;<!--"""
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.structure, self.attributes, pieces = [], [], []
+        self.handle_data = pieces.append
+        self.feed(html)
+        self.text = " ".join("".join(pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.structure.append((tag, [name for name, _ in attributes]))
+        self.attributes += attributes
+
+
+def inputs(*, suffix="", padding="", readers="ab", surrogate=False, system="two_shot"):
+    """An evaluation, its documents and its drivers. Every text of the data ends in `suffix`."""
+    count = len(readers)
+    body = f"A storm closed the railway. Snow fell on the bridge. {padding}{suffix}"
+    documents = pl.DataFrame({"doc_id": ["d", "old"], "title": [f"Winter{suffix}", f"Gales{suffix}"]})
+    documents = documents.with_columns(body=pl.lit(body), category=pl.lit(""))
+    references = [f"storm closed railway {suffix}", f"snow on bridge {suffix}"][:count]
+    queries = pl.DataFrame(
+        {"query_id": range(count), "user_id": [each + suffix for each in readers], "reference": references}
+    ).with_columns(doc_id=pl.lit("d"), surrogate=surrogate, history_length=9)
+
+    def output(summaries, cues):
+        return pl.DataFrame(
+            {"query_id": range(count), "summary": summaries, "cues": cues[:count], "keyphrases": cues[:count]}
+        )
+
+    own = output(references, [["storm", "railway", "closed"], ["snow", f"sleet{suffix}"]])
+    generic = output([f"storm and snow {suffix}"] * count, [["storm"]] * 2)
+    outputs = {"perducer": own, "generic": generic, "plain": generic, "oracle": own, system + suffix: own}
+    evaluation = evaluate(queries, documents, outputs, language="en", precision_words=2, seed=0)
+    evaluation.details["notes"].append(f"A note{suffix}")
+    drivers = [
+        (0, "storm", 1, "click", "old", None, False, 0.2),
+        (0, "storm", 2, "skip", "old", None, False, 0.1),
+        (0, "storm", 3, "summarize", "old", f"Wind{suffix}", False, 0.7),
+        (0, "railway", 1, "click", "old", None, False, -0.9),
+        (0, "railway", 2, "skip", "old", None, False, 0.001),
+    ]
+    return evaluation, by_id(documents), pl.DataFrame(drivers, ATTRIBUTIONS, orient="row")
+
+
+def page(run=RUN, **changes):
+    return Page(render_report(*inputs(**changes), run))
+
+
+def test_text_from_the_data_stays_text():
+    found = page(RUN._replace(dataset=HOSTILE, summarizer=HOSTILE), suffix=HOSTILE)
+    assert found.structure == page(suffix=re.sub(r"[^\w ]", "-", HOSTILE)).structure
+    for start in ("on ", "Winter", "Gales", "Wind", "Reader a", "bridge ", "sleet", "A note", "two_shot"):
+        assert start + HOSTILE in found.text
+    assert ("title", f"Of: Gales{HOSTILE}") in found.attributes
+
+
+def test_the_page_stands_alone_and_has_the_same_bytes_each_time():
+    evaluation, documents, drivers = inputs()
+    html = render_report(evaluation, documents, drivers, RUN)
+    assert not any(each in html for each in ("<script", "<link", "src=", "href=", "url(", "@import"))
+    reordered = replace(evaluation, scores=evaluation.scores.reverse())
+    assert render_report(reordered, documents, drivers.reverse(), RUN) == html
+
+
+def test_cues_show_the_events_whose_absence_lowers_them_most():
+    evaluation, documents, drivers = inputs()
+    (exhibit,) = article_examples(evaluation.scores, documents, drivers, language="en")
+    storm, railway, closed = next(each.cues for each in exhibit.readings if each.row["user_id"] == "a")
+    assert [driver["fall"] for driver in storm.drivers] == [0.7, 0.2]
+    assert (railway.drivers, closed.drivers) == ([], None)
+    assert (storm.personal, railway.personal) == (False, True)
+    text = page().text
+    assert "+0.70 Summary Wind 3 events ago" in text and "+0.20 Clicked Gales latest" in text
+    assert "railway no. 2 No measured event raised it closed no. 3 Not measured" in text
+
+
+@pytest.mark.parametrize(
+    ("changes", "phrase"),
+    [
+        ({"dataset": "sample"}, "model-written, with simulated readers"),
+        ({"test_dataset": "sample"}, "model-written, with simulated readers"),
+        ({"test_dataset": "blogs"}, "PerDucer on blogs, trained on news"),
+        ({"rollout": "generated"}, "fixed history, without the summaries"),
+        ({"history": "clicks_only"}, "Only clicks count"),
+    ],
+)
+def test_a_caveat_appears_only_where_it_applies(changes, phrase):
+    assert phrase in page(RUN._replace(**changes)).text
+    assert phrase not in page().text
+
+
+def test_undefined_figures_are_explained_and_not_drawn():
+    lone, circular = page(readers="a").text, page(surrogate=True)
+    assert "cannot measure personalization" in lone and "No article has two readers" in lone
+    assert "would be circular" in circular.text and "Surrogate reference" in circular.text
+    assert [[tag for tag, _ in each.structure].count("svg") for each in (page(), circular)] == [4, 1]
+
+
+def test_optional_figures_appear_when_a_system_has_them():
+    evaluation, documents, drivers = inputs()
+    assert "BERTScore" not in page().text
+    evaluation.details["systems"]["oracle"]["bertscore"] = 0.87654
+    text = Page(render_report(evaluation, documents, drivers, RUN)).text
+    assert "BERTScore" in text and "0.8765" in text
+
+
+def test_long_articles_are_folded():
+    folds = [page(padding=each).structure.count(("details", [])) for each in ("", "Trains wait. " * 100)]
+    assert folds == [0, 2]
+
+
+def metrics(gain, lift, noise=(0.1,) * 4):
+    own = dict.fromkeys(PERSEVAL, 0.2)
+    for name, (low, high) in {"gain": gain, "lift": lift}.items():
+        own |= {name: (low + high) / 2, f"{name}_low": low, f"{name}_high": high}
+    return {"perducer": own, "noise": dict(zip(PERSEVAL, noise, strict=True))}
+
+
+@pytest.mark.parametrize(
+    ("gain", "lift", "answers", "phrase"),
+    [
+        ((0.1, 0.2), (0.1, 0.2), ["yes", "yes"], "and beat generic"),
+        ((0.1, 0.2), (0.0, 0.2), ["yes", "unclear"], "not shown to beat"),
+        ((-0.1, 0.3), (0.1, 0.2), ["unclear", "yes"], "not shown to be personal"),
+        ((0.0, 0.0), (0.0, 0.0), ["unclear", "unclear"], "no clear personalization"),
+        ((0.1, 0.2), (-0.2, -0.1), ["yes", "no"], "worse"),
+        ((-0.2, -0.1), (0.1, 0.2), ["no", "yes"], "each other's"),
+    ],
+)
+def test_the_verdict_follows_the_intervals(gain, lift, answers, phrase):
+    headline, findings = verdict(metrics(gain, lift))
+    assert phrase in headline and [finding.answer for finding in findings[:2]] == answers
+
+
+def test_perseval_beats_noise_only_if_it_does_under_every_distance():
+    noises = [(0.1,) * 4, (0.1, 0.1, 0.1, 0.2), (0.3,) * 4]
+    found = [verdict(metrics((0, 1), (0, 1), noise)).findings[2] for noise in noises]
+    assert [finding.answer for finding in found] == ["yes", "partly", "no"]
+    assert "better on pse_meteor." in found[1].evidence
+
+
+def cues(*phrases):
+    return [Cue(rank, phrase, rank > 1, None) for rank, phrase in enumerate(phrases, start=1)]
+
+
+def test_highlights_are_whole_words_and_prefer_the_longer_cue():
+    found = highlight("Art starts: 1,200 Art-Fairs.", cues("art", "art fair", "1,200", "?"), language="en")
+    assert found == [
+        ("Art", False),
+        (" starts: ", None),
+        ("1,200", True),
+        (" ", None),
+        ("Art-Fairs", True),
+        (".", None),
+    ]
+
+
+@given(st.text("ab İßå\u030a<-\n"), st.lists(st.text("ab İå")))
+def test_highlighting_loses_no_text(text, phrases):
+    passages = highlight(text, cues(*phrases), language="nb")
+    assert "".join(passage.text for passage in passages) == unicodedata.normalize("NFC", text)
+
+
+def test_a_chart_is_to_scale():
+    systems = {"a": {"gain": 0.1, "gain_low": -0.1, "gain_high": 0.3}, "b": {"gain": 0.0}, "c": {}}
+    dots, ticks = dot_chart(systems, "gain")
+    zero = LEFT + (RIGHT - LEFT) / 4
+    assert dots == [("a", (LEFT + RIGHT) / 2, (LEFT, RIGHT)), ("b", zero, None)]
+    assert ticks["0"] == zero and ticks["0.2"] == RIGHT - (RIGHT - LEFT) / 4
+
+
+@example([30_002, -49_999])
+@given(st.lists(st.integers(-100_000, 100_000), min_size=1, max_size=6))
+def test_a_chart_holds_zero_and_every_dot(values):
+    dots, ticks = dot_chart({str(n): {"lift": value / 1e5} for n, value in enumerate(values)}, "lift")
+    assert "0" in ticks and 2 <= len(ticks) <= 5
+    assert all(LEFT <= place <= RIGHT for place in [*ticks.values(), *(dot.place for dot in dots)])

@@ -1,0 +1,115 @@
+import html
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from perducer_core.text.markup import MARKUP, page_title, plain_text
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        (
+            "<h1>Rain</h1><p>It <b>pour</b>ed\n all day<p>Then&nbsp;stopped",
+            "Rain\n\nIt poured all day\n\nThen stopped",
+        ),
+        (
+            "<html><head><title>Site</title></head><nav>Home</nav><script>a<b</script>News<!-- x --></html>",
+            "News",
+        ),
+        ("One<BR>Two", "One\n\nTwo"),
+        ("<table><tr><td>a</td><td>b</td></tr></table>", "a b"),
+        ("A <i>first</i> part\n\nA second", "A first part\n\nA second"),
+        ("Fish &amp; chips &#8364;5", "Fish & chips €5"),
+    ],
+)
+def test_html_becomes_what_its_reader_sees(page, text):
+    assert plain_text(page) == text
+
+
+@pytest.mark.parametrize("text", ["a <b and c> d", "Ann <ann@example.org>", "R&D; AT&T; x?a=1&copy=2", "<3"])
+def test_prose_is_left_alone(text):
+    assert plain_text(text) == text
+
+
+@given(st.lists(st.text("ab<>&p;'\"", min_size=1), min_size=1))
+def test_escaped_paragraphs_come_back(paragraphs):
+    assert plain_text("".join(f"<p>{html.escape(each)}</p>" for each in paragraphs)) == "\n\n".join(
+        paragraphs
+    )
+
+
+LEAD, SECOND = "A tram line opened in Corwen on Monday.", "It has nine stops."
+STORY = f"<p>{LEAD}</p><p>{SECOND}</p>"
+
+
+@pytest.mark.parametrize("frame", ["{}", "<!DOCTYPE html><html><body>{}</body></html>"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'<div style="color:red; DISPLAY: none">Your subscription has expired. Please pay.</div>{STORY}',
+        f'<p hidden>No video.</p><p aria-hidden="true">Loading.</p>{STORY}',
+        f"<figure><img src=a.jpg><figcaption>The mayor in 2019.</figcaption></figure>{STORY}",
+        f'<div class="wp-caption"><p class="wp-caption-text">The mayor in 2019.</p></div>{STORY}',
+        f'<blockquote class="twitter-tweet"><p>Trams!</p></blockquote><iframe>No frames.</iframe>{STORY}',
+        f'<div id="cookie-bar"><p>We value your privacy.</p></div><aside class="story">{STORY}</aside>',
+        f"<aside><p>Buses are late, too.</p></aside>{STORY}",
+        f'<div aria-hidden="true"><main>{STORY}</main></div><div role="dialog"><p>Accept all?</p></div>',
+        f'<div class="newsletter-post">{STORY}</div>',
+        f'<div class="post tag-cookies category-credit overflow-hidden">{STORY}</div><nav>Home</nav>',
+    ],
+)
+def test_only_the_story_is_read(frame, body):
+    assert plain_text(frame.format(body)) == f"{LEAD}\n\n{SECOND}"
+
+
+def test_a_page_loses_its_headline_and_surroundings():
+    page = (
+        '<html><head><title>Tram opens</title></head><body><header><a href="/">Corwen Post</a></header>'
+        f"<div>Updated Nov 19, 2024</div><article><h1>Tram opens</h1>{STORY}</article>"
+        "<div>Subscribe today for $1 a week.</div></body></html>"
+    )
+    assert (page_title(page), plain_text(page)) == ("Tram opens", f"{LEAD}\n\n{SECOND}")
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "title"),
+    [
+        ("<title>Tram line opens | Post</title>", "", "Tram line opens"),
+        ("<title>Corwen Post - Tram line opens</title>", "<h1>Corwen Post</h1>", "Tram line opens"),
+        (
+            "<title>Tram opens - at last - Post</title>",
+            "<h1>Tram opens - at last</h1>",
+            "Tram opens - at last",
+        ),
+        ("<title>Tram opens | The Corwen Post</title>", '<a href="/">The Corwen Post</a>', "Tram opens"),
+        ('<title>Tram | The Post</title><meta property="og:site_name" content="The Post">', "", "Tram"),
+        ("<title>Corwen Post</title>", "<h1>Tram line opens at last</h1>", "Tram line opens at last"),
+        ("", "<h1>Tram &amp; bus</h1>", "Tram & bus"),
+        ("", "<svg><title>Logo</title></svg>", ""),
+    ],
+)
+def test_a_pages_title_is_without_the_sites_name(head, body, title):
+    assert page_title(f"<html><head>{head}</head><body>{body}{STORY}</body></html>") == title
+
+
+@pytest.mark.parametrize("text", [f"<h1>Tram</h1>{STORY}", "The <html> tag", ""])
+def test_only_a_whole_page_has_a_title(text):
+    assert page_title(text) == ""
+
+
+@pytest.mark.parametrize(
+    ("escaped", "text"),
+    [
+        ("&lt;p&gt;It &lt;a href=&quot;/x&quot;&gt;costs&lt;/a&gt; &amp;pound;4.&lt;/p&gt;", "It costs £4."),
+        ("<div>&lt;p&gt;One&lt;/p&gt;&lt;p&gt;Two&lt;/p&gt;</div>", "One\n\nTwo"),
+        ("It&amp;#8217;s &lt;1%", "It’s <1%"),
+        ("Use the &lt;p&gt; tag", "Use the <p> tag"),
+        ("<p>Write <code>&lt;b&gt;x&lt;/b&gt;</code></p>", "Write <b>x</b>"),
+    ],
+)
+def test_escaped_html_is_read_as_html(escaped, text):
+    assert plain_text(escaped) == text
+    assert pl.Series([escaped]).str.contains(MARKUP).item()
