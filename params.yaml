@@ -9,7 +9,7 @@ evaluate_on: test     # test | validation; tune on validation only
 seed: 0
 
 # These retrain the model.
-encoder: c_mega       # c_mega | c_ema | d_ema | b_rnn | none
+encoder: c_mega       # c_mega | c_ema | d_ema | b_rnn | none | an import path
 decoder: auto         # auto | document | vocabulary
 seeding: promptrank   # promptrank | sbert
 title: hidden         # hidden | visible: whether every system may read the title of the article it heads

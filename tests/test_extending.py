@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs/extending.md"
 BODY = "The ferry stops for the winter. Repairs will cost the harbour board dearly. Pupils move to a hostel."

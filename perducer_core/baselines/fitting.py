@@ -44,8 +44,9 @@ def fit(
 ) -> list[tuple[float, float]]:
     """Leave `module` in eval mode with its best epoch's weights. Returns each epoch's two losses.
 
-    `name` is FOLDER/PHASE. The result is stored under it, the fold's data, the training settings, the module's starting
-    weights, that folder's code and `depends_on`, which holds whatever else shapes the loss or the examples.
+    `name` is FOLDER/PHASE. The result is stored under it, the fold's data, the training settings, the
+    module's starting weights, that folder's code and `depends_on`, which holds whatever else shapes the loss
+    or the examples.
     `rates` gives a parameter's share of the learning rate, by its name. Without `keep`, nothing is stored.
     """
     if not training:

@@ -73,7 +73,7 @@ def evaluate(
 
     `queries` has query_id, user_id, doc_id, reference, surrogate and history_length. Each of `outputs` is a
     REPLIES table, or a SUMMARIES one; any besides SYSTEMS is a baseline. `measures` names a model for each
-    slow measure that is wanted, and `judge` is G-Eval's. `appeal` scores the held-out clicks and skips of a
+    slow measure that is wanted, and `judge` is G-Eval's. `click_scores` are the held-out clicks' in a
     log that was trained on surrogates. `figures` and `caveats` are what systems report of themselves.
     """
     check(queries, documents, outputs, precision_words)
@@ -254,7 +254,7 @@ def _repeated_ids(table: pl.DataFrame) -> list[int]:
 
 
 def aligned(table: pl.DataFrame, groups: QueryGroups, system: str) -> pl.DataFrame:
-    """A system's outputs in the panel's order, if there is exactly one for each query. A fault's is null."""
+    """A system's outputs in the queries' order, if there is exactly one for each query. A fault's is null."""
     wanted, found = set(groups.queries["query_id"]), set(table["query_id"])
     faults = {"missing": wanted - found, "unknown": found - wanted, "repeated": set(_repeated_ids(table))}
     for fault, ids in faults.items():

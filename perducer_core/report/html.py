@@ -31,7 +31,7 @@ def render_report(
 ) -> str:
     """`drivers` is a DRIVERS table. The same arguments give the same text."""
     templates = Environment(
-        loader=PackageLoader("perducer_core.evaluation"),
+        loader=PackageLoader("perducer_core.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

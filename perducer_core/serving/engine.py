@@ -58,7 +58,7 @@ class BatchLru(Generic[Key, Value]):
 
 
 class ArticleCache:
-    """The most recently used node embeddings and articles. What is dropped comes back from the cache on disk."""
+    """The most recently used node embeddings and articles. The others come back from the disk's cache."""
 
     def __init__(self, node_embedder: NodeEmbedder, embedder: SentenceEmbedder, lexicon: Lexicon) -> None:
         self.language = node_embedder.language

@@ -65,7 +65,7 @@ def test_the_epoch_that_validates_best_is_kept(fold_data):
         TrainConfig(epochs=1, batch_size=4, learning_rate=0.01),
     )
     first = train(fold_data, train_config=train_config, dropout=0, validation=opposite, keep=False)[0]
-    longer = {"regime": train_config.model_copy(update={"epochs": 5}), "dropout": 0, "keep": False}
+    longer = {"train_config": train_config.model_copy(update={"epochs": 5}), "dropout": 0, "keep": False}
     assert train(fold_data, validation=opposite, **longer)[0] == first
     assert train(fold_data, validation=[], **longer)[0] != first
 

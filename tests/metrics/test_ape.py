@@ -40,7 +40,7 @@ DOCUMENTS = pl.DataFrame({"title": texts(EDITORS_WORDS, 2)})
 @pytest.fixture(autouse=True)
 def short_training(monkeypatch):
     changes = {"epochs": 2, "pass_size": None}
-    monkeypatch.setattr(autoencoder, "REGIME", autoencoder.TRAIN_CONFIG.model_copy(update=changes))
+    monkeypatch.setattr(autoencoder, "TRAIN_CONFIG", autoencoder.TRAIN_CONFIG.model_copy(update=changes))
 
 
 @pytest.fixture

@@ -89,7 +89,7 @@ def test_the_rating_proxy_interpolates_the_published_pairs():
     [
         ("entailment", {"id2label": {"0": "LABEL_0"}}, "no label called entailment"),
         ("bertscore", {"is_encoder_decoder": True}, "needs an encoder"),
-        ("bertscore", None, "config.json is missing"),
+        ("bertscore", None, "has no config.json"),
     ],
 )
 def test_the_wrong_kind_of_model_is_refused_before_it_loads(tmp_path, hollow_model, measure, config, message):

@@ -1,10 +1,13 @@
 import numpy as np
 import polars as pl
+import pytest
 
 from benchmarks import perseval as benchmark
 from perducer_core.metrics import scoring
 from perducer_core.metrics.personalization import QueryGroups
 from perducer_core.runtime import parallel
+
+pytestmark = pytest.mark.slow
 
 
 def test_workers_give_the_scores_of_one_process(monkeypatch):

@@ -13,6 +13,8 @@ from safetensors.numpy import load_file
 from perducer_core.core.cache import Cache
 from tests.processes import contents, finish, kill, prepared, set_parameters, start, uninterrupted, wait_for
 
+pytestmark = pytest.mark.slow
+
 STAGE = """
 import json, os, signal, sys, time
 from pathlib import Path

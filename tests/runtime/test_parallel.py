@@ -10,6 +10,8 @@ import pytest
 from perducer_core.core.errors import PerDucerError
 from perducer_core.runtime.parallel import parallel_map, threaded_map, usable_cores
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def two_cores(monkeypatch):

@@ -14,6 +14,8 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.runtime.pretrained import locate
 from tests.processes import contents, finish, start
 
+pytestmark = pytest.mark.slow
+
 COMMIT = "c0ffee00" * 5
 SNAPSHOT = f"hub/models--our--model/snapshots/{COMMIT}"
 FILES = {

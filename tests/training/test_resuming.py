@@ -14,6 +14,8 @@ import torch
 from perducer_core.model.network import Network
 from perducer_core.training import network as training
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def on_the_cpu(monkeypatch):

@@ -149,7 +149,7 @@ def _joined(general: Sequence[tuple[str, str]], own: list[Example]) -> list[Exam
 
 
 class Batcher:
-    """A study's articles and readers, as the network takes them."""
+    """A fold's articles and readers, as the network takes them."""
 
     def __init__(
         self, fold_data: FoldData, options: PensOptions, vocabulary: Vocabulary, recommender: Recommender

@@ -47,14 +47,16 @@ def upgrade(root: Path) -> list[str]:
     if all(content == contents(root / name) for name, content in plan.items()):
         return [f"{root} already has the files of PerDucer {__version__}."]
 
-    shelf = next(name for n in count(1) if not (root / (name := f"{SAVED_EDITS}/{old.version}-{n}")).exists())
+    saved_in = next(
+        name for n in count(1) if not (root / (name := f"{SAVED_EDITS}/{old.version}-{n}")).exists()
+    )
     unfinished = git.uncommitted(plan.keys() & {PARAMS})
     notes = {
         f"Upgraded {root} from PerDucer {old.version} to {__version__}. `git show` has the changes.": True,
         f"{PARAMS} keeps your values, and gained: {', '.join(keys)}.": keys,
         "\n  ".join(["Your edits are kept, since the release did not change these files:", *kept]): kept,
         "\n  ".join(
-            [f"Your edits to these are NO LONGER IN USE, and are saved in {shelf}:", *set_aside]
+            [f"Your edits to these are NO LONGER IN USE, and are saved in {saved_in}:", *set_aside]
         ): set_aside,
         f"The project no longer holds a copy of the library. Move a summarizer or an encoder of yours into "
         f"{EXTENSIONS}/, and name it in {PARAMS} by its import path, as docs/extending.md shows.": any(
@@ -65,7 +67,7 @@ def upgrade(root: Path) -> list[str]:
         "Run DVC from the environment that you ran this in.": not (root / RECORD).exists(),
         "Run `dvc repro` to bring the results up to date.": True,
     }
-    saved = {f"{shelf}/{name}": contents(root / name) for name in set_aside}
+    saved = {f"{saved_in}/{name}": contents(root / name) for name in set_aside}
     with all_or_nothing(root) as changes:
         for name, content in (saved | plan).items():  # The copies first and the record last.
             changes.put(name, content)

@@ -18,6 +18,8 @@ from perducer_core.core.settings import TrainedEntry
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK, Event, Trajectory, only_clicks
 
+pytestmark = pytest.mark.slow
+
 TRAIN_CONFIG = {
     "epochs": 2,
     "batch_size": 4,

@@ -22,6 +22,8 @@ from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajec
 from perducer_core.metrics.overlap import Tokens
 from perducer_core.text.words import words
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def entry(tmp_path_factory, tiny_gpt2):

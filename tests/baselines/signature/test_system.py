@@ -19,6 +19,8 @@ from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Event, Trajectory
 from perducer_core.summarizers.load import decoding_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def small(fold_data):
@@ -37,7 +39,7 @@ def about_one_article(fold_data, *events):
 
 
 def stored(phase):
-    return sorted((cache_folder() / "baselines").glob(f"signature-{phase}-*"))
+    return sorted((cache_folder() / "checkpoints").glob(f"signature-{phase}-*"))
 
 
 def weights():

@@ -106,7 +106,7 @@ def test_the_rows_share_a_scorer_that_never_saw_a_held_out_article(small, entry,
     plain = system.run(small, entry(cues="plain"), {query_id: [] for query_id in last_words})
     cued = system.run(small, entry(), last_words)
 
-    assert len(list((cache_folder() / "baselines").glob("simcls-*"))) == 1
+    assert len(list((cache_folder() / "checkpoints").glob("simcls-*"))) == 1
     known = {(small.documents[key].body, small.documents[key].title) for key in small.training_articles}
     assert trained_on
     assert {(each.source, each.reference) for each in trained_on} <= known

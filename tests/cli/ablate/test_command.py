@@ -13,6 +13,8 @@ import pytest
 from perducer_core.cli import main
 from perducer_core.cli.dvc import run_dvc
 
+pytestmark = pytest.mark.slow
+
 OUT = Path("data/results/ablations")
 
 

@@ -10,7 +10,7 @@ from perducer_core.cli.ablate.project import Project
 from perducer_core.cli.dvc import environment
 from perducer_core.core.errors import PerDucerError
 
-pytestmark = pytest.mark.usefixtures("toy")
+pytestmark = [pytest.mark.usefixtures("toy"), pytest.mark.slow]
 
 
 def plan(*names, overrides=(), seeds=(), source="reddit"):

@@ -14,6 +14,8 @@ import pytest
 from perducer_core import __version__
 from perducer_core.cli.project.create import create
 
+pytestmark = pytest.mark.slow
+
 CHECKOUT = Path(__file__).parents[3]
 
 

@@ -12,6 +12,8 @@ from perducer_core.core.paths import cache_folder
 from tests.processes import DEADLINE, finish, kill, set_parameters, start, wait_for
 from tests.summarizers.served.stub import completion, echo
 
+pytestmark = pytest.mark.slow
+
 PROMPTS = [f"story {number}" for number in range(20)]
 SUMMARIES = [f"On {prompt}" for prompt in PROMPTS]
 
