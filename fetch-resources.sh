@@ -4,6 +4,7 @@
 set -u
 found() { python -c "from perducer_core.text.$1 import find_$1 as find; raise SystemExit(not find())"; }
 resources=$(python -c "from perducer_core.core.paths import resource_folder; print(resource_folder().absolute())")
+export PERDUCER_RESOURCES="$resources"
 mkdir -p "$resources" && scratch=$(mktemp -d "$resources/.fetch.XXXXXX") && cd "$scratch" || exit 1
 trap 'rm -rf "$scratch"' EXIT
 

@@ -18,21 +18,21 @@ from perducer_core.summarizers.variants.choose import Chooser, from_table, uses_
 
 
 def main(settings: Settings) -> None:
-    system = argument()
+    name = argument()
     task, asked = Task.read(paths.TASK), read_queries(settings.evaluate_on)
     queries = with_histories(asked, read_trajectories(paths.HISTORIES))
     documents = read_documents()
-    generic = fixed_rankings("generic", asked, task) if system in ("perducer", "generic") else {}
-    writer = System(documents, summarizer(documents, settings, task), k=settings.k, generic=generic)
-    if system == "perducer" and settings.rollout != "fixed":
+    generic = fixed_rankings("generic", asked, task) if name in ("perducer", "generic") else {}
+    system = System(documents, summarizer(documents, settings, task), k=settings.k, generic=generic)
+    if name == "perducer" and settings.rollout != "fixed":
         from perducer_core.inducer.queries import read_inducer  # The other systems start without torch.
 
         gold = references(asked) if settings.rollout == "gold" else None
         embedder = make_node_embedder(settings, language=task.language)
-        rankings = rolled_out_rankings(queries, writer, read_inducer(settings), embedder, gold=gold)
+        rankings = rolled_out_rankings(queries, system, read_inducer(settings), embedder, gold=gold)
     else:
-        rankings = fixed_rankings(system, asked, task)
-    tables.write_table(writer.table(queries, rankings), paths.SUMMARIES / f"{system}.parquet", tables.REPLIES)
+        rankings = fixed_rankings(name, asked, task)
+    tables.write_table(system.table(queries, rankings), paths.SUMMARIES / f"{name}.parquet", tables.REPLIES)
 
 
 def summarizer(documents: Mapping[str, Document], settings: Settings, task: Task) -> Summarizer:

@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 
 from perducer_core.core import paths
-from perducer_core.core.code import closure, is_import_path, source_file, stamp
+from perducer_core.core.code import closure, is_import_path, is_module, source_file, stamp
 from perducer_core.core.files import write_text
+from perducer_core.core.project import RECORD
 from perducer_core.core.settings import Settings
 from perducer_core.runtime.stage import run_stage
 
@@ -23,11 +24,12 @@ def main(settings: Settings) -> None:
 
 
 def modules(names: list[str]) -> list[str]:
-    found = [name.partition(":")[0] for name in names if is_import_path(name)]
-    for name in found:
-        if not name.startswith("extensions.") and Path(name.replace(".", "/") + ".py").exists():
-            advice = "DVC will not notice edits to it. Move it into extensions/"
-            print(f"warning: {source_file(name)}: {advice}; see docs/extending.md.", file=sys.stderr)
+    """Those that import paths name. A missing one is left to the stage that needs it, if any does."""
+    found = [module for name in names if is_import_path(name) and is_module(module := name.partition(":")[0])]
+    for module in found:
+        watched = module.startswith("extensions." if Path(RECORD).exists() else "perducer_core.")
+        if not watched and (path := source_file(module)).is_relative_to(Path.cwd()):
+            print(f"warning: DVC will not notice edits to {path}; see docs/extending.md.", file=sys.stderr)
     return found
 
 

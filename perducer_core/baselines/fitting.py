@@ -66,10 +66,10 @@ def fit(
         MeanLoss(
             loss, pass_size=train_config.pass_size or train_config.batch_size, validation=validation_loss
         ),
-        rate=partial(train_config.rate, updates=updates),
+        rate=partial(learning_rate, train_config, updates=updates),
         weight_decay=train_config.weight_decay,
         max_gradient_norm=train_config.max_gradient_norm,
-        shares=rates,
+        rate_factor=rates,
     )
     curve = torch.full((train_config.epochs, 2), math.nan)
     finished = {f"weights.{key}": each for key, each in learner.weights().items()} | {"curve": curve}
@@ -97,6 +97,19 @@ def fit(
     return losses
 
 
+def learning_rate(config: TrainConfig, update: int, *, updates: int) -> float:
+    """For the update numbered from 1, of `updates` in all."""
+    if update <= config.warmup:
+        return config.learning_rate * update / config.warmup
+    shares = {
+        "none": 1.0,
+        "linear": (updates + 1 - update) / max(1, updates - config.warmup),
+        "inverse_sqrt": (max(1, config.warmup) / update) ** 0.5,
+        "exponential": 0.98 ** (update // 1000),
+    }
+    return config.learning_rate * shares[config.decay]
+
+
 def weights_digest(module: nn.Module) -> str:
     """For `depends_on` and cache keys, where a result follows from a trained module."""
     tensors = (each.detach().cpu().contiguous().view(-1).view(torch.uint8) for each in module.parameters())
@@ -106,7 +119,9 @@ def weights_digest(module: nn.Module) -> str:
 def folder_digest(folder: str) -> str:
     """For cache keys: the device, and the code in one folder of baselines/ with all that it imports."""
     modules = sorted(path.stem for path in (Path(__file__).parent / folder).glob("[a-z]*.py"))
-    return digest(device_key(), code_digest(*(f"{__package__}.{folder}.{name}" for name in modules)))
+    return digest(
+        device_key(), code_digest(__name__, *(f"{__package__}.{folder}.{name}" for name in modules))
+    )
 
 
 def _sample(items: Sequence[Item], most: int | None, rng: np.random.Generator) -> Sequence[Item]:

@@ -18,7 +18,11 @@ from perducer_core.core.hashing import digest
 LIBRARY = "perducer_core"
 
 # These only store results or share out work, and whatever they hand to a computation is in its cache key.
-_PLUMBING = tuple(f"{LIBRARY}.{name}" for name in ("core", "runtime.parallel", "runtime.pretrained"))
+_PLUMBING = (
+    *(f"{LIBRARY}.core.{name}" for name in ("cache", "code", "errors", "files", "paths", "project", "ranks")),
+    *(f"{LIBRARY}.core.{name}" for name in ("settings", "tables", "task")),
+    *(f"{LIBRARY}.runtime.{name}" for name in ("parallel", "pretrained")),
+)
 
 
 @cache
@@ -41,7 +45,7 @@ def closure(modules: Iterable[str], *, without: tuple[str, ...] = ()) -> set[str
     while waiting:
         found.add(module := waiting.pop())
         own = (name for name in _parsed(module)[1] if name.partition(".")[0] in packages)
-        waiting |= {name for name in own if not name.startswith(without) and _is_module(name)} - found
+        waiting |= {name for name in own if not name.startswith(without) and is_module(name)} - found
     return found
 
 
@@ -77,8 +81,10 @@ def _not_found(name: str) -> str:
     return f"{name} cannot be imported. Check its spelling, and that its file is in the project or installed."
 
 
-def _is_module(name: str) -> bool:
+def is_module(name: str) -> bool:
     """A package's own file is left out: in the library it holds only a docstring, or the version."""
+    if find_spec(name.partition(".")[0]) is None:
+        return False
     path = source_file(name)
     return path.is_file() and not (name.startswith(LIBRARY) and path.name == "__init__.py")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import digest
 
 PACKAGE = Path(__file__).resolve().parent.parent
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
@@ -64,3 +65,18 @@ def version_mismatch(folder: Path) -> str | None:
         return None
     fix = f"Install {version}" if is_newer(version, than=__version__) else "Run `perducer init --upgrade`"
     return f"this project is for PerDucer {version}, but {__version__} is installed. {fix}."
+
+
+def build_mismatch(root: Path) -> str | None:
+    """The same, for another build of the project's own version. Its stages' stamps would be out of date."""
+    if ProjectRecord.read(root).library in ("", library_digest()):
+        return None
+    return "the installed PerDucer has changed since this project was made. Run `perducer init --upgrade`."
+
+
+def library_digest() -> str:
+    files = (
+        path.relative_to(PACKAGE) for path in PACKAGE.rglob("*") if path.suffix in (".py", ".html", ".css")
+    )
+    own = (path for path in files if path.parts[0] != "template")
+    return digest({path.as_posix(): file_hash((PACKAGE / path).read_bytes()) for path in own})

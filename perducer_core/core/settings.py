@@ -234,18 +234,6 @@ class TrainConfig(Section):
     max_examples: PositiveInt | None = None  # a seeded sample of the training examples
     max_validation: PositiveInt | None = None
 
-    def rate(self, update: int, *, updates: int) -> float:
-        """For the update numbered from 1, of `updates` in all."""
-        if update <= self.warmup:
-            return self.learning_rate * update / self.warmup
-        shares = {
-            "none": 1.0,
-            "linear": (updates + 1 - update) / max(1, updates - self.warmup),
-            "inverse_sqrt": (max(1, self.warmup) / update) ** 0.5,
-            "exponential": 0.98 ** (update // 1000),
-        }
-        return self.learning_rate * shares[self.decay]
-
 
 class Profile(Section):
     promptrank_model: str

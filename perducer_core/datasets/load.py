@@ -57,6 +57,22 @@ _LOOKED_FOR = (
     f"PersonalSum (CSV) and SQuALITY (JSON Lines). {DOCS} says where to get each and which files to put here."
 )
 
+_OWN_LOGS_SHARE = 0.2
+_PUBLIC_SHARE = 0.5  # PersonalSum, as published, repeats 21% of its rows
+_NEWS = ("logs", "mind", "pens")  # The other formats' texts are clean as published.
+_CAPPED = "beyond_max_users"
+
+# The other reasons are choices, or a format's way of listing things. They are no sign of a faulty export.
+_DOCUMENT_FAULTS = ("document_without_id", "empty_body", "duplicate_document")
+_EVENT_FAULTS = (
+    "event_without_id",
+    "event_on_unknown_document",
+    "event_on_empty_document",
+    "empty_summary",
+    "duplicate_event",
+    "repeated_summary",
+)
+
 
 def read_corpus(
     folder: Path, *, click_rule: reddit.ClickRule = "strength", logs: LogSettings = _DEFAULTS
@@ -184,23 +200,6 @@ def _keys(line: str) -> list[str]:
     except (json.JSONDecodeError, RecursionError):
         return []
     return list(record) if isinstance(record, dict) else []
-
-
-_OWN_LOGS_SHARE = 0.2
-_PUBLIC_SHARE = 0.5  # PersonalSum, as published, repeats 21% of its rows
-_NEWS = ("logs", "mind", "pens")  # The other formats' texts are clean as published.
-_CAPPED = "beyond_max_users"
-
-# The other reasons are choices, or a format's way of listing things. They are no sign of a faulty export.
-_DOCUMENT_FAULTS = ("document_without_id", "empty_body", "duplicate_document")
-_EVENT_FAULTS = (
-    "event_without_id",
-    "event_on_unknown_document",
-    "event_on_empty_document",
-    "empty_summary",
-    "duplicate_event",
-    "repeated_summary",
-)
 
 
 def read_dataset(folder: Path, dataset: DatasetSettings) -> Corpus:

@@ -31,6 +31,11 @@ _CLICK_STRENGTH = 2
 _PUBLISHED_CLICK_CONFIDENCE = 6
 _HIGH_RATING = 6  # of 7
 
+_JUDGEMENTS = pl.Schema(
+    dict.fromkeys([*PAIR, "title", "body", "category"], pl.String())
+    | {"source": pl.Int8(), "summary": pl.String(), "score": pl.Float64()}
+)
+
 
 class _Info(Record):
     id: str | None = None
@@ -84,12 +89,6 @@ class _Verdict(NamedTuple):
     source: _Source
     summary: str | None  # None unless the judgement is a click
     score: float | None  # comparable within one source
-
-
-_JUDGEMENTS = pl.Schema(
-    dict.fromkeys([*PAIR, "title", "body", "category"], pl.String())
-    | {"source": pl.Int8(), "summary": pl.String(), "score": pl.Float64()}
-)
 
 
 def check_click_rule(click_rule: str) -> None:

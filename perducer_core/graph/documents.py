@@ -6,6 +6,9 @@ import polars as pl
 
 from perducer_core.core import paths, tables
 
+_MIN_SENTENCE_CHARACTERS = 40
+_MAX_DOCUMENTS = 10  # A sentence in more documents than this is boilerplate.
+
 
 class Document(NamedTuple):
     title: str
@@ -16,10 +19,6 @@ class Document(NamedTuple):
 def by_id(documents: pl.DataFrame) -> dict[str, Document]:
     rows = documents.select("doc_id", *Document._fields).iter_rows()
     return {doc_id: Document(*fields) for doc_id, *fields in rows}
-
-
-_MIN_SENTENCE_CHARACTERS = 40
-_MAX_DOCUMENTS = 10  # A sentence in more documents than this is boilerplate.
 
 
 def near_copies(documents: pl.DataFrame) -> pl.DataFrame:

@@ -17,6 +17,13 @@ UNOPENED_PER_CLICK = 4
 _GROUP = ("fold", "split")
 _PAIR = ("user_id", "doc_id")
 
+MAX_SLATES = 2000  # in each split of a fold
+MAX_CANDIDATES = 50  # in a slate, as in GTP's code
+
+_SLATE_PAIR = ("user_id", "doc_id")
+_SLATE = ("user_id", "time")
+_CLICKED = pl.col("outcome") == "click"
+
 
 def held_out_impressions(events: pl.DataFrame, queries: pl.DataFrame) -> pl.DataFrame:
     """One row for each reader who has a query and each held-out document that they met."""
@@ -78,15 +85,6 @@ def _with_popularity(own: pl.DataFrame, met: pl.DataFrame) -> pl.DataFrame:
     )
     share = (pl.col("clicks").fill_null(0) + 1) / (pl.col("readers").fill_null(0) + 2)
     return pl.concat([each.select(*_PAIR, "outcome", popularity=share) for each in (timed, untimed)])
-
-
-MAX_SLATES = 2000  # in each split of a fold
-MAX_CANDIDATES = 50  # in a slate, as in GTP's code
-
-
-_SLATE_PAIR = ("user_id", "doc_id")
-_SLATE = ("user_id", "time")
-_CLICKED = pl.col("outcome") == "click"
 
 
 def document_slates(impressions: pl.DataFrame, events: pl.DataFrame, split: Split) -> pl.DataFrame:

@@ -18,7 +18,7 @@ from perducer_core.graph.trajectory import CLICK, SUMMARIZE
 PENS_HISTORY_PAIRS = 50
 
 _IS_SUMMARY = pl.col("action") == SUMMARIZE
-_CLICKS_PER_READER = 3
+_CLICKS_PER_READER = 3  # as queries: few, so that a capped sample of them covers many readers
 _NEVER = 2**63 - 1  # a time after all others
 _ALL_COPIES = "nearly all documents are copies of a held-out document. Remove the duplicates."
 

@@ -22,6 +22,13 @@ from perducer_core.text.sentences import sentences
 SUMMARIES_PER_TRAJECTORY = 15  # the paper's mean on PENS (table 8)
 MAX_SHARE_OF_CLICKS = 0.5  # so that a short trajectory keeps some clicks as context
 
+_READERS = 200
+_SAMPLE = 2000
+
+MIN_SENTENCE_WORDS = 5
+SHARPNESS = 1.0  # the log odds that a sentence gains for each standard deviation of suitability
+_CHUNK = 2000  # summaries whose sentences are held in memory at once
+
 
 def neutral_summary(document: Document, language: str) -> str:
     """The editor's headline, or the lead sentence if there is none."""
@@ -51,10 +58,6 @@ def add_surrogates(
     return trajectory.with_events(events)
 
 
-_READERS = 200
-_SAMPLE = 2000
-
-
 def opened_sample(pool: Sequence[Trajectory]) -> list[str]:
     """The documents of an even sample of clicks and summaries, so a popular one comes up more often."""
     opened = [
@@ -65,10 +68,6 @@ def opened_sample(pool: Sequence[Trajectory]) -> list[str]:
     ]
     return opened[:: 1 + len(opened) // _SAMPLE]
 
-
-MIN_SENTENCE_WORDS = 5
-SHARPNESS = 1.0  # the log odds that a sentence gains for each standard deviation of suitability
-_CHUNK = 2000  # summaries whose sentences are held in memory at once
 
 Occasion = tuple[str, Sequence[Event]]
 """A document's id, and what its reader did before meeting it."""

@@ -15,10 +15,12 @@ from perducer_core.inducer.article_features import ArticleFeatures, log_odds
 from perducer_core.model.batches import Candidates
 from perducer_core.text.words import words
 
+# With the decoder's other settings, these were chosen on the validation queries of the sample, PersonalSum
+# and SQuALITY.
 DECAYS = np.array([1.0, 0.85])  # one mean over the whole history, and one that follows drift
 PLACES = np.linspace(0, 1, 8)  # where along an article a reader's attention is tallied
-PLACE_WIDTH = 0.12
-SHARPNESS = 2.0
+PLACE_WIDTH = 0.12  # about the distance between two places, so that a sentence counts for both
+SHARPNESS = 2.0  # of the softmax over sentences, for each standard deviation of their likeness
 PRIOR_SUMMARIES = 6  # the weight of all readers' habits with a word, against this reader's
 
 

@@ -12,6 +12,8 @@ from perducer_core.text.words import content_words, rouge_stem, stop_words, word
 
 TOP_CUES = 3
 
+_SENTENCE_END = re.compile(r"[.!?。\n]")
+
 
 class ScoredText:
     """A text's words in any alphabet: as written for BLEU, and stemmed for ROUGE if they are English."""
@@ -76,9 +78,6 @@ def top_cue_use(cues: Sequence[str], summary: str, *, language: str) -> float | 
     """The share of the first three cues that the summary uses. A headline has no room for all ten."""
     top = cues[:TOP_CUES]
     return cues_used(top, summary, language=language) / len(top) if top else None
-
-
-_SENTENCE_END = re.compile(r"[.!?。\n]")
 
 
 def repeats(summary: str, *, language: str) -> bool:

@@ -13,6 +13,8 @@ Grams = Counter[tuple[str, ...]]
 _MAX_SKIP = 4  # The 4 of SU4: the most tokens that may lie between a pair.
 _BLEU_ORDERS = (1, 2, 3, 4)
 
+_ALPHA = 0.9  # recall's weight
+
 
 class Tokens:
     """A token list that keeps the indexes built for it, since one text is compared with many."""
@@ -115,8 +117,6 @@ def _f1(a: Grams, b: Grams) -> float:
     shared = _overlap(a, b)
     return 2 * shared / (a.total() + b.total()) if shared else 0.0
 
-
-_ALPHA = 0.9  # recall's weight
 
 Alignment = dict[int, int]
 """Positions in the reference, by position in the hypothesis."""

@@ -20,6 +20,13 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+")
 # All that the Treebank tokenizer still does once punctuation is gone: can|not, gim|me and so on.
 _FUSED = {word: (word[:3], word[3:]) for word in ("cannot", "gimme", "gonna", "gotta", "lemme", "wanna")}
 
+DIRECTED = ("meteor", "bleu")
+"""The measures under which the first text acts as the reference. The others are symmetric."""
+
+# The software's defaults: the paper gives none.
+ALPHA, BETA, GAMMA = 3.0, 1.0, 4.0
+_RATIO_EPSILON, _PENALTY_EPSILON = 1e-5, 1e-7
+
 
 class Text(Tokens):
     """A text as PerSEval sees it: noun lemmas, without punctuation, digits or English stop words."""
@@ -46,9 +53,6 @@ def _one_minus(similarity: Distance) -> Distance:
     return lambda a, b: 1 - round(similarity(a, b), 5)
 
 
-DIRECTED = ("meteor", "bleu")
-"""The measures under which the first text acts as the reference. The others are symmetric."""
-
 # An empty text is at distance 1 from any text.
 DISTANCES: dict[str, Distance] = {
     "jsd": lambda a, b: round(overlap.jensen_shannon(a, b), 4),
@@ -58,11 +62,6 @@ DISTANCES: dict[str, Distance] = {
     "rouge_l": _one_minus(lambda a, b: overlap.rouge_l(a.ascii_stems, b.ascii_stems)),
     "bleu": _one_minus(lambda a, b: overlap.bleu(a, b, smooth=False)),
 }
-
-
-# The software's defaults: the paper gives none.
-ALPHA, BETA, GAMMA = 3.0, 1.0, 4.0
-_RATIO_EPSILON, _PENALTY_EPSILON = 1e-5, 1e-7
 
 
 @dataclass(frozen=True)

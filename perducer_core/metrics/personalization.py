@@ -14,6 +14,8 @@ from perducer_core.text.words import cased_words, words
 
 _FEW_CLUSTERS = 10
 
+NOISE_SHARE = 0.3
+
 
 class QueryGroups:
     """Queries, sorted so that no result depends on the order they came in. A row is a place in that order.
@@ -116,9 +118,6 @@ def gain(rows: Sequence[int], accuracy: Callable[[int, int], float], *, has_empt
     scores = np.array([[accuracy(output, reference) for output in rows] for reference in rows])
     margins = (scores.diagonal()[:, None] - scores).sum(axis=1) / (len(rows) - 1)  # [readers]
     return np.minimum(margins, 0.0) if has_empty else margins
-
-
-NOISE_SHARE = 0.3
 
 
 def noisy(

@@ -13,6 +13,9 @@ from perducer_core.metrics.scoring import HEADLINE, SECONDARY, score_systems
 
 _COUNTS = ("queries", "readers", "articles", "one_reader_articles")
 
+REQUIRED = ("doc_id", "user_id", "body", "reference", "summary")
+OPTIONAL = ("title", "generic")
+
 
 def score_file(path: Path, *, language: str, seed: int) -> tuple[dict[str, float | None], list[str]]:
     """Every figure and count by name, None where it is undefined, and the notes that say why."""
@@ -26,10 +29,6 @@ def score_file(path: Path, *, language: str, seed: int) -> tuple[dict[str, float
     figures = {name: own.figures.get(name) for name in HEADLINE + SECONDARY}
     counts = {name: groups.counts[name] for name in _COUNTS} | {"empty_outputs": own.empty_outputs}
     return {**figures, **counts}, notes
-
-
-REQUIRED = ("doc_id", "user_id", "body", "reference", "summary")
-OPTIONAL = ("title", "generic")
 
 
 def read_score_input(path: Path) -> pl.DataFrame:

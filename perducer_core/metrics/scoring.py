@@ -28,6 +28,9 @@ Summaries = Mapping[str, Sequence[str | None]]
 
 _FEWEST_IN_PARALLEL = 300  # articles; fewer are scored in about the time that workers take to start
 
+LEADS = ("gain", "lift", "rouge_l", "pse_jsd")
+_SWAPPED = ("rouge_l", "pse_jsd")
+
 
 @dataclass(frozen=True)
 class SystemScores:
@@ -178,9 +181,6 @@ def _text_notes(groups: QueryGroups, texts: dict[str, list[str]], language: str)
         )
     return notes
 
-
-LEADS = ("gain", "lift", "rouge_l", "pse_jsd")
-_SWAPPED = ("rouge_l", "pse_jsd")
 
 Score = Callable[[Summaries], dict[str, SystemScores]]
 

@@ -6,8 +6,8 @@ from torch import Tensor, nn
 from perducer_core.model.batches import CandidateBatch
 
 VOCABULARY_WIDTH = 512  # W_f in table 11
-GOLD_PHRASES_PRIOR = 10
-HIDDEN = 32
+GOLD_PHRASES_PRIOR = 10  # about how many gold phrases a summary has
+HIDDEN = 32  # units of a scorer's hidden layer: few, since it may have only hundreds of summaries
 CORRECTION = 0.05  # scales the hidden layer's say, so that the linear weights settle first
 WHITENING_FLOOR = 0.2  # added to each variance, so that noise is not blown up
 BASE_LOGIT = -2.0  # about one word in eight is kept

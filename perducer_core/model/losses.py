@@ -13,8 +13,11 @@ from perducer_core.model.dropout import Dropout, Site
 from perducer_core.model.encoder import EncoderState
 from perducer_core.model.network import Network
 
-CALIBRATION_WEIGHT = 0.01
+CALIBRATION_WEIGHT = 0.01  # It scales a sum over up to 300 candidates to about the listwise mean's size.
 _CPU_CHUNK, _GPU_CHUNK = 2**22, 2**26  # logits at a time: what fits a cache, and what keeps a GPU busy
+
+BLOCK = 25
+"""Steps that are encoded at a time. A GPU then sees one shape, and a CPU leaves out the rows that ended."""
 
 
 def candidate_loss(logits: Tensor, labels: Tensor) -> Tensor:
@@ -83,10 +86,6 @@ def position_loss(logits: Tensor, step_mask: Tensor, *, start: int = 0) -> Tenso
     return functional.cross_entropy(
         logits.flatten(0, 1), positions.flatten(), ignore_index=-1, reduction="sum"
     )
-
-
-BLOCK = 25
-"""Steps that are encoded at a time. A GPU then sees one shape, and a CPU leaves out the rows that ended."""
 
 
 class Losses(NamedTuple):

@@ -27,6 +27,12 @@ from perducer_core.text.sentences import sentences
 # Rows that are held in memory at once. A document's are about 30 kB, and a node's 1.5 kB.
 _DOCUMENTS, _NODES = 1024, 8192
 
+_TABLES = {
+    "nodes": (tables.NODES, _NODES),
+    "sentences": (tables.SENTENCES, _DOCUMENTS),
+    "candidates": (tables.CANDIDATES, _DOCUMENTS),
+}
+
 
 def user_text(first_document: Document) -> str:
     """The user node stands for the title of the reader's first document (section 4.1)."""
@@ -97,13 +103,6 @@ class EmbeddingTables:
         return EmbeddedDocument(
             title, found, _decode([vectors], len(found)), self.candidates["phrases"][row].to_list()
         )
-
-
-_TABLES = {
-    "nodes": (tables.NODES, _NODES),
-    "sentences": (tables.SENTENCES, _DOCUMENTS),
-    "candidates": (tables.CANDIDATES, _DOCUMENTS),
-}
 
 
 def _read(path: Path, schema: pl.Schema, rows: int) -> pl.DataFrame:

@@ -47,6 +47,14 @@ _NO_SUMMARIES = (
     "or personal. ROUGE and word precision show only agreement with surrogates."
 )
 
+_FAULTS = {
+    "empty": "empty",
+    "cut_off": "cut off at the token limit",
+    "refused": "refused",
+    "too_long": "with too long a prompt",
+    "missing": "missing",
+}
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -73,7 +81,7 @@ def evaluate(
 
     `queries` has query_id, user_id, doc_id, reference, surrogate and history_length. Each of `outputs` is a
     REPLIES table, or a SUMMARIES one; any besides SYSTEMS is a baseline. `measures` names a model for each
-    slow measure that is wanted, and `judge` is G-Eval's. `click_scores` are the held-out clicks' in a
+    slow measure that is wanted, and `judge` is G-Eval's. `click_scores` has rows only for a
     log that was trained on surrogates. `figures` and `caveats` are what systems report of themselves.
     """
     check(queries, documents, outputs, precision_words)
@@ -221,15 +229,6 @@ def _settings(language: str, precision_words: int, seed: int) -> dict[str, objec
         "noise_share": personalization.NOISE_SHARE,
         "precision_words": precision_words,
     }
-
-
-_FAULTS = {
-    "empty": "empty",
-    "cut_off": "cut off at the token limit",
-    "refused": "refused",
-    "too_long": "with too long a prompt",
-    "missing": "missing",
-}
 
 
 def check(

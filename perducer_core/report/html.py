@@ -14,6 +14,11 @@ from perducer_core.report import examples
 from perducer_core.report.evaluate import Evaluation
 from perducer_core.report.verdict import verdict
 
+LEFT, RIGHT = 29, 95  # the systems' names lie to the left
+_LETTER, _FURTHEST_LEFT = 3, 60  # a long name moves the axis to the right
+_MOST_STEPS = 4
+_LEAST_SPAN = 0.001
+
 
 class Run(NamedTuple):
     """The parameters that the page mentions."""
@@ -52,12 +57,6 @@ def render_report(
         language=language,
         limits={"events": EVENTS, "phrases": PHRASES, "fall": examples.LEAST_FALL},
     )
-
-
-LEFT, RIGHT = 29, 95  # the systems' names lie to the left
-_LETTER, _FURTHEST_LEFT = 3, 60  # a long name moves the axis to the right
-_MOST_STEPS = 4
-_LEAST_SPAN = 0.001
 
 
 class Dot(NamedTuple):

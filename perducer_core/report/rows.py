@@ -13,6 +13,8 @@ from perducer_core.summarizers.base import Decoding, Reply, Request
 from perducer_core.summarizers.systems import reply_table
 from perducer_core.summarizers.variants.choose import LEAD, Variant, choose
 
+BINS = 5
+
 
 def given_rows(
     queries: pl.DataFrame, documents: Mapping[str, Document], task: Task
@@ -46,9 +48,6 @@ def variant_counts(variants: Mapping[Any, Sequence[Variant]]) -> dict[str, Any]:
 
 def _kinds(reasons: Sequence[str | None]) -> dict[str, int]:
     return dict(Counter(reason.partition(":")[0] for reason in reasons if reason).most_common())
-
-
-BINS = 5
 
 
 def by_history(scores: pl.DataFrame) -> pl.DataFrame:

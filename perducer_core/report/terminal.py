@@ -19,6 +19,10 @@ Figures = Mapping[str, float | None]
 _UNDEFINED = "-"
 _ENTRIES = {"keyphrases": "keyphrases (word precision)", "clicks": "clicks (held-out AUC)"}  # not systems
 
+READERS = 3
+CUES = 5
+SHOWN = ("system", "user_id", "doc_id", "summary", "cues", "reference")  # the columns that it reads
+
 
 def results_table(metrics: Mapping[str, Figures]) -> str:
     """A run's metrics.json: a line for each system, then one each for the keyphrases and the clicks."""
@@ -68,11 +72,6 @@ def _signed(figures: Figures, name: str) -> str:
 def _align(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-READERS = 3
-CUES = 5
-SHOWN = ("system", "user_id", "doc_id", "summary", "cues", "reference")  # the columns that it reads
 
 
 def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:

@@ -37,6 +37,8 @@ Value = TypeVar("Value")
 TEXTS = 4096
 ARTICLES = 1024
 
+BLOCK = 256  # events or articles that are seeded together. The article cache has room for several blocks.
+
 
 class BatchLru(Generic[Key, Value]):
     """An `lru_cache` for a function of a list, so that whatever is missing is computed in one batch."""
@@ -99,7 +101,6 @@ Item = TypeVar("Item")
 Documents = Mapping[str, Document]
 """The articles that one call's events and queries name. The ids need mean nothing outside the call."""
 
-BLOCK = 256  # events or articles that are seeded together. The article cache has room for several blocks.
 _story = lru_cache(4 * BLOCK)(story)
 
 

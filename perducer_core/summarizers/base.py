@@ -26,7 +26,7 @@ class Decoding:
     steering: float  # the bias on the best cue's logits; 0 leaves the cues to the prompt
     seed: int
     language: str
-    title: Literal["hidden", "visible"] = "hidden"  # from a headline's writer
+    title: Literal["hidden", "visible"] = "hidden"  # whether a headline's writer may read the title
 
     @property
     def sees_title(self) -> bool:
@@ -49,7 +49,7 @@ class Reply:
 class Summarizer(ABC):
     @abstractmethod
     def write(self, requests: Sequence[Request]) -> list[Reply]:
-        """One reply for each request, in order. None depends on the other requests."""
+        """One reply for each request, in order. No reply depends on the other requests."""
 
     def summarize(self, requests: Sequence[Request]) -> list[str]:
         return ["" if reply.fault else reply.text for reply in self.write(requests)]
@@ -57,7 +57,7 @@ class Summarizer(ABC):
 
 @runtime_checkable
 class Chat(Protocol):
-    """A model that takes any prompt. None is steered, and one that does not fit has the fault `too_long`."""
+    """A model that takes any prompt. Nothing is steered. A prompt that does not fit gets `too_long`."""
 
     @property
     def max_input_tokens(self) -> int: ...

@@ -9,6 +9,22 @@ from perducer_core.text.words import capitalized, stop_words
 _LABEL = re.compile(r"^(headline|title|summary|tl;?dr)\s*:\s*", re.IGNORECASE)
 _WRAPPED = re.compile(r"""^(?:"([^"]*)"?|“([^“”]*)”?|'((?:[^']|\b'\b)*)')$""")
 
+_OPENING = re.compile(r"<think(?:ing)?>|\[THINK\]")
+_CLOSING = re.compile(r"</think(?:ing)?>|\[/THINK\]")
+_THOUGHT = re.compile(rf"(?:{_OPENING.pattern}).*?(?:{_CLOSING.pattern})", re.DOTALL)
+
+_APOLOGY = r"((I'm |I am )?(\w+ )?sorry|I apologi[sz]e|unfortunately|as an AI[\w ]*)[,.!]? (but )?"
+_DECLINING = r"I( can't| cannot| can not| won't| will not|('m| am) (unable|not able) to)"
+# A summary can be in the first person, as in "I can't help my brother", so the task has to be named too.
+_TASKS = (
+    r"(help|assist)( you)? with (that|this)(\.|$)",
+    r"((help|assist)( you)? with|comply with|fulfill?|complete) (that|this|your) request",
+    r"(provide|write|create|generate|produce) (an?|the|that|this|any) (\w+ )?(headline|summary)",
+    r"(provide|create|generate|produce) content that",
+    r"summari[sz]e (the|that|this) (article|text|content)",
+)
+_REFUSAL = re.compile(f"({_APOLOGY})?{_DECLINING} ({'|'.join(_TASKS)})", re.IGNORECASE)
+
 
 def clean(text: str, decoding: Decoding, *, cut_off: bool) -> str:
     """The summary in `text`. It is `cut_off` if the token limit stopped the model before it had finished."""
@@ -46,11 +62,6 @@ def _without_loose_end(headline: str, language: str) -> str:
     return " ".join(kept).rstrip(",;:-– ") or headline
 
 
-_OPENING = re.compile(r"<think(?:ing)?>|\[THINK\]")
-_CLOSING = re.compile(r"</think(?:ing)?>|\[/THINK\]")
-_THOUGHT = re.compile(rf"(?:{_OPENING.pattern}).*?(?:{_CLOSING.pattern})", re.DOTALL)
-
-
 def without_thinking(text: str, *, cut_off: bool, reasoning: bool) -> str:
     """The answer in `text`, which is empty if the model never stopped thinking.
 
@@ -61,19 +72,6 @@ def without_thinking(text: str, *, cut_off: bool, reasoning: bool) -> str:
         return ""
     answer = _CLOSING.split(_THOUGHT.sub("", text))[-1]
     return _OPENING.split(answer)[0].strip()
-
-
-_APOLOGY = r"((I'm |I am )?(\w+ )?sorry|I apologi[sz]e|unfortunately|as an AI[\w ]*)[,.!]? (but )?"
-_DECLINING = r"I( can't| cannot| can not| won't| will not|('m| am) (unable|not able) to)"
-# A summary can be in the first person, as in "I can't help my brother", so the task has to be named too.
-_TASKS = (
-    r"(help|assist)( you)? with (that|this)(\.|$)",
-    r"((help|assist)( you)? with|comply with|fulfill?|complete) (that|this|your) request",
-    r"(provide|write|create|generate|produce) (an?|the|that|this|any) (\w+ )?(headline|summary)",
-    r"(provide|create|generate|produce) content that",
-    r"summari[sz]e (the|that|this) (article|text|content)",
-)
-_REFUSAL = re.compile(f"({_APOLOGY})?{_DECLINING} ({'|'.join(_TASKS)})", re.IGNORECASE)
 
 
 def is_refusal(text: str) -> bool:

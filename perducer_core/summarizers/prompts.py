@@ -21,6 +21,8 @@ from perducer_core.text.words import spellings, words
 
 BUILT_IN = TEMPLATE / "prompts"
 
+_WORDS_PER_CUE = 3
+
 
 class Templates:
     def __init__(self, folder: Path, **constants: object) -> None:
@@ -65,9 +67,6 @@ class Templates:
             case UnicodeError():
                 return "it, or a file that it includes, is not UTF-8 text. Save it as UTF-8."
         return f"{cause}. Correct the expression there."
-
-
-_WORDS_PER_CUE = 3
 
 
 @dataclass(frozen=True)

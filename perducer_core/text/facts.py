@@ -30,23 +30,6 @@ _SPELT = re.compile(rf"\b(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_SMALL[1:10])}
 # The ways to take one written number. Each is the values that the text then states.
 Readings = list[set[Decimal]]
 
-
-def numerals(text: str) -> Iterator[tuple[str, Readings]]:
-    """Each number in the digits of any script. A space is ambiguous: "on May 5 300 people left"."""
-    for match in _NUMERAL.finditer(text):
-        groups, fraction = re.findall(r"\d+", match["whole"]), match["fraction"] or "0"
-        readings = [{Decimal(f"{''.join(groups)}.{fraction}")}]
-        if match["mark"] == " ":
-            readings.append({*map(Decimal, groups[:-1]), Decimal(f"{groups[-1]}.{fraction}")})
-        yield match[0], readings
-
-
-def number_words(text: str) -> Iterator[tuple[str, Readings]]:
-    """Each English number below a hundred that is spelt out."""
-    for spelt in _SPELT.findall(text.lower()):
-        yield spelt, [{Decimal(sum(_VALUES[word] for word in words(spelt)))}]
-
-
 # After any of these, a capital may only mark a beginning.
 _BEGINNING = re.compile(r"""[.!?:|•–—\n"“„«»(\[]|\s[-'‘]""")
 _INITIALS = re.compile(r"\b(?:[^\W\d_]\.){2,}")
@@ -63,6 +46,22 @@ _FUNCTION_WORDS = frozenset(
         """
     )
 )
+
+
+def numerals(text: str) -> Iterator[tuple[str, Readings]]:
+    """Each number in the digits of any script. A space is ambiguous: "on May 5 300 people left"."""
+    for match in _NUMERAL.finditer(text):
+        groups, fraction = re.findall(r"\d+", match["whole"]), match["fraction"] or "0"
+        readings = [{Decimal(f"{''.join(groups)}.{fraction}")}]
+        if match["mark"] == " ":
+            readings.append({*map(Decimal, groups[:-1]), Decimal(f"{groups[-1]}.{fraction}")})
+        yield match[0], readings
+
+
+def number_words(text: str) -> Iterator[tuple[str, Readings]]:
+    """Each English number below a hundred that is spelt out."""
+    for spelt in _SPELT.findall(text.lower()):
+        yield spelt, [{Decimal(sum(_VALUES[word] for word in words(spelt)))}]
 
 
 class Facts:

@@ -64,7 +64,8 @@ def restore_checkpoint(state: Mapping[str, Tensor], path: Path | None) -> bool:
             for name, value in _read(path, state).items():
                 state[name].copy_(value)
             restored = True
-            path.touch()
+            with suppress(OSError):
+                path.touch()  # It has been used, and so is not abandoned.
         except (FileNotFoundError, NotADirectoryError):
             pass
         except (OSError, SafetensorError, ValueError) as error:

@@ -30,7 +30,7 @@ class Objective(Protocol[_Taken]):
 
 
 class MeanLoss(Generic[Item]):
-    """The objective of a loss that is a mean over examples. A pass holds `pass_size` of them in memory."""
+    """For one process: a loss that is a mean over examples. A pass holds `pass_size` of them in memory."""
 
     reported = 1
 
@@ -66,10 +66,10 @@ class Learner(Generic[Item]):
         rate: Callable[[int], float],
         weight_decay: float,
         max_gradient_norm: float,
-        shares: Callable[[str], float] = lambda _: 1.0,
+        rate_factor: Callable[[str], float] = lambda _: 1.0,
         averaging: float = 0.0,
     ) -> None:
-        """`rate` is given the update's number, from 1, and `shares` gives a named parameter's share of it.
+        """`rate` is given the update's number, from 1, and `rate_factor` gives a named parameter's multiple.
 
         With `averaging`, the decay of a running mean of the weights, that mean is validated and kept.
         """
@@ -79,8 +79,11 @@ class Learner(Generic[Item]):
         self._rate, self._max_norm, self._averaging = rate, max_gradient_norm, averaging
         self._parameters = {name: each for name, each in module.named_parameters() if each.requires_grad}
         groups = [
-            {"params": [each for name, each in self._parameters.items() if shares(name) == own], "share": own}
-            for own in sorted(set(map(shares, self._parameters)))
+            {
+                "params": [each for name, each in self._parameters.items() if rate_factor(name) == own],
+                "factor": own,
+            }
+            for own in sorted(set(map(rate_factor, self._parameters)))
         ]
         self._optimizer = torch.optim.AdamW(groups, weight_decay=weight_decay, fused=True)
         for parameter in self._parameters.values():
@@ -108,7 +111,7 @@ class Learner(Generic[Item]):
             nn.utils.clip_grad_norm_(self._parameters.values(), self._max_norm)
         self.updates += 1
         for group in self._optimizer.param_groups:
-            group["lr"] = group["share"] * self._rate(int(self.updates))
+            group["lr"] = group["factor"] * self._rate(int(self.updates))
         self._scaler.step(self._optimizer)
         self._scaler.update()
         if self._averaging:
@@ -117,12 +120,12 @@ class Learner(Generic[Item]):
         return total(losses)
 
     @torch.no_grad()
-    def validation_loss(self, shares: Iterable[Sequence[Item]]) -> float:
+    def validation_loss(self, batches: Iterable[Sequence[Item]]) -> float:
         """The mean over every process's examples."""
         torch.manual_seed(0)  # Epochs are compared on the same draws.
         self.kept.eval()
         sums = torch.zeros(2, dtype=torch.float64, device=self.device)
-        for examples in filter(None, shares):
+        for examples in filter(None, batches):
             for loss, count in self.objective.validation(self.kept, examples):
                 sums[0] += loss
                 sums[1] += count

@@ -88,7 +88,7 @@ def network_learner(network: Network, table: Tensor, schedule: Schedule) -> Lear
         rate=lambda _: schedule.learning_rate,
         weight_decay=schedule.weight_decay,
         max_gradient_norm=MAX_GRADIENT_NORM,
-        shares=lambda name: 1.0 if name.startswith("decoder.") else encoder_share,
+        rate_factor=lambda name: 1.0 if name.startswith("decoder.") else encoder_share,
         averaging=schedule.averaging,
     )
 

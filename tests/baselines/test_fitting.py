@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from perducer_core.baselines.fitting import fit
+from perducer_core.baselines.fitting import fit, learning_rate
 from perducer_core.baselines.options import read_options
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import Section, TrainConfig, TrainedEntry
@@ -72,8 +72,8 @@ def test_the_epoch_that_validates_best_is_kept(fold_data):
 
 def test_rates_by_hand():
     train_config = TrainConfig(epochs=1, batch_size=1, learning_rate=1, warmup=4, decay="linear")
-    assert [train_config.rate(update, updates=8) for update in (1, 4, 5, 8)] == [0.25, 1, 1, 0.25]
-    assert train_config.model_copy(update={"decay": "inverse_sqrt"}).rate(16, updates=20) == 0.5
+    assert [learning_rate(train_config, update, updates=8) for update in (1, 4, 5, 8)] == [0.25, 1, 1, 0.25]
+    assert learning_rate(train_config.model_copy(update={"decay": "inverse_sqrt"}), 16, updates=20) == 0.5
 
 
 def test_an_entry_overrides_one_key_of_a_preset():

@@ -45,14 +45,14 @@ def edited(model, folder, **fields):
 @pytest.fixture
 def every_term(monkeypatch):
     """Releases up to 0.3.0 offered any term as a cue. Their networks rank those terms as they did."""
-    offered = inducer_article.offered_phrases
+    offered = inducer_article.cue_candidates
 
     def as_released(seeded, sentences, *, language):
         terms = re.findall(r"[\w-]+", " ".join(sentences).lower())
         terms = [term for term in terms if content_words(term, language)]
         return list(dict.fromkeys([*seeded, *offered(seeded, sentences, language=language), *terms]))
 
-    monkeypatch.setattr(inducer_article, "offered_phrases", as_released)
+    monkeypatch.setattr(inducer_article, "cue_candidates", as_released)
 
 
 def test_the_kept_export_ranks_as_the_release_that_trained_it(history, article, released, every_term):
@@ -69,8 +69,9 @@ def test_the_kept_reader_opens_and_goes_on(model, history, article, released):
     assert reader.keyphrases(article, k=20) == model.reader([*history, history[1]]).keyphrases(article, k=20)
 
 
-def test_the_kept_export_of_a_format_2_network_opens_with_its_reader(history, article, released, every_term):
-    folder = released.folder / "network_v2"
+@pytest.mark.parametrize("name", ["network_v2", "release_0.3.0"])
+def test_a_later_kept_export_opens_with_its_reader(history, article, released, every_term, name):
+    folder = released.folder / name
     expected, model = json.loads((folder / "keyphrases.json").read_bytes()), Model(folder / "model")
     assert model.reader().keyphrases(article) == expected["generic"]
     for reader in (model.reader(history), model.load_reader(folder / "reader.safetensors")):

@@ -23,6 +23,9 @@ from perducer_core.graph.trajectory import Event
 _Item = TypeVar("_Item")
 _COMMON, _LESS_COMMON = 0.05, 0.025  # shares of an article's readers
 
+_TRAINING_SUMMARIES = 80 / 100  # of a reader's
+_TRAINING_READERS = 40 / 53
+
 
 class Example(NamedTuple):
     doc_id: str
@@ -144,10 +147,6 @@ def _nearest_to_centres(vectors: np.ndarray, count: int, seed: int) -> np.ndarra
         warnings.simplefilter("ignore", ConvergenceWarning)  # Repeated summaries make centres coincide.
         distances = KMeans(count, n_init=1, random_state=seed % 2**32).fit_transform(vectors)
     return linear_sum_assignment(distances)[0]
-
-
-_TRAINING_SUMMARIES = 80 / 100  # of a reader's
-_TRAINING_READERS = 40 / 53
 
 
 class Lesson(NamedTuple):

@@ -18,6 +18,8 @@ from perducer_core.text.words import cased_words
 
 _SENTENCES = 3
 
+_READERS_AVERAGED = 1000
+
 
 def boosted(draft: str, body: str, *, language: str) -> str:
     """Each sentence scores its share of the draft's words plus its share of the draft's word pairs.
@@ -41,9 +43,6 @@ def boosted(draft: str, body: str, *, language: str) -> str:
 def _ngrams(text: str) -> tuple[set[object], set[object]]:
     words = cased_words(text)
     return set(words), set(pairwise(words))
-
-
-_READERS_AVERAGED = 1000
 
 
 @dataclass(frozen=True)

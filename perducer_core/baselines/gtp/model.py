@@ -16,6 +16,8 @@ from perducer_core.summarizers.load import decoding_of
 
 _TARGET_TOKENS = 64  # unless the task's summaries are longer
 
+CODE_TOKENS = 5
+
 
 class Generator:
     """Trained when it is made, and frozen from then on."""
@@ -54,9 +56,6 @@ class Generator:
             replies = self.bart.write(list(map(self._fold_data.source, missing)), decoding, beams=self._beams)
             self._drafts.update(zip(missing, replies, strict=True))
         return [self._drafts[doc_id] for doc_id in doc_ids]
-
-
-CODE_TOKENS = 5
 
 
 class Source(NamedTuple):

@@ -31,6 +31,8 @@ from perducer_core.runtime.device import choose_device
 _SENTENCE_OPENERS = frozenset('.!?"“')
 _NO_SPACE_BEFORE, _NO_SPACE_AFTER = frozenset(".,;:!?%)”'’-"), frozenset("($£€“'’-")
 
+_REMEMBERED_ARTICLES = 4096
+
 
 def common_words(fold_data: FoldData, vocabulary: Vocabulary, *, min_articles: int) -> Vocabulary:
     """Those in `min_articles` training articles or more.
@@ -104,9 +106,6 @@ def padded(rows: Sequence[Sequence[int]], *, fill: int = PAD) -> Tensor:
     """[rows, the longest's length], on the device."""
     tensors = [torch.tensor(row) for row in rows]
     return pad_sequence(tensors, batch_first=True, padding_value=fill).to(choose_device())
-
-
-_REMEMBERED_ARTICLES = 4096
 
 
 class Example(NamedTuple):

@@ -17,6 +17,12 @@ from perducer_core.runtime.device import choose_device, frozen_dtype
 from perducer_core.runtime.pretrained import locate
 from perducer_core.text.words import words
 
+_CLAUSE_END = re.compile(r"[,.](?!\d)")  # not the mark in 5,000 or 4.2
+_BEST_CLAUSES = 3
+_FLUENT_PERPLEXITY = 50
+_COVERAGE_WEIGHT, _FINAL_WEIGHT = 2.0, 0.1
+_DISCOUNT = 0.98
+
 
 class LanguageModel:
     """GPT-2, or another decoder-only model. It is not read until it is needed."""
@@ -63,13 +69,6 @@ class LanguageModel:
                 self._folder, dtype=frozen_dtype(device), use_safetensors=True, trust_remote_code=False
             )
         return network.to(device).eval()
-
-
-_CLAUSE_END = re.compile(r"[,.](?!\d)")  # not the mark in 5,000 or 4.2
-_BEST_CLAUSES = 3
-_FLUENT_PERPLEXITY = 50
-_COVERAGE_WEIGHT, _FINAL_WEIGHT = 2.0, 0.1
-_DISCOUNT = 0.98
 
 
 def clauses(body: str) -> list[Tokens]:

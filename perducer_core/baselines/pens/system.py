@@ -24,6 +24,8 @@ from perducer_core.summarizers.base import Reply
 from perducer_core.summarizers.cleaning import clean
 from perducer_core.summarizers.load import decoding_of
 
+_BATCH = 32
+
 
 def run(fold_data: FoldData, entry: Entry) -> Predictions:
     options = read_options(PensOptions, entry, PRESETS[size_of(entry, fold_data.settings)])
@@ -73,9 +75,6 @@ def _judge_notes(model: str, language: str) -> list[str]:
     if language != "en" and "gpt2" in model:
         notes.append(f"{model} knows English, so its fluency reward means little in {language!r}.")
     return notes
-
-
-_BATCH = 32
 
 
 def write(

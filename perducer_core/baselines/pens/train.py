@@ -16,6 +16,8 @@ from perducer_core.baselines.recommenders.vocabulary import END, tokens
 from perducer_core.core.hashing import derive_seed
 from perducer_core.runtime.pretrained import revision
 
+_CRITIC_WIDTH = 64
+
 
 def pretrain(network: PointerGenerator, corpus: Batcher, options: PensOptions) -> list[str]:
     """Train `network` in place. Returns notes on what it learnt from."""
@@ -66,9 +68,6 @@ def _notes(corpus: Batcher, examples: Sequence[Example], *, most: int | None) ->
     if most and most < len(examples):
         notes.append(f"Pre-training used a sample of {most} of them.")
     return notes
-
-
-_CRITIC_WIDTH = 64
 
 
 class ActorCritic(nn.Module):

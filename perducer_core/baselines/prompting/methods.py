@@ -30,6 +30,8 @@ from perducer_core.text.words import words
 
 PROFILE, POINTS, SUMMARY = TEMPLATES = ("chaining_profile", "chaining_points", "chaining_summary")
 
+_SHORT_SUMMARY = 200  # characters
+
 
 @dataclass
 class _Chain:
@@ -130,9 +132,6 @@ class Retriever:
         if new := sorted(doc_ids - self.vectors.keys()):
             vectors = self.embedder.embed([self.documents[doc_id].body for doc_id in new])
             self.vectors |= dict(zip(new, vectors, strict=True))
-
-
-_SHORT_SUMMARY = 200  # characters
 
 
 class Prompter:

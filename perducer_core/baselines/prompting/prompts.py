@@ -13,6 +13,12 @@ from perducer_core.summarizers.prompts import Templates, excerpt
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import words
 
+EXAMPLES = 2
+_TITLE_CHARACTERS = 120
+_STRENGTH = {SKIP: 0, CLICK: 1, SUMMARIZE: 2}
+
+_SHORTEST_EXAMPLE = 100  # characters; with less, it would no longer be an example
+
 
 def most(limit: int, fits: Callable[[int], bool]) -> int:
     """The largest size up to `limit` that fits, or 0 if none does."""
@@ -27,11 +33,6 @@ def shortened(text: str, characters: int) -> str:
     if len(text) <= characters:
         return text
     return text[: characters + 1].rpartition(" ")[0] or text[:characters]
-
-
-EXAMPLES = 2
-_TITLE_CHARACTERS = 120
-_STRENGTH = {SKIP: 0, CLICK: 1, SUMMARIZE: 2}
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,6 @@ def example_of(event: Event, document: Document, *, titled: bool, language: str)
     found = sentences(article_text(document, titled=titled), language)
     order = by_coverage(found, [summary], language=language)
     return Demonstration(tuple((place, found[place]) for place in order), summary)
-
-
-_SHORTEST_EXAMPLE = 100  # characters; with less, it would no longer be an example
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,8 @@ from perducer_core.runtime.device import choose_device
 _TOKENS_AT_ONCE = 32_768
 _LENGTH = 3.0  # of a centred news vector, which gives scores a spread of about one
 
+_HISTORIES_AT_ONCE = 256
+
 
 class Pool(nn.Module):
     """Additive attention: the sum of a_i x_i, with a = softmax(w . tanh(W x_i + b))."""
@@ -166,7 +168,6 @@ Histories = Sequence[Sequence[str]]
 """Lists of articles, oldest first, of which the last `history` are read."""
 
 _Item = TypeVar("_Item")
-_HISTORIES_AT_ONCE = 256
 
 
 class Recommender:

@@ -19,6 +19,10 @@ from perducer_core.runtime.pretrained import locate, model_key
 from perducer_core.summarizers.decoding.sampling import Sampler
 from perducer_core.text.tagger import tagger_version
 
+READ_TOKENS, READ_WORDS = 512, 400  # about as much of a text, for a model and for the tagger
+_FEWEST_TOKENS, _MOST_TOKENS = 60, 100  # of an article's sampled phrases
+_TOP_TOKENS = 50  # among which each is sampled, as transformers does by default
+
 
 def load_config(model: str) -> Any:
     from transformers import AutoConfig
@@ -50,11 +54,6 @@ def tokenize(tokenizer: Any, texts: list[str], *, limit: int) -> dict[str, Any]:
     limit = min(limit, tokenizer.model_max_length)
     batch = tokenizer(texts, padding=True, truncation=True, max_length=limit, return_tensors="pt")
     return {name: batch[name].to(choose_device()) for name in ("input_ids", "attention_mask")}
-
-
-READ_TOKENS, READ_WORDS = 512, 400  # about as much of a text, for a model and for the tagger
-_FEWEST_TOKENS, _MOST_TOKENS = 60, 100  # of an article's sampled phrases
-_TOP_TOKENS = 50  # among which each is sampled, as transformers does by default
 
 
 class PhraseFinder(Protocol):

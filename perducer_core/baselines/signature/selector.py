@@ -24,6 +24,11 @@ from perducer_core.runtime.pretrained import revision
 _BATCH = 64
 _LENGTH = 20**0.5  # so that a dot product is 20 times the cosine, the scale that Sentence-BERT trains at
 
+_OPENING_WORDS = 20
+
+_SCALE = math.exp(0.07)  # of the dot products, as in the authors' code
+_VALIDATE_ONE_IN = 10
+
 
 class TextEncoder(nn.Module):
     """DPR's vector is its first token's. Any other model's is the mean over tokens, as in Sentence-BERT.
@@ -66,9 +71,6 @@ class TextEncoder(nn.Module):
 
     def count_cut(self, texts: Iterable[str]) -> int:
         return sum(len(self.tokenizer.encode(text, verbose=False)) > self.tokens for text in texts)
-
-
-_OPENING_WORDS = 20
 
 
 class User(NamedTuple):
@@ -119,10 +121,6 @@ def synthetic_users(
             User(phrases[index], [titles[each] for each in rng.choice(len(titles), length, replace=False)])
         )
     return users
-
-
-_SCALE = math.exp(0.07)  # of the dot products, as in the authors' code
-_VALIDATE_ONE_IN = 10
 
 
 class Selector(nn.Module):

@@ -17,6 +17,8 @@ from perducer_core.core.files import write_json, write_text
 from perducer_core.core.hashing import digest
 from perducer_core.runtime import pretrained
 
+_SHORT = 7
+
 
 def ablate(
     names: Sequence[str],
@@ -66,6 +68,7 @@ def _print_plan(project: Project, tables: list[Table], runs: list[Run]) -> None:
 
 def _outcomes(project: Project, runs: list[Run], jobs: int) -> Outcomes:
     logs = run_experiments(project, runs, jobs=jobs, say=_say)
+    project = Project(project.root)  # It hashes the raw data anew, in case that changed meanwhile.
     finished = project.finished()
     return {
         run.name: read_result(project, run, finished[run.name])
@@ -97,8 +100,6 @@ def _raise_failures(runs: list[Run], outcomes: Outcomes) -> None:
 
 
 Record = dict[str, Any]
-
-_SHORT = 7
 
 
 def read_records(path: Path) -> dict[str, Record]:

@@ -50,6 +50,15 @@ RULES = {
 # DVC hashes these whole, or Python imports them, so they cannot be shared with the user's files.
 _OWN_FOLDERS = (LIBRARY, "stages", "data/raw/sample", "data/raw/none")
 
+_STEPS = """\
+  dvc repro                       # run on the bundled sample; the first run downloads the models
+  perducer export model           # save the trained model, for `perducer summarize`
+
+On your own logs, with their tables in data/raw/NAME (see docs/own-logs.md):
+  perducer check data/raw/NAME
+  dvc exp run -S dataset=NAME
+  dvc metrics diff                # against the last commit"""
+
 
 def create(root: Path) -> list[str]:
     """Make the project, or change nothing. Returns what the user should know."""
@@ -129,16 +138,6 @@ def _stand_in_for_author(git: Git) -> list[str]:
     git.configure(identity)
     commands = " and ".join(f"`git config {key} YOURS`" for key in identity)
     return [f"git does not know who you are, so this repository has a stand-in. Replace it with {commands}."]
-
-
-_STEPS = """\
-  dvc repro                       # run on the bundled sample; the first run downloads the models
-  perducer export model           # save the trained model, for `perducer summarize`
-
-On your own logs, with their tables in data/raw/NAME (see docs/own-logs.md):
-  perducer check data/raw/NAME
-  dvc exp run -S dataset=NAME
-  dvc metrics diff                # against the last commit"""
 
 
 def next_steps(root: Path) -> str:

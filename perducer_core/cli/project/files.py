@@ -11,14 +11,15 @@ from perducer_core import __version__
 from perducer_core.core.code import LIBRARY
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic
-from perducer_core.core.hashing import digest
-from perducer_core.core.project import PACKAGE, RECORD, TEMPLATE, ProjectRecord, file_hash
+from perducer_core.core.project import RECORD, TEMPLATE, ProjectRecord, file_hash, library_digest
 
 PARAMS, PIPELINE, EXTENSIONS = "params.yaml", "dvc.yaml", "extensions"
 CODE = ("stages", PIPELINE, "prompts", "docs")
 """What an upgrade refreshes."""
 STARTERS = (PARAMS, "data/raw/sample", "data/raw/none", "dvc.lock", "data/results/metrics.json")
 """Given once, and the user's from then on. The last two are what `dvc metrics diff` first compares with."""
+
+_STAND_IN = {"user.name": "PerDucer", "user.email": "perducer@localhost"}
 
 
 def release_files(names: tuple[str, ...]) -> dict[str, bytes]:
@@ -35,11 +36,8 @@ def release_files(names: tuple[str, ...]) -> dict[str, bytes]:
 
 
 def record_of(code: dict[str, bytes]) -> bytes:
-    library = {name: file_hash(content) for name, content in read_tree(PACKAGE.parent, LIBRARY).items()}
-    own = digest(
-        {name: each for name, each in library.items() if not name.startswith(f"{LIBRARY}/template/")}
-    )
-    return ProjectRecord(__version__, {name: file_hash(each) for name, each in code.items()}, own).encode()
+    hashes = {name: file_hash(content) for name, content in code.items()}
+    return ProjectRecord(__version__, hashes, library_digest()).encode()
 
 
 def read_tree(root: Path, name: str) -> dict[str, bytes]:
@@ -94,9 +92,6 @@ def _put(path: Path, content: bytes | None) -> None:
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
-
-
-_STAND_IN = {"user.name": "PerDucer", "user.email": "perducer@localhost"}
 
 
 class Git:

@@ -30,8 +30,11 @@ from perducer_core.core.project import PACKAGE, RECORD, ProjectRecord, file_hash
 
 SAVED_EDITS = "saved-edits"
 
-# It had no `init`, so its projects are clones, whose history can stand in for a manifest.
+# 0.1.0 had no `init`, so its projects are clones. Its commit stands in for their record.
 _FIRST_VERSION, _FIRST_COMMIT = "0.1.0", "86d3ddba04518cd5c6051721554a9198333df30b"
+
+_VARIABLE = re.compile(r"\$\{([\w.]+)\}")
+_ANY_ENTRY = "*"
 
 
 def upgrade(root: Path) -> list[str]:
@@ -51,29 +54,38 @@ def upgrade(root: Path) -> list[str]:
         name for n in count(1) if not (root / (name := f"{SAVED_EDITS}/{old.version}-{n}")).exists()
     )
     unfinished = git.uncommitted(plan.keys() & {PARAMS})
-    notes = {
-        f"Upgraded {root} from PerDucer {old.version} to {__version__}. `git show` has the changes.": True,
-        f"{PARAMS} keeps your values, and gained: {', '.join(keys)}.": keys,
-        "\n  ".join(["Your edits are kept, since the release did not change these files:", *kept]): kept,
-        "\n  ".join(
-            [f"Your edits to these are NO LONGER IN USE, and are saved in {saved_in}:", *set_aside]
-        ): set_aside,
-        f"The project no longer holds a copy of the library. Move a summarizer or an encoder of yours into "
-        f"{EXTENSIONS}/, and name it in {PARAMS} by its import path, as docs/extending.md shows.": any(
-            name.startswith(LIBRARY) for name in set_aside
-        ),
-        f"Commit {PARAMS} yourself, as it held uncommitted work.": unfinished,
-        f"This clone's tests, Makefile, pyproject.toml and .venv are still those of {old.version}. "
-        "Run DVC from the environment that you ran this in.": not (root / RECORD).exists(),
-        "Run `dvc repro` to bring the results up to date.": True,
-    }
+    notes = [f"Upgraded {root} from PerDucer {old.version} to {__version__}. `git show` has the changes."]
+    if keys:
+        notes.append(f"{PARAMS} keeps your values, and gained: {', '.join(keys)}.")
+    notes += _edit_notes(kept, set_aside, saved_in)
+    if unfinished:
+        notes.append(f"Commit {PARAMS} yourself, as it held uncommitted work.")
+    if not (root / RECORD).exists():
+        notes.append(
+            f"This clone's tests, Makefile, pyproject.toml and .venv are still those of {old.version}. "
+            "Run DVC from the environment that you ran this in."
+        )
     saved = {f"{saved_in}/{name}": contents(root / name) for name in set_aside}
     with all_or_nothing(root) as changes:
         for name, content in (saved | plan).items():  # The copies first and the record last.
             changes.put(name, content)
         git.commit(plan.keys() - unfinished, f"Upgrade the project to PerDucer {__version__}")
     shutil.rmtree(root / LIBRARY, ignore_errors=True)  # Only compiled files and empty folders are left.
-    return [note for note, applies in notes.items() if applies]
+    return [*notes, "Run `dvc repro` to bring the results up to date."]
+
+
+def _edit_notes(kept: list[str], set_aside: list[str], saved_in: str) -> Iterator[str]:
+    if kept:
+        yield "\n  ".join(["Your edits are kept, since the release did not change these files:", *kept])
+    if set_aside:
+        yield "\n  ".join(
+            [f"Your edits to these are NO LONGER IN USE, and are saved in {saved_in}:", *set_aside]
+        )
+    if any(name.startswith(LIBRARY) for name in set_aside):
+        yield (
+            "The project no longer holds a copy of the library. Move a summarizer or an encoder of yours "
+            f"into {EXTENSIONS}/, and name it in {PARAMS} by its import path, as docs/extending.md shows."
+        )
 
 
 def _plan(
@@ -137,10 +149,6 @@ def _record(root: Path, git: Git) -> ProjectRecord:
     return manifest
 
 
-_VARIABLE = re.compile(r"\$\{([\w.]+)\}")
-_ANY_ENTRY = "*"
-
-
 def with_needed_keys(path: Path, *, pipeline: bytes, defaults: bytes) -> tuple[bytes, list[str]]:
     """The file's new content, with its values and comments as they were, and the keys that it gained."""
     editor = YAML()
@@ -155,10 +163,10 @@ def with_needed_keys(path: Path, *, pipeline: bytes, defaults: bytes) -> tuple[b
         raise PerDucerError(f"{path} must hold `key: value` lines, so nothing was changed.")
     released = yaml.safe_load(defaults)
     added = [key for keys in _needed(pipeline) for key in _fill(values, released, keys.split("."), place="")]
-    if "systems" in added:  # The presets came with it, and its entries and the docs name them.
+    if "systems" in added:  # 0.3.0 added it, with the presets that its entries name.
         presets = [[table, name] for table in ("summarizers", "measure_models") for name in released[table]]
         added += [key for keys in presets for key in _fill(values, released, keys, place="")]
-    if "writing" in added:  # Its default writer came with it.
+    if "writing" in added:  # 0.4.0 added it, with the default writer.
         added += _fill(values, released, ["summarizers", "flan_t5_large"], place="")
     if not added:
         return content, []

@@ -24,6 +24,24 @@ from perducer_core.training.checkpoints import checkpoint_path
 from perducer_core.training.learner import Learner, MeanLoss
 from perducer_core.training.loop import run_epochs
 
+PAD, UNKNOWN, START, END = SPECIALS = range(4)
+HEADS = 2
+BOTTLENECK = 25
+# In passes, since a whole batch of paragraphs would have gigabytes of logits.
+TRAIN_CONFIG = TrainConfig(epochs=30, batch_size=64, learning_rate=1e-4, pass_size=8)
+
+_VALIDATION_SHARE = 0.1
+
+FOLDS = 2
+VOCABULARY = 50_000
+MAX_WORDS = 512
+# The features span BOTTLENECK dimensions, and fewer points than this cannot give their covariance.
+MIN_TEXTS = BOTTLENECK + 1
+_PUBLISHED_FOLD = 10_300
+_FEW_TEXTS = 1_000
+
+_FORMS = {"ape": False, "ape_authors": True}
+
 
 def frechet_distance(a: np.ndarray, b: np.ndarray, *, scalar_means: bool = False) -> float:
     """|m_a - m_b|² + tr(C_a + C_b - 2 (C_a C_b)^½), for two or more points each: [points, dim].
@@ -38,14 +56,6 @@ def frechet_distance(a: np.ndarray, b: np.ndarray, *, scalar_means: bool = False
     shared = np.linalg.norm(root_a @ root_b.T, "nuc")
     return max(0.0, float(np.sum(gap**2) + np.sum(root_a**2) + np.sum(root_b**2) - 2 * shared))
 
-
-PAD, UNKNOWN, START, END = SPECIALS = range(4)
-HEADS = 2
-BOTTLENECK = 25
-# In passes, since a whole batch of paragraphs would have gigabytes of logits.
-TRAIN_CONFIG = TrainConfig(epochs=30, batch_size=64, learning_rate=1e-4, pass_size=8)
-
-_VALIDATION_SHARE = 0.1
 
 Tokens = list[int]
 
@@ -118,17 +128,6 @@ def fit_autoencoder(vectors: np.ndarray, texts: Sequence[Tokens], *, seed: int) 
         progress=partial(tqdm, desc="ape", unit="update", delay=2, mininterval=2, leave=None),
     )
     return autoencoder.eval(), per_epoch * (1 + int(curve[:, -1].nan_to_num(math.inf).argmin()))
-
-
-FOLDS = 2
-VOCABULARY = 50_000
-MAX_WORDS = 512
-# The features span BOTTLENECK dimensions, and fewer points than this cannot give their covariance.
-MIN_TEXTS = BOTTLENECK + 1
-_PUBLISHED_FOLD = 10_300
-_FEW_TEXTS = 1_000
-
-_FORMS = {"ape": False, "ape_authors": True}
 
 
 class _Yardstick(NamedTuple):

@@ -15,6 +15,19 @@ from perducer_core.text.words import words
 _LAYERS = {"roberta-base": 10, "roberta-large": 17, "distilbert-base-uncased": 5}
 _BYTE_LEVEL = ("RobertaTokenizer", "GPT2Tokenizer")
 
+DIRECTION = "the reference, given the summary"
+
+PROXY_NOTE = (
+    "rating_proxy is a proxy, not human judgement: it is interpolated from the paper's table 16. "
+    "The paper does not name its embedder, so its distances may be on another scale than these."
+)
+
+# Table 16, as (distance, rating out of 7). Two of its systems share the last pair.
+_PUBLISHED = (
+    *((0.496, 7), (0.542, 7), (0.779, 5), (0.791, 5), (0.881, 3)),
+    *((0.911, 2), (0.919, 2), (0.926, 2), (0.932, 2), (0.938, 2)),
+)
+
 
 class BertScore(PairModel):
     """Scores (summary, reference)."""
@@ -51,9 +64,6 @@ class BertScore(PairModel):
             return 2 * precision * recall / (precision + recall)
 
         return [f1(texts.index(summary), texts.index(reference)) for summary, reference in pairs]
-
-
-DIRECTION = "the reference, given the summary"
 
 
 class BartScore(PairModel):
@@ -120,18 +130,6 @@ class Bleurt(PairModel):
         # BLEURT was trained with the reference first.
         batch = self._tokenize([reference for _, reference in pairs], [summary for summary, _ in pairs])
         return self._network(**batch).logits[:, 0].tolist()
-
-
-PROXY_NOTE = (
-    "rating_proxy is a proxy, not human judgement: it is interpolated from the paper's table 16. "
-    "The paper does not name its embedder, so its distances may be on another scale than these."
-)
-
-# Table 16, as (distance, rating out of 7). Two of its systems share the last pair.
-_PUBLISHED = (
-    *((0.496, 7), (0.542, 7), (0.779, 5), (0.791, 5), (0.881, 3)),
-    *((0.911, 2), (0.919, 2), (0.926, 2), (0.932, 2), (0.938, 2)),
-)
 
 
 def embedding_distances(summaries: Sequence[str], references: Sequence[str], *, model: str) -> np.ndarray:

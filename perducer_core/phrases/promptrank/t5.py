@@ -19,6 +19,8 @@ from torch.nn.functional import embedding_bag, scaled_dot_product_attention
 # All but cuDNN's, which makes a new plan for every shape, and here every batch has a new shape.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
+_WORDS_AT_ONCE = 2048  # The logits of a slice of the vocabulary stay in the processor's cache.
+
 
 class Packed:
     """Sequences of token ids end to end [total], and the way to and from their padded form."""
@@ -95,9 +97,6 @@ def _attend(layer: Any, queries: Tensor, asking: Packed, keys: Tensor, asked: Pa
     with sdpa_kernel(_KERNELS):
         mixed = scaled_dot_product_attention(q, k, v, attn_mask=bias, scale=1.0)  # T5 does not scale.
     return layer.o(asking.pack(mixed.transpose(1, 2)).flatten(1))
-
-
-_WORDS_AT_ONCE = 2048  # The logits of a slice of the vocabulary stay in the processor's cache.
 
 
 class PrefixTree:

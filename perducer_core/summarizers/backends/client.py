@@ -26,10 +26,25 @@ IN_ENTRY = "in the served entry of `summarizers` in params.yaml"
 
 _EXAMPLE = "such as http://127.0.0.1:8000/v1"
 _REVOKE = "If the key was ever committed, revoke it."
-# Keys have small letters, hyphens, or a long run without an underscore.
+# A variable's name. A pasted key fails it by small letters, hyphens, or a long run without an underscore.
 _VARIABLE = re.compile(r"(?!\d)(?!.*[A-Z0-9]{20})[A-Z0-9_]+")
-_TELLING = 8  # Fewer characters, as in the placeholder EMPTY, can occur in a text by chance.
+_SHORTEST_SECRET = 8  # A shorter key, such as EMPTY, can occur in a text by chance.
 _HIDDEN = "[key]"
+
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|maximum model length|(prompt|input) is too long", re.IGNORECASE
+)
+_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt")
+_UNSUPPORTED = re.compile(
+    r"unsupported|not support|unrecognized|unknown (name|param|field)|unexpected|not permitted|cannot both",
+    re.IGNORECASE,
+)
+_DISPENSABLE = ("max_tokens", "top_p", "temperature", "seed")  # max_tokens is renamed, not dropped.
+# Not `input`, in which some servers repeat the request.
+_EXPLAINING = ("error", "message", "detail", "msg", "loc", "param", "code", "type")
+
+_SEEDS = 2**31  # Some servers read the seed as a 32-bit integer.
+_QUOTED = 300  # characters of a server's error
 
 
 @dataclass(frozen=True)
@@ -54,13 +69,16 @@ class Access:
         return urlsplit(self.address).hostname in ("localhost", "127.0.0.1", "::1")
 
     def without_key(self, reply: str) -> str:
-        return reply.replace(self.key, _HIDDEN) if len(self.key) >= _TELLING else reply
+        return reply.replace(self.key, _HIDDEN) if len(self.key) >= _SHORTEST_SECRET else reply
 
     def without_key_parts(self, message: str) -> str:
         """Stricter, for errors: servers also echo a key shortened or escaped."""
         if not self.key:
             return message
-        parts = {self.key[start : start + _TELLING] for start in range(max(len(self.key) - _TELLING, 0) + 1)}
+        parts = {
+            self.key[start : start + _SHORTEST_SECRET]
+            for start in range(max(len(self.key) - _SHORTEST_SECRET, 0) + 1)
+        }
         return " ".join(_HIDDEN if any(part in word for part in parts) else word for word in message.split())
 
 
@@ -82,7 +100,7 @@ def _checked(address: str | None, *, key: str) -> str:
     if not address:
         raise PerDucerError(f"the served backend needs `address`, {_EXAMPLE}. Set it {IN_ENTRY}.")
     path = address.split("/")[3:]
-    if re.search("[@?#]", address) or (len(key) >= _TELLING and key in path):
+    if re.search("[@?#]", address) or (len(key) >= _SHORTEST_SECRET and key in path):
         raise PerDucerError(
             f"`address`, {IN_ENTRY}, has a user, a password, a query or the key in it, which DVC would copy "
             f"to dvc.lock. Remove that, and put the key in the variable that `key_variable` names. {_REVOKE}"
@@ -101,17 +119,6 @@ def _is_url(address: str) -> bool:
     return located and parts.scheme in ("http", "https") and not re.search(r"\s", address)
 
 
-_TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|maximum model length|(prompt|input) is too long", re.IGNORECASE
-)
-_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt")
-_UNSUPPORTED = re.compile(
-    r"unsupported|not support|unrecognized|unknown (name|param|field)|unexpected|not permitted|cannot both",
-    re.IGNORECASE,
-)
-_DISPENSABLE = ("max_tokens", "top_p", "temperature", "seed")  # The first has another name.
-# Not `input`, in which some servers repeat the request.
-_EXPLAINING = ("error", "message", "detail", "msg", "loc", "param", "code", "type")
 _ENDINGS: dict[str | None, Fault] = {
     "length": "cut_off",
     "model_length": "cut_off",
@@ -151,10 +158,6 @@ def unsupported_option(said: str, sent: Collection[str]) -> str | None:
     if not _UNSUPPORTED.search(said):
         return None
     return next((name for name in _DISPENSABLE if name in sent and re.search(rf"\b{name}\b", said)), None)
-
-
-_SEEDS = 2**31  # Some servers read the seed as a 32-bit integer.
-_QUOTED = 300  # characters of a server's error
 
 
 class Client:
@@ -236,7 +239,9 @@ class Client:
             raise PerDucerError(
                 f"{self.access.address}: {cause} (HTTP {status}). Set that variable to a key for this model."
             ) from None
-        if fault := "too_long" if status == 413 else status in (400, 422) and prompt_fault(said):
+        if status == 413:
+            return Completion(fault="too_long")
+        if status in (400, 422) and (fault := prompt_fault(said)):
             return Completion(fault=fault)
         if status in (400, 422) and (option := unsupported_option(said, sent)):
             if option not in {"max_tokens", *self._unsupported}:

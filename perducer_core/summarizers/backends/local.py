@@ -34,6 +34,10 @@ from perducer_core.text.words import words
 
 _DRAFTS_PER_CHUNK = 1000
 
+_LONGEST_SOURCE = 1024  # for a tokenizer that states no limit
+
+_LONGEST_CHAT = 2048  # Longer contexts cost a batch more memory than a small machine has.
+
 
 class FrozenModel:
     encoder_decoder: ClassVar[bool]
@@ -238,9 +242,6 @@ def _article(request: Request) -> str:
     return f"{request.title}\n{request.body}"
 
 
-_LONGEST_SOURCE = 1024  # for a tokenizer that states no limit
-
-
 class Seq2SeqSummarizer(LocalSummarizer):
     encoder_decoder = True
     wording = SEQ2SEQ
@@ -256,9 +257,6 @@ class Seq2SeqSummarizer(LocalSummarizer):
         if self.context_tokens:
             return self.context_tokens - max_new_tokens
         return min(self.vocabulary.tokenizer.model_max_length, _LONGEST_SOURCE)
-
-
-_LONGEST_CHAT = 2048  # Longer contexts cost a batch more memory than a small machine has.
 
 
 class CausalSummarizer(LocalSummarizer):

@@ -31,6 +31,10 @@ _SPECIAL = re.compile(
     r"<(?=[|｜][^\s<>]+[|｜]>|/?(s|think|bos|eos|SYS|start_of_turn|end_of_turn)>)|\[(?=/?(INST|THINK)\])"
 )
 
+_FORMAT = 1  # In place of a hash of the code: replies cost money, and an upgrade should not retire them.
+_ROUND = 64  # Requests for each slot, between which the waiting processes hear from the first.
+_SMALLEST_CONTEXT = 256
+
 
 class ServedSummarizer(Summarizer):
     """A Summarizer and a Chat. It cannot be steered, since a server does not hand out its logits."""
@@ -112,11 +116,6 @@ class ServedSummarizer(Summarizer):
 def _defused(prompt: str) -> str:
     """With a space in each special token, so that the server reads it as text."""
     return _SPECIAL.sub(r"\g<0> ", prompt)
-
-
-_FORMAT = 1  # In place of a hash of the code: replies cost money, and an upgrade should not retire them.
-_ROUND = 64  # Requests for each slot, between which the waiting processes hear from the first.
-_SMALLEST_CONTEXT = 256
 
 
 class Completions:

@@ -11,6 +11,9 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache, DynamicLayer, LogitsProcessorList, StaticCache
 
+PLAUSIBLE = 40
+"""Only this many of the network's likeliest tokens are considered at each step."""
+
 
 class CausalSteps:
     """Reads of each prompt only what differs from the one before it, so readers share their article.
@@ -82,9 +85,6 @@ def padded(prompts: Sequence[list[int]], network: Any, *, side: str) -> dict[str
     mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True, padding_side=side)
     return {"input_ids": tokens.to(network.device), "attention_mask": mask.to(network.device)}
 
-
-PLAUSIBLE = 40
-"""Only this many of the network's likeliest tokens are considered at each step."""
 
 Pick = Callable[[list[int], dict[int, float]], int]
 """The next token, given those written so far and the plausible ones' logits."""

@@ -10,6 +10,10 @@ from perducer_core.summarizers.cleaning import without_thinking
 from perducer_core.summarizers.decoding.steering import CueBias
 from perducer_core.summarizers.decoding.tokens import Tokenizer
 
+_TAG_TOKENS = 16  # enough for a tag that is spelt out, and the blank lines after it
+_PROMPT_END = 6  # the tokens in which a chat template may open the thought
+_PROBE = "¶"
+
 
 class Sampler:
     def __init__(self, seed: int, *, temperature: float, top_p: float) -> None:
@@ -29,11 +33,6 @@ class Sampler:
         # In token order, so that rounding which swaps two near ties does not swap their draws.
         nucleus = sorted(list(weights)[: bisect_left(cumulative, self.top_p * cumulative[-1]) + 1])
         return self.generator.choices(nucleus, [weights[token] for token in nucleus])[0]
-
-
-_TAG_TOKENS = 16  # enough for a tag that is spelt out, and the blank lines after it
-_PROMPT_END = 6  # the tokens in which a chat template may open the thought
-_PROBE = "¶"
 
 
 class DecodeState:

@@ -27,6 +27,12 @@ _CONTEXT = 3  # A paragraph may repeat a word, but not after the same three.
 # Stop words that are only the remains of contractions, and make poor words of their own.
 _FRAGMENTS = frozenset(["ain", "d", "ll", "m", "ma", "o", "re", "s", "t", "ve", "y"])
 
+# Pulls are in units of the steering strength, in which starting the best cue earns 1.
+_CONTINUING = 1.5  # A cue that has begun is worth finishing.
+_COMMON_WORD = 0.6  # A lone lower-case word fits almost anywhere, and is easily pulled into the wrong place.
+_BARE_SPACE = 0.3  # T5 begins many words with the same bare space, which says little about what follows.
+_LENGTH = 1.0  # on the end of the text, for each `words` by which it is too long; negative while it is short
+
 
 class Grounding:
     def __init__(self, article: str, decoding: Decoding, beginnings: Callable[[str], Iterable[str]]) -> None:
@@ -97,13 +103,6 @@ class Grounding:
 def _stems(word: str) -> set[str]:
     """The word less up to three letters of ending: rough, but it needs no rules for the language."""
     return {word[:end] for end in range(max(4, len(word) - 3), len(word) + 1)}
-
-
-# Pulls are in units of the steering strength, in which starting the best cue earns 1.
-_CONTINUING = 1.5  # A cue that has begun is worth finishing.
-_COMMON_WORD = 0.6  # A lone lower-case word fits almost anywhere, and is easily pulled into the wrong place.
-_BARE_SPACE = 0.3  # T5 begins many words with the same bare space, which says little about what follows.
-_LENGTH = 1.0  # on the end of the text, for each `words` by which it is too long; negative while it is short
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ MAIN, LEAD, TITLE, EDITOR = "(main)", "(lead)", "(title)", "(editor)"
 # articles and saved pages that no reported figure uses.
 _EVIDENCE = 0.5  # what a cue counts for where only the variant's sentence has it
 _COMMON = 0.7  # the share of a new reader's coverage that is taken off
-_DOUBT, _SURE = 0.5, -0.8  # the cost of each unit by which a variant's likelihood falls short
+_PENALTY, _LIKELY = 0.5, -0.8  # the cost of each nat by which a variant's likelihood is below _LIKELY
 _MARGIN, _TITLE_MARGIN = 0.05, 0.15  # by which another variant must beat the main headline, or the title
 
 
@@ -84,14 +84,14 @@ def choose(
         return own - _COMMON * common
 
     bar = max(0.0, merit(best)) + (_TITLE_MARGIN if best.angle == TITLE else _MARGIN)
-    merits = [merit(each) + _doubt(each) for each in others]
+    merits = [merit(each) + _penalty(each) for each in others]
     if merits and max(merits) > bar:
         best = others[merits.index(max(merits))]
     return Choice(best.headline, fallback if best.angle == TITLE else None)
 
 
-def _doubt(variant: Variant) -> float:
-    return 0.0 if variant.likelihood is None else _DOUBT * min(0.0, variant.likelihood - _SURE)
+def _penalty(variant: Variant) -> float:
+    return 0.0 if variant.likelihood is None else _PENALTY * min(0.0, variant.likelihood - _LIKELY)
 
 
 def coverage(variant: Variant, cues: Sequence[str], *, language: str) -> float:

@@ -14,6 +14,10 @@ from perducer_core.summarizers.variants.syntax import (
     subject_of,
 )
 
+_COMPLEMENTS = ("ccomp", "xcomp", "acl", "relcl", "dobj", "prep", "oprd", "advcl")
+_QUOTED = re.compile(r'“[^”]*(?:”|$)|"[^"]*(?:"|$)')
+_QUOTED_WORDS = 5  # Fewer are a title or a term, and no statement.
+
 
 def _any_of(pattern: str) -> re.Pattern[str]:
     return re.compile(r"\b(?:" + "|".join(pattern.split()).replace("_", " ") + r")\b", re.IGNORECASE)
@@ -56,9 +60,6 @@ _HEDGE = _any_of(
 _FUTURE = _any_of(
     r"will ['’]ll plan(?:s|ned|ning)? due_to set_to scheduled intend(?:s|ed)? promis(?:e|es|ed)"
 )
-_COMPLEMENTS = ("ccomp", "xcomp", "acl", "relcl", "dobj", "prep", "oprd", "advcl")
-_QUOTED = re.compile(r'“[^”]*(?:”|$)|"[^"]*(?:"|$)')
-_QUOTED_WORDS = 5  # Fewer are a title or a term, and no statement.
 
 
 class Qualifier(NamedTuple):

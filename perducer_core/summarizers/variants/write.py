@@ -27,6 +27,7 @@ from perducer_core.text.tagger import tagger_version
 from perducer_core.text.words import ENGLISH_STOP_WORDS, words
 
 _ARTICLES = 4  # in a chunk, which is what an interruption loses
+_SERVED_ARTICLES = 64  # at a time, which is enough to keep a server's slots busy
 _LEADS = 3  # sentences that may stand in for a headline
 _NEW_WORDS = 2  # that set a variant's angle apart from an earlier one's
 _ENOUGH = 4  # variants, with which an article's failed angles are not worth a second attempt
@@ -57,7 +58,12 @@ class VariantWriter:
     def write(self, bodies: Sequence[str], *, max_characters: int | None) -> list[list[Variant]]:
         """Each article's drafts as they were judged, the main angle's first; and then its lead."""
         entry, language = self.entry, self.decoding.language
-        model = (entry.address, entry.model) if entry.backend == "served" else model_key(entry.model or "")
+        if entry.backend == "served":  # It stores its own replies, and asks from one process only.
+            blocks = (
+                bodies[start : start + _SERVED_ARTICLES] for start in range(0, len(bodies), _SERVED_ARTICLES)
+            )
+            return [own for block in blocks for own in self._write(list(block), max_characters)]
+        model = model_key(entry.model or "")
         sampling = None if entry.backend == "seq2seq" else (asdict(self.decoding), entry.model_dump())
         template = self.templates.path(self._template).read_text(encoding="utf-8-sig", errors="replace")
         checking = model_key(self.checker.model), max_characters, language, tagger_version(language)
@@ -83,11 +89,14 @@ class VariantWriter:
         def passed(article: ParsedArticle) -> set[str]:
             return {each.angle for each in judged[article] if not each.rejected}
 
+        # The main headline, from the article's opening; if no draft passes, from its lead alone.
         mains = [(article, article.main_angle) for article in judged]
         attempt(mains, again=False)
         attempt([(article, angle) for article, angle in mains if not passed(article)], again=True)
+        # One headline for each angle.
         others = [(article, angle) for article in judged for angle in article.angles(self.options.angles)]
         attempt(others, again=False)
+        # A failed angle is tried again: with the story's name if it lacked that, or else without the lead.
         failed = [
             (article, angle)
             for article, angle in others
@@ -128,7 +137,8 @@ class VariantWriter:
             return []
         own = [(article.parse(angle.place).text, article.parse(0).text) for article, angle in asked]
         alone = [(sentence, "") for sentence, _ in own]
-        if again or asked[0][1].cue:
+        is_main = not asked[0][1].cue  # A call has only main angles, or only others.
+        if again or not is_main:
             return ask(alone if again else own, free=False)
         from_opening = ask([(article.opening, "") for article, _ in asked], free=True)
         return [
@@ -196,7 +206,7 @@ def _tidied(text: str, article: ParsedArticle) -> str:
     """In sentence case with the article's capitals, and without what FLAN-T5 copies from scraped titles."""
     text = _SITE_NAME.sub("", re.sub(r" ?&?#39;", "'", text))
     long = re.findall(r"[^\W\d_]{4,}", text)
-    titled = sum(word[0].isupper() for word in long) > 0.8 * len(long)
+    titled = sum(word[0].isupper() for word in long) > 0.8 * len(long)  # Title Case, but for a small word
     verbs = {each.text for each in parse(text.lower()) if each.pos_ in ("VERB", "AUX", "ADP", "ADV")}
 
     def cased(match: re.Match[str]) -> str:
