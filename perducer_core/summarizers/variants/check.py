@@ -170,9 +170,11 @@ def _predicate(headline: Parse, sources: Sequence[Parse]) -> Token | None:
             return None
         tagged = token.pos_ in ("VERB", "AUX") and token.dep_ != "amod"
         is_verb = tagged or (forms(token) & verbs and token.lower_ not in others) or token.text == "dead"
+        # Headlines leave out the "are" of "numbers are falling in Peru".
+        progressive = before.pos_ in NOUNS and token.i < len(headline) - 1 and token.nbor().pos_ == "ADP"
         if (
             is_verb
-            and not token.text.endswith("ing")
+            and (progressive or not token.text.endswith("ing"))
             and before.pos_ != "DET"
             and before.lower_ not in ("of", "for", "on")
         ):

@@ -1,6 +1,7 @@
 """Writing and checking each article's variants, once, whoever reads it."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -84,7 +85,9 @@ class VariantWriter:
 
         def attempt(asked: list[tuple[ParsedArticle, Angle]], *, again: bool) -> None:
             for (article, angle), drafts in zip(asked, self._drafts(asked, limit, again=again), strict=True):
-                self._judge(drafts, article, angle, judged[article], limit)
+                # The main headline's last attempt need only be true, since all that is left is the lead.
+                least = -math.inf if again and not angle.cue else _LEAST_LIKELIHOOD
+                self._judge(drafts, article, angle, judged[article], limit, least=least)
 
         def passed(article: ParsedArticle) -> set[str]:
             return {each.angle for each in judged[article] if not each.rejected}
@@ -152,6 +155,8 @@ class VariantWriter:
         angle: Angle,
         earlier: list[Variant],
         limit: int | None,
+        *,
+        least: float,
     ) -> None:
         """Add the drafts to the `earlier` ones in turn, up to the first that passes."""
         for draft in drafts:
@@ -165,7 +170,7 @@ class VariantWriter:
                 or self.checker.headline(text, article, limit=limit)
             )
             likelihood = None if reason else self._likelihood(text, article, limit)
-            if likelihood is not None and likelihood < _LEAST_LIKELIHOOD:
+            if likelihood is not None and likelihood < least:
                 reason = f"unlikely: its mean log probability is {likelihood}"
             evidence = article.sentences[article.sources(text)[0]]
             earlier.append(Variant(text, angle.cue or MAIN, evidence, reason, likelihood))

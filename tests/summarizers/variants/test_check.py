@@ -143,6 +143,7 @@ TRAPS = [
     ("unfaithful", MILL, "Oslo mill to close in May", None),
     ("unfinished", MILL, "Harwick mill to close with the loss of", None),
     ("unfinished", MILL, "The Harwick mill pond", None),
+    ("unfinished", "Rents are falling in Alder.", "Falling rents in Alder", "Rents falling in Alder"),
     ("off_story", MILL, "Rare otters move into pond", "Rare otters move into Harwick mill pond"),
     ("off_story", MILL, "It will close in May with the loss of 120 jobs", None),
     ("markup", MILL, "Harwick mill #39;s jobs to go", None),
