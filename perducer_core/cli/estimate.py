@@ -7,9 +7,9 @@ import polars as pl
 from perducer_core.graph.splits import Split
 
 # From timed runs on the sample, Reddit and SQuALITY, on one thread. Downloads are left out.
-_START_SECONDS = 60  # eleven processes import their libraries and load their models
+_START_SECONDS = 60  # a dozen processes import their libraries and load their models
 _WORD_SECONDS = 0.003  # to seed and to build the vocabulary; Reddit and SQuALITY agree
-_QUERY_SECONDS = 2.0  # to write and score four systems' headlines
+_ARTICLE_SECONDS = 15  # to write and check a test article's variants, which takes 8 to 10 on two cores
 _EVENT_SECONDS = 0.005  # to augment and train: what the others leave of the sample's run
 
 # From the sample's artifacts. DVC keeps a second copy of each, and the cache a third of the embeddings.
@@ -27,7 +27,7 @@ def estimate(documents: pl.DataFrame, splits: list[Split]) -> Estimate:
     """Only the documents that a trained or a tested reader met are ever encoded."""
     first = splits[0]
     events = sum(split.training.height for split in splits)
-    queries = sum(split.queries.filter(split="test").height for split in splits)
+    articles = sum(split.queries.filter(split="test")["doc_id"].n_unique() for split in splits)
     met = {
         doc_id
         for table in (first.training, first.history, first.queries)
@@ -36,7 +36,7 @@ def estimate(documents: pl.DataFrame, splits: list[Split]) -> Estimate:
     bodies = documents.filter(pl.col("doc_id").is_in(sorted(met)))["body"]
     words = _words(bodies) + _words(first.training["summary"].drop_nulls())
     return Estimate(
-        round(_START_SECONDS + words * _WORD_SECONDS + queries * _QUERY_SECONDS + events * _EVENT_SECONDS),
+        round(_START_SECONDS + words * _WORD_SECONDS + articles * _ARTICLE_SECONDS + events * _EVENT_SECONDS),
         round(_FIXED_BYTES + words * _WORD_BYTES + events * _EVENT_BYTES),
     )
 
