@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from perducer_core.phrases.cues import VAGUE
-from perducer_core.summarizers.variants.qualifiers import qualifiers
+from perducer_core.summarizers.variants.qualifiers import SAYING, qualifiers
 from perducer_core.summarizers.variants.syntax import (
     NOUNS,
     Parse,
@@ -31,6 +31,7 @@ _SOURCES = 2
 _BACKGROUND = re.compile(
     r"\b(?:(?:[Ii]n|[Ss]ince) (?:\w+ )?(?:19|20)\d\d|[Ll]ast (?:year|month)|ago|previously)\b"
 )
+_DATED = re.compile(r"\b(?:19|20)\d\d\b|\b[Ii]n (?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)")
 _TITLES = ("mr", "mrs", "ms", "mr.", "mrs.", "ms.")
 
 
@@ -195,6 +196,16 @@ def _is_name(token: Token) -> bool:
         and token.text[0].isalpha()
         and (token.pos_ == "PROPN" or not token.is_sent_start)
     )
+
+
+def is_background(sentence: Parse) -> bool:
+    """Whether it tells of something before the news: in the past perfect, or in the past and dated."""
+    root = _root(sentence)
+    if any(each.lower_ == "had" and each.dep_ == "aux" for each in root.children):
+        return True
+    verb = next((each for each in (root, *sentence) if each.pos_ in ("VERB", "AUX")), root)
+    past = verb.tag_ in ("VBD", "VBN") and not SAYING.match(verb.text)
+    return past and bool(_BACKGROUND.search(sentence.text) or _DATED.search(sentence.text))
 
 
 def _root(sentence: Parse) -> Token:

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import pairwise, takewhile
 from typing import Any
 
-from perducer_core.summarizers.variants.article import ParsedArticle
+from perducer_core.summarizers.variants.article import ParsedArticle, is_background
 from perducer_core.summarizers.variants.choose import too_long
 from perducer_core.summarizers.variants.qualifiers import SAYING, dropped_qualifier, qualifiers, speakers
 from perducer_core.summarizers.variants.quantities import quantities
@@ -46,6 +46,8 @@ _NEEDS_CONTEXT = re.compile(
 )
 _GROUPS = ("team", "group", "wave", "series", "government", "state", "city")  # "a team of NASA's" is NASA
 _SAME_SPEAKERS = ({"scientist", "research", "studi"}, {"sourc", "peopl"})  # as stems
+# A former president is no president. Without one of these, a noun means someone or something else.
+_PRIVATIVE = ("former", "ex", "then", "acting", "deputy", "vice", "fake", "mock", "would-be", "future")
 _SHORTEST = 4  # words
 
 ADRIFT = ("off_story: it does not name", "off_story: it needs a context")  # how those reasons begin
@@ -75,7 +77,11 @@ class Checker:
         sources = [article.parse(place) for place in places]
         if lost := dropped_qualifier(claim, sources):
             return f"dropped_{lost.kind}: {lost.word}"
-        if fault := _wrong_actor(claim, sources) or _wrong_time(claim, sources):
+        if (
+            fault := _lost_modifier(claim, sources[0])
+            or _wrong_actor(claim, sources)
+            or _wrong_time(claim, sources)
+        ):
             return f"unsupported: {fault}"
         (probability,) = self._entailment.score([(article.premise(places), text.rstrip(".") + ".")])
         return (
@@ -191,6 +197,8 @@ def _statement_faults(verb: Token, sources: Sequence[Parse], lead: Parse) -> Ite
     timeless = verb.lower_ in ("is", "are") and verb.dep_ == "ROOT" and source is not lead
     if (past or timeless or verb.lower_ in ("was", "were")) and not SAYING.search(headline[: verb.i].text):
         yield "off_story: it is background, and not news"
+    if source is not lead and is_background(source):
+        yield "off_story: it is background, and not news"
     pointed = {
         each.head.lower_ for each in source if each.lower_ in ("the", "this") and each.head.tag_ == "NN"
     }
@@ -227,6 +235,24 @@ def _changed(text: str, article: ParsedArticle) -> list[str]:
 def _may_be_name(first: Token) -> bool:
     """A first word's capital tells nothing. One that qualifies a noun is often a place: "Corona grocer"."""
     return first.pos_ == "PROPN" or first.dep_ in ("compound", "amod", "nmod")
+
+
+def _lost_modifier(claim: Parse, source: Parse) -> str | None:
+    used, said = content_forms(claim), set(words(claim.text))
+    for token in source:
+        if (
+            token.lower_ in _PRIVATIVE
+            and token.dep_ in ("amod", "compound")
+            and not said & {token.lower_, "ex"}
+        ):
+            # In "former President Lind" it may hang on the name, but it is said of the title.
+            nouns = [each for each in source[token.i + 1 : token.head.i + 1] if each.pos_ in NOUNS]
+            title = next((each for each in nouns if parse(each.lower_)[0].pos_ == "NOUN"), token.head)
+            if forms(title) & used and (
+                title.i < token.head.i or title.pos_ == "NOUN" or title.i == token.i + 1
+            ):
+                return f"it drops {token.text!r} before {title.text}"
+    return None
 
 
 def _wrong_actor(claim: Parse, sources: Sequence[Parse]) -> str | None:

@@ -143,6 +143,18 @@ TRAPS = [
     ("unfaithful", MILL, "Oslo mill to close in May", None),
     ("unfinished", MILL, "Harwick mill to close with the loss of", None),
     ("unfinished", MILL, "The Harwick mill pond", None),
+    (
+        "unsupported",
+        "Former President Ola Finch of Tarnia died on Monday.",
+        "Tarnia's President Ola Finch dies",
+        "Former President Ola Finch dies",
+    ),
+    (
+        "off_story",
+        "Ivo Marsh left Corwen prison on Monday. A court jailed Marsh for fraud in 2011.",
+        "Court jails Ivo Marsh for fraud",
+        "Ivo Marsh leaves Corwen prison",
+    ),
     ("unfinished", "Rents are falling in Alder.", "Falling rents in Alder", "Rents falling in Alder"),
     ("off_story", MILL, "Rare otters move into pond", "Rare otters move into Harwick mill pond"),
     ("off_story", MILL, "It will close in May with the loss of 120 jobs", None),
