@@ -18,7 +18,7 @@ from perducer_core.inducer.train import fit
 from perducer_core.model.batches import collate
 from perducer_core.phrases.nodes import embed_graph, make_node_embedder, node_texts
 from perducer_core.phrases.vocabulary import build_vocabulary
-from perducer_core.summarizers.rollout import roll_out
+from perducer_core.summarizers.rollout import rolled_out_rankings
 from perducer_core.text.embedder import SentenceEmbedder
 
 PLACES = ["mill", "ferry", "bakery", "museum", "quarry", "theatre", "brewery", "airfield"]
@@ -141,7 +141,9 @@ def test_clicks_only_drops_skips_and_keeps_summarized_articles_as_clicks(trained
 def test_a_rolled_out_summary_shapes_later_queries_only(trained, node_embedder):
     queries = [Query(number, 0, "new", place, ()) for number, place in enumerate(PLACES)]
     jobs, otters = (
-        roll_out(queries, Inducer({0: trained}), node_embedder, lambda turn, _, text=text: [text] * len(turn))
+        rolled_out_rankings(
+            queries, None, Inducer({0: trained}), node_embedder, gold=dict.fromkeys(range(8), text)
+        )
         for text in ("Jobs go as workers lose out", "Otters, rare as they are, swim")
     )
     assert jobs[0] == otters[0] == ranked(trained, [], PLACES[0]).phrases

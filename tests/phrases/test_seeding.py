@@ -51,8 +51,8 @@ def test_cached_seeds_are_the_same_bits_and_need_no_heavy_import(seeders):
     fresh = [bits(node_embedder.seed(TEXTS)) for node_embedder in seeders.values()]
     script = f"""
 import sys
-from perducer_core.phrases.embeddings import Seeder
-seeds = [Seeder(method, model=model, language="en").seed({TEXTS!a}) for method, model in {MODELS}.items()]
+from perducer_core.phrases.embeddings import NodeEmbedder
+seeds = [NodeEmbedder(method, model=model, language="en").seed({TEXTS!a}) for method, model in {MODELS}.items()]
 print(ascii([[(seed.embedding.tobytes(), seed.phrases, seed.scores) for seed in own] for own in seeds]))
 print(sys.modules.keys() & {{"torch", "transformers", "spacy"}})
 """

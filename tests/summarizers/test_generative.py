@@ -144,11 +144,11 @@ assert not sys.modules.keys() & {{"torch", "transformers"}}
 
 
 @pytest.mark.models
-def test_int8_uses_the_cue_too_and_has_its_own_cache_entries(article, decoding):
-    request, options = Request("", article, ("hostel",)), {"batch_size": 1, "decoding": decoding(steering=8)}
+def test_int8_writes_too_and_has_its_own_cache_entries(article, decoding):
+    request, options = Request("", article, ("ferry",)), {"batch_size": 1, "decoding": decoding(steering=3)}
     for precision in ("auto", "int8"):
         made = load_summarizer("seq2seq", model=MODELS["seq2seq"], precision=precision, **options)
-        assert "hostel" in made.summarize([request])[0]
+        assert "ferry" in made.summarize([request])[0]
         assert "network" in vars(made)
         assert isinstance(made.network.lm_head, torch.nn.Linear) == (precision == "auto")
 

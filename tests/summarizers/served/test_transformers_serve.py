@@ -49,5 +49,5 @@ def test_a_reply_at_the_limit_is_cut_off(served, real):
 
 
 def test_a_model_that_it_does_not_serve(served, real):
-    with pytest.raises(PerDucerError, match=r"HTTP 400 .*smol.*Check `model`"):
+    with pytest.raises(PerDucerError, match=r"HTTP 400 .*smol.*`model`"):
         served(**real | {"model": "other"}).answer(["Hello"])

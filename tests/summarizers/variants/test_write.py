@@ -193,9 +193,12 @@ def test_a_served_model_writes_once_for_all_readers_and_is_checked(served, serve
 
 def test_direct_writing_gets_the_same_check(served, server):
     model = served(method="direct")
-    server.play(completion("Harwick mill to close in May"), completion("Harwick mill closes in May"))
+    server.play(completion("Harwick mill to close in May"), completion("Harwick mill to close in June"))
     assert model.reader().summarize(MILL, k=2)[1:] == ("Harwick mill to close in May", None)
-    assert model.reader().summarize(MILL, k=3)[1:] == ("Last days at Harwick", "dropped_future: will")
+    assert model.reader().summarize(MILL, k=3)[1:] == (
+        "Last days at Harwick",
+        "unfaithful: the article lacks June",
+    )
     with pytest.raises(PerDucerError, match="has no variants"):
         model.variants(MILL)
 
