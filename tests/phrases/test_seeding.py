@@ -52,7 +52,8 @@ def test_cached_seeds_are_the_same_bits_and_need_no_heavy_import(seeders):
     script = f"""
 import sys
 from perducer_core.phrases.embeddings import NodeEmbedder
-seeds = [NodeEmbedder(method, model=model, language="en").seed({TEXTS!a}) for method, model in {MODELS}.items()]
+embedders = [NodeEmbedder(method, model=model, language="en") for method, model in {MODELS}.items()]
+seeds = [each.seed({TEXTS!a}) for each in embedders]
 print(ascii([[(seed.embedding.tobytes(), seed.phrases, seed.scores) for seed in own] for own in seeds]))
 print(sys.modules.keys() & {{"torch", "transformers", "spacy"}})
 """
