@@ -10,6 +10,7 @@ from perducer_core.graph.splits import Split
 _START_SECONDS = 60  # a dozen processes import their libraries and load their models
 _WORD_SECONDS = 0.003  # to seed and to build the vocabulary; Reddit and SQuALITY agree
 _ARTICLE_SECONDS = 15  # to write and check a test article's variants, which takes 8 to 10 on two cores
+_QUERY_SECONDS = 0.2  # to rank, choose and score: the sample's 142 take about half a minute
 _EVENT_SECONDS = 0.005  # to augment and train: what the others leave of the sample's run
 
 # From the sample's artifacts. DVC keeps a second copy of each, and the cache a third of the embeddings.
@@ -27,6 +28,7 @@ def estimate(documents: pl.DataFrame, splits: list[Split]) -> Estimate:
     """Only the documents that a trained or a tested reader met are ever encoded."""
     first = splits[0]
     events = sum(split.training.height for split in splits)
+    queries = sum(split.queries.filter(split="test").height for split in splits)
     articles = sum(split.queries.filter(split="test")["doc_id"].n_unique() for split in splits)
     met = {
         doc_id
@@ -36,7 +38,13 @@ def estimate(documents: pl.DataFrame, splits: list[Split]) -> Estimate:
     bodies = documents.filter(pl.col("doc_id").is_in(sorted(met)))["body"]
     words = _words(bodies) + _words(first.training["summary"].drop_nulls())
     return Estimate(
-        round(_START_SECONDS + words * _WORD_SECONDS + articles * _ARTICLE_SECONDS + events * _EVENT_SECONDS),
+        round(
+            _START_SECONDS
+            + words * _WORD_SECONDS
+            + articles * _ARTICLE_SECONDS
+            + queries * _QUERY_SECONDS
+            + events * _EVENT_SECONDS
+        ),
         round(_FIXED_BYTES + words * _WORD_BYTES + events * _EVENT_BYTES),
     )
 

@@ -84,6 +84,8 @@ def run_epochs(
 
 def _load(examples: Sequence[Item], batches: Iterable[list[int]], workers: int) -> Iterator[list[Item]]:
     """The workers are forks, which share the examples' gigabytes of tables but none of polars' threads."""
+    if workers:
+        examples[0]  # What is worked out on first use may query a table, which would hang in a fork.
     loader = DataLoader(
         cast(Dataset, examples),
         batch_sampler=batches,

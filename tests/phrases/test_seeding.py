@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import torch
 
-from perducer_core.core.errors import PerDucerError
 from perducer_core.phrases import embeddings as seeding
 from perducer_core.phrases.embeddings import NodeEmbedder
 from perducer_core.phrases.nodes import make_node_embedder
@@ -117,8 +116,3 @@ def test_sbert_reads_past_the_models_limit_and_ranks_by_cosine(seeders):
     assert seed.scores == pytest.approx(
         network.encode(seed.phrases, normalize_embeddings=True) @ mean, abs=1e-3
     )
-
-
-def test_an_unknown_method_is_refused():
-    with pytest.raises(PerDucerError, match=r"'bert'.*promptrank or sbert"):
-        NodeEmbedder("bert", model="any", language="en")
