@@ -150,6 +150,7 @@ def test_a_rolled_out_summary_shapes_later_queries_only(trained, node_embedder):
     assert jobs[7].index("jobs") < otters[7].index("jobs")
 
 
+@pytest.mark.models
 def test_without_times_a_target_is_described_by_every_other_document_and_never_its_own(trained):
     _, fold_texts = trained
     events = HISTORY["labour"]
@@ -162,6 +163,7 @@ def test_without_times_a_target_is_described_by_every_other_document_and_never_i
     assert [target.candidates.support.tolist() for target in example.targets] == [[6, 5]] * 6
 
 
+@pytest.mark.models
 def test_a_held_out_click_never_reaches_the_history_that_foretells_it(trained):
     rows = [(0, "test", user, doc_id, "click", 0.5) for user in "ab" for doc_id in ("brewery", "airfield")]
     impressions = pl.DataFrame(rows, IMPRESSIONS, orient="row")
