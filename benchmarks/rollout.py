@@ -46,7 +46,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--turns", type=int, default=24, help="timed turns, of which the median is taken")
     options = parser.parse_args(arguments)
 
-    settings = load_settings(ROOT / "params.yaml")
+    settings = load_settings(ROOT / "params.yaml").model_copy(update={"summarizer": "extractive"})
     documents = list(by_id(read_corpus(ROOT / "data/raw/sample").documents).values())
     events = [_event(number, documents[:READ_ARTICLES]) for number in range(options.events + options.turns)]
     asked = [_long_article(documents[READ_ARTICLES + 10 * number :]) for number in range(ASKED_ARTICLES)]

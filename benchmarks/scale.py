@@ -12,6 +12,7 @@ With --full it is the larger share used of the targets, 3 minutes and 6 GB: at m
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -43,7 +44,8 @@ NEEDS = {
     "build_vocab": ["augment"],
     "train": ["seed", "build_vocab"],
     "infer_keyphrases": ["train"],
-    "generate": ["infer_keyphrases"],
+    "write_variants": ["augment"],
+    "generate": ["infer_keyphrases", "write_variants"],
     "evaluate": ["generate"],
 }
 CONTROLS = ("generic", "plain", "oracle")
@@ -121,6 +123,7 @@ def measure(shape: Shape, stages: Sequence[str], changes: Mapping[str, object]) 
     costs = {}
     with tempfile.TemporaryDirectory() as scratch:
         project = Path(scratch)
+        shutil.copytree(ROOT / "prompts", project / "prompts")
         # A child's peak memory starts at its parent's, so this process must stay small.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             pool.submit(write_logs, project / "data/raw/logs", shape).result()

@@ -10,7 +10,7 @@ import typer
 from perducer_core import __version__
 from perducer_core.cli import check, export, init, keyphrases, queries, summarize
 from perducer_core.core.errors import PerDucerError, plain_errors
-from perducer_core.core.project import RECORD, build_mismatch, version_mismatch
+from perducer_core.core.project import build_mismatch, version_mismatch
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -33,9 +33,7 @@ def options(
     """Personalized headlines and summaries from a reader's clicks, skips and summaries."""
     if context.invoked_subcommand != "init":
         try:
-            mismatch = version_mismatch(Path.cwd()) or (
-                build_mismatch(Path.cwd()) if Path(RECORD).exists() else None
-            )
+            mismatch = version_mismatch(Path.cwd()) or build_mismatch(Path.cwd())
         except PerDucerError as error:  # No reason to stop a command that may not need the project.
             mismatch = str(error)
         if mismatch:

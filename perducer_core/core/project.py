@@ -69,7 +69,7 @@ def version_mismatch(folder: Path) -> str | None:
 
 def build_mismatch(root: Path) -> str | None:
     """The same, for another build of the project's own version. Its stages' stamps would be out of date."""
-    if ProjectRecord.read(root).library in ("", library_digest()):
+    if not (root / RECORD).exists() or ProjectRecord.read(root).library in ("", library_digest()):
         return None
     return "the installed PerDucer has changed since this project was made. Run `perducer init --upgrade`."
 

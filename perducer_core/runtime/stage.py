@@ -18,11 +18,10 @@ def run_stage(stage: Callable[[Settings], None], *, distributable: bool = False)
         if distributed.is_rank() or "DVC_STAGE" in os.environ:
             # The launcher gives its id, as it may be gone before this process is far enough to ask.
             end_with(int(os.environ.get(distributed.LAUNCHER) or os.getppid()))
-        if Path(RECORD).exists():
-            if mismatch := version_mismatch(Path.cwd()):
-                raise PerDucerError(mismatch)
-            if mismatch := build_mismatch(Path.cwd()):
-                print(f"warning: {mismatch}", file=sys.stderr)
+        if Path(RECORD).exists() and (mismatch := version_mismatch(Path.cwd())):
+            raise PerDucerError(mismatch)
+        if mismatch := build_mismatch(Path.cwd()):
+            print(f"warning: {mismatch}", file=sys.stderr)
         settings = load_settings(paths.PARAMS)
         layout = settings.distributed
         if distributable and distributed.is_rank():

@@ -195,9 +195,8 @@ def _statement_faults(verb: Token, sources: Sequence[Parse], lead: Parse) -> Ite
     # News is headed in the present. A model leaves what is old in the past, and what is timeless as "is".
     past = any(each.text == verb.text != each.lemma_ and each.tag_ == "VBD" for each in source)
     timeless = verb.lower_ in ("is", "are") and verb.dep_ == "ROOT" and source is not lead
-    if (past or timeless or verb.lower_ in ("was", "were")) and not SAYING.search(headline[: verb.i].text):
-        yield "off_story: it is background, and not news"
-    if source is not lead and is_background(source):
+    old = (past or timeless or verb.lower_ in ("was", "were")) and not SAYING.search(headline[: verb.i].text)
+    if old or (source is not lead and is_background(source)):
         yield "off_story: it is background, and not news"
     pointed = {
         each.head.lower_ for each in source if each.lower_ in ("the", "this") and each.head.tag_ == "NN"
