@@ -34,6 +34,7 @@ stages:
       - data/artifacts/uig
     params:
       - augment
+      - profile
       - embedders
       - seed
     outs:
@@ -76,6 +77,7 @@ stages:
       - data/artifacts/vocabulary
     params:
       - encoder
+      - reader_features
       - decoder
       - seed
       - profiles.${profile}.decoder
@@ -98,6 +100,7 @@ stages:
       - history
     outs:
       - data/artifacts/keyphrases.parquet
+      - data/artifacts/swapped_keyphrases.parquet
       - data/artifacts/drivers.parquet
       - data/artifacts/appeal.parquet
 
@@ -130,6 +133,7 @@ stages:
       - generic
       - plain
       - oracle
+      - swapped
     do:
       cmd: python -m stages.generate ${item}
       deps:
@@ -137,6 +141,7 @@ stages:
         - data/artifacts/uig
         - data/artifacts/references.parquet
         - data/artifacts/keyphrases.parquet
+        - data/artifacts/swapped_keyphrases.parquet
         - data/artifacts/variants.parquet
         - prompts
         # A rollout ranks and seeds again after each summary.
@@ -261,6 +266,7 @@ stages:
       - data/results/scores.parquet
       - data/results/by_history.csv
       - data/results/report.html
+      - data/results/predictions
     metrics:
       - data/results/metrics.json:
           cache: false

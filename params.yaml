@@ -9,7 +9,8 @@ evaluate_on: test     # test | validation; tune on validation only
 seed: 0
 
 # These retrain the model.
-encoder: c_mega       # c_mega | c_ema | d_ema | b_rnn | none | an import path
+encoder: c_mega       # c_mega | c_ema | d_ema | b_rnn | stateless | none | an import path
+reader_features: true # false leaves the history to the encoder alone
 decoder: auto         # auto | document | vocabulary
 seeding: promptrank   # promptrank | sbert
 title: hidden         # hidden | visible: whether every system may read the title of the article it heads
@@ -41,7 +42,7 @@ distributed:          # for seed, train, write_variants and generate; see docs/o
   address:            # HOST:PORT of this machine, if there are others
 
 augment:
-  shuffle: true       # double shuffling (algorithm 2): adds one spliced copy of each trajectory
+  shuffle: auto       # double shuffling (algorithm 2) adds a spliced copy of each trajectory; auto: under `paper`
   sources: 4          # windows spliced into a copy
   min_window: 2       # events in a window
   max_window: 6
@@ -208,15 +209,17 @@ profiles:
     steering: 3.0
     training:
       width: 64
-      epochs: 6
-      min_updates: 80  # a small data set gets more epochs, to reach this many
-      batch_size: 8   # trajectories; one pass supervises all of a trajectory's summaries
+      epochs: 10
+      min_updates: 80  # a small data set gets smaller batches and more epochs, to reach this many
+      batch_size: 32  # trajectories; one pass supervises all of a trajectory's summaries
       learning_rate: 0.02
+      decay: linear
       weight_decay: 0.01
       dropout: 0.1
-      position_weight: 0.5
+      position_weight: 0.0
+      click_weight: 1.0
       averaging: 0.9
-      encoder_caution: 10000  # summaries at which the encoder has half its say; 0 gives it all
+      encoder_caution: 10000  # with this many opened articles, the encoder's states start at half strength
       max_steps: 200
   full:               # our defaults at the paper's sizes
     promptrank_model: google-t5/t5-base
@@ -228,13 +231,15 @@ profiles:
     steering: 3.0
     training:
       width: 768
-      epochs: 6
+      epochs: 10
       min_updates: 80
       batch_size: 128
-      learning_rate: 0.0003
+      learning_rate: 0.02
+      decay: linear
       weight_decay: 0.01
       dropout: 0.1
-      position_weight: 0.5
+      position_weight: 0.0
+      click_weight: 1.0
       averaging: 0.9
       encoder_caution: 10000
       max_steps: 200
@@ -252,9 +257,11 @@ profiles:
       min_updates: 0
       batch_size: 128
       learning_rate: 0.0003
+      decay: none
       weight_decay: 0.01
       dropout: 0.1
       position_weight: 0.5
+      click_weight: 0.0
       averaging: 0.0
       encoder_caution: 10000
       max_steps: 200

@@ -39,7 +39,7 @@ def measure(settings: Settings) -> dict[str, float]:
         groups,
         ranked["keyphrases"].to_list(),
         ranked["generic"].to_list(),
-        personalization.swapped_rows(groups, seed=settings.seed),
+        ranked["keyphrases"][personalization.swapped_rows(groups, seed=settings.seed)].to_list(),
         n=task.precision_words,
         language=task.language,
         seed=settings.seed,

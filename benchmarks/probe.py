@@ -107,11 +107,12 @@ def measure(documents: Mapping[str, Document], settings: Settings, task: Task) -
     }
     groups = QueryGroups(read_queries(settings.evaluate_on))
     queries = with_histories(groups.queries, read_trajectories(paths.HISTORIES))
+    own = [probes[query.fold].rank(query.doc_id, query.history) for query in queries]
     return keyphrase_figures(
         groups,
-        [probes[query.fold].rank(query.doc_id, query.history) for query in queries],
+        own,
         [probes[query.fold].rank(query.doc_id, ()) for query in queries],
-        personalization.swapped_rows(groups, seed=settings.seed),
+        [own[row] for row in personalization.swapped_rows(groups, seed=settings.seed)],
         n=task.precision_words,
         language=task.language,
         seed=settings.seed,

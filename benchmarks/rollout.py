@@ -26,6 +26,7 @@ from perducer_core.datasets.load import read_corpus
 from perducer_core.graph.documents import Document, by_id
 from perducer_core.inducer.lexicon import Lexicon
 from perducer_core.inducer.reader_features import ReaderFeatures
+from perducer_core.inducer.train import TOPICS
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.phrases.nodes import make_node_embedder
 from perducer_core.phrases.vocabulary import kept_words
@@ -115,10 +116,9 @@ def _long_article(documents: list[Document]) -> Article:
 
 def _random_model(documents: list[Document], settings: Settings, folder: Path, *, width: int) -> Model:
     node_embedder = make_node_embedder(settings, language="en")
-    shelf = ArticleCache(
-        node_embedder, SentenceEmbedder(settings.embedders.english), Lexicon(tables.KEPT_WORDS.to_frame())
-    )
-    (seed,), (article,) = shelf.seeds([documents[0].body]), shelf.articles(documents[:1])
+    embedder, lexicon = SentenceEmbedder(settings.embedders.english), Lexicon(tables.KEPT_WORDS.to_frame())
+    (article,) = ArticleCache(node_embedder, embedder, lexicon, embeds_words=True).articles(documents[:1])
+    (seed,) = node_embedder.seed([documents[0].body])
     candidates = ReaderFeatures().describe(article)
     torch.manual_seed(0)
     network = Network(
@@ -129,13 +129,14 @@ def _random_model(documents: list[Document], settings: Settings, folder: Path, *
             width=width,
             max_steps=200,
             dropout=0.0,
+            topics=TOPICS,
             sentence_dim=candidates.contexts.shape[1],
             features=tuple(
                 each.shape[1] for each in (candidates.general, candidates.clicks, candidates.summaries)
             ),
         )
     )
-    for weights in network.decoder.parameters():  # Most start at zero, where no history would matter.
+    for weights in (*network.decoder.parameters(), network.cue_say):  # At zero, no history would matter.
         torch.nn.init.normal_(weights, std=0.1)
     network.save(folder / "network")
     kept = [

@@ -70,7 +70,7 @@ def main(arguments: list[str]) -> None:
     del plain
     rates.append(product_rate(device))
     print("Timing ours", flush=True)
-    trainer = network_learner(network, table, schedule)
+    trainer = network_learner(network, table, schedule, batches[0])
     ours = pace([partial(trainer.step, batch, range(len(batch))) for batch in batches], device)
     rates.append(product_rate(device))
     del trainer
@@ -146,7 +146,7 @@ def needed_flops(config: NetworkConfig, examples: Sequence[Example]) -> int:
     per_summary = 3 * (width**2 + VOCABULARY_WIDTH * (width + config.vocabulary_size))
     return 2 * sum(
         len(actions) * per_step + math.comb(len(actions) + 1, 2) * per_link + len(targets) * per_summary
-        for _, actions, targets in examples
+        for _, actions, targets, _ in examples
     )
 
 

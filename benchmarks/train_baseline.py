@@ -18,7 +18,7 @@ from perducer_core.training.network import MAX_GRADIENT_NORM, Schedule
 def prefixes(examples: Sequence[Example]) -> list[Example]:
     return [
         Example(nodes[: target.step + 2], actions[: target.step + 1], [target])
-        for nodes, actions, targets in examples
+        for nodes, actions, targets, _ in examples
         for target in targets
     ]
 
@@ -64,7 +64,8 @@ def losses(
     def pad(arrays: list[np.ndarray], fill: int) -> Tensor:
         return pad_sequence([torch.from_numpy(each) for each in arrays], True, fill).to(table.device)
 
-    nodes = table[pad([each.nodes for each in examples], 0)].to(network.prediction.weight.dtype)
+    texts = table[pad([each.nodes for each in examples], 0)].to(network.prediction.weight.dtype)
+    nodes = network.inputs(texts).nodes
     positions = pad([np.arange(len(each.actions)) for each in examples], -1)
     states = encode(network.encoder, nodes, pad([each.actions for each in examples], 0), dropout=dropout)
     position = functional.cross_entropy(

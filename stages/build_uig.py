@@ -5,7 +5,7 @@ import json
 from perducer_core.core import paths, tables
 from perducer_core.core.files import write_json
 from perducer_core.core.settings import Settings
-from perducer_core.core.tables import IMPRESSIONS, SLATES
+from perducer_core.core.tables import CLICK_TEST, SLATES
 from perducer_core.core.task import Task
 from perducer_core.datasets.load import read_dataset, refuse_heavy_losses
 from perducer_core.graph.build import build_graph, count, cross_domains, crossed_settings
@@ -22,7 +22,9 @@ def main(settings: Settings) -> None:
     for name, dataset in datasets.items():
         corpus = read_dataset(paths.RAW / name, dataset)
         refuse_heavy_losses(corpus, dataset, paths.RAW / name)
-        graphs.append(build_graph(corpus, dataset.for_format(corpus.format), settings))
+        graphs.append(
+            build_graph(corpus, dataset.for_format(corpus.format, written=corpus.has_summaries), settings)
+        )
         counts[name] = count(corpus, graphs[-1])
         timed[name] = corpus.events["time"].is_not_null().any()
         # The last data set is the one that is summarized. With folds, every summary is in some test.
@@ -36,7 +38,8 @@ def main(settings: Settings) -> None:
     write_trajectories(graph.training, paths.TRAJECTORIES)
     write_trajectories(graph.histories, paths.HISTORIES)
     tables.write_table(graph.queries, paths.QUERIES, tables.QUERIES)
-    tables.write_table(graph.impressions, paths.IMPRESSIONS, IMPRESSIONS)
+    tables.write_table(graph.impressions, paths.IMPRESSIONS, CLICK_TEST)
+    tables.write_table(graph.questions, paths.QUESTIONS, tables.QUESTIONS)
     tables.write_table(graph.slates, paths.SLATES, SLATES)
     write_json(paths.RESULTS / "counts.json", counts)
 

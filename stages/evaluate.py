@@ -9,10 +9,11 @@ from perducer_core.core.tables import ATTRIBUTIONS, CLICK_SCORES
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import by_id
 from perducer_core.graph.queries import read_queries
-from perducer_core.report.evaluate import SCORES, evaluate
+from perducer_core.metrics.lamp import lamp_results
+from perducer_core.report.evaluate import SCORES, Evaluation, evaluate
 from perducer_core.report.html import Run, render_report
 from perducer_core.report.rows import by_history, given_rows, variant_counts
-from perducer_core.report.terminal import leads_table, results_table
+from perducer_core.report.terminal import leads_table, results_table, warning_lines
 from perducer_core.runtime.stage import run_stage
 from perducer_core.summarizers.systems import steering_notes
 from perducer_core.summarizers.variants.choose import from_table
@@ -46,12 +47,14 @@ def main(settings: Settings) -> None:
         seed=settings.seed,
         measures={name: getattr(settings.measure_models, name) for name in settings.measures},
         click_scores=tables.read_table(paths.CLICK_SCORES, CLICK_SCORES),
+        swapped=tables.read_replies(paths.SUMMARIES / "swapped.parquet"),
         judge=settings.summarizers.get(settings.measure_models.g_eval or ""),
         figures=figures,
         caveats=caveats,
     )
     evaluation.details["title"] = "visible" if task.sees_title else "hidden"
     evaluation.details["variants"] = variant_counts(variants) if variants else None
+    write_predictions(evaluation)
     write_json(paths.RESULTS / "metrics.json", evaluation.metrics)
     write_json(paths.RESULTS / "details.json", evaluation.details)
     tables.write_table(evaluation.scores, paths.RESULTS / "scores.parquet", SCORES)
@@ -62,7 +65,16 @@ def main(settings: Settings) -> None:
     print(results_table(evaluation.metrics))
     if details["perducer_minus"]:
         print("", leads_table(details["perducer_minus"]), "", sep="\n")
-    print(*details["notes"], *details["caveats"], sep="\n")
+    print(*details["notes"], *details["caveats"], *warning_lines(details), sep="\n")
+
+
+def write_predictions(evaluation: Evaluation) -> None:
+    """For LaMP, its files and its figures. For other data the folder stays empty."""
+    (folder := paths.RESULTS / "predictions").mkdir(parents=True, exist_ok=True)
+    files, figures = lamp_results(tables.read_table(paths.QUESTIONS, tables.QUESTIONS), evaluation.scores)
+    for name, predictions in files.items():
+        write_json(folder / name, predictions)
+    evaluation.metrics.update({"lamp": figures} if figures else {})
 
 
 if __name__ == "__main__":

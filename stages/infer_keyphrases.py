@@ -1,15 +1,16 @@
-"""Each query's ranked keyphrases, from its fixed history and from none, and what drove the report's."""
+"""Each query's keyphrases, from its own history, none and another's; what drove them; held-out clicks."""
 
 from tqdm import tqdm
 
 from perducer_core.core import paths, tables
 from perducer_core.core.settings import Settings
-from perducer_core.core.tables import ATTRIBUTIONS, CLICK_SCORES, IMPRESSIONS
-from perducer_core.graph.queries import read_queries, with_histories
+from perducer_core.core.tables import ATTRIBUTIONS, CLICK_SCORES, CLICK_TEST
+from perducer_core.graph.queries import read_queries, with_histories, with_swapped_histories
 from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.inducer.attributions import shown_queries
+from perducer_core.inducer.clicks import score_clicks
 from perducer_core.inducer.explanation import explain
-from perducer_core.inducer.queries import SharedInducer, batches, rank_all, score_clicks
+from perducer_core.inducer.queries import SharedInducer, batches, rank_all
 from perducer_core.runtime.parallel import parallel_map
 from perducer_core.runtime.stage import run_stage
 
@@ -20,22 +21,24 @@ def main(settings: Settings) -> None:
     asked, shared = read_queries(settings.evaluate_on), SharedInducer(settings)
     histories = read_trajectories(paths.HISTORIES)
     inducer, queries = shared.get(), with_histories(asked, histories)
-    rankings = parallel_map(
-        lambda batch: rank_all(batch, shared.get()), batches(queries), minimum=_PARALLEL_BATCHES, heavy=True
-    )
-    with (
-        tables.table_writer(paths.KEYPHRASES, tables.KEYPHRASES) as append,
-        tqdm(total=len(queries), desc="keyphrases", unit="query", delay=2, mininterval=2) as progress,
-    ):
-        for part in rankings:
-            append(part)
-            progress.update(part.height)
+    swapped = with_swapped_histories(asked, histories)
+    for path, own in ((paths.KEYPHRASES, queries), (paths.SWAPPED_KEYPHRASES, swapped)):
+        rankings = parallel_map(
+            lambda batch: rank_all(batch, shared.get()), batches(own), minimum=_PARALLEL_BATCHES, heavy=True
+        )
+        with (
+            tables.table_writer(path, tables.KEYPHRASES) as append,
+            tqdm(total=len(own), desc=path.stem, unit="query", delay=2, mininterval=2) as progress,
+        ):
+            for part in rankings:
+                append(part)
+                progress.update(part.height)
 
     shown = shown_queries(asked)
     drivers = explain([query for query in queries if query.query_id in shown], inducer)
     tables.write_table(drivers, paths.ATTRIBUTIONS, ATTRIBUTIONS)
 
-    impressions = tables.read_table(paths.IMPRESSIONS, IMPRESSIONS).filter(split=settings.evaluate_on)
+    impressions = tables.read_table(paths.IMPRESSIONS, CLICK_TEST).filter(split=settings.evaluate_on)
     tables.write_table(score_clicks(impressions, histories, inducer), paths.CLICK_SCORES, CLICK_SCORES)
 
 

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.models
 ROOT = Path(__file__).parent.parent
 DVC_STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 TRAINING = ["build_uig", "augment", "seed", "build_vocab", "train", "infer_keyphrases"]
-ALL = [*TRAINING, "write_variants", *(f"generate {system}" for system in SYSTEMS), "evaluate"]
+ALL = [*TRAINING, "write_variants", *(f"generate {system}" for system in (*SYSTEMS, "swapped")), "evaluate"]
 SLICE = {"split": "document", "max_dropped_share": 1}
 
 
@@ -155,11 +155,34 @@ def test_withheld_summaries_train_on_surrogates_whose_gain_is_never_reported():
     run(ALL, datasets=datasets, augment=augment, evaluate_on="validation")
     assert pl.read_parquet(paths.AUGMENTED).drop_nulls("summary")["surrogate"].all()
     assert pl.read_parquet(paths.HISTORIES)["summary"].is_null().all()
-    assert "gain" not in metrics()["perducer"] and "gain" not in metrics()["keyphrases"]
-    assert {"auc", "auc_swapped", "auc_popularity"} <= metrics()["clicks"].keys()
-    assert "cannot measure whether its summaries are good" in (paths.RESULTS / "report.html").read_text()
+    assert list(metrics()) == ["clicks"]
+    assert {"auc", "auc_skips", "over_similarity_low", "cue_gain_low"} <= metrics()["clicks"].keys()
+    page = (paths.RESULTS / "report.html").read_text()
+    assert "cannot measure whether its summaries are good" in page and "Held-out clicks" in page
+    assert "<svg" not in page and "ROUGE" not in page and "Surrogate reference" not in page
     run(ALL[5:], evaluate_on="test")
     assert "gain" in metrics()["perducer"]
+
+
+def test_lamp_gets_predictions_in_its_format_and_a_gain_from_other_histories():
+    (folder := paths.RAW / "lamp").mkdir()
+    rows = [line.split("\t") for line in Path("data/raw/sample/news.tsv").read_text().splitlines()[1:]]
+    items = [{"id": row[0], "title": row[3], "text": row[4]} for row in rows]
+    for part, writers in {"train": range(4), "dev": range(4, 6)}.items():
+        own = [items[4 * writer : 4 * writer + 4] for writer in writers]
+        prompt = "Generate a headline for the following article: "
+        questions = [
+            {"id": last["id"], "input": prompt + last["text"], "profile": rest} for *rest, last in own
+        ]
+        golds = [{"id": last["id"], "output": last["title"]} for *_, last in own]
+        (folder / f"{part}_questions.json").write_text(json.dumps(questions))
+        (folder / f"{part}_outputs.json").write_text(json.dumps({"task": "LaMP_4", "golds": golds}))
+    run(ALL, dataset="lamp")
+    written = json.loads((paths.RESULTS / "predictions/dev_outputs.json").read_text())
+    assert [each["id"] for each in written["golds"] if each["output"]] == [each["id"] for each in golds]
+    assert 0 < metrics()["lamp"]["rouge_l"] <= metrics()["lamp"]["rouge_1"] < 1
+    assert "gain" in metrics()["keyphrases"] and "gain" in metrics()["perducer"]
+    assert "As LaMP scores it" in (paths.RESULTS / "report.html").read_text()
 
 
 def test_another_data_set_can_be_the_test_set():

@@ -11,42 +11,62 @@ import numpy as np
 import torch
 
 from perducer_core.core import ranks
-from perducer_core.model.batches import Candidates, Example, Target
+from perducer_core.model.batches import Candidates, Clicks, Example, Target
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.training import loop
 from perducer_core.training import network as training
 from perducer_core.training.network import Schedule
 
-EMBEDDINGS = np.eye(4, dtype=np.float16)
+# Each text's node is one of four, and its meaning is its own.
+EMBEDDINGS = np.hstack([np.tile(np.eye(4), (16, 1)), np.random.default_rng(0).normal(size=(64, 3))]).astype(
+    "f2"
+)
 TABLE = torch.from_numpy(EMBEDDINGS)
 VOCABULARY = NetworkConfig(
     "c_mega", "vocabulary", node_dim=4, width=8, max_steps=64, dropout=0.1, vocabulary_size=4
 )
-DOCUMENT = replace(VOCABULARY, decoder="document", sentence_dim=2, features=(2, 1, 1), flexibility=0.1)
+DOCUMENT = replace(
+    VOCABULARY,
+    decoder="document",
+    sentence_dim=3,
+    features=(2, 1, 1),
+    flexibility=0.1,
+    typical_article=(0, 0, 0),
+    topics=3,
+)
 CONFIGS = {"vocabulary": VOCABULARY, "document": DOCUMENT}
 SCHEDULE = Schedule(
-    epochs=24, batch_size=8, learning_rate=0.02, weight_decay=0.01, position_weight=0.5, averaging=0.5, seed=0
+    epochs=24,
+    batch_size=8,
+    learning_rate=0.02,
+    weight_decay=0.01,
+    position_weight=0.5,
+    averaging=0.5,
+    seed=0,
+    click_weight=1,
 )
 
 
 def candidates(rng, count, support=(5, 5)):
-    shapes = [(count, 2), (count, 1), (count, 1), (count, 2)]
+    shapes = [(count, 2), (count, 1), (count, 1), (count, 3)]
     return Candidates(*(rng.normal(size=shape).astype("f4") for shape in shapes), np.array(support, "f4"))
 
 
 def examples(config, count, *, seed, flipped=False, longest=6):
-    """The gold phrase is the node before the query; the kept candidates are those the summaries favour."""
+    """The gold phrase is the query's node; the kept candidates are those the summaries favour."""
     rng, made = np.random.default_rng(seed), []
     for _ in range(count):
         steps = int(rng.integers(2, longest + 1))
-        nodes, targets = rng.integers(4, size=steps + 1), []
+        nodes, targets = rng.integers(64, size=steps + 1), []
         for step in range(steps - 1, 0, -7):
             if config.decoder == "vocabulary":
-                targets.insert(0, Target(step, None, (nodes[step : step + 1] + flipped) % 4))
+                targets.insert(0, Target(step, None, (nodes[step + 1 : step + 2] + flipped) % 4))
             else:
                 found = candidates(rng, int(rng.integers(3, 8)))
                 targets.insert(0, Target(step, found, ((found.summaries[:, 0] > 0) ^ flipped).astype("f4")))
-        made.append(Example(nodes, rng.integers(4, size=steps), targets))
+        example = Example(nodes, rng.integers(4, size=steps), targets)
+        clicks = Clicks(np.array([steps - 1]), np.array([max(1, steps - 2)]), np.ones(1, "f4"))
+        made.append(example._replace(clicks=clicks) if config.topics and not flipped else example)
     return made
 
 

@@ -33,13 +33,13 @@ def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[
     from perducer_core.core.errors import PerDucerError
     from perducer_core.core.settings import load_dataset_settings
     from perducer_core.datasets.load import read_dataset, refuse_heavy_losses
-    from perducer_core.graph.splits import follows_pens, split_as_pens, split_by_document
+    from perducer_core.graph.splits import protocol_of, split_by_document
 
     dataset = load_dataset_settings(_PARAMS, folder.absolute().name)
     if max_users is not None:
         dataset = dataset.model_copy(update={"max_users": max_users})
     corpus = read_dataset(folder, dataset)
-    dataset = dataset.for_format(corpus.format)
+    dataset = dataset.for_format(corpus.format, written=corpus.has_summaries)
 
     obstacles, forecast = [], None
     try:
@@ -47,8 +47,7 @@ def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[
     except PerDucerError as error:
         obstacles.append(str(error))
     try:
-        as_pens = follows_pens(corpus.format, dataset)
-        splits = (split_as_pens if as_pens else split_by_document)(corpus.events, dataset)
+        splits = (protocol_of(corpus.format, dataset) or split_by_document)(corpus.events, dataset)
         forecast = estimate(corpus.documents, splits)._asdict()
     except PerDucerError as error:
         obstacles.append(str(error))

@@ -43,7 +43,7 @@ RESERVED = ("noise", "swapped", "keyphrases", "clicks")
 MAX_RANKING = 500
 """Phrases stored for a query, and so the largest `k`."""
 
-_LOG_TEST_QUERIES = 500
+_LOG_TEST_QUERIES, _CLICK_TEST_QUERIES = 500, 60
 
 
 def _name_or_import_path(*names: str) -> AfterValidator:
@@ -58,7 +58,7 @@ def _name_or_import_path(*names: str) -> AfterValidator:
 
 
 Backend = Annotated[str, _name_or_import_path("extractive", "seq2seq", "causal", "vanilla", "served")]
-EncoderName = Annotated[str, _name_or_import_path("c_mega", "c_ema", "d_ema", "b_rnn", "none")]
+EncoderName = Annotated[str, _name_or_import_path("c_mega", "c_ema", "d_ema", "b_rnn", "stateless", "none")]
 
 
 class Section(BaseModel):
@@ -108,10 +108,12 @@ class DatasetSettings(LogSettings):
     max_new_tokens: PositiveInt | None = None
     precision_words: PositiveInt | None = None
 
-    def for_format(self, data_format: str) -> Self:
-        """In a log every held-out click is a query, and summaries for them all would take days."""
+    def for_format(self, data_format: str, *, written: bool = True) -> Self:
+        """Summaries for all of a log would take days. If no reader wrote any, ours are only examples."""
         if self.max_test_queries is None and data_format in ("logs", "mind"):
-            return self.model_copy(update={"max_test_queries": _LOG_TEST_QUERIES})
+            return self.model_copy(
+                update={"max_test_queries": _LOG_TEST_QUERIES if written else _CLICK_TEST_QUERIES}
+            )
         return self
 
 
@@ -218,6 +220,8 @@ class TrainingSettings(Section):
     averaging: Annotated[float, Field(ge=0, lt=1)]
     encoder_caution: NonNegative
     max_steps: Annotated[int, Field(ge=2)]
+    click_weight: NonNegative = 1.0
+    decay: Literal["none", "linear"] = "none"
 
 
 class TrainConfig(Section):
@@ -280,6 +284,7 @@ class Settings(Section):
     summarizers: dict[str, SummarizerSettings]
     profiles: dict[str, Profile]
     distributed: DistributedSettings = DistributedSettings()
+    reader_features: bool = True
     title: Title = "hidden"
     writing: Writing = "variants"
     max_characters: PositiveInt | None = None  # None is 90 for a headline, and no limit for a paragraph
@@ -323,8 +328,10 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if self.encoder == "none" and self.decoder == "vocabulary":
-            raise ValueError("the vocabulary decoder reads only the encoder, so `encoder` cannot be none")
+        if self.encoder in ("none", "stateless") and self.decoder == "vocabulary":
+            raise ValueError(
+                f"the vocabulary decoder reads only the encoder, so `encoder` cannot be {self.encoder}"
+            )
         if self.evaluate_on == "validation" and self.test_dataset not in ("none", self.dataset):
             raise ValueError(
                 "`test_dataset` supplies only test queries. Set it to none, or evaluate_on to test"
@@ -357,6 +364,10 @@ def load_settings(path: Path) -> Settings:
     values = {"writing": "auto"} | values
     profile = {"writing": _usual_writing(values["profile"])} | profile
     values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
+    if isinstance(training := profile.get("training"), dict) and values["profile"] == "paper":
+        training.setdefault("click_weight", 0)  # The files of 0.4.0 and before lack it.
+    if isinstance(augment := values.get("augment"), dict) and augment.get("shuffle") == "auto":
+        augment["shuffle"] = values["profile"] == "paper"
     _look_up(values, "summarizer", "summarizers", path)
     return validate(Settings, values, path)
 

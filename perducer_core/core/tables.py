@@ -58,19 +58,32 @@ QUERIES = pl.Schema(
         "surrogate": pl.Boolean(),
     }
 )
+# LaMP's questions, or no rows. `part` is train, dev or test, and `gold` is null if it is not public.
+QUESTIONS = pl.Schema(
+    dict.fromkeys(("task", "part", "question_id", "user_id", "doc_id", "gold"), pl.String())
+)
 IMPRESSIONS = pl.Schema(
     {
         "fold": pl.Int32(),
         "split": pl.String(),
         "user_id": pl.String(),
         "doc_id": pl.String(),
-        "outcome": pl.String(),  # click, skip, or unopened: a stand-in for a skip in a log that has none
+        "outcome": pl.String(),  # click, skip, or unopened: drawn by popularity
         "popularity": pl.Float64(),
     }
 )
+CLICK_TEST = pl.Schema({**IMPRESSIONS, "history_length": pl.Int64()})  # the same for all of a reader's rows
 CLICK_SCORES = pl.Schema(
-    {**IMPRESSIONS, "own": pl.Float64(), "swapped": pl.Float64()}
-)  # scores, by whose history
+    {
+        **IMPRESSIONS,
+        "own": pl.Float64(),  # the network's score
+        "swapped": pl.Float64(),  # with another reader's history
+        "similarity": pl.Float64(),  # the likeness to the history, with no trained weight
+        # For one drawn article of a reader: how near its cues are to what that reader goes on to open.
+        "cue_nearness": pl.Float64(),
+        "cue_nearness_swapped": pl.Float64(),
+    }
+)
 SLATES = pl.Schema(
     {
         **IMPRESSIONS,  # a row for each candidate
@@ -93,7 +106,9 @@ ATTRIBUTIONS = pl.Schema(
 )
 REFERENCES = pl.Schema({"query_id": pl.Int64(), "reference": pl.String()})  # surrogates that suit the reader
 
-NODES = pl.Schema({"key": pl.String(), "embedding": pl.Binary()})  # a text's hash; float16 values
+# By a text's hash, in float16. Its meaning is the mean of its sentences' embeddings.
+NODES = pl.Schema({"key": pl.String(), "embedding": pl.Binary(), "meaning": pl.Binary()})
+WORDS = pl.Schema({"word": pl.String(), "embedding": pl.Binary()})  # the documents' content words
 SENTENCES = pl.Schema({"doc_id": pl.String(), "sentences": _TEXTS, "embeddings": pl.Binary()})
 CANDIDATES = pl.Schema({"doc_id": pl.String(), "phrases": _TEXTS, "scores": _NUMBERS})
 

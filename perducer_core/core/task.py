@@ -14,6 +14,7 @@ _HEADLINE = {"style": "headline", "words": _HEADLINE_WORDS, "max_new_tokens": 25
 _BY_FORMAT = {
     "pens": _HEADLINE,
     "mind": _HEADLINE,
+    "lamp": _HEADLINE,
     "reddit": {"style": "paragraph", "words": 30, "max_new_tokens": 64, "precision_words": 10},
     "personalsum": {"style": "paragraph", "words": 60, "max_new_tokens": 160, "precision_words": 15},
     "squality": {"style": "paragraph", "words": 400, "max_new_tokens": 560, "precision_words": 40},

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 
 import polars as pl
 
 from perducer_core.core.hashing import digest
-from perducer_core.core.tables import DOCUMENTS, EVENTS
+from perducer_core.core.tables import DOCUMENTS, EVENTS, QUESTIONS
 from perducer_core.runtime.parallel import threaded_map
 
 PAIR = ["user_id", "doc_id"]
@@ -23,10 +23,15 @@ _PIECE_EVENTS = 100_000  # Hashing is four times as fast when its table fits in 
 class Corpus:
     """A cleaned data set. Every event is on a known document, and a reader summarizes one at most once."""
 
-    format: str  # pens, reddit, personalsum or squality
+    format: str  # logs, mind, pens, lamp, reddit, personalsum or squality
     documents: pl.DataFrame  # tables.DOCUMENTS, by doc_id
     events: pl.DataFrame  # CODED_EVENTS, by user_id, then by time; untimed ones last, in file order
     dropped: dict[str, int]  # by reason; a reason that never applied is absent
+    questions: pl.DataFrame = field(default_factory=QUESTIONS.to_frame)
+
+    @property
+    def has_summaries(self) -> bool:
+        return bool(self.events["summary"].count())
 
 
 def text_id(body: str) -> str:

@@ -15,7 +15,7 @@ import polars as pl
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.core.settings import IN_PARAMS, DatasetSettings, LogSettings
-from perducer_core.datasets import mind, pens, personalsum, reddit, squality
+from perducer_core.datasets import lamp, mind, pens, personalsum, reddit, squality
 from perducer_core.datasets.corpus import Corpus
 from perducer_core.datasets.logs import read_logs
 from perducer_core.datasets.table.cells import is_table
@@ -53,6 +53,7 @@ _LOOKED_FOR = (
     "Looked for your own logs (two tables named documents and events, such as documents.csv and events.csv), "
     f"PENS ({pens.NEWS} with a header, and any of {', '.join(pens.FILES[1:])}), "
     f"MIND ({mind.NEWS} and {mind.BEHAVIORS}), "
+    "LaMP (train_questions.json and its like), "
     "OpenAI Reddit (comparisons or axis ratings as JSON Lines or Parquet, or PerSEval's reference CSV), "
     f"PersonalSum (CSV) and SQuALITY (JSON Lines). {DOCS} says where to get each and which files to put here."
 )
@@ -88,6 +89,7 @@ def read_corpus(
 
     readers: dict[str, Callable[[Sequence[Path]], Corpus]] = {
         "logs": partial(read_logs, settings=logs),
+        "lamp": lamp.read_lamp,
         "mind": mind.read_mind,
         "pens": pens.read_pens,
         "personalsum": personalsum.read_personalsum,
@@ -122,6 +124,8 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
         found["logs"] = [_only(role, own[role]) for role in OWN_TABLES]
     elif behaviors := mind.named(files, mind.BEHAVIORS):
         found["mind"] = behaviors + mind.named(files, mind.NEWS)
+    elif of_lamp := [path for path in files if lamp.FILE.fullmatch(path.name)]:
+        found["lamp"] = of_lamp
     named = [path for paths in found.values() for path in paths]
     unrecognized: list[Path] = []
     for path in filter(is_table, files):

@@ -49,8 +49,8 @@ def _read_fields(path: Path, names: list[str], *, key: str) -> pl.DataFrame:
 
 
 def _read_news(path: Path) -> pl.DataFrame:
-    """There are no bodies. The title and the abstract, which may be empty, stand in for one."""
-    body = pl.concat_str("title", "abstract", separator="\n\n")
+    """There are no bodies. The abstract stands in for one, or the title where that is empty."""
+    body = pl.when(pl.col("abstract") != "").then("abstract").otherwise("title")
     return _read_fields(path, _NEWS_FIELDS, key="doc_id").select("doc_id", "title", "category", body=body)
 
 

@@ -12,11 +12,18 @@ from perducer_core.core import tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed
 from perducer_core.core.settings import DatasetSettings, Settings
-from perducer_core.core.tables import IMPRESSIONS, SLATES
+from perducer_core.core.tables import CLICK_TEST, SLATES
 from perducer_core.datasets.corpus import Corpus
 from perducer_core.graph.documents import Document, by_id, near_copies
-from perducer_core.graph.impressions import document_slates, held_out_impressions, pens_slates
-from perducer_core.graph.splits import Split, follows_pens, is_among, split_as_pens, split_by_document
+from perducer_core.graph.impressions import click_test, document_slates, held_out_impressions, pens_slates
+from perducer_core.graph.splits import (
+    Split,
+    is_among,
+    protocol_of,
+    split_as_lamp,
+    split_as_pens,
+    split_by_document,
+)
 from perducer_core.graph.surrogates import add_surrogates, neutral_summary
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE, Trajectory, from_events
 from perducer_core.text.words import stop_words
@@ -33,16 +40,17 @@ class Graph:
     histories: list[Trajectory]
     queries: pl.DataFrame
     near_copies: int = 0  # documents that have one
-    impressions: pl.DataFrame = field(default_factory=IMPRESSIONS.to_frame)  # only for a log of clicks
+    impressions: pl.DataFrame = field(default_factory=CLICK_TEST.to_frame)  # only for a log of clicks
     slates: pl.DataFrame = field(default_factory=SLATES.to_frame)
+    questions: pl.DataFrame = field(default_factory=tables.QUESTIONS.to_frame)
 
 
 def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) -> Graph:
     stop_words(dataset.language)  # An unknown language stops the run here, with its message.
-    as_pens = follows_pens(corpus.format, dataset)
     events = permute_readers(corpus.events, seed=settings.seed) if dataset.permute_readers else corpus.events
-    copies = [] if as_pens else near_copies(corpus.documents).rows()
-    splits = split_as_pens(events, dataset) if as_pens else split_by_document(events, dataset, copies=copies)
+    protocol = protocol_of(corpus.format, dataset)
+    copies = [] if protocol else near_copies(corpus.documents).rows()
+    splits = protocol(events, dataset) if protocol else split_by_document(events, dataset, copies=copies)
     documents = by_id(corpus.documents)
     training, histories, asked = [], [], []
     of_clicks = False
@@ -71,11 +79,17 @@ def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) ->
             queries.height,
         )
     graph = replace(_graph(corpus.documents, training, histories, queries), near_copies=len(dict(copies)))
-    if as_pens:
+    if protocol is split_as_pens:
         return replace(graph, slates=pens_slates(splits[0]))
-    shown = held_out_impressions(events, queries)
-    slates = [document_slates(shown.filter(fold=fold), events, split) for fold, split in enumerate(splits)]
-    return replace(graph, impressions=shown if of_clicks else graph.impressions, slates=pl.concat(slates))
+    if protocol is split_as_lamp:
+        return replace(graph, questions=corpus.questions.filter(pl.col("part") != "train"))
+    slates, impressions = [], [graph.impressions]
+    for fold, split in enumerate(splits):
+        shown = held_out_impressions(events, split.opened.with_columns(fold=fold))
+        slates.append(document_slates(shown, events, split))
+        if of_clicks:
+            impressions.append(click_test(shown, events, split).cast(CLICK_TEST))
+    return replace(graph, impressions=pl.concat(impressions), slates=pl.concat(slates))
 
 
 def crossed_settings(settings: Settings) -> dict[str, DatasetSettings]:

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from perducer_core.core.hashing import derive_seed, digest
-from perducer_core.core.tables import IMPRESSIONS, SLATES
+from perducer_core.core.tables import CLICK_TEST, IMPRESSIONS, SLATES
 from perducer_core.graph.splits import Split, history_lengths, is_among
 from perducer_core.graph.trajectory import SKIP
 
-UNOPENED_PER_CLICK = 4
+UNOPENED_PER_CLICK = 10
 
 _GROUP = ("fold", "split")
 _PAIR = ("user_id", "doc_id")
@@ -20,23 +20,34 @@ _PAIR = ("user_id", "doc_id")
 MAX_SLATES = 2000  # in each split of a fold
 MAX_CANDIDATES = 50  # in a slate, as in GTP's code
 
-_SLATE_PAIR = ("user_id", "doc_id")
 _SLATE = ("user_id", "time")
 _CLICKED = pl.col("outcome") == "click"
 
 
-def held_out_impressions(events: pl.DataFrame, queries: pl.DataFrame) -> pl.DataFrame:
-    """One row for each reader who has a query and each held-out document that they met."""
+def held_out_impressions(events: pl.DataFrame, opened: pl.DataFrame) -> pl.DataFrame:
+    """For each reader of `opened`, its documents that they met, and drawn ones that they did not open."""
     parts = [IMPRESSIONS.to_frame()]
-    for (fold, split), asked in queries.group_by(_GROUP, maintain_order=True):
+    for (fold, split), asked in opened.group_by(_GROUP, maintain_order=True):
         doc_ids = asked["doc_id"].unique().sort()
         met = _first_meetings(events.filter(pl.col("doc_id").is_in(doc_ids.to_list())))
         own = met.join(asked, on="user_id", how="semi")
-        if not (met["outcome"] == SKIP).any():
-            own = pl.concat([own, _unopened(own, doc_ids)])
+        own = pl.concat([own, _unopened(own.filter(_CLICKED), met.filter(_CLICKED)["doc_id"])])
         part = _with_popularity(own, met).with_columns(fold=fold, split=pl.lit(split))
-        parts.append(part.select(IMPRESSIONS.names()).cast(IMPRESSIONS).sort(_PAIR))
+        parts.append(part.select(IMPRESSIONS.names()).cast(IMPRESSIONS).sort(*_PAIR, "outcome", "popularity"))
     return pl.concat(parts)
+
+
+def click_test(impressions: pl.DataFrame, events: pl.DataFrame, split: Split) -> pl.DataFrame:
+    """One fold's impressions, with each reader's history cut before their first time among them."""
+    met = impressions.filter(pl.col("outcome") != "unopened").join(
+        events.filter(is_among("doc_id", impressions["doc_id"].unique())).select(
+            pl.col(*_PAIR).cast(pl.String), "time"
+        ),
+        on=_PAIR,
+    )
+    first = met.group_by("split", "user_id").agg(pl.col("time").min())
+    first = first.with_columns(history_length=history_lengths(first, split.history))
+    return impressions.join(first, on=["split", "user_id"], maintain_order="left").select(CLICK_TEST.names())
 
 
 def _first_meetings(events: pl.DataFrame) -> pl.DataFrame:
@@ -51,11 +62,14 @@ def _first_meetings(events: pl.DataFrame) -> pl.DataFrame:
 
 
 def _unopened(clicks: pl.DataFrame, doc_ids: pl.Series) -> pl.DataFrame:
-    """Held-out documents drawn at random for each click, at its time, less those that its reader opened."""
+    """Documents drawn for each click, at its time, less those that its reader opened.
+
+    `doc_ids` has one for every click, so they come in proportion to their popularity, and some repeat.
+    """
     repeated = pl.concat([clicks] * UNOPENED_PER_CLICK)
     draws = np.random.default_rng(derive_seed(0, "unopened")).integers(len(doc_ids), size=repeated.height)
     drawn = repeated.with_columns(doc_id=doc_ids.gather(draws), outcome=pl.lit("unopened"))
-    return drawn.unique(_PAIR, keep="first", maintain_order=True).join(clicks, on=_PAIR, how="anti")
+    return drawn.join(clicks, on=_PAIR, how="anti")
 
 
 def _with_popularity(own: pl.DataFrame, met: pl.DataFrame) -> pl.DataFrame:
@@ -90,7 +104,10 @@ def _with_popularity(own: pl.DataFrame, met: pl.DataFrame) -> pl.DataFrame:
 def document_slates(impressions: pl.DataFrame, events: pl.DataFrame, split: Split) -> pl.DataFrame:
     """From one fold's impressions of its validation and test articles."""
     parts = [SLATES.to_frame()]
-    for shown in impressions.sort("split", *_SLATE_PAIR).partition_by("split"):
+    for shown in impressions.sort("split", *_PAIR, maintain_order=True).partition_by("split"):
+        if (shown["outcome"] == SKIP).any():
+            shown = shown.filter(pl.col("outcome") != "unopened")
+        shown = shown.unique(_PAIR, keep="first", maintain_order=True)
         readers = sorted(shown["user_id"].unique(), key=digest)[:MAX_SLATES]
         slates = _gather(_with_times(shown.filter(is_among("user_id", readers)), events))
         lengths = history_lengths(slates, split.history)
@@ -106,7 +123,7 @@ def pens_slates(split: Split) -> pl.DataFrame:
     in_impression = (pl.col("action") == SKIP).any().over(_SLATE)  # The logs also list earlier clicks.
     logged = split.history.filter(partition="valid").filter(in_impression)
     readers = sorted(logged["user_id"].unique(), key=digest)
-    asked = logged.select(pl.col(*_SLATE_PAIR).cast(pl.String), fold=0, split=pl.lit("validation"))
+    asked = logged.select(pl.col(*_PAIR).cast(pl.String), fold=0, split=pl.lit("validation"))
     others = split.training.filter(in_impression, ~is_among("user_id", readers))
     impressions = held_out_impressions(pl.concat([others, logged.select(others.columns)]), asked)
     half = pl.when(is_among("user_id", readers[1::2])).then(pl.lit("test")).otherwise("split")
@@ -119,10 +136,10 @@ def _with_times(shown: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     times = (
         events.lazy()
         .filter(is_among("doc_id", shown["doc_id"].unique()), is_among("user_id", shown["user_id"].unique()))
-        .group_by(pl.col(*_SLATE_PAIR).cast(pl.String), outcome=outcome)
+        .group_by(pl.col(*_PAIR).cast(pl.String), outcome=outcome)
         .agg(pl.col("time").min())
     )
-    timed = shown.join(times.collect(), on=[*_SLATE_PAIR, "outcome"], how="left")
+    timed = shown.join(times.collect(), on=[*_PAIR, "outcome"], how="left")
     in_company = pl.col("time").is_not_null() & (pl.len().over(_SLATE) > 1)
     if timed.select(2 * (in_company & ~_CLICKED).sum() > (~_CLICKED).sum()).item():
         return timed
@@ -136,7 +153,7 @@ def _gather(timed: pl.DataFrame) -> pl.DataFrame:
     draws = pl.Series([digest(user_id, str(time)) for user_id, time in slates.iter_rows()], dtype=pl.String)
     slates = slates.sort(draws).head(MAX_SLATES).sort(_SLATE).with_row_index("slate")
     rows = mixed.join(slates, on=_SLATE, nulls_equal=True)
-    draws = pl.Series([digest(*pair) for pair in rows.select(_SLATE_PAIR).iter_rows()], dtype=pl.String)
+    draws = pl.Series([digest(*pair) for pair in rows.select(_PAIR).iter_rows()], dtype=pl.String)
     place = pl.int_range(pl.len())
     return (
         rows.sort("slate", ~_CLICKED, draws)

@@ -1,13 +1,15 @@
 """Held-out queries, each with the history that came before it."""
 
+import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 import polars as pl
 
 from perducer_core.core import paths, tables
+from perducer_core.core.hashing import derive_seed
 from perducer_core.graph.trajectory import Event, Trajectory
 
 
@@ -31,6 +33,25 @@ def with_histories(queries: pl.DataFrame, histories: Sequence[Trajectory]) -> li
     ]
 
 
+def with_swapped_histories(queries: pl.DataFrame, histories: Sequence[Trajectory]) -> list[Query]:
+    """The queries whose document has no other reader to be compared with, each as another reader's.
+
+    That reader is the next in a shuffled ring of the fold's queries, so histories are as long as before.
+    """
+    written = queries.filter(~pl.col("surrogate")).sort("query_id")
+    lone = set(written.filter(pl.col("user_id").n_unique().over("doc_id") == 1)["query_id"])
+    swapped = []
+    for fold in written.partition_by("fold"):
+        ring = with_histories(fold, histories)
+        random.Random(derive_seed(0, "ring")).shuffle(ring)
+        donor = next((each for each in ring if each.user_id != ring[-1].user_id), None)
+        for query, following in zip(reversed(ring), [ring[0], *reversed(ring)], strict=False):
+            donor = donor if following.user_id == query.user_id else following
+            if donor and query.query_id in lone:
+                swapped.append(replace(query, user_id=donor.user_id, history=donor.history))
+    return sorted(swapped, key=lambda query: query.query_id)
+
+
 def references(queries: pl.DataFrame) -> dict[int, str]:
     return dict(queries.select("query_id", "reference").iter_rows())
 
@@ -39,6 +60,13 @@ def read_queries(split: str) -> pl.DataFrame:
     """The project's own, with the surrogate references that `augment` chose."""
     queries = tables.read_table(paths.QUERIES, tables.QUERIES).filter(split=split)
     return queries.update(tables.read_table(paths.REFERENCES, tables.REFERENCES), on="query_id")
+
+
+def is_log_of_clicks(asked: pl.DataFrame) -> bool:
+    """Whether the project is tested on clicks alone, with no summary that a reader wrote."""
+    return (
+        asked["surrogate"].all() and not tables.read_table(paths.IMPRESSIONS, tables.IMPRESSIONS).is_empty()
+    )
 
 
 def rounds(queries: Sequence[Query]) -> Iterator[list[Query]]:

@@ -4,7 +4,7 @@ Splits do not depend on `seed`, so runs with different seeds are scored on the s
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -16,6 +16,7 @@ from perducer_core.datasets.corpus import PAIR
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE
 
 PENS_HISTORY_PAIRS = 50
+MAX_TESTED_READERS = 30_000  # on their clicks; the interval of an AUC is then about ±0.002
 
 _IS_SUMMARY = pl.col("action") == SUMMARIZE
 _CLICKS_PER_READER = 3  # as queries: few, so that a capped sample of them covers many readers
@@ -25,11 +26,12 @@ _ALL_COPIES = "nearly all documents are copies of a held-out document. Remove th
 
 @dataclass(frozen=True)
 class Split:
-    """One fold. All three tables are sorted by reader, then in the order things happened."""
+    """One fold. Its tables are sorted by reader, then in the order things happened."""
 
     training: pl.DataFrame  # the events of at most `max_training_users` readers
-    history: pl.DataFrame  # the events that inference may see, of readers who have a query
+    history: pl.DataFrame  # the events that inference may see, of readers who are tested
     queries: pl.DataFrame  # split, user_id, doc_id, history_length, reference (null if none was written)
+    opened: pl.DataFrame  # split, user_id, doc_id: the queries, or in a log of clicks all held-out clicks
 
 
 def split_by_document(
@@ -77,13 +79,15 @@ def split_by_document(
             .unique(PAIR, keep="first", maintain_order=True)
             .with_columns(split=split)
         )
+        opened = asked
         if not written:
+            opened = asked.filter(_some_readers(asked, askable, MAX_TESTED_READERS))
             asked = _some_clicks(asked, caps)
         # A click on a held-out document is history only if its time says when it happened.
         visible = ~held_out | (pl.col("time").is_not_null() & ~_IS_SUMMARY)
-        history = events.filter(visible, is_among("user_id", asked["user_id"]))
+        history = events.filter(visible, is_among("user_id", [*asked["user_id"], *opened["user_id"]]))
         training = events.filter(~held_out, _some_readers(events, ~held_out, settings.max_training_users))
-        splits.append(Split(training, history, _queries(asked, history)))
+        splits.append(Split(training, history, _queries(asked, history), _pairs(opened)))
     return splits
 
 
@@ -115,11 +119,47 @@ def split_as_pens(events: pl.DataFrame, settings: DatasetSettings) -> list[Split
     history = events.filter(
         is_among("user_id", asked["user_id"]), ~pl.col("row").is_in(test["row"].implode())
     )
-    return [Split(training, history, _queries(asked, history))]
+    return [Split(training, history, _queries(asked, history), _pairs(asked))]
 
 
-def follows_pens(data_format: str, settings: DatasetSettings) -> bool:
-    return settings.split == "pens" or (settings.split == "auto" and data_format == "pens")
+def split_as_lamp(events: pl.DataFrame, settings: DatasetSettings) -> list[Split]:
+    """LaMP's own split. Its dev and test questions are our test, and some training questions our validation.
+
+    A query's history is its profile, less any text that is held out.
+    """
+    if settings.folds > 1:
+        raise PerDucerError(
+            "LaMP has its own split, so it takes no `folds`. Remove that key, or set `split: document`."
+        )
+    part = pl.col("partition")
+    test = events.filter(part.is_in(["dev", "test"])).unique(PAIR, keep="first", maintain_order=True)
+    others = events.filter(part == "train", _IS_SUMMARY, ~is_among("doc_id", test["doc_id"]))
+    if others.height < 2 or test.is_empty():
+        raise PerDucerError("LaMP's files need two training questions, and one other, that have a text.")
+    readers = _holdout_order(others.lazy())
+    pool = sorted(readers, key=digest)[: _portion(len(readers), settings.validation_share, leave=1)]
+    validation = others.filter(
+        is_among("doc_id", _within_cap(pool, readers, settings.max_validation_queries))
+    )
+    visible = events.filter(~is_among("doc_id", [*test["doc_id"], *validation["doc_id"]]))
+    visible = visible.sort("user_id", part != "profile", maintain_order=True)
+    trains = _some_readers(events, part == "train", settings.max_training_users)
+    asked = pl.concat(
+        [
+            validation.with_columns(split=pl.lit("validation")),
+            test.head(settings.max_test_queries or test.height).with_columns(split=pl.lit("test")),
+        ]
+    )
+    history = visible.filter(part == "profile", is_among("user_id", asked["user_id"]))
+    return [Split(visible.filter(trains), history, _queries(asked, history), _pairs(asked))]
+
+
+def protocol_of(
+    data_format: str, settings: DatasetSettings
+) -> Callable[[pl.DataFrame, DatasetSettings], list[Split]] | None:
+    """A publisher's own split, or None where whole documents are to be held out."""
+    name = data_format if settings.split == "auto" else settings.split
+    return {"pens": split_as_pens, "lamp": split_as_lamp}.get(name)
 
 
 def is_among(column: str, ids: Iterable[str]) -> pl.Expr:
@@ -182,6 +222,10 @@ def history_lengths(asked: pl.DataFrame, history: pl.DataFrame) -> pl.Series:
         own = times[slice(*spans.get(user_id, (0, 0)))]
         lengths.append(len(own) if time is None else int(own.searchsorted(time)))
     return pl.Series(lengths, dtype=pl.Int64)
+
+
+def _pairs(asked: pl.DataFrame) -> pl.DataFrame:
+    return asked.select("split", pl.col(*PAIR).cast(pl.String))
 
 
 def _queries(asked: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """A document as the `document` decoder sees it: candidate phrases, and features that need no reader."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +21,17 @@ class ArticleFeatures:
     A click needs only `words` and `centre`, so the rest waits until it is asked for.
     """
 
-    def __init__(self, doc_id: str, document: EmbeddedDocument, lexicon: Lexicon, *, language: str) -> None:
+    def __init__(
+        self,
+        doc_id: str,
+        document: EmbeddedDocument,
+        lexicon: Lexicon,
+        *,
+        language: str,
+        word_vectors: Callable[[Sequence[str]], np.ndarray] | None,
+    ) -> None:
+        """A network of format 1 or 2 knows words only by their sentences, and takes no `word_vectors`."""
+        self._word_vectors = word_vectors
         self.doc_id = doc_id
         self.document = document
         self.lexicon = lexicon
@@ -93,20 +104,28 @@ class ArticleFeatures:
 
     @cached_property
     def contexts(self) -> np.ndarray:
-        """[candidates, sentence_dim]: the mean offset of the sentences in which each occurs."""
-        return (self.spread[self.candidates] @ self.offsets).astype(np.float16)
+        """[candidates, sentence_dim]: how each word, and the sentences that hold it, differ from the rest."""
+        contexts = self.spread[self.candidates] @ self.offsets
+        if self._word_vectors and self.words:
+            own = self._word_vectors([self.words[row] for row in self.candidates])
+            contexts += own - own.mean(0)
+        return contexts.astype(np.float16)
 
     @cached_property
     def features(self) -> np.ndarray:
         """[candidates, features]: the evidence for general salience."""
-        return self._word_features()[self.candidates].astype(np.float32)
+        return self._word_features(self.document.title)
+
+    @cached_property
+    def untitled_features(self) -> np.ndarray:
+        return self._word_features("") if self.document.title else self.features
 
     def kept_by(self, summary: str) -> np.ndarray:
         """[words]: 1 for each word that the summary keeps."""
         used = set(words(summary))
         return np.array([word in used for word in self.words], dtype=np.float32)
 
-    def _word_features(self) -> np.ndarray:
+    def _word_features(self, title: str) -> np.ndarray:
         count = len(self.words)
         used = self.spread > 0
         first, last = used.argmax(1), used.shape[1] - 1 - used[:, ::-1].argmax(1)
@@ -137,7 +156,7 @@ class ArticleFeatures:
                 company,
                 merit,
                 merit > 0,
-                self.kept_by(self.document.title),
+                self.kept_by(title),
                 np.log1p(self.counts.evidence),
                 np.log(used.sum(1)),
                 np.log1p(np.arange(count)),
@@ -148,7 +167,7 @@ class ArticleFeatures:
                 self.spread @ np.log1p(used.sum(0)),
                 np.full(count, np.log1p(count)),
             ]
-        )
+        )[self.candidates].astype(np.float32)
 
     def _rows(self, phrase: str) -> list[int]:
         return sorted({self._index[word] for word in words(phrase) if word in self._index})

@@ -1,22 +1,24 @@
 """Trajectories as training examples."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
 from perducer_core.graph.queries import Query
 from perducer_core.graph.surrogates import opened_sample
 from perducer_core.graph.trajectory import SKIP, SUMMARIZE, Event, Trajectory
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import FoldTexts
-from perducer_core.model.batches import Candidates, Example, Target
+from perducer_core.model.batches import Candidates, Clicks, Example, Target
 from perducer_core.phrases.nodes import user_text
 
-MANY_EXAMPLES = 1024  # Up to this many are built once and kept, which beats building them in parallel.
 SHORT_TRAJECTORY = 64  # events; leaving one out costs their square
 REMEMBERED = 2000  # events before an excerpt that its tallies hold, which bounds the cost of a long history
+MAX_SURROGATES = 8000  # They teach the document decoder only a few thousand weights.
+POPULARITY_POWER = 0.5  # An article's clicks together weigh this power of their number, or it is memorized.
 _Labelled = tuple[Candidates | None, np.ndarray]
 
 
@@ -25,18 +27,26 @@ class Excerpt(NamedTuple):
 
     events: Sequence[Event]
     start: int
-    targets: Sequence[int]
+    targets: Sequence[int]  # the events whose summaries are predicted
+    clicks: Sequence[int] = ()  # the events whose articles are predicted
     leave_one_out: bool = False
     hide_skips: bool = False  # from the tallies
 
 
 def typical_article(pool: Sequence[Trajectory], fold_texts: FoldTexts) -> tuple[float, ...]:
     """The mean centre of the articles that these readers opened."""
-    centres = [fold_texts.article(doc_id).centre for doc_id in opened_sample(pool)]
-    return tuple(np.mean(centres, axis=0, dtype=float).round(6).tolist()) if centres else ()
+    centres = fold_texts.meanings(opened_sample(pool))
+    return tuple(centres.mean(0, dtype=float).round(6).tolist()) if len(centres) else ()
 
 
-def training_excerpts(pool: Sequence[Trajectory], *, max_steps: int, timed: bool = True) -> list[Excerpt]:
+def training_excerpts(
+    pool: Sequence[Trajectory],
+    *,
+    max_steps: int,
+    timed: bool = True,
+    clicks: bool = False,
+    max_surrogates: int | None = None,
+) -> list[Excerpt]:
     """Without times, a query's history is all of its reader's training events.
 
     A short trajectory's prefixes are far thinner than that, and would teach the decoder to distrust history.
@@ -44,75 +54,89 @@ def training_excerpts(pool: Sequence[Trajectory], *, max_steps: int, timed: bool
 
     Half of the trajectories hide their skips, or the decoder would ignore a history that has only clicks.
     """
-    excerpts = [
-        Excerpt(
-            each.events[:stop],
-            start,
-            [index for index in range(start, stop) if each.events[index].is_target],
-            leave_one_out=not timed and len(each.events) <= SHORT_TRAJECTORY,
-            hide_skips=number % 2 == 1,
+    surrogates = sum(event.is_target and event.surrogate for each in pool for event in each.events)
+    stride = 1 + surrogates // max_surrogates if max_surrogates else 1
+    excerpts = []
+    for number, each in enumerate(pool):
+        taught = (
+            index
+            for index, event in enumerate(each.events)
+            if event.is_target and not (event.surrogate and number % stride)
         )
-        for number, each in enumerate(pool)
-        for start, stop in each.spans(max_steps)
-    ]
-    return [excerpt for excerpt in excerpts if excerpt.targets]
+        wanted = set(taught), set(_first_openings(each.events) if clicks else ())
+        options = {
+            "leave_one_out": not timed and len(each.events) <= SHORT_TRAJECTORY,
+            "hide_skips": number % 2 == 1,
+        }
+        for start, stop in each.spans(max_steps):
+            targets, opened = ([index for index in range(start, stop) if index in own] for own in wanted)
+            if targets or opened:
+                excerpts.append(Excerpt(each.events[:stop], start, targets, opened, **options))
+    return excerpts
 
 
-def validation_excerpts(queries: Sequence[Query], references: Mapping[int, str]) -> list[Excerpt]:
-    return [
-        Excerpt(
-            (*each.history, Event(SUMMARIZE, each.doc_id, references[each.query_id])), 0, [len(each.history)]
-        )
-        for each in queries
-    ]
+def _first_openings(events: Sequence[Event]) -> list[int]:
+    """Where the reader opens an article that they had not met. Any other would be found in the history."""
+    first = {event.doc_id: index for index, event in reversed(list(enumerate(events)))}
+    return [index for index in first.values() if events[index].action != SKIP and not events[index].spliced]
 
 
-class Examples(Sequence[Example]):
-    """Built when they are asked for, as a large pool's candidate features would not fit in memory.
+def validation_excerpts(
+    queries: Sequence[Query], references: Mapping[int, str], *, max_steps: int, clicks: bool = False
+) -> list[Excerpt]:
+    """With `clicks`, the references are surrogates, and each query is also a click to predict."""
+    excerpts = []
+    for each in queries:
+        events = (*each.history, Event(SUMMARIZE, each.doc_id, references[each.query_id], surrogate=clicks))
+        last = [len(each.history)]
+        excerpts.append(Excerpt(events, max(0, len(events) - max_steps), last, last if clicks else ()))
+    return excerpts
 
-    With `gold`, each summary's phrases, the labels are the vocabulary decoder's; without, the document's.
-    """
+
+class ExampleBuilder:
+    """With `gold`, each summary's phrases, the labels are for the vocabulary decoder."""
 
     def __init__(
-        self,
-        excerpts: Sequence[Excerpt],
-        fold_texts: FoldTexts,
-        gold: Mapping[str, list[str]] | None,
-        *,
-        typical: Sequence[float] = (),
+        self, fold_texts: FoldTexts, gold: Mapping[str, list[str]] | None, *, typical: Sequence[float] = ()
     ) -> None:
         self._typical = typical
-        self._excerpts = excerpts
-        self._library = fold_texts
+        self._texts = fold_texts
         self._gold = gold
         self._phrase_index = {phrase: index for index, phrase in enumerate(fold_texts.vocabulary)}
-        self._example = cache(self._build) if len(excerpts) <= MANY_EXAMPLES else self._build
 
-    def __len__(self) -> int:
-        return len(self._excerpts)
+    def build(self, excerpts: Sequence[Excerpt]) -> list[Example]:
+        popularity = Counter(each.events[index].doc_id for each in excerpts for index in each.clicks)
+        progress = tqdm(excerpts, desc="examples", unit="trajectory", delay=2, mininterval=2)
+        return [self._example(each, popularity) for each in progress]
 
-    def __getitem__(self, index: int) -> Example:  # type: ignore[override]
-        return self._example(index)
-
-    def _build(self, index: int) -> Example:
-        events, start, targets, *_ = excerpt = self._excerpts[index]
-        documents = self._library.documents
+    def _example(self, excerpt: Excerpt, popularity: Mapping[str, int]) -> Example:
+        events, start, targets, clicks, *_ = excerpt
+        documents, last = self._texts.documents, max([*targets, *clicks])
         path: list[tuple[int, str]] = []
-        steps = []
-        for number in range(start, targets[-1] + 1):
-            if number in targets:
-                steps.append(len(path))
-            path += events[number].path(documents[events[number].doc_id].body)
+        steps, since, unskipped = {}, {}, 0
+        for number, event in enumerate(events[start : last + 1], start):
+            steps[number], since[number] = len(path), unskipped
+            path += event.path(documents[event.doc_id].body)
+            unskipped = unskipped if event.action == SKIP else len(path)
         # The last summary is a label only, so a held-out reference never needs an embedding.
-        actions, tails = zip(*path[:-1], strict=True)
+        actions, tails = zip(*path[: steps[last] + 1], strict=True)
         texts = [user_text(documents[events[0].doc_id]), *tails]
         labelled = (
             self._by_document(excerpt) if self._gold is None else self._by_vocabulary(excerpt, self._gold)
         )
+        clicks = [number for number in clicks if since[number]]  # Nothing foretells a first click.
+        counts = np.array([popularity[events[number].doc_id] for number in clicks], dtype=np.float32)
         return Example(
-            nodes=np.array([self._library.nodes.row(text) for text in texts]),
+            nodes=np.array([self._texts.nodes.row(text) for text in texts]),
             actions=np.array(actions),
-            targets=[Target(step, *labels) for step, labels in zip(steps, labelled, strict=True)],
+            targets=[
+                Target(steps[number], *labels) for number, labels in zip(targets, labelled, strict=True)
+            ],
+            clicks=Clicks(
+                np.array([steps[number] for number in clicks], dtype=np.int64),
+                np.array([since[number] for number in clicks], dtype=np.int64),
+                counts ** (POPULARITY_POWER - 1),
+            ),
         )
 
     def _by_document(self, excerpt: Excerpt) -> list[_Labelled]:
@@ -128,16 +152,17 @@ class Examples(Sequence[Example]):
             else:
                 self._observe(memory, events[observed:number], skips=not excerpt.hide_skips)
                 observed = number
-            article = self._library.article(target.doc_id)
+            article = self._texts.article(target.doc_id)
             kept = article.kept_by(target.summary or "")[article.candidates]
-            labelled.append((memory.describe(article), kept))
+            describe = memory.describe_surrogate if target.surrogate else memory.describe
+            labelled.append((describe(article), kept))
         return labelled
 
     def _observe(self, memory: ReaderFeatures, events: Sequence[Event], *, skips: bool) -> None:
         for event in events:
             # A spliced event makes the encoder robust, but would only blur the tallies.
             if not event.spliced and (skips or event.action != SKIP):
-                memory.observe(event.action, self._library.article(event.doc_id), event.summary)
+                memory.observe(event.action, self._texts.article(event.doc_id), event.summary)
 
     def _by_vocabulary(self, excerpt: Excerpt, gold: Mapping[str, list[str]]) -> list[_Labelled]:
         phrases = (gold[excerpt.events[number].summary or ""] for number in excerpt.targets)

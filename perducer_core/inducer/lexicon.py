@@ -41,7 +41,6 @@ class Lexicon:
         """Figures from the other documents, or a training document's features would hold its own labels."""
         sums, others = self._sums[[self._rows.get(word, -1) for word in words]], self._kept_words.height
         if leaving_out in self._places and words:
-            # Only a row is read: this runs in forked workers, where a polars query would hang.
             own = self._kept_words.row(self._places[leaving_out], named=True)
             added = contributions(np.array(own["frequency"]), np.array(own["kept"]))
             rows = {word: row for row, word in enumerate(self._own_words(own, words))}

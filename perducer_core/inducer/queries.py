@@ -1,25 +1,19 @@
-"""Ranking held-out queries in the order in which each reader met them, and scoring held-out clicks."""
+"""Ranking held-out queries in the order in which each reader met them."""
 
-import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import takewhile
 from typing import ClassVar
 from uuid import uuid4
 
 import numpy as np
 import polars as pl
-from tqdm import tqdm
 
 from perducer_core.core import paths, tables
-from perducer_core.core.hashing import derive_seed
 from perducer_core.core.settings import Settings
-from perducer_core.core.tables import CLICK_SCORES
 from perducer_core.graph.queries import Query, by_reader
-from perducer_core.graph.trajectory import SUMMARIZE, Event, Trajectory, only_clicks
+from perducer_core.graph.trajectory import SUMMARIZE, Event, only_clicks
 from perducer_core.inducer.ranking import Ranker, Ranking
-from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import FoldTexts, read_fold_texts
 from perducer_core.model.network import Network
 from perducer_core.runtime.device import choose_device
@@ -107,40 +101,3 @@ def rank_all(queries: Sequence[Query], inducer: Inducer) -> pl.DataFrame:
         rows += [(each.query_id, *inducer.rank(each), inducer.rank_generically(each).phrases) for each in own]
         inducer.forget(own[0])
     return pl.DataFrame(rows, tables.KEYPHRASES, orient="row").sort("query_id")
-
-
-def score_clicks(
-    impressions: pl.DataFrame, histories: Sequence[Trajectory], inducer: Inducer
-) -> pl.DataFrame:
-    """The CLICK_SCORES table. A history stops before its first event on a held-out document."""
-    events = {(each.fold, each.user_id): each.events for each in histories}
-    parts = [CLICK_SCORES.to_frame()]
-    for (fold,), rows in impressions.group_by("fold", maintain_order=True):
-        network, fold_texts = inducer.folds[fold]
-        held_out = set(rows["doc_id"])
-        interests = {}
-        for user_id in tqdm(
-            rows["user_id"].unique().sort(), desc="clicks", unit="reader", delay=2, mininterval=2
-        ):
-            memory = ReaderFeatures(network.config.typical_article)
-            for event in inducer.visible(_before(events.get((fold, user_id), ()), held_out)):
-                memory.observe(event.action, fold_texts.article(event.doc_id))
-            interests[user_id] = memory.interest()
-        centres = {doc_id: fold_texts.article(doc_id).centre - memory.typical for doc_id in held_out}
-        other = _exchange(list(interests))
-        scores = [
-            [float((centres[doc_id] * interests[reader]).sum()) for reader in (user_id, other[user_id])]
-            for user_id, doc_id in rows.select("user_id", "doc_id").iter_rows()
-        ]
-        parts.append(rows.hstack(pl.DataFrame(scores, ["own", "swapped"], orient="row")))
-    return pl.concat(parts)
-
-
-def _before(events: Sequence[Event], held_out: set[str]) -> list[Event]:
-    return list(takewhile(lambda event: event.doc_id not in held_out, events))
-
-
-def _exchange(readers: list[str]) -> Mapping[str, str]:
-    """Each reader's next in a shuffled ring."""
-    ring = random.Random(derive_seed(0, "exchange")).sample(readers, len(readers))
-    return dict(zip(ring, ring[1:] + ring[:1], strict=True))

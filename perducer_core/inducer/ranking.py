@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from perducer_core.core.settings import MAX_RANKING
-from perducer_core.graph.trajectory import ACTIONS, SUMMARIZE, Event
+from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import Texts
-from perducer_core.model.network import Network, Position, advance, score
+from perducer_core.model.network import Network, Position, advance, click_scores, score
 from perducer_core.phrases.cues import distinct_first
 from perducer_core.phrases.nodes import user_text
 
@@ -19,7 +19,6 @@ from perducer_core.phrases.nodes import user_text
 PHRASE_BONUS = 0.4
 UNTAGGED_PHRASE_BONUS = 0.1  # Outside English, a phrase is only a run of words between stop words.
 DISTINCT_TOP = 15  # places kept free of near-duplicates: the largest `k` that the paper tries
-ATTENDED_STEPS = 4096  # At this many, attention forgets the older half, so that a state's size has a limit.
 
 
 def phrase_logits(of_words: np.ndarray, phrases: Collection[list[int]], *, language: str) -> np.ndarray:
@@ -61,46 +60,39 @@ class Ranker:
             return
         documents = self.fold_texts.documents
         path = [step for event in events for step in event.path(documents[event.doc_id].body)]
-        self.state.position = self._walk(self._start(events[0].doc_id), path)
+        actions, tails = [action for action, _ in path], [self.fold_texts.embedding(text) for _, text in path]
+        self.state.position = advance(self.network, self._start(events[0].doc_id), actions, tails)
         if self.network.config.decoder == "document":
             for event in events:
                 self.state.memory.observe(event.action, self.fold_texts.article(event.doc_id), event.summary)
 
     def rank(self, doc_id: str) -> Ranking:
-        """The query enters as one more behaviour, (last node, summarize, document), which is not kept."""
-        node = self.fold_texts.embedding(self.fold_texts.documents[doc_id].body)
-        query = advance(self.network, self._start(doc_id), [ACTIONS.index(SUMMARIZE)], [node])
+        start, query = self._start(doc_id), self._embedding(doc_id)
         language = self.fold_texts.language
         if self.network.config.decoder == "document":
             article = self.fold_texts.article(doc_id)
-            of_words = score(self.network, query, self.state.memory.describe(article))
+            of_words = score(self.network, start, query, self.state.memory.describe(article))
             phrases = list(article.phrases)
             logits = phrase_logits(of_words, article.phrases.values(), language=language)
         else:
-            phrases, logits = self.fold_texts.vocabulary, score(self.network, query, None)
+            phrases, logits = self.fold_texts.vocabulary, score(self.network, start, query, None)
         best = _highest(logits, MAX_RANKING)
         ranked = [phrases[index] for index in best.tolist()]
         order = distinct_first(ranked, language=language, top=DISTINCT_TOP)
         probabilities = np.exp(-np.logaddexp(0, -logits[best[order]]))
         return Ranking([ranked[index] for index in order], probabilities.tolist())
 
+    def click_scores(self, doc_ids: Iterable[str]) -> np.ndarray:
+        return click_scores(self.network, self.state.position, list(map(self._embedding, doc_ids)))
+
+    def _embedding(self, doc_id: str) -> np.ndarray:
+        return self.fold_texts.embedding(self.fold_texts.documents[doc_id].body)
+
     def _start(self, doc_id: str) -> Position:
         """Where the path ends; for a new reader, the user node that their first document gives."""
         return self.state.position or Position(
             self.fold_texts.embedding(user_text(self.fold_texts.documents[doc_id]))
         )
-
-    def _walk(self, position: Position, path: list[tuple[int, str]]) -> Position:
-        """It stops wherever attention is full, so the same steps are forgotten however events come."""
-        while path:
-            room = ATTENDED_STEPS - (0 if position.state is None else position.state.keys.shape[1])
-            stretch, path = path[:room], path[room:]
-            tails = [self.fold_texts.embedding(text) for _, text in stretch]
-            position = advance(self.network, position, [action for action, _ in stretch], tails).position
-            if (state := position.state) is not None and state.keys.shape[1] == ATTENDED_STEPS:
-                keys, values = (each[:, ATTENDED_STEPS // 2 :] for each in (state.keys, state.values))
-                position = position._replace(state=state._replace(keys=keys, values=values))
-        return position
 
 
 def _highest(logits: np.ndarray, count: int) -> np.ndarray:

@@ -21,6 +21,7 @@ DECAYS = np.array([1.0, 0.85])  # one mean over the whole history, and one that 
 PLACES = np.linspace(0, 1, 8)  # where along an article a reader's attention is tallied
 PLACE_WIDTH = 0.12  # about the distance between two places, so that a sentence counts for both
 SHARPNESS = 2.0  # of the softmax over sentences, for each standard deviation of their likeness
+CLICK_FEATURES = 2 * (2 * len(DECAYS) + 1)
 PRIOR_SUMMARIES = 6  # the weight of all readers' habits with a word, against this reader's
 
 
@@ -156,6 +157,16 @@ class ReaderFeatures:
             summaries=self.writing.likeness(article)[article.candidates].astype(np.float32),
             contexts=article.contexts,
             support=np.array([self.opened.count + self.skipped.count, self.writing.count], dtype=np.float32),
+        )
+
+    def describe_surrogate(self, article: ArticleFeatures) -> Candidates:
+        """As `describe`, without what a surrogate summary is made from: the title and the clicks."""
+        return Candidates(
+            general=article.untitled_features,
+            clicks=np.zeros((len(article.candidates), CLICK_FEATURES), dtype=np.float32),
+            summaries=self.writing.likeness(article)[article.candidates].astype(np.float32),
+            contexts=article.contexts,
+            support=np.array([0, self.writing.count], dtype=np.float32),
         )
 
     def _from_clicks(self, article: ArticleFeatures) -> np.ndarray:

@@ -1,6 +1,6 @@
 """All that one fold's network is told about texts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Protocol
 
@@ -13,7 +13,7 @@ from perducer_core.graph.documents import Document, read_documents
 from perducer_core.graph.queries import read_queries
 from perducer_core.inducer.article_features import ArticleFeatures
 from perducer_core.inducer.lexicon import Lexicon
-from perducer_core.phrases.nodes import EmbeddingTables, Nodes
+from perducer_core.phrases.nodes import EmbeddingTables, Nodes, WordVectors
 
 _ARTICLES_IN_MEMORY = 8192
 
@@ -28,7 +28,7 @@ class Texts(Protocol):
     def article(self, doc_id: str) -> ArticleFeatures: ...
 
     def embedding(self, text: str) -> np.ndarray:
-        """[node_dim]: the node of a body, a summary or a user."""
+        """A body, a summary or a user as the network reads it: the node embedding, then the meaning."""
         ...
 
 
@@ -46,6 +46,7 @@ class FoldTexts:
         self.documents = documents
         self.language = language
         self.nodes = Nodes(seeds.nodes)
+        self.word_vectors = WordVectors(seeds.words)
         self.vocabulary: list[str] = vocabulary.filter(fold=fold)["phrase"].to_list()
         self._articles = lru_cache(_ARTICLES_IN_MEMORY)(self._article)
         self._seeds = seeds
@@ -58,9 +59,16 @@ class FoldTexts:
     def embedding(self, text: str) -> np.ndarray:
         return self.nodes.embedding(text)
 
+    def meanings(self, doc_ids: Sequence[str]) -> np.ndarray:
+        """[documents, sentence_dim]"""
+        rows = [self.nodes.row(self.documents[doc_id].body) for doc_id in doc_ids]
+        return self.nodes.embeddings[rows, self.nodes.node_dim :].astype(np.float32)
+
     def _article(self, doc_id: str) -> ArticleFeatures:
         document = self._seeds.document(self._rows[doc_id], title=self.documents[doc_id].title)
-        return ArticleFeatures(doc_id, document, self._lexicon, language=self.language)
+        return ArticleFeatures(
+            doc_id, document, self._lexicon, language=self.language, word_vectors=self.word_vectors
+        )
 
     @cached_property
     def _lexicon(self) -> Lexicon:

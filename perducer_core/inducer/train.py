@@ -1,9 +1,7 @@
 """Training one fold's network from its trajectories."""
 
 import math
-import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -11,28 +9,31 @@ from tqdm import tqdm
 from perducer_core.core.code import code_digest, is_import_path
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
-from perducer_core.core.settings import Settings
+from perducer_core.core.settings import Settings, TrainingSettings
 from perducer_core.graph.queries import Query
-from perducer_core.graph.trajectory import Trajectory
+from perducer_core.graph.trajectory import SKIP, Trajectory
 from perducer_core.inducer.examples import (
-    MANY_EXAMPLES,
-    Examples,
+    MAX_SURROGATES,
+    ExampleBuilder,
     training_excerpts,
     typical_article,
     validation_excerpts,
 )
 from perducer_core.inducer.texts import FoldTexts
 from perducer_core.model.network import Network, NetworkConfig
-from perducer_core.phrases.vocabulary import gold_phrases, summaries_by_document
-from perducer_core.runtime.parallel import usable_cores
+from perducer_core.phrases.vocabulary import gold_phrases
 from perducer_core.training.network import Epoch, Schedule, train
+
+TOPICS = 96
+_PATIENCE = 3
+_SMALLEST_BATCH, _BATCHES_IN_EPOCH = 8, 40
 
 
 def training_identity(settings: Settings) -> str:
     """The parameters and code that training depends on. `k`, for one, is not among them."""
     own = [settings.encoder.partition(":")[0]] if is_import_path(settings.encoder) else []
-    parameters = settings.encoder, settings.decoder, settings.seed, settings.active.training.model_dump()
-    return digest(parameters, code_digest(__name__, *own))
+    parameters = settings.encoder, settings.reader_features, settings.decoder, settings.seed
+    return digest(parameters, settings.active.training.model_dump(), code_digest(__name__, *own))
 
 
 def fit(
@@ -51,55 +52,67 @@ def fit(
     labels = None
     if settings.decoder == "vocabulary":
         labels = {**gold, **gold_phrases(references.values(), language=fold_texts.language)}
-    typical = typical_article(pool, fold_texts) if settings.decoder == "document" else ()
-    examples = Examples(
-        training_excerpts(pool, max_steps=chosen.max_steps, timed=timed), fold_texts, labels, typical=typical
+    by_document, clicks = settings.decoder == "document", chosen.click_weight > 0
+    typical = typical_article(pool, fold_texts)
+    excerpts = training_excerpts(
+        pool,
+        max_steps=chosen.max_steps,
+        timed=timed,
+        clicks=clicks,
+        max_surrogates=MAX_SURROGATES if by_document else None,
     )
-    if not examples:
+    summaries = [each.events[index] for each in excerpts for index in each.targets]
+    if not summaries:
         raise PerDucerError(
             "no summary is left to train on. Add data, or lower test_share and validation_share."
         )
+    of_clicks = all(each.surrogate for each in summaries)
+    builder = ExampleBuilder(fold_texts, labels, typical=typical)
+    examples = builder.build(excerpts)
+    held_out = builder.build(
+        validation_excerpts(validation, references, max_steps=chosen.max_steps, clicks=clicks and of_clicks)
+    )
+    # A shuffled copy repeats its original's evidence.
+    opened = {
+        (each.user_id, e.doc_id) for each in pool for e in each.events if e.action != SKIP and not e.spliced
+    }
+    candidates = next(target.candidates for each in examples for target in each.targets)
     config = NetworkConfig(
         encoder=settings.encoder,
         decoder=settings.decoder,
-        node_dim=fold_texts.nodes.embeddings.shape[1],
+        node_dim=fold_texts.nodes.node_dim,
         width=chosen.width,
         max_steps=chosen.max_steps,
         dropout=chosen.dropout,
+        vocabulary_size=0 if by_document else len(fold_texts.vocabulary),
+        sentence_dim=len(typical),
+        features=tuple(each.shape[1] for each in candidates[:3]) if candidates else (),
+        flexibility=len(opened) / (len(opened) + chosen.encoder_caution),
+        typical_article=typical,
+        topics=min(TOPICS, len(typical)) if by_document or clicks else 0,
+        reader_features=settings.reader_features,
     )
-    if (candidates := examples[0].targets[0].candidates) is None:
-        config = replace(config, vocabulary_size=len(fold_texts.vocabulary))
-    else:
-        features = tuple(
-            each.shape[1] for each in (candidates.general, candidates.clicks, candidates.summaries)
-        )
-        summaries = sum(map(len, summaries_by_document(pool).values()))
-        config = replace(
-            config,
-            features=features,
-            sentence_dim=candidates.contexts.shape[1],
-            flexibility=summaries / (summaries + chosen.encoder_caution),
-            typical_article=typical,
-        )
-    batches = math.ceil(len(examples) / chosen.batch_size)
-    schedule = Schedule(
-        epochs=max(chosen.epochs, math.ceil(chosen.min_updates / batches)),
-        seed=settings.seed,
-        **chosen.model_dump(
-            include={"batch_size", "learning_rate", "weight_decay", "position_weight", "averaging"}
-        ),
-    )
-    held_out = Examples(validation_excerpts(validation, references), fold_texts, labels, typical=typical)
-    embeddings, cores = fold_texts.nodes.embeddings, usable_cores()
-    return train(
-        config,
-        embeddings,
-        examples,
-        held_out,
-        schedule,
-        checkpoint=checkpoint,
-        workers=cores if cores > 1 and len(examples) > MANY_EXAMPLES and sys.platform == "linux" else 0,
-        progress=_progress,
+    schedule = schedule_for(len(examples), chosen, seed=settings.seed)
+    embeddings = fold_texts.nodes.embeddings
+    return train(config, embeddings, examples, held_out, schedule, checkpoint=checkpoint, progress=_progress)
+
+
+def schedule_for(examples: int, chosen: TrainingSettings, *, seed: int) -> Schedule:
+    """Given `min_updates`, a small data set gets smaller batches, and then more epochs to reach it.
+
+    A large one stops early, once it has gone that many updates, and three epochs, without a better epoch.
+    """
+    batch_size = chosen.batch_size
+    if chosen.min_updates:
+        batch_size = min(batch_size, max(examples // _BATCHES_IN_EPOCH, _SMALLEST_BATCH))
+    least = math.ceil(chosen.min_updates / math.ceil(examples / batch_size))
+    same = {"learning_rate", "decay", "weight_decay", "position_weight", "click_weight", "averaging"}
+    return Schedule(
+        epochs=max(chosen.epochs, least),
+        patience=max(_PATIENCE, least) if least else None,
+        batch_size=batch_size,
+        seed=seed,
+        **chosen.model_dump(include=same),
     )
 
 

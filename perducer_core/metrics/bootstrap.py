@@ -10,6 +10,17 @@ RESAMPLES = 2000
 _BATCH = 100  # Resamples drawn at a time, to bound memory.
 
 
+def estimate(
+    name: str, values: np.ndarray, *, readers: Sequence[str], articles: Sequence[str], seed: int
+) -> dict[str, float]:
+    """The mean and its interval as `name`, `name_low` and `name_high`, as far as they are defined."""
+    if not len(values):
+        return {}
+    bounds = interval(values, readers=readers, articles=articles, seed=seed)
+    mean = {name: float(values.mean())}
+    return mean if bounds is None else mean | {f"{name}_low": bounds[0], f"{name}_high": bounds[1]}
+
+
 def interval(
     values: np.ndarray, *, readers: Sequence[str], articles: Sequence[str], seed: int
 ) -> tuple[float, float] | None:

@@ -6,56 +6,70 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from perducer_core.metrics.bootstrap import interval
+from perducer_core.metrics.bootstrap import estimate
 from perducer_core.metrics.scoring import rounded
 
-_SCORES = {"auc": "own", "auc_swapped": "swapped", "auc_popularity": "popularity"}
-MARGINS = {"over_swapped": "auc_swapped", "over_popularity": "auc_popularity"}
+_RIVALS = ("similarity", "swapped", "popularity")
+MARGINS = (*(f"over_{rival}" for rival in _RIVALS), "skips_over_similarity", "cue_gain")
 
 
 def click_figures(click_scores: pl.DataFrame, *, seed: int) -> tuple[dict[str, float], list[str]]:
-    """Means of each reader's own AUC, from a CLICK_SCORES table, and notes on what they leave out."""
+    """Means of each reader's own figures, from a CLICK_SCORES table, and notes on what they leave out."""
     if click_scores.is_empty():
         return {}, []
     readers = click_scores["user_id"].n_unique()
-    clicked = pl.col("outcome") == "click"
-    clicks, others = clicked.sum().cast(pl.Float64), (~clicked).sum()
-
-    def auc(score: str) -> pl.Expr:
-        """By the Mann-Whitney statistic, in which a tie counts for half."""
-        return (pl.col(score).rank("average").filter(clicked).sum() - clicks * (clicks + 1) / 2) / (
-            clicks * others
-        )
-
-    found = (
-        click_scores.filter((clicked.any() & ~clicked.all()).over("fold", "user_id"))
-        .group_by("fold", "user_id")
-        .agg(**{name: auc(score) for name, score in _SCORES.items()})
-        .sort("user_id", "fold")
-    )
-    compared = found["user_id"].n_unique()
+    drawn, skips = (_areas(click_scores, against=outcome) for outcome in ("unopened", "skip"))
+    compared = drawn["user_id"].n_unique()
     if compared < 2:
         return {}, [
-            "Click AUC is undefined: it needs two readers who each opened and passed over a held-out article."
+            "Click AUC is undefined: it needs two readers who opened some held-out articles but not all."
         ]
-    figures = {name: float(np.mean(found[name].to_numpy())) for name in _SCORES}
-    for name, rival in MARGINS.items():
-        margins = (found["auc"] - found[rival]).to_numpy()
-        figures[name] = float(margins.mean())
-        if bounds := interval(margins, readers=found["user_id"].to_list(), articles=(), seed=seed):
-            figures[f"{name}_low"], figures[f"{name}_high"] = bounds
-    notes = []
+
+    def margin(name: str, table: pl.DataFrame, own: str, rival: str) -> dict[str, float]:
+        margins = (table[own] - table[rival]).to_numpy()
+        return estimate(name, margins, readers=table["user_id"].to_list(), articles=(), seed=seed)
+
+    figures = {"auc": _mean(drawn, "own"), **{f"auc_{rival}": _mean(drawn, rival) for rival in _RIVALS}}
+    for rival in _RIVALS:
+        figures |= margin(f"over_{rival}", drawn, "own", rival)
+    if skips.height:
+        figures |= {"auc_skips": _mean(skips, "own"), "auc_skips_similarity": _mean(skips, "similarity")}
+        figures |= margin("skips_over_similarity", skips, "own", "similarity")
+    if (cued := click_scores.drop_nulls("cue_nearness")).height:
+        figures["cue_nearness"] = _mean(cued, "cue_nearness")
+        figures |= margin("cue_gain", cued, "cue_nearness", "cue_nearness_swapped")
+    notes = [
+        f"Click AUC sets the clicks of {compared:,} readers against drawn articles that they did not open, "
+        "and may never have seen."
+        + (
+            f" For {skips['user_id'].n_unique():,} of them, auc_skips uses real skips."
+            if skips.height
+            else ""
+        )
+    ]
     if compared < readers:
         notes.append(
-            f"Click AUC leaves out {readers - compared} of {readers} readers, "
-            "who opened every held-out article that they met."
-        )
-    if (click_scores["outcome"] == "unopened").any():
-        notes.append(
-            "No held-out article was skipped, so click AUC sets clicks against articles that the reader "
-            "did not open, and may never have seen."
+            f"It leaves out {readers - compared} of {readers} readers, who opened all that was drawn."
         )
     return rounded(figures), notes
+
+
+def _areas(click_scores: pl.DataFrame, *, against: str) -> pl.DataFrame:
+    """Each reader's AUC under each score, by the Mann-Whitney statistic, in which a tie counts for half."""
+    clicked = pl.col("outcome") == "click"
+    clicks, others = clicked.sum().cast(pl.Float64), (~clicked).sum()
+    ranks = pl.col("own", *_RIVALS).rank("average").filter(clicked).sum()
+    return (
+        click_scores.filter(clicked | (pl.col("outcome") == against))
+        .filter((clicked.any() & ~clicked.all()).over("fold", "user_id"))
+        .group_by("fold", "user_id")
+        .agg((ranks - clicks * (clicks + 1) / 2) / (clicks * others))
+        .sort("user_id", "fold")
+    )
+
+
+def _mean(table: pl.DataFrame, column: str) -> float:
+    return float(table[column].to_numpy().mean())
 
 
 class Slate(NamedTuple):
@@ -98,10 +112,8 @@ def ranking_figures(slates: Sequence[Slate], scores: Sequence[np.ndarray], *, se
     ]
     figures = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
     margins = np.array([row["auc"] - row["auc_popularity"] for row in rows])
-    figures["over_popularity"] = float(margins.mean())
-    if bounds := interval(margins, readers=[slate.user_id for slate in slates], articles=(), seed=seed):
-        figures["over_popularity_low"], figures["over_popularity_high"] = bounds
-    return figures
+    readers = [slate.user_id for slate in slates]
+    return figures | estimate("over_popularity", margins, readers=readers, articles=(), seed=seed)
 
 
 def _shared(worth: np.ndarray, scores: np.ndarray) -> np.ndarray:

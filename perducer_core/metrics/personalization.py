@@ -1,7 +1,8 @@
 """Gain and lift, of summaries and of keyphrases, and the controls that differ by reader for no reason."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -9,8 +10,8 @@ import polars as pl
 
 from perducer_core.core.hashing import derive_seed
 from perducer_core.metrics.accuracy import top_words
-from perducer_core.metrics.bootstrap import interval
-from perducer_core.text.words import cased_words, words
+from perducer_core.metrics.bootstrap import estimate
+from perducer_core.text.words import cased_words, content_words, words
 
 _FEW_CLUSTERS = 10
 
@@ -23,7 +24,8 @@ class QueryGroups:
     Per-row results are arrays with NaN where the row has none.
     """
 
-    def __init__(self, queries: pl.DataFrame) -> None:
+    def __init__(self, queries: pl.DataFrame, swapped_ids: Container[int] = ()) -> None:
+        """`swapped_ids` are the queries that were also answered with another reader's history."""
         self.queries = queries.sort("doc_id", "user_id", "query_id")
         self.readers: list[str] = self.queries["user_id"].to_list()
         self.doc_ids: list[str] = self.queries["doc_id"].to_list()
@@ -37,6 +39,9 @@ class QueryGroups:
         }
         # What gain and PerSEval see: one row a reader, with a real reference, where there are two or more.
         self.compared = {doc_id: rows for doc_id, rows in real.items() if len(rows) > 1}
+        self.lone = [row for row, query_id in enumerate(self.queries["query_id"]) if query_id in swapped_ids]
+        # Agreement with a surrogate is reported only if there is nothing else.
+        self.scored = ~self.surrogate | self.surrogate.all()
         self.counts = {
             "queries": len(self),
             "readers": len(set(self.readers)),
@@ -60,6 +65,16 @@ class QueryGroups:
         """Each row's accuracy minus that of the generic output. Beating an empty output earns nothing."""
         return np.where(self.surrogate | np.isnan(own), np.nan, np.where(generic_empty, 0.0, own - generic))
 
+    def lone_gain(self, own: np.ndarray, swapped: np.ndarray, *, empty: np.ndarray) -> np.ndarray:
+        """[lone rows]: as `gain`, against the one output that was made with another reader's history."""
+        return np.where(empty, np.minimum(own - swapped, 0.0), own - swapped)[self.lone]
+
+    def estimate_by_article(self, name: str, values: np.ndarray, *, seed: int) -> dict[str, float]:
+        """As `estimate`, for PerSEval, which scores an article's readers together."""
+        means = self.article_means(values)
+        found = np.array(list(means.values()))
+        return estimate(name, found, readers=(), articles=list(means), seed=seed)
+
     def article_means(self, values: np.ndarray) -> dict[str, float]:
         """For each compared article that has any values. PerSEval is a mean of these."""
         found = {doc_id: values[rows][~np.isnan(values[rows])] for doc_id, rows in self.compared.items()}
@@ -68,12 +83,8 @@ class QueryGroups:
     def estimate(self, name: str, values: np.ndarray, *, seed: int) -> dict[str, float]:
         """The mean and its interval as `name`, `name_low` and `name_high`, as far as they are defined."""
         rows = np.flatnonzero(~np.isnan(values))
-        if not rows.size:
-            return {}
         readers, articles = [self.readers[row] for row in rows], [self.doc_ids[row] for row in rows]
-        bounds = interval(values[rows], readers=readers, articles=articles, seed=seed)
-        mean = {name: float(values[rows].mean())}
-        return mean if bounds is None else mean | {f"{name}_low": bounds[0], f"{name}_high": bounds[1]}
+        return estimate(name, values[rows], readers=readers, articles=articles, seed=seed)
 
     def notes(self, *, with_lift: bool) -> list[str]:
         """What was left out of which figures, and why."""
@@ -83,15 +94,23 @@ class QueryGroups:
             return [f"{circular}, and there are no others, so they are left out."]
         notes = []
         if surrogates:
-            notes.append(f"{circular}, so they leave out {surrogates} of {len(self)} queries.")
-        if not self.compared:
+            notes.append(
+                f"No figure counts the {surrogates} of {len(self)} queries that have no written reference."
+            )
+        if self.lone:
+            notes.append(
+                f"{lone} of {len(self.articles)} articles have one reader. For those, swapped and gain use "
+                "another reader's history. PerSEval, and "
+                "the gain of noise, the oracle and baselines, leave them out."
+            )
+        elif not self.compared:
             notes.append("No article has two readers, so gain and PerSEval are undefined.")
         elif lone:
             notes.append(f"Gain and PerSEval leave out one-reader articles: {lone} of {len(self.articles)}.")
         if repeats := self.counts["repeated_queries"]:
             notes.append(f"Gain and PerSEval leave out a reader's later queries on an article: {repeats}.")
-        if self.compared:
-            notes += self._interval_notes("Gain", [row for rows in self.compared.values() for row in rows])
+        if gained := [*self.lone, *(row for rows in self.compared.values() for row in rows)]:
+            notes += self._interval_notes("Gain", gained)
         if with_lift:
             notes += self._interval_notes("Lift", np.flatnonzero(~self.surrogate).tolist())
         return notes
@@ -170,7 +189,7 @@ def keyphrase_figures(
     groups: QueryGroups,
     rankings: Iterable[Iterable[str]],
     generic_rankings: Iterable[Iterable[str]],
-    donors: Sequence[int],
+    swapped_rankings: Iterable[Iterable[str]],
     *,
     n: int,
     language: str,
@@ -178,10 +197,12 @@ def keyphrase_figures(
 ) -> dict[str, float]:
     """The share of a ranking's first `n` distinct content words that the reference holds, with controls.
 
-    A ranking that runs out of words is still divided by `n`, so saying less earns nothing.
+    A ranking that runs out of words is still divided by `n`, so saying less earns nothing. `constant` is for
+    the best `n` words to give everyone, chosen with the references in view.
     """
     personal_words = [top_words(ranking, n=n, language=language) for ranking in rankings]
     generic_words = [top_words(ranking, n=n, language=language) for ranking in generic_rankings]
+    swapped_words = [top_words(ranking, n=n, language=language) for ranking in swapped_rankings]
     references = [set(words(reference)) for reference in groups.references]
 
     def precision(chosen: set[str], row: int) -> float:
@@ -189,16 +210,33 @@ def keyphrase_figures(
 
     own = np.array([precision(chosen, row) for row, chosen in enumerate(personal_words)])
     generic = np.array([precision(chosen, row) for row, chosen in enumerate(generic_words)])
-    swapped = np.array([precision(personal_words[donor], row) for row, donor in enumerate(donors)])
+    swapped = np.array([precision(chosen, row) for row, chosen in enumerate(swapped_words)])
+    written = (groups.references[row] for row in np.flatnonzero(groups.scored))
+    commonest = Counter(word for text in written for word in set(content_words(text, language))).most_common(
+        n
+    )
     lifts = groups.lift(own, generic, generic_empty=np.array([not chosen for chosen in generic_words]))
     gains = groups.blank()
     for rows in groups.compared.values():
         has_empty = not all(personal_words[row] for row in rows)
         gains[rows] = gain(rows, lambda a, b: precision(personal_words[a], b), has_empty=has_empty)
+    empty = np.array(
+        [not (ours and theirs) for ours, theirs in zip(personal_words, swapped_words, strict=True)]
+    )
+    gains[groups.lone] = groups.lone_gain(own, swapped, empty=empty)
     return {
-        "own": own.mean(),
-        "generic": generic.mean(),
-        "swapped": swapped.mean(),
+        "own": own[groups.scored].mean(),
+        "generic": generic[groups.scored].mean(),
+        "swapped": swapped[groups.scored].mean(),
+        "constant": sum(count for _, count in commonest) / n / groups.scored.sum(),
         **groups.estimate("gain", gains, seed=seed),
         **groups.estimate("lift", lifts, seed=seed),
     }
+
+
+def sameness(groups: QueryGroups, rankings: Iterable[Iterable[str]], *, n: int, language: str) -> float:
+    """The share of their first `n` words that two articles' rankings have in common, on average."""
+    firsts = {rows[0] for rows in groups.articles.values()}
+    chosen = [top_words(each, n=n, language=language) for row, each in enumerate(rankings) if row in firsts]
+    counts = Counter(word for own in chosen for word in own).values()
+    return sum(count * (count - 1) for count in counts) / max(sum(counts) * (len(chosen) - 1), 1)

@@ -10,7 +10,6 @@ import polars as pl
 from tqdm import tqdm
 
 from perducer_core.metrics.accuracy import ACCURACY, ScoredText, rouge_1
-from perducer_core.metrics.bootstrap import interval
 from perducer_core.metrics.perseval import ArticleScorer
 from perducer_core.metrics.personalization import QueryGroups, gain
 from perducer_core.runtime.parallel import parallel_map
@@ -18,7 +17,7 @@ from perducer_core.text.words import stop_words, words
 
 PERSEVAL = {f"pse_{measure}": measure for measure in ("jsd", "su4", "su4_authors", "meteor")}
 DIFFERENCES = ("gain", "gain_low", "gain_high", "lift", "lift_low", "lift_high")
-HEADLINE = (*PERSEVAL, "rouge_l", *DIFFERENCES)
+HEADLINE = (*(name + end for name in (*PERSEVAL, "rouge_l") for end in ("", "_low", "_high")), *DIFFERENCES)
 SECONDARY = ("egises", "degress", "rouge_1", "rouge_2", "rouge_su4", "bleu")
 COLUMNS = (*ACCURACY, "gain", "lift", *PERSEVAL, "degress")
 
@@ -29,6 +28,10 @@ Summaries = Mapping[str, Sequence[str | None]]
 _FEWEST_IN_PARALLEL = 300  # articles; fewer are scored in about the time that workers take to start
 
 LEADS = ("gain", "lift", "rouge_l", "pse_jsd")
+# Whose output a system would have given with another reader's history. Most of these read no history.
+_COUNTERPARTS = {"perducer": "swapped", "swapped": "perducer"} | {
+    name: name for name in ("generic", "plain", "editor", "lead")
+}
 _SWAPPED = ("rouge_l", "pse_jsd")
 
 
@@ -71,6 +74,12 @@ def score_systems(
         system: np.array([text is not None and not words(text) for text in outputs])
         for system, outputs in summaries.items()
     }
+    for system, found in columns.items():
+        for name in ACCURACY:
+            found[name][~groups.scored] = np.nan
+        if (other := _COUNTERPARTS.get(system)) in columns:
+            both = found["rouge_1"], columns[other]["rouge_1"]
+            found["gain"][groups.lone] = groups.lone_gain(*both, empty=empty[system] | empty[other])
     if "generic" in summaries:
         generic = columns["generic"]["rouge_1"]
         for found in columns.values():
@@ -81,6 +90,10 @@ def score_systems(
     }
     notes = groups.notes(with_lift="generic" in summaries) + _empty_output_notes(scores, forfeits)
     return scores, notes + _text_notes(groups, texts, language)
+
+
+def unscored(groups: QueryGroups) -> SystemScores:
+    return SystemScores({name: groups.blank() for name in COLUMNS}, {}, 0)
 
 
 def rounded(figures: Mapping[str, float]) -> dict[str, float]:
@@ -144,10 +157,11 @@ def _figures(columns: Columns, groups: QueryGroups, seed: int) -> dict[str, floa
     written = ~np.isnan(columns["rouge_1"])
     figures = {name: columns[name][written].mean() for name in ACCURACY} if written.any() else {}
     if groups.article_means(columns["degress"]):
-        for name in (*PERSEVAL, "degress"):
-            figures[name] = np.mean(list(groups.article_means(columns[name]).values()))
+        figures["degress"] = np.mean(list(groups.article_means(columns["degress"]).values()))
         figures["egises"] = 1 - figures["degress"]
-    for name in ("gain", "lift"):
+    for name in PERSEVAL:
+        figures |= groups.estimate_by_article(name, columns[name], seed=seed)
+    for name in ("rouge_l", "gain", "lift"):
         figures |= groups.estimate(name, columns[name], seed=seed)
     return rounded(figures)
 
@@ -206,12 +220,15 @@ def leads(
     found: dict[str, float] = {}
     for name in ("gain", "lift", "rouge_l"):
         found |= groups.estimate(name, margins[name], seed=seed)
-    # PerSEval scores an article's readers together, so only articles can be resampled.
-    if by_article := groups.article_means(margins["pse_jsd"]):
-        values = np.array(list(by_article.values()))
-        found["pse_jsd"] = float(values.mean())
-        if bounds := interval(values, readers=(), articles=list(by_article), seed=seed):
-            found["pse_jsd_low"], found["pse_jsd_high"] = bounds
+    return rounded(found | groups.estimate_by_article("pse_jsd", margins["pse_jsd"], seed=seed))
+
+
+def over_noise(scores: Mapping[str, SystemScores], groups: QueryGroups, *, seed: int) -> dict[str, float]:
+    """PerDucer's PerSEval minus that of noise, in each form, with paired intervals."""
+    found: dict[str, float] = {}
+    for name in PERSEVAL:
+        margins = scores["perducer"].columns[name] - scores["noise"].columns[name]
+        found |= groups.estimate_by_article(name, margins, seed=seed)
     return rounded(found)
 
 

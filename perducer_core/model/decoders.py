@@ -1,4 +1,4 @@
-"""The two keyphrase decoders. Each turns predicted b-nodes [targets, width] into logits."""
+"""The two keyphrase decoders: the paper's, over a global vocabulary, and ours, over an article's words."""
 
 import torch
 from torch import Tensor, nn
@@ -6,7 +6,6 @@ from torch import Tensor, nn
 from perducer_core.model.batches import CandidateBatch
 
 VOCABULARY_WIDTH = 512  # W_f in table 11
-GOLD_PHRASES_PRIOR = 10  # about how many gold phrases a summary has
 HIDDEN = 32  # units of a scorer's hidden layer: few, since it may have only hundreds of summaries
 CORRECTION = 0.05  # scales the hidden layer's say, so that the linear weights settle first
 WHITENING_FLOOR = 0.2  # added to each variance, so that noise is not blown up
@@ -21,12 +20,15 @@ class VocabularyDecoder(nn.Module):
         super().__init__()
         self.project = nn.Sequential(nn.Linear(width, VOCABULARY_WIDTH), nn.GELU())
         self.score = nn.Linear(VOCABULARY_WIDTH, vocabulary_size)
-        # Starting at the base rate spares the first epochs the job of learning that most phrases are absent.
-        base_rate = torch.tensor(GOLD_PHRASES_PRIOR / vocabulary_size)
-        nn.init.constant_(self.score.bias, base_rate.logit(eps=1e-6).clamp(max=0).item())
+        nn.init.normal_(self.project[0].weight, std=2 / width**0.5)  # type: ignore[arg-type]
+
+    @torch.no_grad()
+    def fit(self, rates: Tensor) -> None:
+        """Start from the share [vocabulary] of summaries that have each phrase: the best constant answer."""
+        self.score.bias.copy_(rates.logit(eps=1e-6))
 
     def forward(self, predicted: Tensor) -> Tensor:
-        """Logits [targets, vocabulary]."""
+        """Logits [targets, vocabulary], from predicted b-nodes [targets, width]."""
         return self.score(self.project(predicted))
 
 
@@ -34,36 +36,30 @@ class DocumentDecoder(nn.Module):
     """Scores the article's own candidates: general salience, plus terms for this reader.
 
     The reader's terms shrink to zero with the history, so a new reader gets the general ranking.
-    `flexibility`, from 0 to 1, scales the encoder's term, which at full strength memorizes a small data set.
     """
 
-    def __init__(
-        self, width: int, features: tuple[int, ...], sentence_dim: int, *, flexibility: float
-    ) -> None:
+    def __init__(self, features: tuple[int, ...], *, reader_features: bool) -> None:
         super().__init__()
-        self.flexibility = flexibility
+        self.reader_features = reader_features
         general, clicks, summaries = features
         self.scales = nn.ModuleList(Whiten(size) for size in features)
         self.salience = Scorer(0, general)
         self.from_clicks = Scorer(general, clicks)
         self.from_summaries = Scorer(general, summaries)
-        self.interest = nn.Linear(width, sentence_dim, bias=False)
-        nn.init.zeros_(self.interest.weight)
 
-    def forward(self, predicted: Tensor, candidates: CandidateBatch) -> Tensor:
+    def forward(self, candidates: CandidateBatch, from_meaning: Tensor, from_encoder: Tensor) -> Tensor:
         """Logits [3, targets, candidates]: with no history, with its clicks and skips, and with all of it.
 
         All three are trained, so that each is right on its own when the rest of the history is absent.
+        `from_meaning`, which needs no reader, and `from_encoder` are [targets, candidates].
         """
         general, clicks, summaries = (
             scale(each) for scale, each in zip(self.scales, candidates, strict=False)
         )
         events_trust, summaries_trust = (candidates.support / (candidates.support + HALF_TRUST)).T[..., None]
-        salience = self.salience(general[..., :0], general) + BASE_LOGIT
-        from_clicks = self.from_clicks(general, clicks)
-        from_summaries = self.from_summaries(general, summaries)
-        interest = self.interest(predicted) * self.flexibility / predicted.shape[-1]
-        from_encoder = (candidates.contexts @ interest[..., None])[..., 0]
+        salience = self.salience(general[..., :0], general) + from_meaning + BASE_LOGIT
+        from_clicks = self.reader_features * self.from_clicks(general, clicks)
+        from_summaries = self.reader_features * self.from_summaries(general, summaries)
         terms = [
             salience,
             events_trust * from_clicks,

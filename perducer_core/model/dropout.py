@@ -15,6 +15,8 @@ class Site(IntEnum):
     LOCAL = 1
     ATTENTION = 2
     DECODER = 3
+    NODE = 4
+    MEANING = 5
 
 
 class Dropout(NamedTuple):
@@ -29,6 +31,9 @@ class Dropout(NamedTuple):
 
     def at(self, *index: slice | Tensor) -> "Dropout":
         return Dropout(self.rate, self.keys[index])
+
+    def times(self, factor: float) -> "Dropout":
+        return Dropout(min(factor * self.rate, max(self.rate, 0.5)), self.keys)
 
     def kept(self, units: int, site: Site) -> Tensor:
         """[..., units], false with probability `rate`."""

@@ -11,6 +11,7 @@ from perducer_core.model.dropout import Dropout, Site
 from perducer_core.model.recurrence import recur
 
 ACTION_COUNT = 4  # click, skip, summarize, summGen
+SKIP_INDEX, SUMMARIZE_INDEX, SUMM_GEN_INDEX = 1, 2, 3
 _CELLS = 3
 
 
@@ -29,6 +30,10 @@ class BCell(nn.Module):
         self.action = nn.Linear(ACTION_COUNT, width)
         self.tail = nn.Linear(node_dim, width)
         self.output = nn.Linear(width, width)
+        # It starts by passing on the tail, which at a query's step is the query. From torch's usual start,
+        # that is a faint part of the output, and the vocabulary decoder learns the histories by heart.
+        nn.init.normal_(self.recurrent.weight, std=0.1 / width**0.5)
+        nn.init.eye_(self.output.weight)
 
     def forward(self, nodes: Tensor, actions: Tensor, content: Tensor) -> tuple[Tensor, Tensor]:
         """Local embeddings [steps, batch, width] and the last tail content [batch, width].
@@ -180,19 +185,21 @@ class EncoderState(NamedTuple):
 class Encoder(nn.Module):
     """Each variant adds a part to the one before: b_rnn, d_ema, c_ema (attention), c_mega (fusion).
 
-    The variant "none" has only zero states, which leaves the document decoder to its features.
+    The variants "stateless" and "none" have only zero states.
 
     Every part is causal, so padding on the right changes no real step's state.
     """
 
     def __init__(self, variant: str, *, node_dim: int, width: int) -> None:
         super().__init__()
-        depth = ("none", "b_rnn", "d_ema", "c_ema", "c_mega").index(variant)
+        depth = {"none": 0, "stateless": 0, "b_rnn": 1, "d_ema": 2, "c_ema": 3, "c_mega": 4}[variant]
         self.width = width
         self.cell = BCell(node_dim, width) if depth >= 1 else None
         self.ema = DecayEMA(width) if depth >= 2 else None
         self.attention = ForwardMaskedAttention(width) if depth >= 3 else None
         self.gate = nn.Linear(width, width) if depth >= 4 else None
+        if self.gate is not None:
+            nn.init.constant_(self.gate.bias, -2)  # So the fusion, too, starts near the local embedding.
 
     def forward(
         self,

@@ -1,4 +1,7 @@
-"""The keyphrase and alignment losses (section 5.1). One causal pass supervises a whole trajectory."""
+"""The paper's keyphrase and alignment losses (section 5.1), and ours for clicks.
+
+One causal pass supervises a whole trajectory.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -11,9 +14,11 @@ from perducer_core.model.batches import Batch
 from perducer_core.model.decoders import VocabularyDecoder
 from perducer_core.model.dropout import Dropout, Site
 from perducer_core.model.encoder import EncoderState
+from perducer_core.model.interest import Interest, Memory
 from perducer_core.model.network import Network
 
 CALIBRATION_WEIGHT = 0.01  # It scales a sum over up to 300 candidates to about the listwise mean's size.
+SKIP_WEIGHT = 0.5  # of a click against the skips before it, beside the same click against drawn articles
 _CPU_CHUNK, _GPU_CHUNK = 2**22, 2**26  # logits at a time: what fits a cache, and what keeps a GPU busy
 
 BLOCK = 25
@@ -88,44 +93,92 @@ def position_loss(logits: Tensor, step_mask: Tensor, *, start: int = 0) -> Tenso
     )
 
 
+class Drawn(NamedTuple):
+    """Articles that a batch's clicks are set against."""
+
+    rows: Tensor  # [drawn], of the embedding table
+    meanings: Tensor  # [drawn, sentence_dim]
+
+
+def click_loss(interest: Interest, memory: Memory, batch: Batch, centred: Tensor, drawn: Drawn) -> Tensor:
+    """Each click's softmax against drawn articles, and against the skips just before it, as a weighted sum.
+
+    centred: [batch, steps, sentence_dim], the steps' tails.
+    """
+    rows = torch.arange(len(batch.rows), device=centred.device)
+    before = memory.at(rows, batch.click_since)
+    own = interest(before, centred)  # [batch, clicks, steps]
+    others = interest(before, interest.centred(drawn.meanings)[None])  # [batch, clicks, drawn]
+    clicked = own.gather(-1, batch.click_steps[..., None])[..., 0]
+    steps = torch.arange(centred.shape[1], device=centred.device)
+    skipped = (batch.click_since[..., None] <= steps) & (steps < batch.click_steps[..., None])
+    met = (batch.rows[..., None] == drawn.rows).any(1, keepdim=True)  # by this reader, so it is no negative
+
+    def against(scores: Tensor, counted: Tensor) -> Tensor:
+        return functional.softplus(scores.masked_fill(~counted, -1e4).logsumexp(-1) - clicked)
+
+    return (batch.click_weights * (against(others, ~met) + SKIP_WEIGHT * against(own, skipped))).sum()
+
+
 class Losses(NamedTuple):
     """Sums rather than means, so that the shares of a batch add up."""
 
     levels: Tensor  # over summaries, of the mean keyphrase loss of the decoder's levels, which is trained
     keyphrase: Tensor  # over summaries, of the last level's, which is reported
     position: Tensor  # over steps
+    click: Tensor  # over clicks, by their weights
 
 
 def batch_losses(
-    network: Network, batch: Batch, dropout: Dropout | None, *, positions: bool = True
+    network: Network,
+    batch: Batch,
+    dropout: Dropout | None,
+    *,
+    positions: bool = True,
+    drawn: Drawn | None = None,
 ) -> Losses:
-    """A held-out history may be longer than the alignment head can count, so `positions` is optional."""
-    blocks, position = [], batch.nodes.new_zeros(())
-    for rows, steps, states in _encode(network, batch, dropout):
+    """A held-out history may be longer than the alignment head can count, so `positions` is optional.
+
+    `dropout` has a key for each node, which is one more than the steps.
+    """
+    inputs = network.inputs(batch.nodes, dropout)
+    blocks, zero = [], batch.nodes.new_zeros(())
+    position = click = zero
+    for rows, steps, states in _encode(network, batch, inputs.nodes, dropout):
         if positions:
             logits = network.position(states).to(position.dtype)
             position = position + position_loss(logits, batch.step_mask[rows, steps], start=steps.start)
         ended = len(batch.lengths) - len(states)
         blocks.append(functional.pad(states, (0, 0, 0, 0, 0, ended)) if ended else states)
-    queries = torch.cat(blocks, dim=1)[batch.target_rows, batch.target_steps]
+    states = torch.cat(blocks, dim=1)
+    memory = network.remember(inputs, batch.actions, states)
+    if network.interest and memory and drawn and batch.click_steps.numel():
+        click = click_loss(network.interest, memory, batch, inputs.centred[:, 1:], drawn)
+    if not len(batch.labels):
+        return Losses(zero, zero, position, click)
+    target = batch.target_rows, batch.target_steps
     if isinstance(network.decoder, VocabularyDecoder):
-        hidden = network.decoder.project(network.prediction(queries))
+        hidden = network.decoder.project(network.prediction(states[target]))
         if dropout is not None:
-            hidden = dropout.at(batch.target_rows, batch.target_steps)(hidden, Site.DECODER)
+            hidden = dropout.at(*target)(hidden, Site.DECODER)
         loss = vocabulary_loss(hidden, network.decoder.score, batch.labels)
-        return Losses(loss, loss, position)
-    levels = candidate_loss(network.decode(queries, batch.candidates).float(), batch.labels).sum(1)
-    return Losses(levels.mean(), levels[-1], position)
+        return Losses(loss, loss, position, click)
+    before = memory.at(target[0], target[1][:, None]) if memory and batch.informed else None
+    logits = network.decode(states[target], batch.candidates, before, inputs.centred[:, 1:][target])
+    levels = candidate_loss(logits.float(), batch.labels).sum(1)
+    return Losses(levels.mean(), levels[-1], position, click)
 
 
-def _encode(network: Network, batch: Batch, dropout: Dropout | None) -> Iterator[tuple[slice, slice, Tensor]]:
+def _encode(
+    network: Network, batch: Batch, nodes: Tensor, dropout: Dropout | None
+) -> Iterator[tuple[slice, slice, Tensor]]:
     """Each block's rows, its steps and their states. It wastes least if the longest rows come first."""
-    state = None
-    for start in range(0, batch.actions.shape[1], BLOCK):
-        live = 1 + max(row for row, length in enumerate(batch.lengths) if length > start)
-        rows, steps = slice(None if batch.nodes.is_cuda else live), slice(start, start + BLOCK)
+    state, length = None, batch.actions.shape[1]
+    for start in range(0, length, BLOCK):
+        live = 1 + max(row for row, own in enumerate(batch.lengths) if own > start)
+        rows, steps = slice(None if nodes.is_cuda else live), slice(start, min(start + BLOCK, length))
         states, state = network.encoder(
-            batch.nodes[rows, start : steps.stop + 1],
+            nodes[rows, start : steps.stop + 1],
             batch.actions[rows, steps],
             state and EncoderState(*(each[rows] for each in state)),
             dropout=dropout and dropout.at(rows, steps),

@@ -17,9 +17,13 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic, write_json
 from perducer_core.model.batches import CandidateBatch, Candidates, collate_candidates
 from perducer_core.model.decoders import DocumentDecoder, VocabularyDecoder
-from perducer_core.model.encoder import Encoder, EncoderState
+from perducer_core.model.dropout import Dropout, Site
+from perducer_core.model.encoder import SUMMARIZE_INDEX, Encoder, EncoderState
+from perducer_core.model.interest import PARTS, Interest, Memory
 
-FORMAT_VERSION = 2  # Format 1 has no `typical_article`.
+FORMAT_VERSION = 3  # Format 1 has no `typical_article`, and format 2 no `Interest` or node scales.
+ATTENDED_STEPS = 4096  # At this many, attention forgets the older half, so that a state's size has a limit.
+MEANING_DROPOUT, NODE_DROPOUT = 3, 5  # times `dropout`. Whole vectors would let it memorize articles.
 
 
 @dataclass(frozen=True)
@@ -31,34 +35,109 @@ class NetworkConfig:
     max_steps: int  # the positions that the alignment head tells apart
     dropout: float
     vocabulary_size: int = 0  # for the vocabulary decoder
-    sentence_dim: int = 0  # for the document decoder, as are the rest
+    sentence_dim: int = 0
     features: tuple[int, ...] = ()  # how many general, click and summary features a candidate has
-    flexibility: float = 1.0
+    flexibility: float = 1.0  # the say that the encoder's states have at the start
     typical_article: tuple[float, ...] = ()  # the mean sentence embedding of what training readers opened
+    topics: int = 0  # 0 for a network without `Interest`, as the paper's is
+    reader_features: bool = True
+
+
+class Inputs(NamedTuple):
+    """Each is [batch, steps + 1, ...]. The last two are empty without `Interest`."""
+
+    nodes: Tensor  # what the encoder reads
+    centred: Tensor
+    topics: Tensor
 
 
 class Network(nn.Module):
+    """A text comes as its node embedding followed by its meaning: [node_dim + sentence_dim]."""
+
+    node_mean: Tensor
+    node_scale: Tensor
+
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
         width = config.width
+        self.register_buffer("node_mean", torch.zeros(config.node_dim))
+        self.register_buffer("node_scale", torch.ones(config.node_dim))
         own = imported_class(config.encoder, nn.Module) if is_import_path(config.encoder) else None
-        self.encoder = (own or partial(Encoder, config.encoder))(node_dim=config.node_dim, width=width)
+        encoder = own or partial(Encoder, config.encoder)
+        self.encoder = encoder(node_dim=config.node_dim + config.topics, width=width)
         self.prediction = nn.Linear(width, width)  # equation 29
+        nn.init.eye_(self.prediction.weight)
         self.position = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, config.max_steps))
         self.decoder: nn.Module = (
-            DocumentDecoder(width, config.features, config.sentence_dim, flexibility=config.flexibility)
+            DocumentDecoder(config.features, reader_features=config.reader_features)
             if config.decoder == "document"
             else VocabularyDecoder(width, config.vocabulary_size)
         )
+        self.interest = None
+        if config.topics:
+            self.interest = Interest(
+                config.sentence_dim,
+                config.topics,
+                width,
+                state_say=config.flexibility * (config.encoder not in ("none", "stateless")),
+                likeness=config.reader_features,
+                attention=config.encoder != "none",
+            )
+        if config.decoder == "document" and config.topics:
+            self.cue_say = nn.Parameter(torch.zeros(PARTS))  # of each part of the interest, in a word's logit
+            self.salient_meaning = nn.Parameter(torch.zeros(config.sentence_dim))
+        elif (
+            config.decoder == "document"
+        ):  # Formats 1 and 2 score a word's sentences by the predicted b-node.
+            self.decoder.interest = nn.Linear(width, config.sentence_dim, bias=False)
 
-    def decode(self, states: Tensor, candidates: CandidateBatch | None) -> Tensor:
-        """Logits [levels, targets, phrases] from the states [targets, width] at the queries' own steps.
+    @property
+    def text_dim(self) -> int:
+        return self.config.node_dim + (self.config.sentence_dim if self.interest else 0)
 
-        The last level uses the whole history; the vocabulary decoder has no other.
+    def inputs(self, texts: Tensor, dropout: Dropout | None = None) -> Inputs:
+        """Nodes of unit length differ too little for the b-cell to notice, so they get unit variance."""
+        nodes = (texts[..., : self.config.node_dim] - self.node_mean) * self.node_scale
+        if self.interest is None:
+            return Inputs(nodes, texts[..., :0], texts[..., :0])
+        centred = thinned = self.interest.centred(texts[..., self.config.node_dim :])
+        if dropout is not None:
+            nodes = dropout.times(NODE_DROPOUT)(nodes, Site.NODE)
+            thinned = dropout.times(MEANING_DROPOUT)(centred, Site.MEANING)
+        topics = self.interest.topics(thinned)
+        return Inputs(torch.cat([nodes, topics * self.config.topics**0.5], dim=-1), centred, topics)
+
+    def remember(
+        self, inputs: Inputs, actions: Tensor, states: Tensor, before: Memory | None = None
+    ) -> Memory | None:
+        if self.interest is None:
+            return None
+        tails = inputs.centred[:, 1:], inputs.topics[:, 1:]
+        return self.interest.remember(*tails, actions, states, self.prediction(states), before)
+
+    def decode(
+        self, states: Tensor, candidates: CandidateBatch | None, memory: Memory | None, articles: Tensor
+    ) -> Tensor:
+        """Logits [levels, targets, phrases]. The last level uses the whole history.
+
+        states: [targets, width], at the queries' own steps; memory: of the points before those steps, or None
+        if the interest is to have no say; articles: [targets, sentence_dim], the queries' centred meanings.
         """
-        predicted = self.prediction(states)
-        return self.decoder(predicted)[None] if candidates is None else self.decoder(predicted, candidates)
+        if candidates is None:
+            return self.decoder(self.prediction(states))[None]
+        contexts = candidates.contexts
+        if self.interest is None:
+            wanted = self.decoder.interest(self.prediction(states))  # type: ignore[operator]
+            wanted = wanted * self.config.flexibility / self.config.width
+            return self.decoder(candidates, contexts.new_zeros(()), (contexts @ wanted[..., None])[..., 0])
+        wanted = torch.zeros_like(articles)
+        if (
+            memory is not None
+        ):  # A word gains as much as it adds to the log odds of its article's being opened.
+            wanted = self.cue_say @ self.interest.slopes(memory, articles) / self.interest.spread
+        both = contexts @ torch.stack([self.salient_meaning.expand_as(wanted), wanted], dim=-1)
+        return self.decoder(candidates, *both.unbind(-1))
 
     def save(self, folder: Path) -> None:
         with atomic(folder / "weights.safetensors") as temporary:
@@ -78,7 +157,8 @@ class Network(nn.Module):
                 )
             fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
             network = cls(NetworkConfig(**fields))
-            network.load_state_dict(load_file(folder / "weights.safetensors"))
+            unscaled = dict(network.named_buffers(recurse=False)) if version < 3 else {}
+            network.load_state_dict(unscaled | load_file(folder / "weights.safetensors"))
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise PerDucerError(f"{folder}: not a whole model ({error}). Train it again.") from error
         return network.eval()
@@ -87,26 +167,67 @@ class Network(nn.Module):
 class Position(NamedTuple):
     """Where a reader's path ends."""
 
-    node: np.ndarray  # [node_dim], the head of the next triple
-    state: EncoderState | None = None  # None at the user node
+    node: np.ndarray  # [text_dim], the head of the next triple
+    state: EncoderState | None = None  # None at the user node, as is the memory
+    memory: Memory | None = None
 
-
-class Step(NamedTuple):
-    position: Position
-    output: torch.Tensor  # [1, width], the last step's h
-
-
-@torch.inference_mode()
-def advance(network: Network, position: Position, actions: list[int], tails: list[np.ndarray]) -> Step:
-    """Take one or more further steps. The old position stays valid."""
-    device = network.prediction.weight.device
-    nodes = torch.from_numpy(np.stack([position.node, *tails])).to(device).float()
-    states, state = network.encoder(nodes[None], torch.tensor([actions], device=device), position.state)
-    return Step(Position(tails[-1], state), states[:, -1])
+    @property
+    def attended(self) -> int:
+        """The number of steps that either kind of attention holds."""
+        return max((each.keys.shape[1] for each in self[1:] if each is not None), default=0)
 
 
 @torch.inference_mode()
-def score(network: Network, query: Step, candidates: Candidates | None) -> np.ndarray:
-    """Logits [phrases] for the query that was the last step taken."""
-    batch = None if candidates is None else collate_candidates([candidates], query.output.device)
-    return network.decode(query.output, batch)[-1, 0].cpu().numpy()
+def advance(network: Network, position: Position, actions: list[int], tails: list[np.ndarray]) -> Position:
+    """Take further steps. The old position stays valid.
+
+    It stops wherever attention is full, so the same steps are forgotten however the events come.
+    """
+    while actions:
+        room = ATTENDED_STEPS - position.attended
+        inputs, taken, states, state = _encode(network, position, actions[:room], tails[:room])
+        memory = network.remember(inputs, taken, states, position.memory)
+        position = Position(tails[:room][-1][: network.text_dim], state, memory)
+        kept = ATTENDED_STEPS // 2 if position.attended == ATTENDED_STEPS else ATTENDED_STEPS
+        state = state._replace(keys=state.keys[:, -kept:], values=state.values[:, -kept:])
+        position = position._replace(state=state, memory=memory and memory.latest(kept))
+        actions, tails = actions[room:], tails[room:]
+    return position
+
+
+@torch.inference_mode()
+def score(
+    network: Network, position: Position, query: np.ndarray, candidates: Candidates | None
+) -> np.ndarray:
+    """Logits [phrases]. The query enters as one more behaviour, (last node, summarize, document)."""
+    device = network.node_mean.device
+    batch = None if candidates is None else collate_candidates([candidates], device)
+    if batch is not None and network.interest is not None:  # It reads only the states before the query.
+        inputs, states = network.inputs(_texts(network, [query])), torch.zeros(1, 1, 0)
+    else:
+        inputs, _, states, _ = _encode(network, position, [SUMMARIZE_INDEX], [query])
+    return network.decode(states[:, -1], batch, position.memory, inputs.centred[:, -1])[-1, 0].cpu().numpy()
+
+
+@torch.inference_mode()
+def click_scores(network: Network, position: Position | None, articles: list[np.ndarray]) -> np.ndarray:
+    """[articles]: the log odds that the reader opens each, less those of a reader with no history."""
+    if network.interest is None or position is None or position.memory is None:
+        return np.zeros(len(articles))
+    centred = network.inputs(_texts(network, articles)).centred
+    return network.interest(position.memory, centred)[0, 0].cpu().numpy()
+
+
+def _encode(
+    network: Network, position: Position, actions: list[int], tails: list[np.ndarray]
+) -> tuple[Inputs, Tensor, Tensor, EncoderState]:
+    inputs = network.inputs(_texts(network, [position.node, *tails]))
+    taken = torch.tensor([actions], device=inputs.nodes.device)
+    states, state = network.encoder(inputs.nodes, taken, position.state)
+    return inputs, taken, states, state
+
+
+def _texts(network: Network, vectors: list[np.ndarray]) -> Tensor:
+    """[1, texts, text_dim]"""
+    stacked = np.stack([each[: network.text_dim] for each in vectors])
+    return torch.from_numpy(stacked).to(network.node_mean.device).float()[None]

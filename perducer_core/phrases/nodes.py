@@ -1,10 +1,9 @@
-"""The `seed` stage's tables: node embeddings, sentence embeddings and ranked candidate phrases."""
+"""The `seed` stage's tables: embeddings of nodes, sentences and words, and ranked candidate phrases."""
 
 import mmap
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -20,9 +19,9 @@ from perducer_core.core.settings import Settings
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Trajectory, only_clicks
 from perducer_core.phrases.embeddings import NodeEmbedder
-from perducer_core.runtime.parallel import parallel_map
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
+from perducer_core.text.words import content_words
 
 # Rows that are held in memory at once. A document's are about 30 kB, and a node's 1.5 kB.
 _DOCUMENTS, _NODES = 1024, 8192
@@ -31,6 +30,7 @@ _TABLES = {
     "nodes": (tables.NODES, _NODES),
     "sentences": (tables.SENTENCES, _DOCUMENTS),
     "candidates": (tables.CANDIDATES, _DOCUMENTS),
+    "words": (tables.WORDS, _NODES),
 }
 
 
@@ -53,11 +53,12 @@ def node_texts(
 
 
 class Nodes:
-    """Node embeddings by text."""
+    """Each text as the network reads it: its node embedding, followed by its meaning."""
 
     def __init__(self, table: pl.DataFrame) -> None:
         self.rows = {key: row for row, key in enumerate(table["key"])}
-        self.embeddings = _decode(table["embedding"], table.height)  # [nodes, node_dim]
+        self.embeddings = _decode(chain.from_iterable(table.drop("key").iter_rows()), table.height)
+        self.node_dim = len(table["embedding"][0]) // self.embeddings.itemsize
         self._known: dict[str, int] = {}
         self._added: dict[str, np.ndarray] = {}
 
@@ -74,6 +75,40 @@ class Nodes:
         self._added[text] = embedding.astype(self.embeddings.dtype)
 
 
+def text_vectors(
+    texts: Sequence[str], *, node_embedder: NodeEmbedder, embedder: SentenceEmbedder
+) -> np.ndarray:
+    """[texts, node_dim + sentence_dim], as `Nodes` holds them."""
+    nodes = np.stack([seed.embedding for seed in node_embedder.seed(texts)])
+    return np.hstack([nodes, meanings(texts, embedder, language=node_embedder.language)]).astype(np.float16)
+
+
+def meanings(texts: Sequence[str], embedder: SentenceEmbedder, *, language: str) -> np.ndarray:
+    """[texts, sentence_dim]: the mean of each text's sentence embeddings."""
+    found = [each or [""] for each in _split(texts, language)]
+    return np.stack([block.mean(0) for block in embed_groups(found, embedder)])
+
+
+def embed_groups(groups: Sequence[Sequence[str]], embedder: SentenceEmbedder) -> list[np.ndarray]:
+    """[texts, sentence_dim] for each group, all embedded together."""
+    vectors = embedder.embed([text for group in groups for text in group])
+    return np.split(vectors, np.cumsum([len(group) for group in groups])[:-1])
+
+
+def _split(texts: Sequence[str], language: str) -> list[list[str]]:
+    return [list(sentences(text, language)) for text in texts]
+
+
+class WordVectors:
+    def __init__(self, table: pl.DataFrame) -> None:
+        self.rows = {word: row for row, word in enumerate(table["word"])}
+        self._vectors = _decode(table["embedding"], table.height)
+
+    def __call__(self, words: Sequence[str]) -> np.ndarray:
+        """[words, sentence_dim]"""
+        return self._vectors[[self.rows[word] for word in words]].astype(np.float32)
+
+
 @dataclass(frozen=True)
 class EmbeddedDocument:
     title: str
@@ -84,11 +119,12 @@ class EmbeddedDocument:
 
 @dataclass(frozen=True)
 class EmbeddingTables:
-    """The seed stage's three tables. Large ones are mapped, and take memory only where they are read."""
+    """The seed stage's tables. Large ones are mapped, and take memory only where they are read."""
 
     nodes: pl.DataFrame
     sentences: pl.DataFrame
     candidates: pl.DataFrame  # in the order of `sentences`
+    words: pl.DataFrame
 
     def write(self, folder: Path) -> None:
         for name, (schema, rows) in _TABLES.items():
@@ -125,15 +161,20 @@ def embed_graph(
     *,
     language: str,
 ) -> EmbeddingTables:
+    used = {"word"}  # the documents' content words, and one more so that the table is never empty
+
     def nodes(block: Sequence[str]) -> pl.DataFrame:
         embeddings = [_encode(seed.embedding) for seed in node_embedder.seed(block)]
-        return pl.DataFrame([list(map(_key, block)), embeddings], tables.NODES, orient="col")
+        meant = list(map(_encode, meanings(block, embedder, language=language)))
+        return pl.DataFrame([list(map(_key, block)), embeddings, meant], tables.NODES, orient="col")
+
+    def words(block: Sequence[str]) -> pl.DataFrame:
+        return pl.DataFrame([block, list(map(_encode, embedder.embed(block)))], tables.WORDS, orient="col")
 
     def embedded_sentences(doc_ids: Sequence[str]) -> pl.DataFrame:
-        split = partial(sentences, language=language)
-        found = list(map(list, parallel_map(split, bodies(doc_ids), minimum=_DOCUMENTS)))
-        vectors = embedder.embed([sentence for each in found for sentence in each])
-        blocks = np.split(vectors, np.cumsum([len(each) for each in found])[:-1])
+        found = _split(bodies(doc_ids), language)
+        used.update(word for each in found for sentence in each for word in content_words(sentence, language))
+        blocks = embed_groups(found, embedder)
         return pl.DataFrame([doc_ids, found, list(map(_encode, blocks))], tables.SENTENCES, orient="col")
 
     def candidates(doc_ids: Sequence[str]) -> pl.DataFrame:
@@ -148,6 +189,7 @@ def embed_graph(
         _build("nodes", nodes, texts),
         _build("sentences", embedded_sentences, sorted(documents)),
         _build("candidates", candidates, sorted(documents)),
+        _build("words", words, sorted(used, key=lambda word: (len(word), word))),
     )
 
 

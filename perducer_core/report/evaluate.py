@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from perducer_core.core import tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import RESERVED, SYSTEMS, SummarizerSettings
+from perducer_core.core.tables import REPLIES
 from perducer_core.metrics import bootstrap, perseval, personalization, quality, scoring
 from perducer_core.metrics.accuracy import cues_used
 from perducer_core.metrics.clicks import click_figures
@@ -22,6 +22,7 @@ from perducer_core.metrics.scoring import (
     rounded,
     score_systems,
 )
+from perducer_core.report.verdict import warnings
 
 _PHRASES = pl.List(pl.String)
 
@@ -42,10 +43,12 @@ SCORES = pl.Schema(
 )
 
 _FIRST = ("perducer", "generic", "plain", "noise", "swapped", "oracle")
+_CONTROLS = ("noise", "swapped", "oracle")
 _NO_SUMMARIES = (
     "No reader wrote a summary of these articles, so this run cannot measure whether its summaries are good "
-    "or personal. ROUGE and word precision show only agreement with surrogates."
+    "or personal."
 )
+_OF_SURROGATES = "ROUGE and word precision show only agreement with surrogates."
 
 _FAULTS = {
     "empty": "empty",
@@ -60,7 +63,7 @@ _FAULTS = {
 class Evaluation:
     metrics: dict[str, dict[str, float]]  # metrics.json: the headline figures that are defined
     scores: pl.DataFrame  # SCORES, by system and then by query
-    details: dict[str, Any]  # systems (their other figures), perducer_minus, counts, settings, notes, caveats
+    details: dict[str, Any]  # details.json
 
 
 def evaluate(
@@ -74,6 +77,7 @@ def evaluate(
     measures: Mapping[str, str | None] = {},
     judge: SummarizerSettings | None = None,
     click_scores: pl.DataFrame | None = None,
+    swapped: pl.DataFrame | None = None,
     figures: Mapping[str, Mapping[str, float]] = {},
     caveats: Mapping[str, Sequence[str]] = {},
 ) -> Evaluation:
@@ -82,23 +86,37 @@ def evaluate(
     `queries` has query_id, user_id, doc_id, reference, surrogate and history_length. Each of `outputs` is a
     REPLIES table, or a SUMMARIES one; any besides SYSTEMS is a baseline. `measures` names a model for each
     slow measure that is wanted, and `judge` is G-Eval's. `click_scores` has rows only for a
-    log that was trained on surrogates. `figures` and `caveats` are what systems report of themselves.
+    log that was trained on surrogates, and `swapped` only for queries that were answered with another
+    reader's history. `figures` and `caveats` are what systems report of themselves.
     """
     check(queries, documents, outputs, precision_words)
-    groups = QueryGroups(queries)
+    swapped = REPLIES.to_frame() if swapped is None else swapped
+    groups = QueryGroups(queries, set(swapped["query_id"]))
+    of_clicks = groups.surrogate.all() and click_scores is not None and not click_scores.is_empty()
     asked = documents.filter(pl.col("doc_id").is_in(list(groups.articles)))
     given = {system: aligned(table, groups, system) for system, table in outputs.items()}
     critic = quality.Quality(measures, language=language, seed=seed, judge=judge)
     donors = personalization.swapped_rows(groups, seed=seed)
-    tables = _with_controls(given, groups, asked, donors, seed)
+    exchanged = _exchanged(given["perducer"], swapped, groups, donors)
+    tables = _with_controls(given, exchanged, groups, asked, seed)
+    if of_clicks:  # There is nothing to score, and so nothing to control for.
+        tables = {system: table for system, table in tables.items() if system not in _CONTROLS}
+        given = {system: table for system, table in given.items() if system in tables}
 
     summaries = {system: table["summary"].to_list() for system, table in tables.items()}
-    scores, notes = score_systems(groups, asked, summaries, language=language, seed=seed)
-    if any(donor == row for row, donor in enumerate(donors)):
-        notes.append("In swapped, an article's only reader keeps their own output.")
-    own, generic = _rankings(given["perducer"]), _rankings(given["generic"])
-    keyphrases = keyphrase_figures(
-        groups, own, generic, donors, n=precision_words, language=language, seed=seed
+    keyphrases: dict[str, float] = {}
+    if of_clicks:
+        scores, notes = dict.fromkeys(tables, scoring.unscored(groups)), [_NO_SUMMARIES]
+    else:
+        scores, notes = score_systems(groups, asked, summaries, language=language, seed=seed)
+        if groups.surrogate.all():
+            notes.insert(0, f"{_NO_SUMMARIES} {_OF_SURROGATES}")
+        if sum(donor == row for row, donor in enumerate(donors)) > len(groups.lone):
+            notes.append("In swapped, an output with no other reader's to exchange with is the reader's own.")
+        rankings = map(_rankings, (given["perducer"], given["generic"], exchanged))
+        keyphrases = keyphrase_figures(groups, *rankings, n=precision_words, language=language, seed=seed)
+    sameness = personalization.sameness(
+        groups, _rankings(given["perducer"]), n=precision_words, language=language
     )
     judged = _judged(critic, tables, groups, asked)
     details = {
@@ -119,19 +137,17 @@ def evaluate(
         return score_systems(groups, asked, others, language=language, seed=seed)[0]
 
     leads = {}
-    for system in sorted(tables.keys() - _FIRST):
+    for system in () if of_clicks else sorted(tables.keys() - _FIRST):
         details[system] |= scoring.swapped_figures(summaries[system], donors, score)
         leads[system] = scoring.leads(system, summaries, scores, score, groups, seed=seed)
 
     metrics["keyphrases"] = rounded(keyphrases)
-    if groups.surrogate.all():
-        notes.insert(0, _NO_SUMMARIES)
     if click_scores is not None:
         clicks, click_notes = click_figures(click_scores, seed=seed)
         metrics |= {"clicks": clicks} if clicks else {}
         notes += click_notes
     return Evaluation(
-        metrics=metrics,
+        metrics={entry: found for entry, found in metrics.items() if found},
         scores=pl.concat(
             _score_table(system, tables[system].hstack(judged[system]), scores[system], groups)
             for system in tables
@@ -139,6 +155,8 @@ def evaluate(
         details={
             "systems": details,
             "perducer_minus": leads,
+            "over_noise": {} if of_clicks else scoring.over_noise(scores, groups, seed=seed),
+            "warnings": warnings(metrics, sameness=sameness),
             "counts": groups.counts,
             "settings": _settings(language, precision_words, seed) | {"measures": critic.settings},
             "notes": notes + fault_notes(given) + critic.notes,
@@ -147,15 +165,28 @@ def evaluate(
     )
 
 
+def _exchanged(
+    own: pl.DataFrame, swapped: pl.DataFrame, groups: QueryGroups, donors: list[int]
+) -> pl.DataFrame:
+    """Each query's output for another reader: one of the same article, or else the one in `swapped`."""
+    spare = _in_order(swapped, groups.queries[groups.lone])
+    places = dict(zip(groups.lone, range(own.height, own.height + spare.height), strict=True))
+    return pl.concat([own, spare])[[places.get(row, donor) for row, donor in enumerate(donors)]]
+
+
 def _with_controls(
-    given: dict[str, pl.DataFrame], groups: QueryGroups, documents: pl.DataFrame, donors: list[int], seed: int
+    given: dict[str, pl.DataFrame],
+    exchanged: pl.DataFrame,
+    groups: QueryGroups,
+    documents: pl.DataFrame,
+    seed: int,
 ) -> dict[str, pl.DataFrame]:
     """Every system's summaries and cues, in the order of the results: ours, its controls, then any others."""
     tables = {system: table.select("summary", "cues") for system, table in given.items()}
     articles = dict(documents.select("doc_id", pl.concat_str("title", "body", separator=" ")).iter_rows())
     noise = personalization.noisy(groups, tables["generic"]["summary"].to_list(), articles, seed=seed)
     tables["noise"] = tables["generic"].with_columns(summary=pl.Series(noise, dtype=pl.String))
-    tables["swapped"] = tables["perducer"][donors]
+    tables["swapped"] = exchanged.select("summary", "cues")
     return {system: tables[system] for system in (*_FIRST, *sorted(tables.keys() - _FIRST))}
 
 
@@ -262,16 +293,20 @@ def aligned(table: pl.DataFrame, groups: QueryGroups, system: str) -> pl.DataFra
                 f"the outputs of {system} have {fault} queries: {len(ids)}, the first being {min(ids)}. "
                 "Generate them again with `dvc repro`."
             )
-    ordered = groups.queries.select("query_id").join(table, on="query_id", how="left", maintain_order="left")
-    absent = {name: None for name in tables.REPLIES if name not in ordered}
-    whole = ordered.with_columns(**absent).select(tables.REPLIES.names()).cast(tables.REPLIES)
-    summary = pl.when(pl.col("fault").is_null()).then(pl.col("summary").fill_null(""))
-    whole = whole.with_columns(summary, pl.col("cues", "keyphrases").fill_null([]))
+    whole = _in_order(table, groups.queries)
     if system in SYSTEMS and whole["summary"].is_null().all():
         raise PerDucerError(
             f"{system} has no summary to score: {_kinds(whole)}. docs/served-models.md says what to change."
         )
     return whole
+
+
+def _in_order(table: pl.DataFrame, queries: pl.DataFrame) -> pl.DataFrame:
+    ordered = queries.select("query_id").join(table, on="query_id", how="left", maintain_order="left")
+    absent = {name: None for name in REPLIES if name not in ordered}
+    whole = ordered.with_columns(**absent).select(REPLIES.names()).cast(REPLIES)
+    summary = pl.when(pl.col("fault").is_null()).then(pl.col("summary").fill_null(""))
+    return whole.with_columns(summary, pl.col("cues", "keyphrases").fill_null([]))
 
 
 def costs(table: pl.DataFrame) -> dict[str, float]:

@@ -49,9 +49,13 @@ def render_report(
     return templates.get_template("report.html").render(
         run=run,
         details=details,
-        verdict=verdict(evaluation.metrics),
-        systems={system: evaluation.metrics[system] | rest for system, rest in details["systems"].items()},
-        keyphrases=evaluation.metrics["keyphrases"],
+        verdict=verdict(evaluation.metrics, details["over_noise"]),
+        systems={
+            system: evaluation.metrics.get(system, {}) | rest for system, rest in details["systems"].items()
+        },
+        keyphrases=evaluation.metrics.get("keyphrases"),
+        clicks=evaluation.metrics.get("clicks"),
+        lamp=evaluation.metrics.get("lamp"),
         exhibits=examples.article_examples(evaluation.scores, documents, drivers, language=language),
         documents=documents,
         language=language,

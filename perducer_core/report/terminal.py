@@ -3,6 +3,7 @@
 import json
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -17,27 +18,43 @@ from perducer_core.report.evaluate import SCORES
 Figures = Mapping[str, float | None]
 
 _UNDEFINED = "-"
-_ENTRIES = {"keyphrases": "keyphrases (word precision)", "clicks": "clicks (held-out AUC)"}  # not systems
+_ENTRIES = {
+    "keyphrases": "keyphrases (word precision)",
+    "clicks": "clicks (held-out AUC)",
+    "lamp": "LaMP (its own ROUGE)",
+}  # not systems
 
 READERS = 3
 CUES = 5
-SHOWN = ("system", "user_id", "doc_id", "summary", "cues", "reference")  # the columns that it reads
+SHOWN = (
+    "system",
+    "user_id",
+    "doc_id",
+    "summary",
+    "cues",
+    "reference",
+    "surrogate",
+)  # the columns that it reads
 
 
 def results_table(metrics: Mapping[str, Figures]) -> str:
     """A run's metrics.json: a line for each system, then one each for the keyphrases and the clicks."""
     rows = [["system", "pse_jsd", "rouge_l", "gain [95% interval]", "lift [95% interval]"]]
     rows += [
-        [system, *(_cell(figures, name) for name in ("pse_jsd", "rouge_l", "gain", "lift"))]
+        [system, *(_cell(figures, name, brief=True) for name in ("pse_jsd", "rouge_l", "gain", "lift"))]
         for system, figures in metrics.items()
-        if system not in _ENTRIES
+        if system not in _ENTRIES and "rouge_l" in figures
     ]
     lines = [
         f"{label}: " + ", ".join(f"{name} {_cell(metrics[entry], name)}" for name in _means(metrics[entry]))
         for entry, label in _ENTRIES.items()
         if entry in metrics
     ]
-    return "\n\n".join([_align(rows), *lines])
+    return "\n\n".join([_align(rows), *lines] if rows[1:] else lines)
+
+
+def warning_lines(details: Mapping[str, Any]) -> list[str]:
+    return [f"warning: {each}" for each in details.get("warnings", ())]
 
 
 def leads_table(leads: Mapping[str, Figures]) -> str:
@@ -55,11 +72,14 @@ def _means(figures: Figures) -> list[str]:
     return [name for name in figures if not name.endswith(("_low", "_high"))]
 
 
-def _cell(figures: Figures, name: str) -> str:
+def _cell(figures: Figures, name: str, *, brief: bool = False) -> str:
     value = figures.get(name)
     if value is None or name in (*DIFFERENCES, *MARGINS):
         return _signed(figures, name)
-    return str(value) if isinstance(value, int) else f"{value:.4f}"
+    if isinstance(value, int):
+        return str(value)
+    bounds = figures.get(f"{name}_low"), figures.get(f"{name}_high")
+    return f"{value:.4f}" if None in bounds or brief else "{:.4f} [{:.4f}, {:.4f}]".format(value, *bounds)
 
 
 def _signed(figures: Figures, name: str) -> str:
@@ -87,7 +107,7 @@ def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
             _field("Reader", row["user_id"]),
             _field("Top cues", ", ".join(row["cues"][:CUES])),
             _field("PerDucer", row["summary"]),
-            _field("Their own", row["reference"]),
+            *([] if row["surrogate"] else [_field("Their own", row["reference"])]),
         ]
     return "\n".join(lines)
 
@@ -111,6 +131,7 @@ def last_run() -> str:
         f"{settings.dataset}, {settings.evaluate_on} queries, summarized by {settings.summarizer}",
         results_table(json.loads((paths.RESULTS / "metrics.json").read_bytes())),
         showcase(scores, read_documents()),
+        *warning_lines(json.loads((paths.RESULTS / "details.json").read_bytes())),
     ]
     if settings.dataset == "sample":
         parts.append(

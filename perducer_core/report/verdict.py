@@ -8,6 +8,14 @@ from perducer_core.metrics.scoring import PERSEVAL
 Metrics = Mapping[str, Mapping[str, float]]
 Answer = Literal["yes", "partly", "unclear", "no", "unknown"]
 
+COLLAPSED = 0.5  # Cues that follow their articles share a few percent, even within one field.
+LITTLE_ROOM = 0.02  # of ROUGE-1
+_CLICK_QUESTIONS = {
+    "swapped": "Does a reader's history foretell their clicks better than another reader's does?",
+    "similarity": "Does the trained network foretell them better than plain likeness to the history does?",
+    "popularity": "Does it foretell them better than popularity does?",
+}
+
 
 class Finding(NamedTuple):
     question: str
@@ -20,25 +28,47 @@ class Verdict(NamedTuple):
     findings: list[Finding]
 
 
-def verdict(metrics: Metrics) -> Verdict:
-    """Personalization is claimed only if the intervals of both gain and lift lie above zero."""
-    own = metrics["perducer"]
+def verdict(metrics: Metrics, over_noise: Mapping[str, float] = {}) -> Verdict:
+    """No answer is yes unless its interval lies above zero. Personalization needs both gain and lift."""
+    own = metrics.get("perducer", {})
     gain = _difference(own, "gain", "Does a reader's summary suit them better than other readers' do?")
     lift = _difference(own, "lift", "Does it suit them better than one made without their history?")
-    findings = [gain, lift, _against_noise(metrics)]
+    findings, headline = [gain, lift, _against_noise(over_noise)], _headline(gain.answer, lift.answer)
     if clicks := metrics.get("clicks"):
-        findings = [each for each in findings if each.answer != "unknown"] + _on_clicks(clicks)
-    return Verdict(_headline(gain.answer, lift.answer), findings)
+        on_clicks = _on_clicks(clicks)
+        findings = [each for each in findings if each.answer != "unknown"] + on_clicks
+        if gain.answer == lift.answer == "unknown":
+            shown = "foretell" if on_clicks[0].answer == "yes" else "are not shown to foretell"
+            headline = f"Histories {shown} clicks. Only a live test can tell whether the headlines help."
+    return Verdict(headline, findings)
+
+
+def warnings(metrics: Metrics, *, sameness: float) -> list[str]:
+    """What would make the other figures misleading."""
+    found = []
+    if sameness > COLLAPSED:
+        found.append(
+            f"The cues have collapsed: two different articles share {sameness:.0%} of their leading words. "
+            "Train for more updates (`min_updates`) or on more summaries, or set `decoder: document`."
+        )
+    oracle = metrics.get("oracle", {})
+    if "lift" in oracle and (oracle["lift"] < LITTLE_ROOM or oracle.get("lift_low", 0) <= 0):
+        found.append(
+            f"There is little room: even cues from the references earn a lift of only {oracle['lift']:+.4f}, "
+            "or one that may be chance. The summarizer, or the number of queries, limits "
+            "what better cues can show."
+        )
+    return found
 
 
 def _on_clicks(figures: Mapping[str, float]) -> list[Finding]:
     findings = []
-    for name, rival in {"swapped": "another reader's", "popularity": "popularity"}.items():
-        question = f"Does a reader's history foretell their clicks better than {rival} does?"
+    for name, question in _CLICK_QUESTIONS.items():
         found = _difference(figures, f"over_{name}", question, called="difference")
         areas = f"Held-out AUC is {figures['auc']:.3f} against {figures[f'auc_{name}']:.3f}."
         findings.append(found._replace(evidence=f"{areas} {found.evidence}"))
-    return findings
+    question = "Are a reader's cues nearer to what they open later than another reader's cues are?"
+    return [*findings, _difference(figures, "cue_gain", question, called="difference in cosine")]
 
 
 def _headline(gain: Answer, lift: Answer) -> str:
@@ -72,14 +102,15 @@ def _difference(figures: Mapping[str, float], name: str, question: str, *, calle
     return Finding(question, "unclear", f"{measured} includes zero.")
 
 
-def _against_noise(metrics: Metrics) -> Finding:
+def _against_noise(margins: Mapping[str, float]) -> Finding:
     question = "Does its PerSEval beat that of random noise?"
-    own, noise = metrics["perducer"], metrics["noise"]
-    if "pse_jsd" not in own or "pse_jsd" not in noise:
+    if "pse_jsd" not in margins:
         return Finding(question, "unknown", "PerSEval is undefined for these queries.")
-    evidence = f"PSE-JSD is {own['pse_jsd']:.4f}, against {noise['pse_jsd']:.4f} for noise."
-    lost = [name for name in PERSEVAL if own[name] <= noise[name]]
-    if lost:
-        evidence += f" Noise does as well or better on {', '.join(lost)}."
-    answer: Answer = "no" if len(lost) == len(PERSEVAL) else "partly" if lost else "yes"
-    return Finding(question, answer, f"{evidence} There are no intervals, so a small margin may be chance.")
+    forms = {name: _difference(margins, name, question, called="lead in PSE-JSD") for name in PERSEVAL}
+    answers, evidence = {each.answer for each in forms.values()}, forms["pse_jsd"].evidence
+    if len(answers) == 1:
+        return Finding(question, answers.pop(), evidence)
+    unshown = ", ".join(name for name, each in forms.items() if each.answer != "yes")
+    return Finding(
+        question, "partly" if "yes" in answers else "unclear", f"{evidence} No lead is shown on {unshown}."
+    )

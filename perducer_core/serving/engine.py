@@ -21,7 +21,7 @@ from perducer_core.inducer.lexicon import Lexicon
 from perducer_core.inducer.ranking import Ranker, ReaderState
 from perducer_core.model.network import Network
 from perducer_core.phrases.embeddings import NodeEmbedder
-from perducer_core.phrases.nodes import EmbeddedDocument
+from perducer_core.phrases.nodes import EmbeddedDocument, embed_groups, text_vectors
 from perducer_core.runtime.device import choose_device
 from perducer_core.serving.lexicon import ExportedLexicon
 from perducer_core.serving.manifest import LEXICON, NETWORK, VOCABULARY, Manifest
@@ -62,23 +62,32 @@ class BatchLru(Generic[Key, Value]):
 class ArticleCache:
     """The most recently used node embeddings and articles. The others come back from the disk's cache."""
 
-    def __init__(self, node_embedder: NodeEmbedder, embedder: SentenceEmbedder, lexicon: Lexicon) -> None:
+    def __init__(
+        self, node_embedder: NodeEmbedder, embedder: SentenceEmbedder, lexicon: Lexicon, *, embeds_words: bool
+    ) -> None:
         self.language = node_embedder.language
-        self.seeds = BatchLru(node_embedder.seed, size=TEXTS)
+        self.vectors: BatchLru[str, np.ndarray] = BatchLru(
+            lambda texts: list(text_vectors(texts, node_embedder=node_embedder, embedder=embedder)),
+            size=TEXTS,
+        )
+        self._node_embedder = node_embedder
+        self._word_vectors = embedder.embed if embeds_words else None
         self.articles = BatchLru(self._read, size=ARTICLES)
         self._embedder = embedder
         self._lexicon = lexicon
 
     def _read(self, documents: list[Document]) -> list[ArticleFeatures]:
-        seeds = self.seeds([document.body for document in documents])
+        seeds = self._node_embedder.seed([document.body for document in documents])
         split = [list(sentences(document.body, self.language)) for document in documents]
-        vectors = self._embedder.embed([sentence for each in split for sentence in each])
-        blocks = np.split(vectors, np.cumsum([len(each) for each in split])[:-1])
+        blocks = embed_groups(split, self._embedder)
         seeded = (
             EmbeddedDocument(document.title, found, block.astype(np.float16), seed.phrases)
             for document, found, block, seed in zip(documents, split, blocks, seeds, strict=True)
         )
-        return [ArticleFeatures("", each, self._lexicon, language=self.language) for each in seeded]
+        return [
+            ArticleFeatures("", each, self._lexicon, language=self.language, word_vectors=self._word_vectors)
+            for each in seeded
+        ]
 
 
 @dataclass
@@ -94,7 +103,7 @@ class CallTexts:
         return self.articles.articles([self.documents[doc_id]])[0]
 
     def embedding(self, text: str) -> np.ndarray:
-        return self.articles.seeds([text])[0].embedding.astype(np.float16)  # as it was rounded for training
+        return self.articles.vectors([text])[0]
 
 
 Item = TypeVar("Item")
@@ -119,7 +128,12 @@ class Engine:
         node_embedder = NodeEmbedder(
             seeding.method, model=seeding.model.find(folder), language=language, precision=seeding.precision
         )
-        self._articles = ArticleCache(node_embedder, SentenceEmbedder(seeding.embedder.find(folder)), lexicon)
+        self._articles = ArticleCache(
+            node_embedder,
+            SentenceEmbedder(seeding.embedder.find(folder)),
+            lexicon,
+            embeds_words=self._network.interest is not None,
+        )
         self.writer = CheckedWriter(folder.resolve(), manifest)
 
     def new_reader(self) -> ReaderState:
@@ -129,7 +143,7 @@ class Engine:
         """Seed articles ahead of their use, which is faster than one by one."""
         distinct = list(dict.fromkeys(self._seen(each) for each in documents if each.body))
         for block in in_blocks(distinct, label="articles"):
-            self._articles.seeds([document.body for document in block])
+            self._articles.vectors([document.body for document in block])
             if self._by_document:
                 self._articles.articles(block)
 
@@ -140,7 +154,7 @@ class Engine:
         for block in in_blocks(self._visible(events), label="history"):
             # Whatever can fail comes first, so that the state gains all of a block or none of it.
             self.seed([documents[event.doc_id] for event in block])
-            self._articles.seeds([event.summary for event in block if event.summary is not None])
+            self._articles.vectors([event.summary for event in block if event.summary is not None])
             reader.observe(block)
 
     def keyphrases(self, state: ReaderState, document: Document, *, k: int | None) -> list[str]:

@@ -12,9 +12,10 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.inducer.ranking import ReaderState
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.model.encoder import EncoderState
+from perducer_core.model.interest import Memory
 from perducer_core.model.network import Position
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 has no `interest` arrays, and its networks need none.
 
 _STAMP = "perducer_reader"  # an array of JSON, since safetensors gives metadata only to readers of files
 _REBUILD = "Make the reader again from their history."
@@ -24,9 +25,9 @@ def encode_state(state: ReaderState, *, model: str) -> bytes:
     arrays = {f"memory.{name}": array for name, array in state.memory.to_arrays().items()}
     if state.position is not None and state.position.state is not None:
         arrays["node"] = state.position.node
-        arrays |= {
-            f"encoder.{name}": each.cpu().numpy() for name, each in state.position.state._asdict().items()
-        }
+        for prefix, part in (("encoder", state.position.state), ("interest", state.position.memory)):
+            tensors = part._asdict() if part else {}
+            arrays |= {f"{prefix}.{name}": each.cpu().numpy() for name, each in tensors.items()}
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     stamp = {"format_version": FORMAT_VERSION, "model": model, "checksum": _checksum(arrays)}
     return safetensors.numpy.save(arrays | {_STAMP: np.frombuffer(json.dumps(stamp).encode(), np.uint8)})
@@ -48,10 +49,12 @@ def decode_state(stored: bytes, *, model: str, device: torch.device, source: str
             raise PerDucerError(
                 f"{source}: it was saved by another model ({stamp['model']}, not {model}). {_REBUILD}"
             )
-        position = None
-        if encoder := _part(arrays, "encoder."):
-            tensors = {name: torch.tensor(array, device=device) for name, array in encoder.items()}
-            position = Position(arrays["node"], EncoderState(**tensors))
+        encoder, interest = (
+            {name: torch.tensor(array, device=device) for name, array in _part(arrays, prefix).items()}
+            for prefix in ("encoder.", "interest.")
+        )
+        memory = Memory(**interest) if interest else None
+        position = Position(arrays["node"], EncoderState(**encoder), memory) if encoder else None
         return ReaderState(position, ReaderFeatures.from_arrays(_part(arrays, "memory.")))
     except (SafetensorError, KeyError, ValueError, TypeError) as error:
         raise PerDucerError(f"{source}: not a whole saved reader ({error}). {_REBUILD}") from error

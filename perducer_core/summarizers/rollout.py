@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 from tqdm import tqdm
 
 from perducer_core.graph.queries import Query, rounds
-from perducer_core.phrases.embeddings import NodeEmbedder
 from perducer_core.summarizers.systems import Rankings, System
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def rolled_out_rankings(
     queries: Sequence[Query],
     system: System,
     inducer: "Inducer",
-    embedder: NodeEmbedder,
+    embed: Callable[[Sequence[str]], np.ndarray],
     *,
     gold: Mapping[int, str] | None,
 ) -> Rankings:
@@ -46,8 +46,8 @@ def rolled_out_rankings(
         return system.write(turn, rankings) if gold is None else []
 
     def record(turn: Sequence[Query], summaries: list[str]) -> None:
-        for query, summary, node in zip(turn, summaries, embedder.seed(summaries), strict=True):
-            inducer.record(query, summary, node.embedding)
+        for query, summary, vector in zip(turn, summaries, embed(summaries), strict=True):
+            inducer.record(query, summary, vector)
 
     roll_out(queries, answer=answer, record=record, gold=gold)
     return rankings

@@ -9,7 +9,7 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import SYSTEMS, SummarizerSettings
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import Document
-from perducer_core.graph.queries import Query, references
+from perducer_core.graph.queries import Query, is_log_of_clicks, references
 from perducer_core.phrases.cues import distinct_first
 from perducer_core.phrases.vocabulary import gold_phrases
 from perducer_core.summarizers.base import Reply, Request, Summarizer
@@ -94,13 +94,15 @@ def reply_table(
 def fixed_rankings(system: str, asked: pl.DataFrame, task: Task) -> Rankings:
     """Where each system's cues come from, when histories are fixed."""
     match system:
-        case "perducer" | "generic":
-            column = "keyphrases" if system == "perducer" else "generic"
-            stored = tables.read_table(paths.KEYPHRASES, tables.KEYPHRASES)
-            return dict(stored.select("query_id", column).iter_rows())
+        case "perducer" | "generic" | "swapped":
+            path = paths.SWAPPED_KEYPHRASES if system == "swapped" else paths.KEYPHRASES
+            column = "generic" if system == "generic" else "keyphrases"
+            return dict(tables.read_table(path, tables.KEYPHRASES).select("query_id", column).iter_rows())
         case "plain":
             return {query_id: [] for query_id in asked["query_id"]}
         case "oracle":
+            if is_log_of_clicks(asked):  # It has no references, so this is `plain`, and is not reported.
+                return fixed_rankings("plain", asked, task)
             return oracle_rankings(references(asked), language=task.language)
     raise PerDucerError(f"{system!r} is not a system. Name one of: {', '.join(SYSTEMS)}.")
 

@@ -103,7 +103,8 @@ class Learner(Generic[Item]):
         self._optimizer.zero_grad()
         losses = torch.zeros(self.objective.reported, device=self.device)
         for loss, reported in self.objective.training(examples, seeds):
-            self._scaler.scale(loss).backward()
+            if loss.requires_grad:  # A process's share may hold nothing to predict.
+                self._scaler.scale(loss).backward()
             losses += reported.detach()
         self._sum_gradients()
         self._scaler.unscale_(self._optimizer)

@@ -5,18 +5,15 @@ one exactly, and several processes make the same update as one, up to rounding. 
 amplifies that rounding from update to update.
 """
 
-import gc
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, tee
+from itertools import islice
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
 
 from perducer_core.core import ranks
 from perducer_core.core.errors import PerDucerError
@@ -25,6 +22,7 @@ from perducer_core.training.learner import Item, Learner
 
 CHECKPOINT_SECONDS = 180
 _VALIDATION_BATCH = 32  # at least
+_SORTED_BATCHES = 8  # batches whose examples are sorted by length together
 
 
 def run_epochs(
@@ -38,14 +36,16 @@ def run_epochs(
     rng: np.random.Generator,
     checkpoint: Path | None = None,
     save_each_epoch: bool = True,
-    workers: int = 0,
+    lengths: Sequence[int] = (),
+    patience: int | None = None,
     progress: Callable[[range], Iterable[int]] = iter,
 ) -> Tensor:
     """Leave the weights as they were after the epoch with the lowest validation loss.
 
     Returns each epoch's training losses, then its validation loss: [epochs, losses + 1]. It continues from
     `checkpoint` if that file exists, and keeps it up to date. `progress` wraps the numbers of the updates
-    that are left. `workers` build examples ahead.
+    that are left. Given the examples' `lengths`, a batch holds similar ones, and so little padding.
+    It stops early once the best epoch lies `patience` epochs back.
     Under torch.distributed, every process must make the same call.
     """
     curve = torch.zeros(epochs, learner.objective.reported + 1, device=learner.device)
@@ -55,18 +55,18 @@ def run_epochs(
     restore_checkpoint(state, checkpoint)
 
     per_epoch = math.ceil(len(training) / batch_size)
-    plan, plan_ahead = tee(
-        islice(_plan(len(training), epochs, batch_size, seed, rng), int(learner.updates), None)
-    )
-    batches = _load(training, (indices for indices, _ in plan_ahead), workers)
+    plan = islice(_plan(len(training), epochs, batch_size, seed, rng, lengths), int(learner.updates), None)
     held_out = list(_shares(np.arange(len(validation)), max(batch_size, _VALIDATION_BATCH)))
     saved_at = time.monotonic()
     updates = progress(range(int(learner.updates), epochs * per_epoch))
-    for update, (_, seeds), examples in zip(updates, plan, batches, strict=True):
+    for update, (indices, seeds) in zip(updates, plan, strict=True):
         epoch, ends_epoch = update // per_epoch, (update + 1) % per_epoch == 0
-        curve[epoch, :-1] += learner.step(examples, seeds) / per_epoch
+        if patience and update % per_epoch == 0 and _stalled(curve[:epoch, -1].tolist(), patience):
+            curve = curve[:epoch]
+            break
+        curve[epoch, :-1] += learner.step([training[index] for index in indices], seeds) / per_epoch
         if ends_epoch:
-            curve[epoch, -1] = learner.validation_loss(_load(validation, held_out, 0))
+            curve[epoch, -1] = learner.validation_loss([validation[i] for i in each] for each in held_out)
             if _best_epoch(curve[: epoch + 1, -1].tolist()) == epoch:
                 for name, value in learner.weights().items():
                     best[name].copy_(value)
@@ -82,36 +82,19 @@ def run_epochs(
     return curve
 
 
-def _load(examples: Sequence[Item], batches: Iterable[list[int]], workers: int) -> Iterator[list[Item]]:
-    """The workers are forks, which share the examples' gigabytes of tables but none of polars' threads."""
-    if workers:
-        examples[0]  # What is worked out on first use may query a table, which would hang in a fork.
-    loader = DataLoader(
-        cast(Dataset, examples),
-        batch_sampler=batches,
-        collate_fn=list,
-        num_workers=workers,
-        multiprocessing_context="fork" if workers else None,
-        worker_init_fn=_start_worker,
-        generator=torch.Generator(),  # It would otherwise draw from the one that dropout uses.
-    )
-    return iter(loader)
-
-
-def _start_worker(_: int) -> None:
-    from threadpoolctl import threadpool_limits
-
-    gc.freeze()  # A collection would write to every inherited object, and so copy it.
-    threadpool_limits(1)
-
-
 def _plan(
-    count: int, epochs: int, batch_size: int, seed: int, rng: np.random.Generator
+    count: int, epochs: int, batch_size: int, seed: int, rng: np.random.Generator, lengths: Sequence[int]
 ) -> Iterator[tuple[list[int], list[int]]]:
     """For each update, this process's examples and their dropout seeds."""
     for epoch in range(epochs):
         seeds = np.random.default_rng([seed, epoch + 1]).integers(2**31, size=count)
-        for indices in _shares(rng.permutation(count), batch_size):
+        order, size = rng.permutation(count), _SORTED_BATCHES * batch_size
+        if lengths:
+            for pool in order[: count - count % size].reshape(-1, size):
+                pool[:] = rng.permutation(
+                    np.reshape(sorted(pool, key=lengths.__getitem__), (-1, batch_size))
+                ).ravel()
+        for indices in _shares(order, batch_size):
             yield indices, seeds[indices].tolist()
 
 
@@ -122,6 +105,10 @@ def _shares(order: np.ndarray, batch_size: int) -> Iterator[list[int]]:
         order[start + rank : start + batch_size : processes].tolist()
         for start in range(0, len(order), batch_size)
     )
+
+
+def _stalled(losses: list[float], patience: int) -> bool:
+    return len(losses) - 1 - (_best_epoch(losses) or 0) >= patience
 
 
 def _best_epoch(losses: list[float]) -> int | None:

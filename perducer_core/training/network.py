@@ -1,5 +1,6 @@
 """Training PerDucer's own network, from arrays."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,19 +10,24 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from perducer_core.model.batches import Batch, Example, collate, send
-from perducer_core.model.decoders import DocumentDecoder
+from perducer_core.model.batches import NO_CLICKS, Batch, Example, collate, send
+from perducer_core.model.decoders import DocumentDecoder, VocabularyDecoder
 from perducer_core.model.dropout import Dropout
-from perducer_core.model.losses import BLOCK, batch_losses
+from perducer_core.model.encoder import SKIP_INDEX, SUMM_GEN_INDEX
+from perducer_core.model.losses import BLOCK, Drawn, batch_losses
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.runtime.device import autocast, choose_device
-from perducer_core.training.learner import Learner, total
+from perducer_core.training.learner import Learner
 from perducer_core.training.loop import run_epochs
 
 MAX_GRADIENT_NORM = 5.0  # The paper gives none. It is a usual limit for recurrent networks.
-# Faster than this, the recurrence turns a rounding error into a different model within a dozen updates.
-MAX_ENCODER_RATE = 1e-3
-_WHITENING_EXAMPLES = 256  # Their thousands of candidates are enough for a covariance of some 40 features.
+# `learning_rate` is for the few weights that score features. A matrix needs smaller steps, and a wider one
+# smaller still, down to the paper's rate.
+MATRIX_RATE, MATRIX_WIDTH, LEAST_MATRIX_RATE = 1e-3, 64, 3e-4
+_FEW_WEIGHTS = ("decoder.salience", "decoder.from_", "interest.say", "cue_say")
+DRAWN = 128  # articles that a batch's clicks are set against
+_SAMPLE = 4096  # texts whose means and variances are taken
+_WHITENING_TARGETS = 2048  # Their candidates are enough for a covariance of some 40 features.
 
 
 @dataclass(frozen=True)
@@ -33,45 +39,93 @@ class Schedule:
     position_weight: float
     averaging: float  # the decay of a running mean of the weights, which is what is kept; 0 keeps the latest
     seed: int
+    click_weight: float = 0.0
+    decay: str = "none"  # or linear: the rate falls to zero
+    patience: int | None = None  # epochs
 
 
 class Epoch(NamedTuple):
-    """A point of the learning curve. The keyphrase losses are means for a summary."""
+    """A point of the learning curve. The losses are means for a summary, a step and a click."""
 
     epoch: int
     keyphrase_loss: float
     position_loss: float
+    click_loss: float
     validation_loss: float
 
 
-@dataclass
-class NetworkObjective:
-    """The keyphrase loss, as a mean over the batch's summaries, and the position loss, over its steps."""
+class Negatives:
+    """Draws articles by the weight of their clicks, so that popularity earns nothing."""
 
-    network: Network
-    table: Tensor  # [nodes, node_dim], on the network's device
-    position_weight: float
-    reported: int = 2
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self._rows = np.concatenate(
+            [NO_CLICKS.steps, *(each.nodes[each.clicks.steps + 1] for each in examples)]
+        )
+        self._bounds = np.cumsum(np.concatenate([[0.0], *(each.clicks.weights for each in examples)]))
+
+    def __bool__(self) -> bool:
+        return bool(len(self._rows))
+
+    def draw(self, count: int, *seed: int) -> np.ndarray:
+        places = np.random.default_rng(seed).random(count) * self._bounds[-1]
+        return self._rows[self._bounds[1:].searchsorted(places)]
+
+
+class NetworkObjective:
+    """The keyphrase, position and click losses, each divided by a batch's summaries, steps or clicks.
+
+    Those are an average batch's. With its own counts, a batch of short trajectories would weigh far too much.
+    """
+
+    reported = 3
+
+    def __init__(
+        self,
+        network: Network,
+        table: Tensor,
+        schedule: Schedule,
+        training: Sequence[Example],
+        validation: Sequence[Example],
+    ) -> None:
+        """table: [texts, node_dim + sentence_dim], on the network's device."""
+        self.network, self.table, self.schedule = network, table, schedule
+        self.negatives, self.held_out_negatives = Negatives(training), Negatives(validation)
+        self.update: Callable[[], int] = int  # its number, so that every process draws the same articles
+        self.batches = math.ceil(len(training) / schedule.batch_size)
+        sizes = [(len(each.targets), len(each.actions), each.clicks.weights.sum()) for each in training]
+        self._counts = (
+            torch.tensor(np.sum(sizes, axis=0) / self.batches).clamp(min=1e-6).float().to(table.device)
+        )
 
     def training(self, examples: Sequence[Example], seeds: Sequence[int]) -> Iterator[tuple[Tensor, Tensor]]:
-        device, share = self.table.device, self.position_weight
-        sizes = [sum(len(each.targets) for each in examples), sum(len(each.actions) for each in examples)]
-        counts = total(send(np.array(sizes, dtype=np.float32), device))
+        device, share, counts = self.table.device, self.schedule.position_weight, self._counts
         if not examples:
             return
         order, batch = self._collate(examples)
         keys = send(np.array(seeds, dtype=np.int32)[order], device)
-        dropout = Dropout.by_step(self.network.config.dropout, keys, steps=batch.actions.shape[1])
+        dropout = Dropout.by_step(self.network.config.dropout, keys, steps=batch.nodes.shape[1])
+        drawn = self._draw(self.negatives, self.schedule.seed, self.update())
         with autocast(device):
-            losses = batch_losses(self.network, batch, dropout if dropout.rate else None)
+            losses = batch_losses(
+                self.network, batch, dropout if dropout.rate else None, positions=share > 0, drawn=drawn
+            )
         loss = (1 - share) / counts[0] * losses.levels + share / counts[1] * losses.position
-        yield loss, torch.stack([losses.keyphrase, losses.position]) / counts
+        loss = loss + self.schedule.click_weight / counts[2] * losses.click
+        yield loss, torch.stack([losses.keyphrase, losses.position, losses.click]) / counts
 
     def validation(self, module: nn.Module, examples: Sequence[Example]) -> Iterator[tuple[Tensor, int]]:
+        """Each example is one query, which in a log of clicks is also a click."""
         _, batch = self._collate(examples)
+        drawn = self._draw(self.held_out_negatives)
         with autocast(self.table.device):
-            losses = batch_losses(cast(Network, module), batch, None, positions=False)
-        yield losses.keyphrase, len(batch.labels)
+            losses = batch_losses(cast(Network, module), batch, None, positions=False, drawn=drawn)
+        yield losses.keyphrase + self.schedule.click_weight * losses.click, len(batch.labels)
+
+    def _draw(self, negatives: Negatives, *seed: int) -> Drawn | None:
+        if not negatives:
+            return None
+        rows = send(negatives.draw(DRAWN, *seed), self.table.device)
+        return Drawn(rows, self.table[rows, self.network.config.node_dim :].float())
 
     def _collate(self, examples: Sequence[Example]) -> tuple[list[int], Batch]:
         """The longest first, and the examples' places in that order."""
@@ -80,17 +134,32 @@ class NetworkObjective:
         return order, collate([examples[index] for index in order], self.table, multiple=multiple)
 
 
-def network_learner(network: Network, table: Tensor, schedule: Schedule) -> Learner[Example]:
-    encoder_share = min(1.0, MAX_ENCODER_RATE / schedule.learning_rate)
-    return Learner(
-        network.to(table.device),
-        NetworkObjective(network, table, schedule.position_weight),
-        rate=lambda _: schedule.learning_rate,
+def network_learner(
+    network: Network,
+    table: Tensor,
+    schedule: Schedule,
+    training: Sequence[Example],
+    validation: Sequence[Example] = (),
+) -> Learner[Example]:
+    matrix_rate = max(MATRIX_RATE * min(1, MATRIX_WIDTH / network.config.width), LEAST_MATRIX_RATE)
+
+    def rate_factor(name: str) -> float:
+        limit = MATRIX_RATE if name == "interest.projection" else matrix_rate
+        return 1.0 if name.startswith(_FEW_WEIGHTS) else min(1.0, limit / schedule.learning_rate)
+
+    objective = NetworkObjective(network.to(table.device), table, schedule, training, validation)
+    falling = 1 / (schedule.epochs * objective.batches) if schedule.decay == "linear" else 0
+    learner = Learner(
+        network,
+        objective,
+        rate=lambda update: schedule.learning_rate * max(0, 1 - (update - 1) * falling),
         weight_decay=schedule.weight_decay,
         max_gradient_norm=MAX_GRADIENT_NORM,
-        rate_factor=lambda name: 1.0 if name.startswith("decoder.") else encoder_share,
+        rate_factor=rate_factor,
         averaging=schedule.averaging,
     )
+    objective.update = learner.updates.__int__
+    return learner
 
 
 def train(
@@ -101,17 +170,15 @@ def train(
     schedule: Schedule,
     *,
     checkpoint: Path | None = None,
-    workers: int = 0,
     progress: Callable[[range], Iterable[int]] = iter,
 ) -> tuple[Network, list[Epoch]]:
     """The network as it was after the epoch with the lowest validation loss, and the learning curve."""
     torch.manual_seed(schedule.seed)
     rng = np.random.default_rng(schedule.seed)
     network = Network(config)
-    if isinstance(network.decoder, DocumentDecoder):
-        sample = rng.permutation(len(training))[:_WHITENING_EXAMPLES].tolist()
-        _fit_whitening(network.decoder, (training[index] for index in sample))
-    learner = network_learner(network, torch.from_numpy(embeddings).to(choose_device()), schedule)
+    _fit_statistics(network, embeddings, training, rng)
+    table = torch.from_numpy(embeddings).to(choose_device())
+    learner = network_learner(network, table, schedule, training, validation)
     curve = run_epochs(
         learner,
         training,
@@ -121,14 +188,44 @@ def train(
         seed=schedule.seed,
         rng=rng,
         checkpoint=checkpoint,
-        workers=workers,
+        lengths=[len(each.actions) for each in training],
+        patience=schedule.patience,
         progress=progress,
     )
     epochs = [Epoch(number, *losses) for number, losses in enumerate(curve.tolist(), 1)]
     return cast(Network, learner.kept).eval(), epochs
 
 
-def _fit_whitening(decoder: DocumentDecoder, examples: Iterable[Example]) -> None:
-    candidates = [target.candidates for each in examples for target in each.targets if target.candidates]
-    for scale, features in zip(decoder.scales, zip(*candidates, strict=True), strict=False):
+@torch.no_grad()
+def _fit_statistics(
+    network: Network, embeddings: np.ndarray, examples: Sequence[Example], rng: np.random.Generator
+) -> None:
+    """All that is measured from the training examples once, before the first update."""
+    config = network.config
+    rows, actions = (
+        np.concatenate(each) for each in zip(*((e.nodes[1:], e.actions) for e in examples), strict=True)
+    )
+
+    def sample(found: np.ndarray) -> Tensor:
+        return torch.from_numpy(embeddings[rng.permutation(found)[:_SAMPLE]]).float()
+
+    nodes = sample(np.unique(rows))[:, : config.node_dim]
+    network.node_mean.copy_(nodes.mean(0))
+    network.node_scale.copy_(1 / nodes.std(0, correction=0).clamp(min=1e-3))
+    if network.interest is not None:
+        opened = sample(rows[(actions != SKIP_INDEX) & (actions != SUMM_GEN_INDEX)])[:, config.node_dim :]
+        network.interest.fit(torch.tensor(config.typical_article), opened)
+    targets = [target for each in examples for target in each.targets]
+    if isinstance(network.decoder, VocabularyDecoder):
+        counts = np.bincount(
+            np.concatenate([each.labels for each in targets]), minlength=config.vocabulary_size
+        )
+        network.decoder.fit(torch.from_numpy((counts + 0.1) / (len(targets) + 1)))
+        return
+    chosen = (targets[index].candidates for index in rng.permutation(len(targets))[:_WHITENING_TARGETS])
+    candidates = list(filter(None, chosen))
+    scales = cast(DocumentDecoder, network.decoder).scales
+    for scale, features in zip(scales, zip(*candidates, strict=True), strict=False):
         scale.fit(torch.from_numpy(np.concatenate(features)).float())  # type: ignore[operator]
+    if network.interest is not None and not any(each.support[0] for each in candidates):
+        network.cue_say.fill_(1.0)  # No written summary will teach it, so the clicks' log odds count in full.

@@ -45,7 +45,7 @@ def test_only_logs_cap_their_test_queries_unasked():
     [
         (
             {"encoder": "mega"},
-            "encoder: 'mega' is unknown; use c_mega, c_ema, d_ema, b_rnn, none, or an import path",
+            "encoder: 'mega' is unknown; use c_mega, c_ema, d_ema, b_rnn, stateless, none, or an import path",
         ),
         ({"rollout": "yes"}, "rollout is 'yes'.*'gold', or 'auto'"),
         ({"profile": "big"}, "profile is 'big'.*full, paper, quick"),

@@ -35,7 +35,7 @@ def test_quotation_marks_are_text_and_an_empty_abstract_leaves_the_title(read):
     corpus = read(("U1", MONDAY, "", "N1-1 N2-0"), articles=articles)
     assert corpus.format == "mind"
     assert corpus.documents.rows() == [
-        ("N1", '"Fore', '"Fore\n\n"Look out," she said', "sports"),
+        ("N1", '"Fore', '"Look out," she said', "sports"),
         ("N2", 'Par 3"', 'Par 3"', "sports"),
     ]
     assert steps(corpus) == [("U1", "N1", "click"), ("U1", "N2", "skip")]

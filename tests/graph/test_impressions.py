@@ -3,10 +3,11 @@ from datetime import datetime
 import polars as pl
 import pytest
 
-from perducer_core.graph.impressions import held_out_impressions
+from perducer_core.graph.impressions import click_test, held_out_impressions
+from perducer_core.graph.splits import Split
 
 
-def impressions(rows, asked):
+def tables(rows, asked):
     events = pl.DataFrame(
         [(user, doc, action, day and datetime(2024, 1, day)) for user, doc, action, day in rows],
         {"user_id": pl.String, "doc_id": pl.String, "action": pl.String, "time": pl.Datetime("us")},
@@ -15,8 +16,12 @@ def impressions(rows, asked):
     queries = pl.DataFrame(asked, ["user_id", "doc_id"], orient="row").with_columns(
         fold=0, split=pl.lit("test")
     )
-    found = held_out_impressions(events, queries)
-    return {(user, doc): (outcome, share) for _, _, user, doc, outcome, share in found.iter_rows()}
+    return events, held_out_impressions(events, queries)
+
+
+def impressions(rows, asked):
+    met = tables(rows, asked)[1].filter(pl.col("outcome") != "unopened")
+    return {(user, doc): (outcome, share) for _, _, user, doc, outcome, share in met.iter_rows()}
 
 
 def test_popularity_counts_only_what_other_readers_did_before():
@@ -45,10 +50,22 @@ def test_without_times_popularity_leaves_the_reader_out():
     }
 
 
-def test_without_skips_unopened_articles_stand_in():
-    clicks = [(user, doc) for user, docs in {"a": "uvw", "b": "xyz"}.items() for doc in docs]
-    found = impressions([(*pair, "click", None) for pair in clicks], clicks)
-    unopened = {pair: share for pair, (outcome, share) in found.items() if outcome == "unopened"}
-    assert found.keys() - unopened.keys() == set(clicks)
-    assert {user for user, _ in unopened} == {"a", "b"}
-    assert list(unopened.values()) == pytest.approx([2 / 3] * len(unopened))
+def test_unopened_articles_are_drawn_by_their_popularity():
+    counts = {"own": 300, "hit": 150, "niche": 50}
+    clicks = [(f"{doc}{number}", doc) for doc, count in counts.items() for number in range(count)]
+    _, found = tables([(*pair, "click", None) for pair in clicks], clicks)
+    drawn = found.filter(pl.col("user_id").str.starts_with("own"), outcome="unopened")["doc_id"]
+    assert set(drawn) == {"hit", "niche"}
+    assert (drawn == "hit").mean() == pytest.approx(0.75, abs=0.04)
+
+
+def test_a_history_stops_before_the_time_at_which_its_reader_first_met_a_held_out_article():
+    rows = [
+        ("a", "old", "click", 1),
+        ("a", "beside", "skip", 2),
+        ("a", "x", "skip", 2),
+        ("a", "y", "click", 3),
+    ]
+    events, found = tables([*rows, ("b", "x", "click", 1)], [("a", "y"), ("b", "x")])
+    lengths = click_test(found, events, Split(events, events, None, None)).select("user_id", "history_length")
+    assert set(lengths.rows()) == {("a", 1), ("b", 0)}

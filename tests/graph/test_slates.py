@@ -39,7 +39,9 @@ def listed(table):
 def held_out(events, docs):
     asked = events.filter(pl.col("doc_id").is_in(list(docs))).with_columns(fold=0, split=pl.lit("test"))
     history = events.filter(pl.col("time").is_not_null() | ~pl.col("doc_id").is_in(list(docs)))
-    return slates.document_slates(held_out_impressions(events, asked), events, Split(events, history, asked))
+    return slates.document_slates(
+        held_out_impressions(events, asked), events, Split(events, history, asked, asked)
+    )
 
 
 def test_a_slate_is_what_was_shown_at_one_time_and_follows_only_earlier_events():
@@ -74,12 +76,12 @@ def test_pens_divides_its_validation_readers_and_ignores_their_listed_history():
     training = log(("s", 1, "y", ""), ("t", 1, "x", "y"), ("u", 1, "p", "q"), partition="train")
     valid = log(("u", 2, "a", ""), ("u", 3, "x", "yq"), ("v", 4, "y", "x"), partition="valid")
     history = pl.concat([training.filter(user_id="u"), valid])
-    found = slates.pens_slates(Split(training, history, pl.DataFrame()))
+    found = slates.pens_slates(Split(training, history, None, None))
     assert sorted(listed(found)) == [("u", 3, "x", "qy"), ("v", 0, "y", "x")]
     assert found.select("split", "user_id").n_unique() == found["split"].n_unique() == 2
     # Before v came, t and u had opened x and skipped y. The click by s is in no impression.
     assert found.filter(user_id="v")["popularity"].to_list() == [3 / 4, 1 / 4]
-    assert slates.pens_slates(Split(training, history.filter(action="click"), pl.DataFrame())).is_empty()
+    assert slates.pens_slates(Split(training, history.filter(action="click"), None, None)).is_empty()
 
 
 @pytest.mark.parametrize("folds", [1, 2])

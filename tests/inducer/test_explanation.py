@@ -109,7 +109,7 @@ def test_no_history_has_no_drivers(folds):
 
 def test_the_shortlist_starts_with_the_summary_most_like_the_cue(folds, monkeypatch):
     query = replace(QUERY, history=(*HISTORY, Event("summarize", "ferry", "Workers lose jobs")))
-    folds[0][1].nodes.add("Workers lose jobs", np.zeros(64))
+    folds[0][1].nodes.add("Workers lose jobs", np.zeros(128))
     for cue, summary in [("otters", "Rare otters swim"), ("jobs", "Workers lose jobs")]:
         monkeypatch.setattr(ranking.Ranker, "rank", lambda *_, cue=cue: ranking.Ranking([cue], [0.5]))
         assert explain([query], Inducer(folds), events=1)["summary"].item() == summary

@@ -1,22 +1,26 @@
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
 import torch
 
 from perducer_core.core import tables
-from perducer_core.core.tables import IMPRESSIONS
+from perducer_core.core.tables import CLICK_TEST
 from perducer_core.graph.documents import Document
-from perducer_core.graph.queries import Query, rounds
+from perducer_core.graph.queries import Query, rounds, with_swapped_histories
 from perducer_core.graph.trajectory import Event, Trajectory
-from perducer_core.inducer.examples import Examples, training_excerpts
+from perducer_core.inducer.clicks import score_clicks
+from perducer_core.inducer.examples import ExampleBuilder, training_excerpts
 from perducer_core.inducer.lexicon import Lexicon
-from perducer_core.inducer.queries import Inducer, score_clicks
+from perducer_core.inducer.queries import Inducer
 from perducer_core.inducer.ranking import PHRASE_BONUS, Ranker
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import FoldTexts
 from perducer_core.inducer.train import fit
+from perducer_core.model import losses
 from perducer_core.model.batches import collate
-from perducer_core.phrases.nodes import embed_graph, make_node_embedder, node_texts
+from perducer_core.phrases.nodes import embed_graph, make_node_embedder, node_texts, text_vectors
 from perducer_core.phrases.vocabulary import build_vocabulary
 from perducer_core.summarizers.rollout import rolled_out_rankings
 from perducer_core.text.embedder import SentenceEmbedder
@@ -86,6 +90,17 @@ def test_rounds_take_each_readers_queries_in_order():
     assert [[query.query_id for query in turn] for turn in rounds(queries)] == [[1, 2], [0]]
 
 
+@pytest.mark.parametrize("readers", ["aaaaaaab", "abcdefgh", "aaaaaaaa"])
+def test_a_lone_reader_gets_another_readers_history_if_there_is_one(readers):
+    asked = pl.DataFrame({"user_id": [*readers, "a", readers[-1]], "doc_id": [*PLACES, "shared", "shared"]})
+    asked = asked.with_row_index("query_id").with_columns(fold=0, history_length=1, surrogate=False)
+    swapped = with_swapped_histories(
+        asked, [Trajectory(0, each, (Event("click", each),)) for each in set(readers)]
+    )
+    assert [each.doc_id for each in swapped] == (PLACES if "b" in readers else [])
+    assert all(each.history[0].doc_id == each.user_id != readers[each.query_id] for each in swapped)
+
+
 @pytest.mark.models
 @pytest.mark.parametrize("user", TASTES)
 def test_each_reader_gets_their_own_angle_of_a_new_article(trained, user):
@@ -95,22 +110,14 @@ def test_each_reader_gets_their_own_angle_of_a_new_article(trained, user):
 
 
 @pytest.mark.models
-def test_inference_gives_the_logits_that_training_saw(trained):
+def test_inference_gives_the_logits_that_training_saw(trained, monkeypatch):
     network, fold_texts = trained
-    batch = collate(
-        [
-            Examples(
-                training_excerpts(POOL, max_steps=50),
-                fold_texts,
-                None,
-                typical=network.config.typical_article,
-            )[0]
-        ],
-        torch.from_numpy(fold_texts.nodes.embeddings),
-    )
+    builder = ExampleBuilder(fold_texts, None, typical=network.config.typical_article)
+    examples, seen = builder.build(training_excerpts(POOL[:1], max_steps=50)), []
+    monkeypatch.setattr(losses, "candidate_loss", lambda logits, _: seen.append(logits) or logits[..., 0])
     with torch.no_grad():
-        states, _ = network.encoder(batch.nodes, batch.actions)
-        logits = network.decode(states[batch.target_rows, batch.target_steps], batch.candidates)[-1, -1]
+        losses.batch_losses(network, collate(examples, torch.from_numpy(fold_texts.nodes.embeddings)), None)
+    logits = seen[0][-1, -1]
     *history, last = POOL[0].events
     reader = Ranker(*trained)
     for event in history:
@@ -140,10 +147,9 @@ def test_clicks_only_drops_skips_and_keeps_summarized_articles_as_clicks(trained
 @pytest.mark.models
 def test_a_rolled_out_summary_shapes_later_queries_only(trained, node_embedder):
     queries = [Query(number, 0, "new", place, ()) for number, place in enumerate(PLACES)]
+    embed = partial(text_vectors, node_embedder=node_embedder, embedder=SentenceEmbedder(node_embedder.model))
     jobs, otters = (
-        rolled_out_rankings(
-            queries, None, Inducer({0: trained}), node_embedder, gold=dict.fromkeys(range(8), text)
-        )
+        rolled_out_rankings(queries, None, Inducer({0: trained}), embed, gold=dict.fromkeys(range(8), text))
         for text in ("Jobs go as workers lose out", "Otters, rare as they are, swim")
     )
     assert jobs[0] == otters[0] == ranked(trained, [], PLACES[0]).phrases
@@ -154,7 +160,9 @@ def test_a_rolled_out_summary_shapes_later_queries_only(trained, node_embedder):
 def test_without_times_a_target_is_described_by_every_other_document_and_never_its_own(trained):
     _, fold_texts = trained
     events = HISTORY["labour"]
-    (example,) = Examples(training_excerpts(POOL[:1], max_steps=200, timed=False), fold_texts, None)
+    (example,) = ExampleBuilder(fold_texts, None).build(
+        training_excerpts(POOL[:1], max_steps=200, timed=False)
+    )
     memory = ReaderFeatures()
     for event in (events[0], *events[2:]):
         memory.observe(event.action, fold_texts.article(event.doc_id), event.summary)
@@ -165,8 +173,8 @@ def test_without_times_a_target_is_described_by_every_other_document_and_never_i
 
 @pytest.mark.models
 def test_a_held_out_click_never_reaches_the_history_that_foretells_it(trained):
-    rows = [(0, "test", user, doc_id, "click", 0.5) for user in "ab" for doc_id in ("brewery", "airfield")]
-    impressions = pl.DataFrame(rows, IMPRESSIONS, orient="row")
+    rows = [(0, "test", user, doc_id, "click", 0.5, 1) for user in "ab" for doc_id in ("brewery", "airfield")]
+    impressions = pl.DataFrame(rows, CLICK_TEST, orient="row")
     before = {"a": (Event("click", "mill"),), "b": (Event("skip", "mill"),)}
 
     def scored(*later):
@@ -175,5 +183,6 @@ def test_a_held_out_click_never_reaches_the_history_that_foretells_it(trained):
 
     found = scored()
     assert found.equals(scored(Event("click", "brewery"), Event("click", "ferry")))
-    assert found["own"].to_list() == pytest.approx((-found["swapped"]).to_list())
+    assert found["own"].to_list() == found["swapped"][[2, 3, 0, 1]].to_list()
+    assert found["similarity"][:2].to_list() == pytest.approx((-found["similarity"][2:]).to_list())
     assert (found["own"] != 0).all()

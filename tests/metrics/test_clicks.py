@@ -7,40 +7,53 @@ from perducer_core.metrics.clicks import click_figures
 from perducer_core.report.verdict import verdict
 
 
-def click_scores(readers=12, outcome="skip"):
+def click_scores(readers=12):
     random = np.random.default_rng(0)
-    clicked = np.tile([True, False, False, True, False, False], readers)
+    outcomes = np.tile(["click", "unopened", "skip", "click", "unopened", "unopened"], readers)
     return pl.DataFrame(
         {
             "fold": 0,
             "user_id": np.repeat([f"u{number}" for number in range(readers)], 6),
-            "outcome": np.where(clicked, "click", outcome),
-            "own": 2 * clicked + random.normal(size=len(clicked)),
-            "swapped": random.normal(size=len(clicked)),
-            "popularity": random.integers(3, size=len(clicked)),  # with ties
+            "outcome": outcomes,
+            "own": 2 * (outcomes == "click") + random.normal(size=len(outcomes)),
+            "swapped": random.normal(size=len(outcomes)),
+            "similarity": random.normal(size=len(outcomes)),
+            "popularity": random.integers(3, size=len(outcomes)),  # with ties
+            "cue_nearness": [None, 0.3, None, None, None, None] * readers,
+            "cue_nearness_swapped": [None, 0.1, None, None, None, None] * readers,
         }
     )
 
 
-def test_each_auc_is_the_mean_of_scikit_learns_over_readers():
-    table = click_scores()
-    figures, notes = click_figures(table, seed=0)
-    for name, column in {"auc": "own", "auc_swapped": "swapped", "auc_popularity": "popularity"}.items():
-        areas = [
-            roc_auc_score(rows["outcome"] == "click", rows[column]) for rows in table.partition_by("user_id")
-        ]
-        assert figures[name] == pytest.approx(np.mean(areas), abs=1e-4)
-    assert figures["over_swapped"] == pytest.approx(figures["auc"] - figures["auc_swapped"], abs=2e-4)
-    assert 0 < figures["over_swapped_low"] < figures["over_swapped"] < figures["over_swapped_high"]
-    assert notes == []
+@pytest.mark.parametrize(
+    ("name", "column", "against"),
+    [
+        ("auc", "own", "unopened"),
+        ("auc_similarity", "similarity", "unopened"),
+        ("auc_swapped", "swapped", "unopened"),
+        ("auc_popularity", "popularity", "unopened"),
+        ("auc_skips", "own", "skip"),
+        ("auc_skips_similarity", "similarity", "skip"),
+    ],
+)
+def test_each_auc_is_the_mean_of_scikit_learns_over_readers(name, column, against):
+    readers = click_scores().filter(pl.col("outcome").is_in(["click", against])).partition_by("user_id")
+    areas = [roc_auc_score(rows["outcome"] == "click", rows[column]) for rows in readers]
+    assert click_figures(click_scores(), seed=0)[0][name] == pytest.approx(np.mean(areas), abs=1e-4)
+
+
+def test_margins_are_paired_and_have_intervals():
+    figures, _ = click_figures(click_scores(), seed=0)
+    assert figures["over_similarity"] == pytest.approx(figures["auc"] - figures["auc_similarity"], abs=2e-4)
+    assert 0 < figures["over_similarity_low"] < figures["over_similarity"] < figures["over_similarity_high"]
+    assert (figures["cue_nearness"], figures["cue_gain"], figures["cue_gain_low"]) == (0.3, 0.2, 0.2)
 
 
 def test_what_is_left_out_or_stands_in_is_said():
-    table = click_scores(outcome="unopened").filter(
-        (pl.col("user_id") != "u0") | (pl.col("outcome") == "click")
-    )
-    _, notes = click_figures(table, seed=0)
-    assert "1 of 12 readers" in notes[0] and "may never have seen" in notes[1]
+    table = click_scores().filter((pl.col("user_id") != "u0") | (pl.col("outcome") == "click"))
+    figures, notes = click_figures(table.filter(pl.col("outcome") != "skip"), seed=0)
+    assert "may never have seen" in notes[0] and "1 of 12 readers" in notes[1]
+    assert "auc_skips" not in figures
 
 
 def test_one_reader_has_no_other_to_be_compared_with():
@@ -49,6 +62,8 @@ def test_one_reader_has_no_other_to_be_compared_with():
 
 
 def test_the_verdict_on_clicks_alone_claims_nothing_of_the_summaries():
-    found = verdict({"perducer": {}, "noise": {}, "clicks": click_figures(click_scores(), seed=0)[0]})
-    assert found.headline == "This run cannot measure personalization."
-    assert [finding.answer for finding in found.findings] == ["yes", "yes"]
+    found = verdict({"clicks": click_figures(click_scores(), seed=0)[0]})
+    assert (
+        found.headline == "Histories foretell clicks. Only a live test can tell whether the headlines help."
+    )
+    assert [finding.answer for finding in found.findings] == ["yes"] * 4

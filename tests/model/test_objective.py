@@ -16,7 +16,7 @@ from benchmarks.train import needed_flops
 from perducer_core.model import losses
 from perducer_core.model.batches import collate
 from perducer_core.model.dropout import Dropout, Site
-from perducer_core.model.losses import BLOCK, batch_losses
+from perducer_core.model.losses import BLOCK, Drawn, batch_losses
 
 
 def test_losses_worked_by_hand():
@@ -66,8 +66,10 @@ def test_an_examples_losses_and_dropout_ignore_its_company_and_padding(toy, conf
 
     def summed(indices, *, shift=0, multiple=1):
         batch = collate([made[index] for index in indices], toy.TABLE, multiple=multiple)
-        dropout = Dropout.by_step(0.3, torch.tensor(indices).int() + shift, steps=batch.actions.shape[1])
-        return torch.stack(batch_losses(network, batch, dropout))
+        dropout = Dropout.by_step(0.3, torch.tensor(indices).int() + shift, steps=batch.nodes.shape[1])
+        return torch.stack(
+            batch_losses(network, batch, dropout, drawn=Drawn(torch.arange(9), toy.TABLE[:9, 4:].float()))
+        )
 
     together = summed([3, 0, 4, 1, 2], multiple=BLOCK)
     torch.testing.assert_close(together, sum(summed([index]) for index in range(5)), rtol=1e-5, atol=0)

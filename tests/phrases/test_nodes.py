@@ -8,7 +8,7 @@ from perducer_core.graph.documents import Document
 from perducer_core.phrases import embeddings as seeding
 from perducer_core.phrases import nodes
 from perducer_core.phrases.embeddings import NodeEmbedder
-from perducer_core.phrases.nodes import EmbeddingTables, Nodes, embed_graph
+from perducer_core.phrases.nodes import EmbeddingTables, Nodes, WordVectors, embed_graph
 
 DOCUMENTS = {f"d{n}": Document("", f"Ferry {n} sank." + " It rose again." * n) for n in range(5)}
 TEXTS = sorted(document.body for document in DOCUMENTS.values())
@@ -47,7 +47,10 @@ def test_tables_in_many_blocks_hold_the_same(tmp_path, request):
         document = seeds.document(2, title="Ferries")
         assert document.sentences == ["Ferry 2 sank.", "It rose again.", "It rose again."]
         assert (document.vectors.tolist(), document.phrases) == ([[13, 1], [14, 1], [14, 1]], ["Ferry 2"])
-        assert Nodes(seeds.nodes).embedding(DOCUMENTS["d4"].body).tolist() == [13 + 4 * 15, 1]
+        assert Nodes(seeds.nodes).embedding(DOCUMENTS["d4"].body).tolist() == pytest.approx(
+            [13 + 4 * 15, 1, 69 / 5, 1], rel=1e-3
+        )
+        assert WordVectors(seeds.words)(["sank", "ferry"]).tolist() == [[4, 1], [5, 1]]
     assert all(path.is_dir() for path in (tmp_path / "cache").glob("*"))
 
 
@@ -67,11 +70,9 @@ def test_a_table_with_damaged_rows_is_named(tmp_path):
         EmbeddingTables.read(tmp_path)
 
 
-def test_worker_processes_find_the_same_sentences_and_candidates(monkeypatch):
+def test_worker_processes_find_the_same_candidates(monkeypatch):
     node_embedder = NodeEmbedder("sbert", model="unused", language="nb")
-    here = seed().sentences, node_embedder._candidates(TEXTS)
+    here = node_embedder._candidates(TEXTS)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    monkeypatch.setattr(nodes, "_DOCUMENTS", 2)
     monkeypatch.setattr(seeding, "_WORTH_WORKERS", 0)
-    assert seed().sentences.equals(here[0])
-    assert node_embedder._candidates(TEXTS) == here[1]
+    assert node_embedder._candidates(TEXTS) == here

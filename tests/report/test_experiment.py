@@ -65,9 +65,10 @@ def result():
 
 def test_metrics_have_the_published_shape(result):
     systems = ["perducer", "generic", "plain", "noise", "swapped", "oracle", "two_shot"]
+    bounded = {name + end for name in (*PERSEVAL, "rouge_l") for end in ("", "_low", "_high")}
     assert list(result.metrics) == [*systems, "keyphrases"]
-    assert all(result.metrics[system].keys() == PERSEVAL | DIFFERENCES | {"rouge_l"} for system in systems)
-    assert result.metrics["keyphrases"].keys() == DIFFERENCES | {"own", "generic", "swapped"}
+    assert all(result.metrics[system].keys() == DIFFERENCES | bounded for system in systems)
+    assert result.metrics["keyphrases"].keys() == DIFFERENCES | {"own", "generic", "swapped", "constant"}
     assert result.scores.schema == SCORES
     assert result.scores.height == 35
     json.dumps([result.metrics, result.details], allow_nan=False)
@@ -93,6 +94,31 @@ def test_keyphrase_precision_by_hand(result):
     # The last ranking has one word, and is still divided by two.
     expected = {"own": 0.6, "generic": 0.1, "swapped": 0.2, "gain": 0.5, "lift": 0.5}
     assert expected.items() <= result.metrics["keyphrases"].items()
+
+
+def test_a_lone_readers_gain_is_against_the_output_for_another_readers_history():
+    swapped = output([*OWN[:4], "goal queue"]).tail(1)
+    found = evaluate(QUERIES, DOCUMENTS, OUTPUTS, language="en", precision_words=1, seed=0, swapped=swapped)
+    last = dict(found.scores.filter(query_id=4).select("system", "gain").iter_rows())
+    third = pytest.approx(1 / 3)  # ROUGE-1 is 1 against 2/3.
+    assert (last["perducer"], -last["swapped"], last["generic"], last["oracle"]) == (third, third, 0, None)
+    assert found.scores.filter(system="swapped")["summary"][4] == "goal queue"
+    assert noted(found, "1 of 3 articles have one reader")
+
+    swapped = swapped.with_columns(keyphrases=pl.lit(["queue"]))
+    alone = {name: table.tail(1) for name, table in OUTPUTS.items()}
+    found = evaluate(
+        QUERIES.tail(1), DOCUMENTS, alone, language="en", precision_words=1, seed=0, swapped=swapped
+    )
+    assert {"own": 1, "swapped": 0, "gain": 1}.items() <= found.metrics["keyphrases"].items()
+
+
+def test_collapsed_cues_and_an_oracle_without_room_are_warned_of(result):
+    assert result.details["warnings"] == []
+    collapsed, no_room = run(perducer=output(["the news today"] * 5), oracle=output(GENERIC)).details[
+        "warnings"
+    ]
+    assert "collapsed" in collapsed and "100%" in collapsed and "little room" in no_room
 
 
 def test_cue_use_is_a_share_of_the_cues_given():
@@ -138,8 +164,8 @@ def test_the_order_of_rows_changes_nothing(result):
 
 def test_surrogates_leave_only_accuracy():
     found = run(QUERIES.with_columns(surrogate=True))
-    assert found.metrics["perducer"] == {"rouge_l": 0.7}
-    assert found.metrics["keyphrases"].keys() == {"own", "generic", "swapped"}
+    assert found.metrics["perducer"] == {"rouge_l": 0.7, "rouge_l_low": 0.5, "rouge_l_high": 1}
+    assert found.metrics["keyphrases"].keys() == {"own", "generic", "swapped", "constant"}
     assert found.scores["lift"].is_null().all()
     assert noted(found, "circular")
     assert results_table(found.metrics).splitlines()[1].split() == ["perducer", "-", "0.7000", "-", "-"]
@@ -195,4 +221,4 @@ def test_the_table_is_aligned(result):
     header, own, *_, keyphrases = results_table(result.metrics).splitlines()
     assert own[header.index("gain") :].startswith("+0.5000 [+0.5000, +0.5000]")
     assert own[header.index("lift") :].startswith("+0.6000 [")
-    assert "own 0.6000, generic 0.1000, swapped 0.2000, gain +0.5000" in keyphrases
+    assert "own 0.6000, generic 0.1000, swapped 0.2000, constant 0.2000, gain +0.5000" in keyphrases

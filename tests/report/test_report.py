@@ -131,11 +131,11 @@ def test_long_articles_are_folded():
     assert folds == [0, 2]
 
 
-def metrics(gain, lift, noise=(0.1,) * 4):
-    own = dict.fromkeys(PERSEVAL, 0.2)
+def metrics(gain, lift):
+    own = {}
     for name, (low, high) in {"gain": gain, "lift": lift}.items():
         own |= {name: (low + high) / 2, f"{name}_low": low, f"{name}_high": high}
-    return {"perducer": own, "noise": dict(zip(PERSEVAL, noise, strict=True))}
+    return {"perducer": own}
 
 
 @pytest.mark.parametrize(
@@ -154,11 +154,15 @@ def test_the_verdict_follows_the_intervals(gain, lift, answers, phrase):
     assert phrase in headline and [finding.answer for finding in findings[:2]] == answers
 
 
-def test_perseval_beats_noise_only_if_it_does_under_every_distance():
-    noises = [(0.1,) * 4, (0.1, 0.1, 0.1, 0.2), (0.3,) * 4]
-    found = [verdict(metrics((0, 1), (0, 1), noise)).findings[2] for noise in noises]
-    assert [finding.answer for finding in found] == ["yes", "partly", "no"]
-    assert "better on pse_meteor." in found[1].evidence
+@pytest.mark.parametrize(
+    ("lows", "answer"),
+    [((0.1,) * 4, "yes"), ((0.1, 0.1, 0.1, -0.1), "partly"), ((-0.1,) * 4, "unclear"), ((-0.3,) * 4, "no")],
+)
+def test_perseval_beats_noise_only_if_every_forms_interval_says_so(lows, answer):
+    ends = {"_low": 0, "": 0.15, "_high": 0.25}
+    margins = {name + end: low + ends[end] for name, low in zip(PERSEVAL, lows, strict=True) for end in ends}
+    assert verdict({}, margins).findings[2].answer == answer
+    assert verdict({}, {name: margins[name] for name in PERSEVAL}).findings[2].answer == "unknown"
 
 
 def cues(*phrases):

@@ -11,6 +11,7 @@ import safetensors.numpy
 from perducer_core.api import Article, Event, Model, PerDucerError
 from perducer_core.inducer import article_features as inducer_article
 from perducer_core.inducer import ranking
+from perducer_core.model import network
 from perducer_core.serving import engine as shelf
 from perducer_core.text.words import content_words
 
@@ -181,7 +182,7 @@ def test_memory_is_bounded_and_forgets_alike_however_events_come(history, articl
     model = Model(released.model)
     assert model.reader(history).keyphrases(article) == released.personal
 
-    monkeypatch.setattr(ranking, "ATTENDED_STEPS", 8)
+    monkeypatch.setattr(network, "ATTENDED_STEPS", 8)
     stepwise = model.reader()
     for event in history * 2:
         stepwise.record(event.action, event.article, event.summary)

@@ -11,9 +11,14 @@ from perducer_core.training.network import network_learner
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
+def learner_on(device, toy, config):
+    made = toy.examples(config, 6, seed=0, longest=60)
+    return network_learner(toy.random_network(config), toy.TABLE.to(device), toy.SCHEDULE, made)
+
+
 def first_update(toy, config, device):
     """The losses and the gradient."""
-    learner = network_learner(toy.random_network(config), toy.TABLE.to(device), toy.SCHEDULE)
+    learner = learner_on(device, toy, config)
     if learner._scaler.is_enabled():  # Its usual first scale overflows, and so skips some updates.
         learner._scaler = torch.amp.GradScaler(device, init_scale=16)
     losses = learner.step(toy.examples(config, 6, seed=0, longest=60), range(6))
@@ -37,7 +42,7 @@ def test_low_precision_gives_nearly_the_same_update(toy, config, precision, monk
 
 def test_a_step_never_reads_a_tensor_on_the_host(toy, config, monkeypatch):
     """Tensors on the meta device have no values, so any read fails. It has no fused Adam and no autocast."""
-    learner = network_learner(toy.random_network(config), toy.TABLE.to("meta"), toy.SCHEDULE)
+    learner = learner_on("meta", toy, config)
     monkeypatch.setattr(learner._optimizer, "step", lambda: None)
     monkeypatch.setattr("perducer_core.training.network.autocast", nullcontext)
     assert learner.step(toy.examples(config, 3, seed=0), range(3)).is_meta
@@ -62,7 +67,7 @@ def test_the_gpu_gives_nearly_the_cpus_update_through_graphs(toy, config, capsys
 
 @needs_gpu
 def test_a_step_never_waits_for_the_gpu(toy, config):
-    learner = network_learner(toy.random_network(config), toy.TABLE.cuda(), toy.SCHEDULE)
+    learner = learner_on("cuda", toy, config)
     made = toy.examples(config, 6, seed=0, longest=60)
     learner.step(made, range(6))  # Recording the graphs does wait.
     torch.cuda.set_sync_debug_mode("error")

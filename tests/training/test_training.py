@@ -14,16 +14,22 @@ from perducer_core.training.network import network_learner, train
 def test_an_empty_history_gets_general_salience_alone(toy):
     network, rng = toy.random_network(toy.DOCUMENT), np.random.default_rng(0)
     found = [toy.candidates(rng, 5, (0, 0)), toy.candidates(rng, 5, (3, 1))]
-    logits = network.decode(torch.randn(2, 8), collate_candidates(found, torch.device("cpu")))
+    logits = network.decode(None, collate_candidates(found, torch.device("cpu")), None, torch.randn(2, 3))
     assert torch.equal(logits[-1, 0], logits[0, 0])
     assert not torch.allclose(logits[-1, 1], logits[0, 1])
 
 
 def test_both_losses_fall(toy, config):
     data = toy.examples(config, 48, seed=0), toy.examples(config, 16, seed=1)
-    _, curve = train(config, toy.EMBEDDINGS, *data, toy.SCHEDULE)
+    _, curve = train(config, toy.EMBEDDINGS, *data, replace(toy.SCHEDULE, click_weight=0))
     assert curve[-1].validation_loss < 0.8 * curve[0].validation_loss
     assert curve[-1].position_loss < curve[0].position_loss
+
+
+def test_training_stops_once_its_patience_has_run_out(toy):
+    data = toy.examples(toy.DOCUMENT, 48, seed=0), toy.examples(toy.DOCUMENT, 16, seed=1, flipped=True)
+    _, curve = train(toy.DOCUMENT, toy.EMBEDDINGS, *data, replace(toy.SCHEDULE, patience=2))
+    assert min(curve, key=lambda epoch: epoch.validation_loss) == curve[-3]
 
 
 def test_the_best_epoch_by_validation_is_kept(toy):
@@ -31,7 +37,7 @@ def test_the_best_epoch_by_validation_is_kept(toy):
     network, curve = train(toy.DOCUMENT, toy.EMBEDDINGS, *data, replace(toy.SCHEDULE, epochs=4))
     best = min(epoch.validation_loss for epoch in curve)
     assert best < 0.9 * curve[-1].validation_loss
-    kept = network_learner(network, toy.TABLE, toy.SCHEDULE).validation_loss([data[1]])
+    kept = network_learner(network, toy.TABLE, toy.SCHEDULE, *data).validation_loss([data[1]])
     assert kept == pytest.approx(best, rel=0.02)
 
 
@@ -45,27 +51,25 @@ def test_every_ablation_trains(toy, encoder):
 
 
 def test_a_validation_history_may_be_longer_than_any_in_training(toy):
-    trainer = network_learner(toy.random_network(replace(toy.DOCUMENT, max_steps=2)), toy.TABLE, toy.SCHEDULE)
-    assert trainer.validation_loss([toy.examples(toy.DOCUMENT, 3, seed=0, longest=60)]) > 0
+    network, made = (
+        toy.random_network(replace(toy.DOCUMENT, max_steps=2)),
+        toy.examples(toy.DOCUMENT, 3, seed=0, longest=60),
+    )
+    assert network_learner(network, toy.TABLE, toy.SCHEDULE, made).validation_loss([made]) > 0
 
 
 def test_a_run_that_diverges_says_so(toy):
-    made, broken = toy.examples(toy.VOCABULARY, 4, seed=0), np.full((4, 4), np.nan, np.float16)
+    made, broken = toy.examples(toy.VOCABULARY, 4, seed=0), toy.EMBEDDINGS * np.nan
     with pytest.raises(PerDucerError, match="diverged"):
         train(toy.VOCABULARY, broken, made, made, replace(toy.SCHEDULE, epochs=2))
 
 
 def test_a_saved_network_opens_whole_and_a_damaged_or_later_one_is_refused(toy, tmp_path):
-    network = toy.random_network(replace(toy.DOCUMENT, typical_article=(0.5, -0.25)))
+    network = toy.random_network(toy.DOCUMENT)
     network.save(tmp_path)
     loaded = Network.load(tmp_path)
     assert loaded.config == network.config
     torch.testing.assert_close(loaded.state_dict(), network.state_dict())
-
-    first_format = json.loads((tmp_path / "config.json").read_text()) | {"format_version": 1}
-    del first_format["typical_article"]
-    (tmp_path / "config.json").write_text(json.dumps(first_format))
-    assert Network.load(tmp_path).config == toy.DOCUMENT
 
     (tmp_path / "weights.safetensors").write_bytes(b"cut short")
     with pytest.raises(PerDucerError, match="not a whole model"):

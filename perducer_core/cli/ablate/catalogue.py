@@ -39,6 +39,7 @@ def catalogue(*, source: str, target: str) -> dict[str, Ablation]:
         "d_ema": (0.321, 0.114, 0.311),
         "c_ema": (0.325, 0.124, 0.316),
         "c_mega": _PERDUCER,
+        "stateless": None,
         "none": None,
     }
     domains = (

@@ -82,7 +82,7 @@ def training_identity(settings: Settings) -> dict[str, object]:
     language = settings.for_dataset(names[1]).language
     node_embedder = make_node_embedder(settings, language=language)
     return {
-        **settings.model_dump(include={"seed", "encoder", "decoder", "augment", "title"}),
+        **settings.model_dump(include={"seed", "encoder", "reader_features", "decoder", "augment", "title"}),
         **settings.active.model_dump(include={"vocabulary_size", "training"}),
         "datasets": [(name, settings.for_dataset(name).model_dump()) for name in names],
         "embedder": settings.embedders.for_language(language),

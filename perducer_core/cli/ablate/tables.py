@@ -20,6 +20,7 @@ from perducer_core.metrics.scoring import rounded
 PERSEVAL = ("pse_jsd", "pse_su4_authors", "pse_meteor")
 DIFFERENCES = ("gain", "lift")
 KEYPHRASES = ("kp_own", "kp_gain", "kp_lift")
+CLICKS = ("auc", "over_similarity", "cue_gain")
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,9 @@ def _means(scores: pl.DataFrame) -> dict[str, float]:
 
 
 def _whole_run(result: Result, extras: Sequence[str]) -> dict[str, float]:
-    keyphrases = {f"kp_{name}": value for name, value in result.metrics["keyphrases"].items()}
-    offered = keyphrases | result.details["systems"][SYSTEM]
-    return {name: offered[name] for name in (*KEYPHRASES, *extras) if name in offered}
+    keyphrases = {f"kp_{name}": value for name, value in result.metrics.get("keyphrases", {}).items()}
+    offered = keyphrases | result.details["systems"][SYSTEM] | result.metrics.get("clicks", {})
+    return {name: offered[name] for name in (*KEYPHRASES, *CLICKS, *extras) if name in offered}
 
 
 def _bounds(name: str, scores: list[pl.DataFrame], *, seed: int) -> dict[str, float]:
@@ -151,7 +152,8 @@ class RenderedTable:
         return "\n".join([r"\begin{table*}", *body, r"\end{table*}"]) + "\n"
 
     def csv(self) -> str:
-        names = (*PERSEVAL, "rouge_l", *DIFFERENCES, *KEYPHRASES, *self.table.ablation.extras)
+        names = [*PERSEVAL, "rouge_l", *DIFFERENCES, *KEYPHRASES, *self.table.ablation.extras]
+        names += self._present(CLICKS)
         columns = [
             name + suffix
             for name in names
@@ -188,6 +190,8 @@ class RenderedTable:
         return notes
 
     def _grids(self) -> list[Grid]:
+        if self._present(CLICKS) and not self._present(["rouge_l"]):
+            return [self._grid(CLICKS)]
         scores = self._grid((*PERSEVAL, "rouge_l", *self._present(self.table.ablation.extras)))
         if self._has_published():
             cells = [" / ".join(f"{x:.3f}" for x in line.published or ()) or "-" for line in self.lines]

@@ -1,0 +1,182 @@
+"""How much a reader wants an article, and which of its words make it so. This is not the paper's.
+
+One scorer serves both, so what clicks teach about articles carries over to cues. Histories and candidates
+share one space: a text's *meaning* is the mean of its sentence embeddings, and its *topics* are a learnt
+projection of that, of unit length.
+"""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from perducer_core.model.encoder import ACTION_COUNT, SKIP_INDEX, SUMM_GEN_INDEX
+
+PARTS = 3  # likeness, attention and prediction
+REFERENCE_ARTICLES = 256
+# With the rest of this module's constants, these were chosen on the MIND sample's validation readers.
+SCALE = 4.0  # from a cosine to log odds, at the start
+SPECTRUM_POWER = 0.25  # Topics start as principal components, and the broad ones count for a little more.
+STATE_SCALE = 0.1
+_SHORTEST = 1e-3  # of a projection; a typical article has no topics
+
+
+class Memory(NamedTuple):
+    """A history, as it stood at each of several points in it."""
+
+    keys: Tensor  # [batch, steps, topics]
+    weights: Tensor  # [batch, steps]; 0 for a skip
+    known: Tensor  # [batch, points], the number of steps before each point
+    sums: (
+        Tensor  # [batch, points, 2, sentence_dim + 1]: the opened and skipped articles' meanings, and counts
+    )
+    expected: Tensor  # [batch, points, topics], from the predicted b-node
+
+    def at(self, rows: Tensor, points: Tensor) -> "Memory":
+        """rows: [chosen]; points: [chosen, points]."""
+        return Memory(
+            self.keys[rows], self.weights[rows], *(each[rows[:, None], points] for each in self[2:])
+        )
+
+    def latest(self, steps: int) -> "Memory":
+        """The last point alone, with only the last `steps` left to attend over."""
+        keys, weights = self.keys[:, -steps:], self.weights[:, -steps:]
+        known, sums, expected = (each[:, -1:].clone() for each in self[2:])
+        return Memory(keys, weights, known.fill_(keys.shape[1]), sums, expected)
+
+
+class Interest(nn.Module):
+    """It starts as the likeness alone, and learns how much say each of its parts has."""
+
+    typical: Tensor
+    spread: Tensor
+    references: Tensor
+
+    def __init__(
+        self, sentence_dim: int, topics: int, width: int, *, state_say: float, likeness: bool, attention: bool
+    ) -> None:
+        super().__init__()
+        self._likeness, self._attends = likeness, attention
+        self.register_buffer("typical", torch.zeros(sentence_dim))
+        self.register_buffer("spread", torch.ones(()))
+        self.register_buffer("references", torch.zeros(REFERENCE_ARTICLES, sentence_dim))
+        self.projection = nn.Parameter(torch.eye(sentence_dim, topics))
+        self.from_state = nn.Parameter(torch.zeros(width, topics))
+        self.from_prediction = nn.Parameter(torch.zeros(width, topics))
+        starts = {
+            "opened_and_skipped": [1.0, -1.0],
+            "attention": 0.0,
+            "states": float(state_say),
+            "sharpness": 0.0,  # This and the next two are logarithms.
+            "prior_steps": 0.0,
+            "actions": [0.0] * ACTION_COUNT,
+        }
+        self.say = nn.ParameterDict({name: torch.tensor(value) for name, value in starts.items()})
+
+    @torch.no_grad()
+    def fit(self, typical: Tensor, opened: Tensor) -> None:
+        """From a typical article's meaning, and those of a sample [articles, sentence_dim] of clicks."""
+        self.typical.copy_(typical)
+        self.spread.copy_((opened - typical).square().sum(1).mean().sqrt().clamp(min=1e-3))
+        centred = self.centred(opened)
+        self.references.copy_(centred[torch.arange(REFERENCE_ARTICLES) % len(centred)])
+        variances, axes = (each.flip(-1) for each in torch.linalg.eigh((centred.T @ centred).double()))
+        weights = (variances.clamp(min=0) / variances[0].clamp(min=1e-9)) ** SPECTRUM_POWER
+        self.projection.copy_((axes * weights)[:, : self.projection.shape[1]])
+
+    def centred(self, meanings: Tensor) -> Tensor:
+        """[..., sentence_dim]: how each differs from a typical article, at about unit length."""
+        return (meanings - self.typical) / self.spread
+
+    def topics(self, centred: Tensor) -> Tensor:
+        return functional.normalize(centred @ self.projection, dim=-1, eps=_SHORTEST)
+
+    def remember(
+        self,
+        centred: Tensor,
+        topics: Tensor,
+        actions: Tensor,
+        states: Tensor,
+        predicted: Tensor,
+        before: Memory | None = None,
+    ) -> Memory:
+        """The points before each of these steps, and the one after the last. All are [batch, steps, ...]."""
+        say = self.say["states"] * STATE_SCALE
+        keys = topics + say * states @ self.from_state
+        weights = functional.embedding(actions, self.say["actions"].exp()[:, None])[..., 0]
+        weights = weights * (actions != SKIP_INDEX)
+        kinds = torch.stack(
+            [(actions != SKIP_INDEX) & (actions != SUMM_GEN_INDEX), actions == SKIP_INDEX], -1
+        )
+        sums = (kinds[..., None] * functional.pad(centred, (0, 1), value=1.0)[:, :, None]).cumsum(1)
+        expected = say * SCALE * predicted @ self.from_prediction
+        known = torch.arange(actions.shape[1] + 1, device=actions.device).expand(len(actions), -1)
+        if before is None:
+            nothing = (torch.cat([torch.zeros_like(each[:, :1]), each], 1) for each in (sums, expected))
+            return Memory(keys, weights, known, *nothing)
+        return Memory(
+            torch.cat([before.keys, keys], 1),
+            torch.cat([before.weights, weights], 1),
+            before.known + known,
+            torch.cat([before.sums, before.sums + sums], 1),
+            torch.cat([before.expected, expected], 1),
+        )
+
+    def forward(self, memory: Memory, centred: Tensor) -> Tensor:
+        """Log odds [batch, points, candidates], from candidates [batch or 1, candidates, sentence_dim]."""
+        scores = (self._leaning(memory) @ centred.mT).float()
+        if not self._attends:
+            return scores
+        topics = self.topics(centred)
+        weights, odds, _, prior = self._attend(memory, topics)
+        attention = ((weights @ odds + prior) / (weights.sum(-1, keepdim=True) + prior)).log()
+        return scores + self.say["attention"] * attention + memory.expected @ topics.mT
+
+    def slopes(self, memory: Memory, centred: Tensor) -> Tensor:
+        """[batch, PARTS, sentence_dim]: the gradient of each part of `forward`, for one point and candidate.
+
+        It says which change in an article [batch, sentence_dim] would make the reader want it more.
+        """
+        leaning = self._leaning(memory)
+        if not self._attends:
+            return functional.pad(leaning, (0, 0, 0, PARTS - 1))
+        projected = centred[:, None] @ self.projection  # [batch, 1, topics]
+        length = projected.norm(dim=-1, keepdim=True).clamp(min=_SHORTEST)
+        topics = projected / length
+        weights, odds, usual, prior = self._attend(memory, topics)
+        shares = weights * odds.mT / (weights @ odds + prior)  # [batch, 1, steps]
+        attended = (
+            shares @ memory.keys - shares.sum(-1, keepdim=True) * usual.softmax(-1) @ self._references()
+        )
+        parts = torch.cat([self.say["attention"] * self._sharpness() * attended, memory.expected], dim=1)
+        turning = (parts - (parts @ topics.mT) * topics) / length  # as topics keep their unit length
+        return torch.cat([leaning, turning @ self.projection.T], dim=1)
+
+    def _leaning(self, memory: Memory) -> Tensor:
+        """[batch, points, sentence_dim]: the opened articles' mean against the skipped ones'."""
+        means = memory.sums[..., :-1] / (memory.sums[..., -1:] + 1)  # shrunk, as if by one typical article
+        return self._likeness * SCALE * (self.say["opened_and_skipped"][:, None] * means).sum(-2)
+
+    def _attend(self, memory: Memory, topics: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """How much more strongly each candidate attends to each step than to articles at large.
+
+        Without that comparison, a candidate on a common topic would suit everyone. Gives the steps' weights
+        [batch, points, steps], their odds [batch, steps, candidates], the candidates' logits for the
+        reference articles, and the weight of some imagined steps that favour nothing.
+        """
+        queries = self._sharpness() * topics
+        usual = (queries @ self._references().T).float()
+        logits = (
+            (memory.keys @ queries.mT).float() - usual.logsumexp(-1)[:, None] + math.log(REFERENCE_ARTICLES)
+        )
+        steps = torch.arange(memory.keys.shape[1], device=topics.device)
+        weights = memory.weights[:, None] * (steps < memory.known[..., None])
+        return weights, logits.clamp(max=30).exp(), usual, (2 * self.say["prior_steps"]).exp()
+
+    def _sharpness(self) -> Tensor:
+        return SCALE * self.say["sharpness"].exp()
+
+    def _references(self) -> Tensor:
+        return self.topics(self.references)
