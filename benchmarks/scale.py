@@ -48,7 +48,7 @@ NEEDS = {
     "generate": ["infer_keyphrases", "write_variants"],
     "evaluate": ["generate"],
 }
-CONTROLS = ("generic", "plain", "oracle")
+CONTROLS = ("generic", "plain", "oracle", "swapped")
 
 # Ten times this keeps the stages that run a pretrained model to a minute or so each, on two cores.
 SMALL = Shape(

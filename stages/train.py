@@ -7,7 +7,7 @@ from perducer_core.core.files import write_text
 from perducer_core.core.hashing import files_digest
 from perducer_core.core.settings import Settings
 from perducer_core.core.task import Task
-from perducer_core.graph.queries import read_queries, references, with_histories
+from perducer_core.graph.queries import read_queries, read_validation_clicks, references, with_histories
 from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.inducer.texts import read_fold_texts
 from perducer_core.inducer.train import fit, training_identity
@@ -42,6 +42,7 @@ def main(settings: Settings) -> None:
             references(validation),
             settings,
             timed=timed,
+            held_out_clicks=read_validation_clicks(fold, histories),
             checkpoint=checkpoints[-1],
         )
         if ranks.is_leader():

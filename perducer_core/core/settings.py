@@ -365,7 +365,7 @@ def load_settings(path: Path) -> Settings:
     profile = {"writing": _usual_writing(values["profile"])} | profile
     values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
     if isinstance(training := profile.get("training"), dict) and values["profile"] == "paper":
-        training.setdefault("click_weight", 0)  # The files of 0.4.0 and before lack it.
+        training.setdefault("click_weight", 0)  # The files of 0.3.0 and before lack it.
     if isinstance(augment := values.get("augment"), dict) and augment.get("shuffle") == "auto":
         augment["shuffle"] = values["profile"] == "paper"
     _look_up(values, "summarizer", "summarizers", path)

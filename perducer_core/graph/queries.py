@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+import numpy as np
 import polars as pl
 
 from perducer_core.core import paths, tables
 from perducer_core.core.hashing import derive_seed
 from perducer_core.graph.trajectory import Event, Trajectory
+
+_VALIDATION_CLICKS = 4000  # With 500, chance often picked an epoch that had begun to memorize.
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,15 @@ def read_queries(split: str) -> pl.DataFrame:
     """The project's own, with the surrogate references that `augment` chose."""
     queries = tables.read_table(paths.QUERIES, tables.QUERIES).filter(split=split)
     return queries.update(tables.read_table(paths.REFERENCES, tables.REFERENCES), on="query_id")
+
+
+def read_validation_clicks(fold: int, histories: Sequence[Trajectory]) -> list[Query]:
+    """In a log of clicks, a few thousand on validation articles, from as many readers as possible."""
+    test = tables.read_table(paths.IMPRESSIONS, tables.CLICK_TEST)
+    clicks = test.filter(pl.col("history_length") > 0, fold=fold, split="validation", outcome="click")
+    shuffled = clicks[np.random.default_rng(0).permutation(clicks.height)]
+    in_turns = shuffled.sort(pl.int_range(pl.len()).over("user_id"), maintain_order=True)
+    return with_histories(in_turns.head(_VALIDATION_CLICKS).with_row_index("query_id"), histories)
 
 
 def is_log_of_clicks(asked: pl.DataFrame) -> bool:

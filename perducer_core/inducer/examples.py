@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from perducer_core.graph.queries import Query
 from perducer_core.graph.surrogates import opened_sample
-from perducer_core.graph.trajectory import SKIP, SUMMARIZE, Event, Trajectory
+from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import FoldTexts
 from perducer_core.model.batches import Candidates, Clicks, Example, Target
@@ -82,15 +82,28 @@ def _first_openings(events: Sequence[Event]) -> list[int]:
 
 
 def validation_excerpts(
-    queries: Sequence[Query], references: Mapping[int, str], *, max_steps: int, clicks: bool = False
+    queries: Sequence[Query], references: Mapping[int, str], *, max_steps: int, surrogate: bool = False
 ) -> list[Excerpt]:
-    """With `clicks`, the references are surrogates, and each query is also a click to predict."""
-    excerpts = []
-    for each in queries:
-        events = (*each.history, Event(SUMMARIZE, each.doc_id, references[each.query_id], surrogate=clicks))
-        last = [len(each.history)]
-        excerpts.append(Excerpt(events, max(0, len(events) - max_steps), last, last if clicks else ()))
-    return excerpts
+    return [
+        Excerpt(
+            (*each.history, Event(SUMMARIZE, each.doc_id, references[each.query_id], surrogate)),
+            max(0, len(each.history) + 1 - max_steps),
+            [len(each.history)],
+        )
+        for each in queries
+    ]
+
+
+def click_excerpts(clicks: Sequence[Query], *, max_steps: int) -> list[Excerpt]:
+    return [
+        Excerpt(
+            (*each.history, Event(CLICK, each.doc_id)),
+            max(0, len(each.history) + 1 - max_steps),
+            targets=(),
+            clicks=[len(each.history)],
+        )
+        for each in clicks
+    ]
 
 
 class ExampleBuilder:

@@ -15,6 +15,7 @@ from perducer_core.graph.trajectory import SKIP, Trajectory
 from perducer_core.inducer.examples import (
     MAX_SURROGATES,
     ExampleBuilder,
+    click_excerpts,
     training_excerpts,
     typical_article,
     validation_excerpts,
@@ -45,9 +46,13 @@ def fit(
     settings: Settings,
     *,
     timed: bool = True,
+    held_out_clicks: Sequence[Query] = (),
     checkpoint: Path | None = None,
 ) -> tuple[Network, list[Epoch]]:
-    """`gold` holds the training summaries' phrases, and `references` the validation queries' summaries."""
+    """`gold` holds the training summaries' phrases, and `references` the validation queries' summaries.
+
+    In a log of clicks those are surrogates, so `held_out_clicks` choose the epoch in their place.
+    """
     chosen = settings.active.training
     labels = None
     if settings.decoder == "vocabulary":
@@ -69,9 +74,12 @@ def fit(
     of_clicks = all(each.surrogate for each in summaries)
     builder = ExampleBuilder(fold_texts, labels, typical=typical)
     examples = builder.build(excerpts)
-    held_out = builder.build(
-        validation_excerpts(validation, references, max_steps=chosen.max_steps, clicks=clicks and of_clicks)
-    )
+    if clicks and held_out_clicks:
+        held_out = builder.build(click_excerpts(held_out_clicks, max_steps=chosen.max_steps))
+    else:
+        held_out = builder.build(
+            validation_excerpts(validation, references, max_steps=chosen.max_steps, surrogate=of_clicks)
+        )
     # A shuffled copy repeats its original's evidence.
     opened = {
         (each.user_id, e.doc_id) for each in pool for e in each.events if e.action != SKIP and not e.spliced

@@ -25,7 +25,7 @@ MAX_GRADIENT_NORM = 5.0  # The paper gives none. It is a usual limit for recurre
 # smaller still, down to the paper's rate.
 MATRIX_RATE, MATRIX_WIDTH, LEAST_MATRIX_RATE = 1e-3, 64, 3e-4
 _FEW_WEIGHTS = ("decoder.salience", "decoder.from_", "interest.say", "cue_say")
-DRAWN = 128  # articles that a batch's clicks are set against
+DRAWN, HELD_OUT_DRAWN = 128, 512  # articles that a batch's clicks are set against
 _SAMPLE = 4096  # texts whose means and variances are taken
 _WHITENING_TARGETS = 2048  # Their candidates are enough for a covariance of some 40 features.
 
@@ -104,7 +104,7 @@ class NetworkObjective:
         order, batch = self._collate(examples)
         keys = send(np.array(seeds, dtype=np.int32)[order], device)
         dropout = Dropout.by_step(self.network.config.dropout, keys, steps=batch.nodes.shape[1])
-        drawn = self._draw(self.negatives, self.schedule.seed, self.update())
+        drawn = self._draw(self.negatives, DRAWN, self.schedule.seed, self.update())
         with autocast(device):
             losses = batch_losses(
                 self.network, batch, dropout if dropout.rate else None, positions=share > 0, drawn=drawn
@@ -114,17 +114,17 @@ class NetworkObjective:
         yield loss, torch.stack([losses.keyphrase, losses.position, losses.click]) / counts
 
     def validation(self, module: nn.Module, examples: Sequence[Example]) -> Iterator[tuple[Tensor, int]]:
-        """Each example is one query, which in a log of clicks is also a click."""
+        """Each example is one query, or one click."""
         _, batch = self._collate(examples)
-        drawn = self._draw(self.held_out_negatives)
+        drawn = self._draw(self.held_out_negatives, HELD_OUT_DRAWN)
         with autocast(self.table.device):
             losses = batch_losses(cast(Network, module), batch, None, positions=False, drawn=drawn)
-        yield losses.keyphrase + self.schedule.click_weight * losses.click, len(batch.labels)
+        yield losses.keyphrase + self.schedule.click_weight * losses.click, len(examples)
 
-    def _draw(self, negatives: Negatives, *seed: int) -> Drawn | None:
+    def _draw(self, negatives: Negatives, count: int, *seed: int) -> Drawn | None:
         if not negatives:
             return None
-        rows = send(negatives.draw(DRAWN, *seed), self.table.device)
+        rows = send(negatives.draw(count, *seed), self.table.device)
         return Drawn(rows, self.table[rows, self.network.config.node_dim :].float())
 
     def _collate(self, examples: Sequence[Example]) -> tuple[list[int], Batch]:
