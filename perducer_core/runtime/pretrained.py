@@ -52,7 +52,7 @@ def model_key(model: str) -> tuple[str, str]:
 
 
 def _snapshot(model: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
 
     name, _, commit = model.partition("@")
     fetch = partial(
@@ -62,7 +62,9 @@ def _snapshot(model: str) -> Path:
         if not _missing_part(folder := Path(str(fetch(local_files_only=True)))):
             return folder
     try:
-        return Path(str(fetch()))
+        # A mirror can list one commit and serve another, so the commit is the one that a file comes from.
+        served = Path(str(hf_hub_download(name, "config.json", revision=commit or None))).parent.name
+        return Path(str(fetch(revision=served)))
     except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
         cause = str(error).strip().partition("\n")[0]
         raise PerDucerError(

@@ -25,6 +25,8 @@ MAX_GRADIENT_NORM = 5.0  # The paper gives none. It is a usual limit for recurre
 # smaller still, down to the paper's rate.
 MATRIX_RATE, MATRIX_WIDTH, LEAST_MATRIX_RATE = 1e-3, 64, 3e-4
 _FEW_WEIGHTS = ("decoder.salience", "decoder.from_", "interest.say", "cue_say")
+# On a few hundred summaries, what the cues take from meanings is noise, so below this say it learns slowly.
+_OF_MEANINGS, ENOUGH_SAY = ("cue_say", "salient_meaning"), 0.25
 DRAWN, HELD_OUT_DRAWN = 128, 512  # articles that a batch's clicks are set against
 _SAMPLE = 4096  # texts whose means and variances are taken
 _WHITENING_TARGETS = 2048  # Their candidates are enough for a covariance of some 40 features.
@@ -145,7 +147,8 @@ def network_learner(
 
     def rate_factor(name: str) -> float:
         limit = MATRIX_RATE if name == "interest.projection" else matrix_rate
-        return 1.0 if name.startswith(_FEW_WEIGHTS) else min(1.0, limit / schedule.learning_rate)
+        factor = 1.0 if name.startswith(_FEW_WEIGHTS) else min(1.0, limit / schedule.learning_rate)
+        return factor * (min(1.0, network.config.flexibility / ENOUGH_SAY) if name in _OF_MEANINGS else 1.0)
 
     objective = NetworkObjective(network.to(table.device), table, schedule, training, validation)
     falling = 1 / (schedule.epochs * objective.batches) if schedule.decay == "linear" else 0
