@@ -218,6 +218,7 @@ profiles:
       dropout: 0.1
       position_weight: 0.0
       click_weight: 1.0
+      article_phrases: true  # the vocabulary decoder offers only phrases in the article's words
       averaging: 0.9
       encoder_caution: 10000  # with this many opened articles, the encoder's states start at half strength
       max_steps: 200
@@ -240,6 +241,7 @@ profiles:
       dropout: 0.1
       position_weight: 0.0
       click_weight: 1.0
+      article_phrases: true
       averaging: 0.9
       encoder_caution: 10000
       max_steps: 200
@@ -262,6 +264,7 @@ profiles:
       dropout: 0.1
       position_weight: 0.5
       click_weight: 0.0
+      article_phrases: false
       averaging: 0.0
       encoder_caution: 10000
       max_steps: 200

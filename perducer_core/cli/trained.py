@@ -96,12 +96,12 @@ def _changed(parameters: dict[str, Any]) -> list[str]:
             lambda at, part: at.get(part) if isinstance(at, dict) else None, key.split("."), current
         )
 
-    changed = [key for key, locked in parameters.items() if value(key) != locked]
+    changed = [key for key, locked in parameters.items() if key != "profile" and value(key) != locked]
     return changed if _profile(parameters) == str(current["profile"]) else ["profile", *changed]
 
 
 def _profile(parameters: dict[str, Any]) -> str:
-    """DVC records the profile only as a part of its keys."""
+    """A lock file of 0.3.0 records the profile only as a part of its keys."""
     return next(key.split(".")[1] for key in parameters if key.startswith("profiles."))
 
 

@@ -222,6 +222,7 @@ class TrainingSettings(Section):
     max_steps: Annotated[int, Field(ge=2)]
     click_weight: NonNegative = 1.0
     decay: Literal["none", "linear"] = "none"
+    article_phrases: bool = False
 
 
 class TrainConfig(Section):

@@ -14,11 +14,13 @@ from perducer_core.inducer.texts import Texts
 from perducer_core.model.network import Network, Position, advance, click_scores, score
 from perducer_core.phrases.cues import distinct_first
 from perducer_core.phrases.nodes import user_text
+from perducer_core.text.words import words
 
 # A phrase makes a clearer cue than its best word alone, and wins if no word's logit is this much lower.
 PHRASE_BONUS = 0.4
 UNTAGGED_PHRASE_BONUS = 0.1  # Outside English, a phrase is only a run of words between stop words.
 DISTINCT_TOP = 15  # places kept free of near-duplicates: the largest `k` that the paper tries
+_SEARCHED = 2000  # of the vocabulary's likeliest phrases, for those that the article holds
 
 
 def phrase_logits(of_words: np.ndarray, phrases: Collection[list[int]], *, language: str) -> np.ndarray:
@@ -76,6 +78,11 @@ class Ranker:
             logits = phrase_logits(of_words, article.phrases.values(), language=language)
         else:
             phrases, logits = self.fold_texts.vocabulary, score(self.network, start, query, None)
+            if self.network.config.article_phrases:
+                present = set(words(self.fold_texts.documents[doc_id].body))
+                likeliest = _highest(logits, _SEARCHED).tolist()
+                found = [index for index in likeliest if present.issuperset(words(phrases[index]))]
+                phrases, logits = [phrases[index] for index in found], logits[found]
         best = _highest(logits, MAX_RANKING)
         ranked = [phrases[index] for index in best.tolist()]
         order = distinct_first(ranked, language=language, top=DISTINCT_TOP)

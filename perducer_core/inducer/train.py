@@ -99,6 +99,7 @@ def fit(
         typical_article=typical,
         topics=min(TOPICS, len(typical)) if by_document or clicks else 0,
         reader_features=settings.reader_features,
+        article_phrases=chosen.article_phrases,
     )
     schedule = schedule_for(len(examples), chosen, seed=settings.seed)
     embeddings = fold_texts.nodes.embeddings

@@ -41,6 +41,7 @@ class NetworkConfig:
     typical_article: tuple[float, ...] = ()  # the mean sentence embedding of what training readers opened
     topics: int = 0  # 0 for a network without `Interest`, as the paper's is
     reader_features: bool = True
+    article_phrases: bool = False  # whether the vocabulary decoder offers only phrases in the article's words
 
 
 class Inputs(NamedTuple):

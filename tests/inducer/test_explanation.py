@@ -107,6 +107,19 @@ def test_no_history_has_no_drivers(folds):
     assert explain([replace(QUERY, history=())], Inducer(folds)).equals(ATTRIBUTIONS.to_frame())
 
 
+def test_cues_are_in_the_articles_words_unless_the_decoder_is_the_papers(folds, monkeypatch):
+    network, texts = folds[0]
+
+    def foreign():
+        return set(words(" ".join(ranking.Ranker(network, texts).rank("cake").phrases))) - set(
+            words(DOCUMENTS["cake"].body)
+        )
+
+    assert ranking.Ranker(network, texts).rank("cake").phrases and not foreign()
+    monkeypatch.setattr(network, "config", replace(network.config, article_phrases=False))
+    assert bool(foreign()) == (network.config.decoder == "vocabulary")
+
+
 def test_the_shortlist_starts_with_the_summary_most_like_the_cue(folds, monkeypatch):
     query = replace(QUERY, history=(*HISTORY, Event("summarize", "ferry", "Workers lose jobs")))
     folds[0][1].nodes.add("Workers lose jobs", np.zeros(128))

@@ -105,7 +105,7 @@ def test_a_reloaded_reader_is_the_same_reader(model, history, article, tmp_path,
 def test_a_damaged_newer_or_foreign_reader_is_refused(model, history, released, tmp_path):
     stored = model.reader(history).to_bytes()
     arrays = safetensors.numpy.load(stored)
-    newer = arrays | {"perducer_reader": np.frombuffer(b'{"format_version": 2}', np.uint8)}
+    newer = arrays | {"perducer_reader": np.frombuffer(b'{"format_version": 3}', np.uint8)}
     for given, message in [
         (stored[:-9], "not a whole saved reader"),
         (b"", "not a whole saved reader"),

@@ -38,12 +38,13 @@ def test_shared_settings_run_once_and_models_are_trained_first():
     assert (len(tables), notes) == (11, [])
     assert [" ".join(run.overrides) for run in training] == [
         "",
-        *(f"encoder={name}" for name in ("b_rnn", "d_ema", "c_ema", "none")),
+        *(f"encoder={name}" for name in ("b_rnn", "d_ema", "c_ema", "stateless", "none")),
         "dataset=reddit test_dataset=sample",
         "seeding=sbert",
         "decoder=vocabulary",
-        "augment.shuffle=false augment.perturb=false",
         "augment.perturb=false",
+        "augment.shuffle=true augment.perturb=false",
+        "augment.shuffle=true",
     ]
     assert [" ".join(run.overrides) for run in reusing] == [
         *("k=5", "k=15", "rollout=generated", "rollout=gold", "temperature=0.5", "temperature=0.8"),
@@ -106,7 +107,7 @@ def test_what_cannot_run_is_left_out_with_a_note():
 def test_the_paper_profile_has_no_features_alone_and_no_steering():
     tables, _ = plan("encoder", "steering", overrides=["profile=paper"])
     assert [row.variant.label for row in tables["encoder"].rows] == ["b_rnn", "d_ema", "c_ema", "c_mega"]
-    assert tables["encoder"].notes[0].startswith("none is left out")
+    assert tables["encoder"].notes[-1].startswith("none is left out")
     assert tables["steering"].notes == ("0 and auto are the same run here.",)
 
 
