@@ -111,11 +111,11 @@ def test_cues_are_in_the_articles_words_unless_the_decoder_is_the_papers(folds, 
     network, texts = folds[0]
 
     def foreign():
-        return set(words(" ".join(ranking.Ranker(network, texts).rank("cake").phrases))) - set(
-            words(DOCUMENTS["cake"].body)
+        return set(words(" ".join(ranking.Ranker(network, texts).rank("airfield").phrases))) - set(
+            words(DOCUMENTS["airfield"].body)
         )
 
-    assert ranking.Ranker(network, texts).rank("cake").phrases and not foreign()
+    assert ranking.Ranker(network, texts).rank("airfield").phrases and not foreign()
     monkeypatch.setattr(network, "config", replace(network.config, article_phrases=False))
     assert bool(foreign()) == (network.config.decoder == "vocabulary")
 
