@@ -69,8 +69,9 @@ def main(settings: Settings) -> None:
 
 
 def write_predictions(evaluation: Evaluation) -> None:
-    """For LaMP, its files and its figures. For other data the folder stays empty."""
-    (folder := paths.RESULTS / "predictions").mkdir(parents=True, exist_ok=True)
+    """For LaMP, its files and its figures."""
+    folder = paths.RESULTS / "predictions"
+    write_text(folder / ".keep", "")  # Other data leaves it empty, and DVC would warn of that.
     files, figures = lamp_results(tables.read_table(paths.QUESTIONS, tables.QUESTIONS), evaluation.scores)
     for name, predictions in files.items():
         write_json(folder / name, predictions)
