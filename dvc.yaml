@@ -52,6 +52,7 @@ stages:
       - seeding
       - embedders
       - profiles.${profile}.promptrank_model
+      - profiles.${profile}.history_words
     outs:
       - data/artifacts/seeds
 
@@ -62,6 +63,8 @@ stages:
       - data/artifacts/uig
       - data/artifacts/augmented.parquet
     params:
+      - decoder
+      - profiles.${profile}.decoder
       - profiles.${profile}.vocabulary_size
     outs:
       - data/artifacts/vocabulary
@@ -128,14 +131,14 @@ stages:
       - data/artifacts/variants.parquet
 
   generate:
-    foreach:
-      - perducer
-      - generic
-      - plain
-      - oracle
-      - swapped
+    foreach:  # each system, and the parameter that shapes its cues; `plain` has none, so `k` leaves it alone
+      perducer: k
+      generic: k
+      plain: title
+      oracle: k
+      swapped: k
     do:
-      cmd: python -m stages.generate ${item}
+      cmd: python -m stages.generate ${key}
       deps:
         - data/artifacts/code/generate
         - data/artifacts/uig
@@ -150,7 +153,7 @@ stages:
         - data/artifacts/model
       params:
         - evaluate_on
-        - k
+        - ${item}
         - temperature
         - top_p
         - seed
@@ -169,7 +172,7 @@ stages:
         - profiles.${profile}.summarizer
         - profiles.${profile}.steering
       outs:
-        - data/artifacts/summaries/${item}.parquet
+        - data/artifacts/summaries/${key}.parquet
 
   # The next three have no stages until their lists in params.yaml name some.
   compare:

@@ -69,7 +69,7 @@ datasets:
 embedders:
   english: sentence-transformers/all-MiniLM-L6-v2
   multilingual: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-  precision: auto     # auto | int8, for PromptRank's T5 on a CPU
+  precision: bfloat16  # on a CPU: bfloat16, where it has that | int8, for T5 | auto, which is float32
 
 measure_models:
   entailment: facebook/bart-large-mnli
@@ -92,7 +92,7 @@ summarizers:
     backend: seq2seq
     model: google/flan-t5-base
     batch_size: 32
-    precision: auto   # auto | int8, on a CPU
+    precision: auto   # on a CPU: auto, which is float32 | bfloat16 | int8
   smollm2_135m:
     backend: causal
     model: HuggingFaceTB/SmolLM2-135M-Instruct
@@ -201,6 +201,7 @@ trained:
 profiles:
   quick:              # small models and our defaults: minutes on two cores
     promptrank_model: google-t5/t5-small
+    history_words: 150  # of an article that is never ranked, for its node; empty is all
     vocabulary_size: 20000
     decoder: document
     rollout: fixed
@@ -224,6 +225,7 @@ profiles:
       max_steps: 200
   full:               # our defaults at the paper's sizes
     promptrank_model: google-t5/t5-base
+    history_words: 150
     vocabulary_size: 176000
     decoder: document
     rollout: fixed
@@ -247,6 +249,7 @@ profiles:
       max_steps: 200
   paper:              # the paper's own system
     promptrank_model: google-t5/t5-base
+    history_words:
     vocabulary_size: 176000
     decoder: vocabulary
     rollout: generated

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from threading import RLock
 
@@ -11,13 +12,15 @@ from perducer_core.core.files import atomic
 from perducer_core.graph import trajectory
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.ranking import ReaderState
-from perducer_core.serving.engine import Engine
+from perducer_core.serving.engine import ARTICLES, Engine
 from perducer_core.serving.inputs import as_document, as_plain_text
 from perducer_core.serving.manifest import Manifest
 from perducer_core.serving.writing import Summary
 from perducer_core.summarizers.variants.choose import Variant
 
 __all__ = ["Article", "Event", "Model", "PerDucerError", "Reader", "Summary", "Variant"]
+
+MAX_WORDS = 10_000  # in an article. Every other call waits while a new one is read.
 
 _ACTIONS = (trajectory.CLICK, trajectory.SKIP, trajectory.SUMMARIZE)
 
@@ -77,18 +80,15 @@ class Model:
                 "a reader belongs to another Model, or to none. Get each from this one's `reader`."
             )
         with self._lock:
-            self._engine.seed([document for _, document, _ in asked])
-            orders = [
-                self._engine.order(reader._state, each, k=k, variants=own) for reader, each, own in asked
-            ]
+            orders = self._engine.orders([(reader._state, each, own) for reader, each, own in asked], k=k)
             return self._engine.writer.summarize(orders, max_characters=max_characters)
 
     def variants(self, article: Article | str, *, max_characters: int | None = None) -> list[Variant]:
         """All that any reader could be shown for the article, and the drafts that were rejected."""
         document, own = _document(article), _variants(article)
         with self._lock:
-            order = self._engine.order(self._engine.new_reader(), document, k=None, variants=own)
-            return self._engine.writer.variants([order], max_characters=max_characters)[0]
+            orders = self._engine.orders([(self._engine.new_reader(), document, own)], k=None)
+            return self._engine.writer.variants(orders, max_characters=max_characters)[0]
 
 
 class Reader:
@@ -106,7 +106,7 @@ class Reader:
         """The article's `k` best phrases for this reader, best first. Asking does not change the history."""
         document = _document(article)
         with self._model._lock:
-            return self._model._engine.keyphrases(self._state, document, k=k)
+            return self._model._engine.keyphrases([(self._state, document)], k=k)[0]
 
     def summarize(
         self, article: Article | str, *, k: int | None = None, max_characters: int | None = None
@@ -135,9 +135,19 @@ class Reader:
 def _document(article: Article | str, *, may_be_empty: bool = False) -> Document:
     article = article if isinstance(article, Article) else Article(article)
     title, body = (_text(each, "an article") for each in (article.title or "", article.body))
-    document = as_document(title, body, source="an article")
+    document = _cleaned(title, body)
     if not (document.body or may_be_empty):
         raise PerDucerError("an article's body is empty. Give its text, or leave the article out.")
+    return document
+
+
+@lru_cache(ARTICLES)
+def _cleaned(title: str, body: str) -> Document:
+    document = as_document(title, body, source="an article")
+    if (words := len(document.body.split())) > MAX_WORDS:
+        raise PerDucerError(
+            f"an article has {words:,} words, and the limit is {MAX_WORDS:,}. Give its opening."
+        )
     return document
 
 

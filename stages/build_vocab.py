@@ -13,7 +13,7 @@ def main(settings: Settings) -> None:
     vocabulary, gold, kept_words = build_vocabulary(
         read_trajectories(paths.AUGMENTED),
         read_documents(),
-        size=settings.active.vocabulary_size,
+        size=settings.active.vocabulary_size if settings.decoder == "vocabulary" else 0,
         language=Task.read(paths.TASK).language,
     )
     tables.write_table(vocabulary, paths.VOCABULARY, tables.VOCABULARY)

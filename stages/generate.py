@@ -16,7 +16,7 @@ from perducer_core.summarizers.load import decoding_of, open_summarizer
 from perducer_core.summarizers.rollout import rolled_out_rankings
 from perducer_core.summarizers.systems import System, fixed_rankings
 from perducer_core.summarizers.variants.choose import Chooser, from_table, uses_variants
-from perducer_core.text.embedder import SentenceEmbedder
+from perducer_core.text.embedder import make_embedder
 
 
 def main(settings: Settings) -> None:
@@ -33,7 +33,7 @@ def main(settings: Settings) -> None:
         embed = partial(
             text_vectors,
             node_embedder=make_node_embedder(settings, language=task.language),
-            embedder=SentenceEmbedder(settings.embedders.for_language(task.language)),
+            embedder=make_embedder(settings, language=task.language),
         )
         rankings = rolled_out_rankings(queries, system, read_inducer(settings), embed, gold=gold)
     else:

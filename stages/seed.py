@@ -5,22 +5,32 @@ from perducer_core.core.settings import Settings
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import read_documents
 from perducer_core.graph.trajectory import read_trajectories
-from perducer_core.phrases.nodes import embed_graph, make_node_embedder, node_texts
+from perducer_core.phrases.nodes import embed_graph, make_node_embedder, node_texts, only_history, opening
 from perducer_core.runtime.stage import run_stage
-from perducer_core.text.embedder import SentenceEmbedder
+from perducer_core.text.embedder import make_embedder
 
 
 def main(settings: Settings) -> None:
     language = Task.read(paths.TASK).language
     documents = read_documents()
-    trajectories = read_trajectories(paths.AUGMENTED) + read_trajectories(paths.HISTORIES)
+    training = read_trajectories(paths.AUGMENTED)
     asked = tables.read_table(paths.QUERIES, tables.QUERIES)["doc_id"]
-    node_embedder = make_node_embedder(settings, language=language)
-    embedder = SentenceEmbedder(settings.embedders.for_language(language))
+    texts = node_texts(documents, training + read_trajectories(paths.HISTORIES), asked)
+    abridged = {}
+    if words := settings.active.history_words:
+        shown = tables.read_table(paths.IMPRESSIONS, tables.CLICK_TEST).filter(outcome="unopened")["doc_id"]
+        abridged = {
+            body: opening(body, words) for body in only_history(documents, training, [*asked, *shown])
+        }
 
-    texts = node_texts(documents, trajectories, asked)
-    print(f"Seeding {len(texts)} texts by {node_embedder.method} with {node_embedder.model}")
-    embed_graph(documents, texts, node_embedder, embedder, language=language).write(paths.EMBEDDINGS)
+    node_embedder = make_node_embedder(settings, language=language)
+    print(
+        f"Seeding {len(texts)} texts by {node_embedder.method} with {node_embedder.model}; "
+        f"{len(abridged)} are only history"
+    )
+    embedder = make_embedder(settings, language=language)
+    seeds = embed_graph(documents, texts, node_embedder, embedder, language=language, abridged=abridged)
+    seeds.write(paths.EMBEDDINGS)
 
 
 if __name__ == "__main__":

@@ -17,5 +17,12 @@ def plain_errors() -> Iterator[None]:
         yield
     except (PerDucerError, OSError) as error:
         sys.exit(f"error: {error}")
+    except RuntimeError as error:
+        if not isinstance(error, getattr(sys.modules.get("torch"), "OutOfMemoryError", ())):
+            raise
+        sys.exit(
+            "error: the GPU ran out of memory. Lower `batch_size`, choose a smaller model, "
+            "or set CUDA_VISIBLE_DEVICES to an empty string to stay on the CPU."
+        )
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

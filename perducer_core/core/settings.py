@@ -27,7 +27,7 @@ Decoder = Literal["document", "vocabulary"]
 Rollout = Literal["fixed", "generated", "gold"]
 Title = Literal["hidden", "visible"]
 Writing = Literal["variants", "direct"]
-Precision = Literal["auto", "int8"]
+Precision = Literal["auto", "bfloat16", "int8"]
 Measure = Literal["entailment", "bertscore", "embedding_distance", "bartscore", "bleurt", "ape", "g_eval"]
 LogColumn = Literal["doc_id", "title", "body", "category", "user_id", "action", "time", "summary"]
 
@@ -139,7 +139,7 @@ class AugmentSettings(Section):
 class Embedders(Section):
     english: str
     multilingual: str
-    precision: Precision = "auto"  # of PromptRank's T5 on a CPU
+    precision: Precision = "auto"  # on a CPU; int8 acts on PromptRank's T5 alone
 
     def for_language(self, language: str) -> str:
         return self.english if language == "en" else self.multilingual
@@ -248,6 +248,7 @@ class Profile(Section):
     summarizer: str
     steering: NonNegative
     writing: Writing | None = None
+    history_words: PositiveInt | None = None  # read for the node of an article that is never ranked
     training: TrainingSettings
 
 

@@ -16,11 +16,13 @@ from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import with_histories
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory
 from perducer_core.runtime.parallel import parallel_map
-from perducer_core.text.embedder import SentenceEmbedder
+from perducer_core.text.embedder import make_embedder
 from perducer_core.text.sentences import sentences
 
 SUMMARIES_PER_TRAJECTORY = 15  # the paper's mean on PENS (table 8)
 MAX_SHARE_OF_CLICKS = 0.5  # so that a short trajectory keeps some clicks as context
+
+MAX_TAUGHT = 8000  # They teach the document decoder only a few thousand weights.
 
 _READERS = 200
 _SAMPLE = 2000
@@ -69,6 +71,20 @@ def opened_sample(pool: Sequence[Trajectory]) -> list[str]:
     return opened[:: 1 + len(opened) // _SAMPLE]
 
 
+def taught(pool: Sequence[Trajectory], *, max_surrogates: int | None) -> list[list[int]]:
+    """Each trajectory's events whose summaries are predicted: all written ones, and a share of surrogates."""
+    surrogates = sum(event.is_target and event.surrogate for each in pool for event in each.events)
+    stride = 1 + surrogates // max_surrogates if max_surrogates else 1
+    return [
+        [
+            index
+            for index, event in enumerate(each.events)
+            if event.is_target and not (event.surrogate and number % stride)
+        ]
+        for number, each in enumerate(pool)
+    ]
+
+
 Occasion = tuple[str, Sequence[Event]]
 """A document's id, and what its reader did before meeting it."""
 
@@ -78,7 +94,7 @@ class Picker(ABC):
         self.documents = documents
         self.language = language
         self.settings = settings
-        self._embedder = SentenceEmbedder(settings.embedders.for_language(language))
+        self._embedder = make_embedder(settings, language=language)
 
     def pick(self, occasions: Iterable[Occasion]) -> list[str | None]:
         """A sentence for each; None without an earlier click or a long enough sentence."""

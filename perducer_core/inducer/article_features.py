@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,15 @@ from perducer_core.text.words import cased_words, content_words, stemmer, words
 
 MAX_CANDIDATES = 300
 _SPEECH = tuple('"“«–-')  # how a quotation opens
+
+
+class Offered(NamedTuple):
+    """The phrases that may become cues."""
+
+    phrases: list[str]
+    places: np.ndarray  # of their words among the candidates, end to end
+    starts: np.ndarray  # [phrases], in `places`
+    compound: np.ndarray  # [phrases], whether it has several words
 
 
 class ArticleFeatures:
@@ -101,6 +112,12 @@ class ArticleFeatures:
             for phrase, rows in found.items()
             if rows and all(row in place for row in rows)
         }
+
+    @cached_property
+    def offered(self) -> Offered:
+        lengths = np.fromiter(map(len, self.phrases.values()), int)
+        places = np.fromiter(chain.from_iterable(self.phrases.values()), int)
+        return Offered(list(self.phrases), places, lengths.cumsum() - lengths, lengths > 1)
 
     @cached_property
     def contexts(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Trajectories as training examples."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from perducer_core.graph.queries import Query
-from perducer_core.graph.surrogates import opened_sample
+from perducer_core.graph.surrogates import opened_sample, taught
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import FoldTexts
@@ -17,7 +17,6 @@ from perducer_core.phrases.nodes import user_text
 
 SHORT_TRAJECTORY = 64  # events; leaving one out costs their square
 REMEMBERED = 2000  # events before an excerpt that its tallies hold, which bounds the cost of a long history
-MAX_SURROGATES = 8000  # They teach the document decoder only a few thousand weights.
 POPULARITY_POWER = 0.5  # An article's clicks together weigh this power of their number, or it is memorized.
 _Labelled = tuple[Candidates | None, np.ndarray]
 
@@ -31,6 +30,7 @@ class Excerpt(NamedTuple):
     clicks: Sequence[int] = ()  # the events whose articles are predicted
     leave_one_out: bool = False
     hide_skips: bool = False  # from the tallies
+    held_out: bool = False  # whether all of `clicks` are predicted from the events before the first
 
 
 def typical_article(pool: Sequence[Trajectory], fold_texts: FoldTexts) -> tuple[float, ...]:
@@ -54,16 +54,10 @@ def training_excerpts(
 
     Half of the trajectories hide their skips, or the decoder would ignore a history that has only clicks.
     """
-    surrogates = sum(event.is_target and event.surrogate for each in pool for event in each.events)
-    stride = 1 + surrogates // max_surrogates if max_surrogates else 1
     excerpts = []
+    predicted = taught(pool, max_surrogates=max_surrogates)
     for number, each in enumerate(pool):
-        taught = (
-            index
-            for index, event in enumerate(each.events)
-            if event.is_target and not (event.surrogate and number % stride)
-        )
-        wanted = set(taught), set(_first_openings(each.events) if clicks else ())
+        wanted = set(predicted[number]), set(_first_openings(each.events) if clicks else ())
         options = {
             "leave_one_out": not timed and len(each.events) <= SHORT_TRAJECTORY,
             "hide_skips": number % 2 == 1,
@@ -95,14 +89,19 @@ def validation_excerpts(
 
 
 def click_excerpts(clicks: Sequence[Query], *, max_steps: int) -> list[Excerpt]:
+    """Clicks that follow the same history share one pass over it."""
+    later = defaultdict(list)
+    for each in clicks:
+        later[each.user_id, len(each.history)].append(each)
     return [
         Excerpt(
-            (*each.history, Event(CLICK, each.doc_id)),
-            max(0, len(each.history) + 1 - max_steps),
+            (*own[0].history, *(Event(CLICK, each.doc_id) for each in own)),
+            max(0, length + 1 - max_steps),
             targets=(),
-            clicks=[len(each.history)],
+            clicks=range(length, length + len(own)),
+            held_out=True,
         )
-        for each in clicks
+        for (_, length), own in later.items()
     ]
 
 
@@ -130,7 +129,8 @@ class ExampleBuilder:
         for number, event in enumerate(events[start : last + 1], start):
             steps[number], since[number] = len(path), unskipped
             path += event.path(documents[event.doc_id].body)
-            unskipped = unskipped if event.action == SKIP else len(path)
+            if event.action != SKIP and not (excerpt.held_out and number >= clicks[0]):
+                unskipped = len(path)
         # The last summary is a label only, so a held-out reference never needs an embedding.
         actions, tails = zip(*path[: steps[last] + 1], strict=True)
         texts = [user_text(documents[events[0].doc_id]), *tails]

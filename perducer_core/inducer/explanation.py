@@ -11,7 +11,7 @@ from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.attributions import EVENTS, PHRASES
 from perducer_core.inducer.queries import Inducer
-from perducer_core.inducer.ranking import Ranker
+from perducer_core.inducer.ranking import Ranker, observe_together, rank_together
 from perducer_core.inducer.texts import Texts
 from perducer_core.model.network import Network
 from perducer_core.phrases.nodes import EmbeddedDocument
@@ -44,18 +44,20 @@ def falls(
 ) -> list[Fall]:
     """For the top `phrases`, and the `events` most like them. Each event costs a pass over the history."""
 
-    def logits(*, without: int | None) -> dict[str, float]:
-        reader = Ranker(network, fold_texts)
-        reader.observe(event for key, event in history.items() if key != without)
-        ranking = reader.rank(doc_id)
-        return dict(zip(ranking.phrases, _logit(ranking.scores), strict=True))
+    def logits(without: Sequence[int | None]) -> list[dict[str, float]]:
+        readers = [
+            (Ranker(network, fold_texts), [event for key, event in history.items() if key != left_out])
+            for left_out in without
+        ]
+        observe_together(readers)
+        rankings = rank_together(network, [reader.question(doc_id) for reader, _ in readers])
+        return [dict(zip(each.phrases, _logit(each.scores), strict=True)) for each in rankings]
 
-    whole = logits(without=None)
+    (whole,) = logits([None])
     top = list(whole)[:phrases]
     optional = dict(list(history.items())[int(spare_first) :]) or history
-    found = []
-    for key in sorted(_shortlist(optional, top, doc_id, fold_texts)[:events]):
-        rest = logits(without=key)
+    found, keys = [], sorted(_shortlist(optional, top, doc_id, fold_texts)[:events])
+    for key, rest in zip(keys, logits(keys), strict=True):
         floor = min(rest.values())  # A phrase that left the ranking fell at least this low.
         found += [Fall(phrase, key, whole[phrase] - rest.get(phrase, floor)) for phrase in top]
     return found

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import ClassVar
 from uuid import uuid4
 
@@ -11,14 +10,13 @@ import polars as pl
 
 from perducer_core.core import paths, tables
 from perducer_core.core.settings import Settings
-from perducer_core.graph.queries import Query, by_reader
+from perducer_core.graph.queries import Query, by_reader, rounds
 from perducer_core.graph.trajectory import SUMMARIZE, Event, only_clicks
-from perducer_core.inducer.ranking import Ranker, Ranking
+from perducer_core.inducer.ranking import Question, Ranker, Ranking, observe_together, rank_together
 from perducer_core.inducer.texts import FoldTexts, read_fold_texts
 from perducer_core.model.network import Network
 from perducer_core.runtime.device import choose_device
 
-_GENERIC_RANKINGS = 4096  # kept for an article's next reader
 _BATCH_QUERIES = 100
 
 
@@ -30,34 +28,64 @@ class Inducer:
         self.clicks_only = clicks_only
         self._readers: dict[tuple[int, str], Ranker] = {}
         self._observed: defaultdict[tuple[int, str], int] = defaultdict(int)
-        self._generic = lru_cache(_GENERIC_RANKINGS)(lambda fold, doc_id: Ranker(*folds[fold]).rank(doc_id))
 
-    def rank(self, query: Query) -> Ranking:
-        """A reader's queries must come in the order of `rounds`."""
-        key = (query.fold, query.user_id)
-        if key not in self._readers:
-            self._readers[key] = Ranker(*self.folds[query.fold])
-        self._observe(key, query.history[self._observed[key] :])
-        self._observed[key] = len(query.history)
-        return self._readers[key].rank(query.doc_id)
+    def rank(self, queries: Sequence[Query]) -> list[Ranking]:
+        """In the order given. A reader's queries must not lie before any of theirs in an earlier call."""
+        questions = {}
+        for turn in rounds(queries):
+            self._observe([(each, each.history[self._observed[_owner(each)] :]) for each in turn])
+            for each in turn:
+                self._observed[_owner(each)] = len(each.history)
+                questions[each.query_id] = self._readers[_owner(each)].question(each.doc_id)
+        return self._answer([(each.fold, questions[each.query_id]) for each in queries])
 
-    def rank_generically(self, query: Query) -> Ranking:
-        return self._generic(query.fold, query.doc_id)
+    def rank_generically(self, queries: Sequence[Query]) -> list[Ranking]:
+        asked = list(dict.fromkeys((each.fold, each.doc_id) for each in queries))
+        rankings = self._answer(
+            [(fold, Ranker(*self.folds[fold]).question(doc_id)) for fold, doc_id in asked]
+        )
+        found = dict(zip(asked, rankings, strict=True))
+        return [found[each.fold, each.doc_id] for each in queries]
 
-    def record(self, query: Query, summary: str, embedding: np.ndarray) -> None:
-        """Add a query that was just ranked, and its summary, to the reader's history."""
-        self.folds[query.fold][1].nodes.add(summary, embedding)
-        self._observe((query.fold, query.user_id), [Event(SUMMARIZE, query.doc_id, summary)])
+    def record(self, queries: Sequence[Query], summaries: Sequence[str], embeddings: np.ndarray) -> None:
+        """Add a round of queries that were just ranked, and their summaries, to their readers' histories."""
+        events = []
+        for query, summary, embedding in zip(queries, summaries, embeddings, strict=True):
+            self.folds[query.fold][1].nodes.add(summary, embedding)
+            events.append((query, [Event(SUMMARIZE, query.doc_id, summary)]))
+        self._observe(events)
 
-    def forget(self, query: Query) -> None:
-        """Free the state of the query's reader. Another query of theirs would start from its own history."""
-        del self._readers[query.fold, query.user_id], self._observed[query.fold, query.user_id]
+    def forget(self) -> None:
+        """Free every reader's state. Their next query starts from its own history."""
+        self._readers.clear()
+        self._observed.clear()
 
     def visible(self, events: Sequence[Event]) -> Sequence[Event]:
         return only_clicks(events) if self.clicks_only else events
 
-    def _observe(self, key: tuple[int, str], events: Sequence[Event]) -> None:
-        self._readers[key].observe(self.visible(events))
+    def _observe(self, news: Sequence[tuple[Query, Sequence[Event]]]) -> None:
+        for query, _ in news:
+            if _owner(query) not in self._readers:
+                self._readers[_owner(query)] = Ranker(*self.folds[query.fold])
+        for fold in self.folds:
+            observe_together(
+                [
+                    (self._readers[_owner(each)], self.visible(events))
+                    for each, events in news
+                    if each.fold == fold
+                ]
+            )
+
+    def _answer(self, questions: Sequence[tuple[int, Question]]) -> list[Ranking]:
+        by_fold = {
+            fold: iter(rank_together(network, [each for own, each in questions if own == fold]))
+            for fold, (network, _) in self.folds.items()
+        }
+        return [next(by_fold[fold]) for fold, _ in questions]
+
+
+def _owner(query: Query) -> tuple[int, str]:
+    return query.fold, query.user_id
 
 
 def read_inducer(settings: Settings) -> Inducer:
@@ -95,9 +123,8 @@ def batches(queries: Sequence[Query]) -> list[list[Query]]:
 
 
 def rank_all(queries: Sequence[Query], inducer: Inducer) -> pl.DataFrame:
-    """The keyphrases table, with every history fixed. Only one reader's state is held at a time."""
-    rows = []
-    for own in by_reader(queries):
-        rows += [(each.query_id, *inducer.rank(each), inducer.rank_generically(each).phrases) for each in own]
-        inducer.forget(own[0])
+    """The keyphrases table, with every history fixed."""
+    found = zip(queries, inducer.rank(queries), inducer.rank_generically(queries), strict=True)
+    inducer.forget()
+    rows = [(query.query_id, *own, generic.phrases) for query, own, generic in found]
     return pl.DataFrame(rows, tables.KEYPHRASES, orient="row").sort("query_id")

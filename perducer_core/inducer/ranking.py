@@ -1,17 +1,19 @@
 """Ranking an article's keyphrases for a reader whose history grows one event at a time."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from perducer_core.core.settings import MAX_RANKING
 from perducer_core.graph.trajectory import Event
+from perducer_core.inducer.article_features import Offered
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import Texts
-from perducer_core.model.network import Network, Position, advance, click_scores, score
+from perducer_core.model.batches import Candidates
+from perducer_core.model.inference import Position, Walk, advance, score
+from perducer_core.model.network import Network
 from perducer_core.phrases.cues import distinct_first
 from perducer_core.phrases.nodes import user_text
 from perducer_core.text.words import words
@@ -21,14 +23,13 @@ PHRASE_BONUS = 0.4
 UNTAGGED_PHRASE_BONUS = 0.1  # Outside English, a phrase is only a run of words between stop words.
 DISTINCT_TOP = 15  # places kept free of near-duplicates: the largest `k` that the paper tries
 _SEARCHED = 2000  # of the vocabulary's likeliest phrases, for those that the article holds
+_BATCH = 64  # queries
 
 
-def phrase_logits(of_words: np.ndarray, phrases: Collection[list[int]], *, language: str) -> np.ndarray:
-    """[phrases]: each is as good as its weakest word. A phrase is its words' places in `of_words`."""
+def phrase_logits(of_words: np.ndarray, offered: Offered, *, language: str) -> np.ndarray:
+    """[phrases]: each is as good as its weakest word."""
     bonus = PHRASE_BONUS if language == "en" else UNTAGGED_PHRASE_BONUS
-    lengths = np.fromiter(map(len, phrases), int)
-    places = np.fromiter(chain.from_iterable(phrases), int)
-    return np.minimum.reduceat(of_words[places], lengths.cumsum() - lengths) + bonus * (lengths > 1)
+    return np.minimum.reduceat(of_words[offered.places], offered.starts) + bonus * offered.compound
 
 
 class Ranking(NamedTuple):
@@ -48,6 +49,15 @@ class ReaderState:
         return cls(None, ReaderFeatures(network.config.typical_article))
 
 
+class Question(NamedTuple):
+    """An article as one reader sees it at one moment. Their later events do not change it."""
+
+    texts: Texts
+    doc_id: str
+    position: Position
+    candidates: Candidates | None  # None under the vocabulary decoder
+
+
 class Ranker:
     """A reader's history, as the encoder's state and the memory's tallies. No event is encoded twice."""
 
@@ -57,49 +67,74 @@ class Ranker:
         self.state = state or ReaderState.new(network)
 
     def observe(self, events: Iterable[Event]) -> None:
-        events = list(events)
-        if not events:
-            return
-        documents = self.fold_texts.documents
-        path = [step for event in events for step in event.path(documents[event.doc_id].body)]
-        actions, tails = [action for action, _ in path], [self.fold_texts.embedding(text) for _, text in path]
-        self.state.position = advance(self.network, self._start(events[0].doc_id), actions, tails)
-        if self.network.config.decoder == "document":
-            for event in events:
-                self.state.memory.observe(event.action, self.fold_texts.article(event.doc_id), event.summary)
+        observe_together([(self, list(events))])
 
     def rank(self, doc_id: str) -> Ranking:
-        start, query = self._start(doc_id), self._embedding(doc_id)
-        language = self.fold_texts.language
-        if self.network.config.decoder == "document":
-            article = self.fold_texts.article(doc_id)
-            of_words = score(self.network, start, query, self.state.memory.describe(article))
-            phrases = list(article.phrases)
-            logits = phrase_logits(of_words, article.phrases.values(), language=language)
-        else:
-            phrases, logits = self.fold_texts.vocabulary, score(self.network, start, query, None)
-            if self.network.config.article_phrases:
-                present = set(words(self.fold_texts.documents[doc_id].body))
-                likeliest = _highest(logits, _SEARCHED).tolist()
-                found = [index for index in likeliest if present.issuperset(words(phrases[index]))]
-                phrases, logits = [phrases[index] for index in found], logits[found]
-        best = _highest(logits, MAX_RANKING)
-        ranked = [phrases[index] for index in best.tolist()]
-        order = distinct_first(ranked, language=language, top=DISTINCT_TOP)
-        probabilities = np.exp(-np.logaddexp(0, -logits[best[order]]))
-        return Ranking([ranked[index] for index in order], probabilities.tolist())
+        return rank_together(self.network, [self.question(doc_id)])[0]
 
-    def click_scores(self, doc_ids: Iterable[str]) -> np.ndarray:
-        return click_scores(self.network, self.state.position, list(map(self._embedding, doc_ids)))
+    def question(self, doc_id: str) -> Question:
+        by_document = self.network.config.decoder == "document"
+        candidates = self.state.memory.describe(self.fold_texts.article(doc_id)) if by_document else None
+        return Question(self.fold_texts, doc_id, self._start(doc_id), candidates)
 
-    def _embedding(self, doc_id: str) -> np.ndarray:
-        return self.fold_texts.embedding(self.fold_texts.documents[doc_id].body)
+    def _walk(self, events: Sequence[Event]) -> Walk:
+        texts = self.fold_texts
+        path = [step for event in events for step in event.path(texts.documents[event.doc_id].body)]
+        actions, tails = [action for action, _ in path], [texts.embedding(text) for _, text in path]
+        return Walk(self._start(events[0].doc_id), actions, tails)
 
     def _start(self, doc_id: str) -> Position:
         """Where the path ends; for a new reader, the user node that their first document gives."""
         return self.state.position or Position(
             self.fold_texts.embedding(user_text(self.fold_texts.documents[doc_id]))
         )
+
+
+def observe_together(histories: Sequence[tuple[Ranker, Sequence[Event]]]) -> None:
+    """Add events for several readers, who share a network."""
+    if not (histories := [each for each in histories if each[1]]):
+        return
+    network = histories[0][0].network
+    ends = advance(network, [reader._walk(events) for reader, events in histories])
+    for (reader, events), end in zip(histories, ends, strict=True):
+        reader.state.position = end
+        for event in events if network.config.decoder == "document" else ():
+            reader.state.memory.observe(event.action, reader.fold_texts.article(event.doc_id), event.summary)
+
+
+def rank_together(
+    network: Network, questions: Sequence[Question], *, top: int = MAX_RANKING
+) -> list[Ranking]:
+    """The first `top` places of each ranking."""
+    rankings: list[Ranking] = []
+    for first in range(0, len(questions), _BATCH):
+        batch = questions[first : first + _BATCH]
+        logits = score(
+            network,
+            [each.position for each in batch],
+            [each.texts.embedding(each.texts.documents[each.doc_id].body) for each in batch],
+            [each.candidates for each in batch if each.candidates],
+        )
+        rankings += (_ranking(network, *each, top) for each in zip(batch, logits, strict=True))
+    return rankings
+
+
+def _ranking(network: Network, question: Question, logits: np.ndarray, top: int) -> Ranking:
+    texts, doc_id, *_ = question
+    if question.candidates:
+        offered = texts.article(doc_id).offered
+        phrases, logits = offered.phrases, phrase_logits(logits, offered, language=texts.language)
+    elif network.config.article_phrases:
+        present, likeliest = set(words(texts.documents[doc_id].body)), _highest(logits, _SEARCHED).tolist()
+        found = [index for index in likeliest if present.issuperset(words(texts.vocabulary[index]))]
+        phrases, logits = [texts.vocabulary[index] for index in found], logits[found]
+    else:
+        phrases = texts.vocabulary
+    best = _highest(logits, MAX_RANKING)
+    ranked = [phrases[index] for index in best.tolist()]
+    order = distinct_first(ranked, language=texts.language, top=min(top, DISTINCT_TOP))[:top]
+    probabilities = np.exp(-np.logaddexp(0, -logits[best[order]]))
+    return Ranking([ranked[index] for index in order], probabilities.tolist())
 
 
 def _highest(logits: np.ndarray, count: int) -> np.ndarray:

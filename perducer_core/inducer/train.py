@@ -11,9 +11,9 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.core.settings import Settings, TrainingSettings
 from perducer_core.graph.queries import Query
+from perducer_core.graph.surrogates import MAX_TAUGHT
 from perducer_core.graph.trajectory import SKIP, Trajectory
 from perducer_core.inducer.examples import (
-    MAX_SURROGATES,
     ExampleBuilder,
     click_excerpts,
     training_excerpts,
@@ -64,7 +64,7 @@ def fit(
         max_steps=chosen.max_steps,
         timed=timed,
         clicks=clicks,
-        max_surrogates=MAX_SURROGATES if by_document else None,
+        max_surrogates=MAX_TAUGHT if by_document else None,
     )
     summaries = [each.events[index] for each in excerpts for index in each.targets]
     if not summaries:

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
-from perducer_core.core.hashing import derive_seed
+from perducer_core.core.hashing import derive_seed, digest
 from perducer_core.metrics.accuracy import top_words
 from perducer_core.metrics.bootstrap import estimate
 from perducer_core.text.words import cased_words, content_words, words
@@ -16,6 +16,7 @@ from perducer_core.text.words import cased_words, content_words, words
 _FEW_CLUSTERS = 10
 
 NOISE_SHARE = 0.3
+MAX_COMPARED = 200  # readers of one article. Gain and PerSEval cost the square of their number.
 
 
 class QueryGroups:
@@ -38,7 +39,8 @@ class QueryGroups:
             for doc_id, rows in self.articles.items()
         }
         # What gain and PerSEval see: one row a reader, with a real reference, where there are two or more.
-        self.compared = {doc_id: rows for doc_id, rows in real.items() if len(rows) > 1}
+        self.compared = {doc_id: self._sample(rows) for doc_id, rows in real.items() if len(rows) > 1}
+        self._crowded = sum(len(rows) > MAX_COMPARED for rows in real.values())
         self.lone = [row for row, query_id in enumerate(self.queries["query_id"]) if query_id in swapped_ids]
         # Agreement with a surrogate is reported only if there is nothing else.
         self.scored = ~self.surrogate | self.surrogate.all()
@@ -53,6 +55,13 @@ class QueryGroups:
 
     def __len__(self) -> int:
         return len(self.readers)
+
+    def _sample(self, rows: list[int]) -> list[int]:
+        if len(rows) <= MAX_COMPARED:
+            return rows
+        return sorted(
+            sorted(rows, key=lambda row: digest(self.doc_ids[row], self.readers[row]))[:MAX_COMPARED]
+        )
 
     def blank(self) -> np.ndarray:
         return np.full(len(self), np.nan)
@@ -96,6 +105,11 @@ class QueryGroups:
         if surrogates:
             notes.append(
                 f"No figure counts the {surrogates} of {len(self)} queries that have no written reference."
+            )
+        if self._crowded:
+            notes.append(
+                f"Articles with more than {MAX_COMPARED} readers: {self._crowded}. Gain and PerSEval compare "
+                f"{MAX_COMPARED} of each one's readers, chosen by a hash of their ids."
             )
         if self.lone:
             notes.append(

@@ -1,11 +1,13 @@
 """The arrays that the network takes, one trajectory at a time and padded into batches."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 
 class Candidates(NamedTuple):
@@ -30,7 +32,7 @@ class Clicks(NamedTuple):
     """The opened articles that are to be predicted. Each field is [clicks]."""
 
     steps: np.ndarray
-    since: np.ndarray  # the step before which it is predicted; any steps between the two are skips
+    since: np.ndarray  # the step before which it is predicted; the skips between the two count against it
     weights: np.ndarray
 
 
@@ -70,46 +72,79 @@ class Batch(NamedTuple):
     lengths: list[int]  # each row's real steps, known without asking the device
 
 
+class Ragged:
+    """Arrays of uneven length, end to end on a device. One that comes twice is kept once."""
+
+    def __init__(self, arrays: Sequence[np.ndarray], device: torch.device, *, fill: int = 0) -> None:
+        distinct = {id(each): each for each in arrays}
+        starts = dict(zip(distinct, accumulate(map(len, distinct.values()), initial=1), strict=False))
+        self.lengths = np.array([len(each) for each in arrays], dtype=np.int64)
+        self._starts = np.array([starts[id(each)] for each in arrays], dtype=np.int64)
+        padding = np.full((1, *arrays[0].shape[1:]), fill, arrays[0].dtype)
+        self._values = torch.from_numpy(np.concatenate([padding, *distinct.values()])).to(device)
+
+    def padded(self, chosen: np.ndarray, length: int = 0) -> Tensor:
+        """[chosen, longest or length, ...]"""
+        places = np.arange(self.lengths[chosen].max(initial=length))
+        rows = (self._starts[chosen, None] + places) * (places < self.lengths[chosen, None])
+        return self._values.index_select(0, send(rows.ravel(), self._values.device)).unflatten(0, rows.shape)
+
+
+class ExampleStore:
+    """Examples on the device of the table of embeddings. For a batch, only indices go there."""
+
+    def __init__(self, examples: Sequence[Example], embeddings: Tensor) -> None:
+        self._embeddings, device = embeddings, embeddings.device
+        nodes, actions, own, clicks = zip(*examples, strict=True)
+        targets = [target for each in own for target in each]
+        candidates = [target.candidates for target in targets if target.candidates is not None]
+        self._nodes, self._actions = Ragged(nodes, device, fill=-1), Ragged(actions, device, fill=-1)
+        self.lengths = self._actions.lengths
+        self._clicks = [Ragged(field, device) for field in zip(*clicks, strict=True)]
+        self._target_counts = np.array(list(map(len, own)))
+        self._first_targets = self._target_counts.cumsum() - self._target_counts
+        self._target_steps = np.array([target.step for target in targets], dtype=np.int64)
+        self._labels = Ragged([target.labels for target in targets] or [NO_CLICKS.steps], device, fill=-1)
+        self._candidates = [Ragged(field, device) for field in zip(*candidates, strict=True)]
+        self._informed = np.array([bool(each.candidates and each.candidates.support[0]) for each in targets])
+
+    def batch(self, chosen: np.ndarray, *, multiple: int = 1) -> Batch:
+        """Padded on the right to a `multiple` of steps."""
+        device, counts = self._embeddings.device, self._target_counts[chosen]
+        steps = -(-self.lengths[chosen].max() // multiple) * multiple
+        rows, actions = self._nodes.padded(chosen, steps + 1), self._actions.padded(chosen, steps)
+        owners, places = (np.arange(counts.max()) < counts[:, None]).nonzero()
+        targets = self._first_targets[chosen][owners] + places
+        candidates = [each.padded(targets).float() for each in self._candidates] if len(targets) else []
+        click_steps, click_since, click_weights = (each.padded(chosen) for each in self._clicks)
+        return Batch(
+            rows=rows,
+            nodes=functional.embedding(rows.clamp(min=0), self._embeddings).float(),
+            actions=actions.clamp(min=0),
+            step_mask=actions >= 0,
+            target_rows=send(np.ascontiguousarray(owners), device),
+            target_steps=send(self._target_steps[targets], device),
+            candidates=CandidateBatch(*candidates) if candidates else None,
+            informed=bool(self._informed[targets].any()),
+            labels=self._labels.padded(targets),
+            click_steps=click_steps,
+            click_since=click_since,
+            click_weights=click_weights,
+            lengths=self.lengths[chosen].tolist(),
+        )
+
+
 def collate(examples: Sequence[Example], embeddings: Tensor, *, multiple: int = 1) -> Batch:
-    """Pad on the right to a `multiple` of steps, on the device of the table of embeddings."""
-    device = embeddings.device
-    lengths = [len(example.actions) for example in examples]
-    steps = -(-max(lengths) // multiple) * multiple
-    actions = _pad([example.actions for example in examples], device, fill=-1, length=steps)
-    targets = [target for example in examples for target in example.targets]
-    candidates = [target.candidates for target in targets if target.candidates is not None]
-    rows = _pad([example.nodes for example in examples], device, fill=-1, length=steps + 1)
-    owners = [row for row, each in enumerate(examples) for _ in each.targets]
-    clicks = [_pad(field, device) for field in zip(*(each.clicks for each in examples), strict=True)]
-    return Batch(
-        rows=rows,
-        nodes=embeddings[rows].float(),
-        actions=actions.clamp(min=0),
-        step_mask=actions >= 0,
-        target_rows=send(np.array(owners, dtype=np.int64), device),
-        target_steps=send(np.array([target.step for target in targets], dtype=np.int64), device),
-        candidates=collate_candidates(candidates, device) if candidates else None,
-        informed=any(each.support[0] for each in candidates),
-        labels=_pad([target.labels for target in targets], device, fill=-1) if targets else rows[:0],
-        click_steps=clicks[0],
-        click_since=clicks[1],
-        click_weights=clicks[2],
-        lengths=lengths,
-    )
+    return ExampleStore(examples, embeddings).batch(np.arange(len(examples)), multiple=multiple)
 
 
 def collate_candidates(candidates: Sequence[Candidates], device: torch.device) -> CandidateBatch:
-    return CandidateBatch(*(_pad(field, device).float() for field in zip(*candidates, strict=True)))
+    everything = np.arange(len(candidates))
+    fields = zip(*candidates, strict=True)
+    return CandidateBatch(*(Ragged(field, device).padded(everything).float() for field in fields))
 
 
 def send(array: np.ndarray, device: torch.device) -> Tensor:
     """To the device, without waiting for the work that is queued there."""
     tensor = torch.from_numpy(array)
     return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
-
-
-def _pad(arrays: Sequence[np.ndarray], device: torch.device, *, fill: int = 0, length: int = 0) -> Tensor:
-    padded = np.empty((len(arrays), max(length, *map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
-    for row, array in zip(padded, arrays, strict=True):
-        row[: len(array)], row[len(array) :] = array, fill
-    return send(padded, device)

@@ -36,13 +36,22 @@ class Dropout(NamedTuple):
         return Dropout(min(factor * self.rate, max(self.rate, 0.5)), self.keys)
 
     def kept(self, units: int, site: Site) -> Tensor:
-        """[..., units], false with probability `rate`."""
-        unit = torch.arange(units, dtype=torch.int32, device=self.keys.device) + (site << 24)
-        return _scramble(self.keys[..., None] ^ _scramble(unit)) >= int((self.rate - 0.5) * 2**32)
+        """[..., units], false with probability `rate`, to the nearest 1/256: each byte of a hash is a draw."""
+        word = torch.arange(-(-units // 4), dtype=torch.int32, device=self.keys.device) + (site << 24)
+        hashed = _scramble(self.keys[..., None] ^ _scramble(word))
+        hashed ^= (hashed >> 16).bitwise_and_(0xFFFF)  # A product's low bytes are poorly mixed.
+        return hashed.view(torch.uint8)[..., :units] >= self._dropped
+
+    @property
+    def _dropped(self) -> int:
+        return min(round(256 * self.rate), 255)
 
     def __call__(self, vectors: Tensor, site: Site) -> Tensor:
         """vectors: [..., units]."""
-        return vectors * self.kept(vectors.shape[-1], site).to(vectors.dtype).div_(1 - self.rate)
+        mask = (
+            self.kept(vectors.shape[-1], site).view(torch.uint8).to(vectors.dtype)
+        )  # Booleans convert slowly.
+        return vectors * mask.mul_(256 / (256 - self._dropped))
 
 
 def _scramble(numbers: Tensor) -> Tensor:

@@ -6,11 +6,13 @@ projection of that, of unit length.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from perducer_core.model.encoder import ACTION_COUNT, SKIP_INDEX, SUMM_GEN_INDEX
 
@@ -34,17 +36,27 @@ class Memory(NamedTuple):
     )
     expected: Tensor  # [batch, points, topics], from the predicted b-node
 
-    def at(self, rows: Tensor, points: Tensor) -> "Memory":
-        """rows: [chosen]; points: [chosen, points]."""
-        return Memory(
-            self.keys[rows], self.weights[rows], *(each[rows[:, None], points] for each in self[2:])
-        )
+    @classmethod
+    def join(cls, memories: Sequence["Memory"]) -> "Memory":
+        """Readers' latest points as one batch. Padding has no weight."""
+        keys, weights, *rest = zip(*memories, strict=True)
+        padded = (pad_sequence([each[0] for each in own], batch_first=True) for own in (keys, weights))
+        return Memory(*padded, *map(torch.cat, rest))
 
     def latest(self, steps: int) -> "Memory":
-        """The last point alone, with only the last `steps` left to attend over."""
+        """With only the last `steps` left to attend over. It must have one point, after them all."""
         keys, weights = self.keys[:, -steps:], self.weights[:, -steps:]
-        known, sums, expected = (each[:, -1:].clone() for each in self[2:])
-        return Memory(keys, weights, known.fill_(keys.shape[1]), sums, expected)
+        return self._replace(keys=keys, weights=weights, known=torch.full_like(self.known, keys.shape[1]))
+
+
+class Steps(NamedTuple):
+    """What each step adds to a memory. Each is [batch, steps, ...]."""
+
+    centred: Tensor
+    actions: Tensor
+    keys: Tensor
+    weights: Tensor
+    predicted: Tensor
 
 
 class Interest(nn.Module):
@@ -91,42 +103,45 @@ class Interest(nn.Module):
         return (meanings - self.typical) / self.spread
 
     def topics(self, centred: Tensor) -> Tensor:
-        return functional.normalize(centred @ self.projection, dim=-1, eps=_SHORTEST)
+        projected = centred @ self.projection
+        return projected * projected.float().square().sum(-1, keepdim=True).clamp(min=_SHORTEST**2).rsqrt()
 
-    def remember(
-        self,
-        centred: Tensor,
-        topics: Tensor,
-        actions: Tensor,
-        states: Tensor,
-        predicted: Tensor,
-        before: Memory | None = None,
-    ) -> Memory:
-        """The points before each of these steps, and the one after the last. All are [batch, steps, ...]."""
-        say = self.say["states"] * STATE_SCALE
-        keys = topics + say * states @ self.from_state
+    def read(
+        self, centred: Tensor, topics: Tensor, actions: Tensor, states: Tensor, predicted: Tensor
+    ) -> Steps:
+        """All are [batch, steps, ...]."""
+        keys = topics + states @ (self.say["states"] * STATE_SCALE * self.from_state)
         weights = functional.embedding(actions, self.say["actions"].exp()[:, None])[..., 0]
-        weights = weights * (actions != SKIP_INDEX)
-        kinds = torch.stack(
-            [(actions != SKIP_INDEX) & (actions != SUMM_GEN_INDEX), actions == SKIP_INDEX], -1
-        )
-        sums = (kinds[..., None] * functional.pad(centred, (0, 1), value=1.0)[:, :, None]).cumsum(1)
-        expected = say * SCALE * predicted @ self.from_prediction
-        known = torch.arange(actions.shape[1] + 1, device=actions.device).expand(len(actions), -1)
+        return Steps(centred, actions, keys, weights * (actions != SKIP_INDEX), predicted)
+
+    def remember(self, steps: Steps, known: Tensor, before: Memory | None = None) -> Memory:
+        """The points that have `known` [batch, points] of these steps before them, and all of `before`."""
+        centred, actions, keys, weights, predicted = steps
+        skipped = actions == SKIP_INDEX
+        kinds = torch.stack([~skipped & (actions != SUMM_GEN_INDEX), skipped], 1)[:, None]
+        earlier = torch.arange(actions.shape[1], device=actions.device) < known[..., None, None]
+        counted = (kinds & earlier).flatten(1, 2).to(centred.dtype)  # [batch, 2 points, steps]
+        sums = (counted @ functional.pad(centred, (0, 1), value=1.0)).unflatten(1, (-1, 2))
+        latest = predicted.take_along_dim((known - 1).clamp(min=0)[..., None], 1) * (known > 0)[..., None]
+        expected = latest @ (self.say["states"] * STATE_SCALE * SCALE * self.from_prediction)
         if before is None:
-            nothing = (torch.cat([torch.zeros_like(each[:, :1]), each], 1) for each in (sums, expected))
-            return Memory(keys, weights, known, *nothing)
-        return Memory(
-            torch.cat([before.keys, keys], 1),
-            torch.cat([before.weights, weights], 1),
-            before.known + known,
-            torch.cat([before.sums, before.sums + sums], 1),
-            torch.cat([before.expected, expected], 1),
-        )
+            return Memory(keys, weights, known, sums, expected)
+        keys, weights = torch.cat([before.keys, keys], 1), torch.cat([before.weights, weights], 1)
+        return Memory(keys, weights, before.known + known, before.sums + sums, expected)
+
+    def blank(self) -> Memory:
+        """That of a reader with no history, in which no article or word gains anything."""
+        zeros, (sentence_dim, topics) = self.projection.new_zeros, self.projection.shape
+        steps = zeros(1, 1, topics), zeros(1, 1), zeros(1, 1).long()
+        return Memory(*steps, zeros(1, 1, 2, sentence_dim + 1), zeros(1, 1, topics))
 
     def forward(self, memory: Memory, centred: Tensor) -> Tensor:
-        """Log odds [batch, points, candidates], from candidates [batch or 1, candidates, sentence_dim]."""
-        scores = (self._leaning(memory) @ centred.mT).float()
+        """Log odds [batch, points, candidates], from candidates [batch, candidates, sentence_dim].
+
+        Candidates that all rows share come without the first axis.
+        """
+        likeness = (memory.sums[..., :-1].flatten(1, 2) @ centred.mT).float().unflatten(1, (-1, 2))
+        scores = (self._shares(memory) * likeness).sum(-2)
         if not self._attends:
             return scores
         topics = self.topics(centred)
@@ -139,7 +154,7 @@ class Interest(nn.Module):
 
         It says which change in an article [batch, sentence_dim] would make the reader want it more.
         """
-        leaning = self._leaning(memory)
+        leaning = (self._shares(memory) * memory.sums[..., :-1]).sum(-2)
         if not self._attends:
             return functional.pad(leaning, (0, 0, 0, PARTS - 1))
         projected = centred[:, None] @ self.projection  # [batch, 1, topics]
@@ -154,10 +169,10 @@ class Interest(nn.Module):
         turning = (parts - (parts @ topics.mT) * topics) / length  # as topics keep their unit length
         return torch.cat([leaning, turning @ self.projection.T], dim=1)
 
-    def _leaning(self, memory: Memory) -> Tensor:
-        """[batch, points, sentence_dim]: the opened articles' mean against the skipped ones'."""
-        means = memory.sums[..., :-1] / (memory.sums[..., -1:] + 1)  # shrunk, as if by one typical article
-        return self._likeness * SCALE * (self.say["opened_and_skipped"][:, None] * means).sum(-2)
+    def _shares(self, memory: Memory) -> Tensor:
+        """[batch, points, 2, 1]: they turn the sums into the opened articles' mean against the skipped ones'."""
+        counts = memory.sums[..., -1:] + 1  # A mean is shrunk, as if by one typical article.
+        return self._likeness * SCALE * self.say["opened_and_skipped"][:, None] / counts
 
     def _attend(self, memory: Memory, topics: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """How much more strongly each candidate attends to each step than to articles at large.
@@ -168,9 +183,8 @@ class Interest(nn.Module):
         """
         queries = self._sharpness() * topics
         usual = (queries @ self._references().T).float()
-        logits = (
-            (memory.keys @ queries.mT).float() - usual.logsumexp(-1)[:, None] + math.log(REFERENCE_ARTICLES)
-        )
+        baseline = usual.logsumexp(-1).unsqueeze(-2) - math.log(REFERENCE_ARTICLES)
+        logits = (memory.keys @ queries.mT).float() - baseline
         steps = torch.arange(memory.keys.shape[1], device=topics.device)
         weights = memory.weights[:, None] * (steps < memory.known[..., None])
         return weights, logits.clamp(max=30).exp(), usual, (2 * self.say["prior_steps"]).exp()

@@ -13,8 +13,8 @@ from torch.nn import functional
 from perducer_core.model.batches import Batch
 from perducer_core.model.decoders import VocabularyDecoder
 from perducer_core.model.dropout import Dropout, Site
-from perducer_core.model.encoder import EncoderState
-from perducer_core.model.interest import Interest, Memory
+from perducer_core.model.encoder import SKIP_INDEX, EncoderState
+from perducer_core.model.interest import Interest, Steps
 from perducer_core.model.network import Network
 
 CALIBRATION_WEIGHT = 0.01  # It scales a sum over up to 300 candidates to about the listwise mean's size.
@@ -100,18 +100,15 @@ class Drawn(NamedTuple):
     meanings: Tensor  # [drawn, sentence_dim]
 
 
-def click_loss(interest: Interest, memory: Memory, batch: Batch, centred: Tensor, drawn: Drawn) -> Tensor:
-    """Each click's softmax against drawn articles, and against the skips just before it, as a weighted sum.
-
-    centred: [batch, steps, sentence_dim], the steps' tails.
-    """
-    rows = torch.arange(len(batch.rows), device=centred.device)
-    before = memory.at(rows, batch.click_since)
-    own = interest(before, centred)  # [batch, clicks, steps]
-    others = interest(before, interest.centred(drawn.meanings)[None])  # [batch, clicks, drawn]
+def click_loss(interest: Interest, steps: Steps, batch: Batch, drawn: Drawn) -> Tensor:
+    """Each click's softmax against drawn articles, and against the skips just before it, as a weighted sum."""
+    before = interest.remember(steps, batch.click_since)
+    own = interest(before, steps.centred)  # [batch, clicks, steps]
+    others = interest(before, interest.centred(drawn.meanings))  # [batch, clicks, drawn]
     clicked = own.gather(-1, batch.click_steps[..., None])[..., 0]
-    steps = torch.arange(centred.shape[1], device=centred.device)
-    skipped = (batch.click_since[..., None] <= steps) & (steps < batch.click_steps[..., None])
+    places = torch.arange(own.shape[-1], device=own.device)
+    between = (batch.click_since[..., None] <= places) & (places < batch.click_steps[..., None])
+    skipped = between & (batch.actions == SKIP_INDEX)[:, None]
     met = (batch.rows[..., None] == drawn.rows).any(1, keepdim=True)  # by this reader, so it is no negative
 
     def against(scores: Tensor, counted: Tensor) -> Tensor:
@@ -151,9 +148,10 @@ def batch_losses(
         ended = len(batch.lengths) - len(states)
         blocks.append(functional.pad(states, (0, 0, 0, 0, 0, ended)) if ended else states)
     states = torch.cat(blocks, dim=1)
-    memory = network.remember(inputs, batch.actions, states)
-    if network.interest and memory and drawn and batch.click_steps.numel():
-        click = click_loss(network.interest, memory, batch, inputs.centred[:, 1:], drawn)
+    interest = network.interest
+    read = interest and network.steps(inputs, batch.actions, states)
+    if interest and read and drawn and batch.click_steps.numel():
+        click = click_loss(interest, read, batch, drawn)
     if not len(batch.labels):
         return Losses(zero, zero, position, click)
     target = batch.target_rows, batch.target_steps
@@ -163,7 +161,9 @@ def batch_losses(
             hidden = dropout.at(*target)(hidden, Site.DECODER)
         loss = vocabulary_loss(hidden, network.decoder.score, batch.labels)
         return Losses(loss, loss, position, click)
-    before = memory.at(target[0], target[1][:, None]) if memory and batch.informed else None
+    before = None
+    if interest and read and batch.informed:
+        before = interest.remember(Steps(*(each[target[0]] for each in read)), target[1][:, None])
     logits = network.decode(states[target], batch.candidates, before, inputs.centred[:, 1:][target])
     levels = candidate_loss(logits.float(), batch.labels).sum(1)
     return Losses(levels.mean(), levels[-1], position, click)

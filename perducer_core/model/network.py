@@ -1,4 +1,4 @@
-"""The whole network, its stored form, and inference for one reader at a time."""
+"""The whole network, and its stored form."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -15,14 +14,13 @@ from torch import Tensor, nn
 from perducer_core.core.code import imported_class, is_import_path
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic, write_json
-from perducer_core.model.batches import CandidateBatch, Candidates, collate_candidates
+from perducer_core.model.batches import CandidateBatch
 from perducer_core.model.decoders import DocumentDecoder, VocabularyDecoder
 from perducer_core.model.dropout import Dropout, Site
-from perducer_core.model.encoder import SUMMARIZE_INDEX, Encoder, EncoderState
-from perducer_core.model.interest import PARTS, Interest, Memory
+from perducer_core.model.encoder import Encoder
+from perducer_core.model.interest import PARTS, Interest, Memory, Steps
 
 FORMAT_VERSION = 3  # Format 1 has no `typical_article`, and format 2 no `Interest` or node scales.
-ATTENDED_STEPS = 4096  # At this many, attention forgets the older half, so that a state's size has a limit.
 MEANING_DROPOUT, NODE_DROPOUT = 3, 5  # times `dropout`. Whole vectors would let it memorize articles.
 
 
@@ -107,15 +105,13 @@ class Network(nn.Module):
             nodes = dropout.times(NODE_DROPOUT)(nodes, Site.NODE)
             thinned = dropout.times(MEANING_DROPOUT)(centred, Site.MEANING)
         topics = self.interest.topics(thinned)
-        return Inputs(torch.cat([nodes, topics * self.config.topics**0.5], dim=-1), centred, topics)
+        return Inputs(torch.cat([nodes, topics.detach() * self.config.topics**0.5], dim=-1), centred, topics)
 
-    def remember(
-        self, inputs: Inputs, actions: Tensor, states: Tensor, before: Memory | None = None
-    ) -> Memory | None:
-        if self.interest is None:
-            return None
+    def steps(self, inputs: Inputs, actions: Tensor, states: Tensor) -> Steps:
+        """For a network with `Interest`."""
+        assert self.interest is not None
         tails = inputs.centred[:, 1:], inputs.topics[:, 1:]
-        return self.interest.remember(*tails, actions, states, self.prediction(states), before)
+        return self.interest.read(*tails, actions, states, self.prediction(states))
 
     def decode(
         self, states: Tensor, candidates: CandidateBatch | None, memory: Memory | None, articles: Tensor
@@ -163,72 +159,3 @@ class Network(nn.Module):
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise PerDucerError(f"{folder}: not a whole model ({error}). Train it again.") from error
         return network.eval()
-
-
-class Position(NamedTuple):
-    """Where a reader's path ends."""
-
-    node: np.ndarray  # [text_dim], the head of the next triple
-    state: EncoderState | None = None  # None at the user node, as is the memory
-    memory: Memory | None = None
-
-    @property
-    def attended(self) -> int:
-        """The number of steps that either kind of attention holds."""
-        return max((each.keys.shape[1] for each in self[1:] if each is not None), default=0)
-
-
-@torch.inference_mode()
-def advance(network: Network, position: Position, actions: list[int], tails: list[np.ndarray]) -> Position:
-    """Take further steps. The old position stays valid.
-
-    It stops wherever attention is full, so the same steps are forgotten however the events come.
-    """
-    while actions:
-        room = ATTENDED_STEPS - position.attended
-        inputs, taken, states, state = _encode(network, position, actions[:room], tails[:room])
-        memory = network.remember(inputs, taken, states, position.memory)
-        position = Position(tails[:room][-1][: network.text_dim], state, memory)
-        kept = ATTENDED_STEPS // 2 if position.attended == ATTENDED_STEPS else ATTENDED_STEPS
-        state = state._replace(keys=state.keys[:, -kept:], values=state.values[:, -kept:])
-        position = position._replace(state=state, memory=memory and memory.latest(kept))
-        actions, tails = actions[room:], tails[room:]
-    return position
-
-
-@torch.inference_mode()
-def score(
-    network: Network, position: Position, query: np.ndarray, candidates: Candidates | None
-) -> np.ndarray:
-    """Logits [phrases]. The query enters as one more behaviour, (last node, summarize, document)."""
-    device = network.node_mean.device
-    batch = None if candidates is None else collate_candidates([candidates], device)
-    if batch is not None and network.interest is not None:  # It reads only the states before the query.
-        inputs, states = network.inputs(_texts(network, [query])), torch.zeros(1, 1, 0)
-    else:
-        inputs, _, states, _ = _encode(network, position, [SUMMARIZE_INDEX], [query])
-    return network.decode(states[:, -1], batch, position.memory, inputs.centred[:, -1])[-1, 0].cpu().numpy()
-
-
-@torch.inference_mode()
-def click_scores(network: Network, position: Position | None, articles: list[np.ndarray]) -> np.ndarray:
-    """[articles]: the log odds that the reader opens each, less those of a reader with no history."""
-    if network.interest is None or position is None or position.memory is None:
-        return np.zeros(len(articles))
-    centred = network.inputs(_texts(network, articles)).centred
-    return network.interest(position.memory, centred)[0, 0].cpu().numpy()
-
-
-def _encode(
-    network: Network, position: Position, actions: list[int], tails: list[np.ndarray]
-) -> tuple[Inputs, Tensor, Tensor, EncoderState]:
-    inputs = network.inputs(_texts(network, [position.node, *tails]))
-    taken = torch.tensor([actions], device=inputs.nodes.device)
-    states, state = network.encoder(inputs.nodes, taken, position.state)
-    return inputs, taken, states, state
-
-
-def _texts(network: Network, vectors: list[np.ndarray]) -> Tensor:
-    """[1, texts, text_dim]"""
-    stacked = np.stack([each[: network.text_dim] for each in vectors])
-    return torch.from_numpy(stacked).to(network.node_mean.device).float()[None]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from functools import lru_cache
 
 from perducer_core.text.words import content_words, stemmer, words
 
@@ -81,11 +82,16 @@ def distinct_first(phrases: Sequence[str], *, language: str, top: int | None = N
     for index, phrase in enumerate(phrases):
         if len(distinct) == top:
             return [*distinct, *repeats, *range(index, len(phrases))]
-        stems = set(map(stemmer(language), content_words(phrase, language)))
+        stems = _stems(phrase, language)
         if 2 * len(stems - seen) > len(stems) and alone.isdisjoint(stems):
             distinct.append(index)
             seen |= stems
-            alone |= stems if len(stems) == 1 else set()
+            alone |= stems if len(stems) == 1 else frozenset()
         else:
             repeats.append(index)
     return distinct + repeats
+
+
+@lru_cache(2**16)
+def _stems(phrase: str, language: str) -> frozenset[str]:
+    return frozenset(map(stemmer(language), content_words(phrase, language)))

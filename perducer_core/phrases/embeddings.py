@@ -53,7 +53,6 @@ class NodeEmbedder:
         language: str,
         precision: "Precision" = "auto",
     ) -> None:
-        """A `precision` of int8 acts on T5 on a CPU, and on nothing else."""
         self.method = method
         self.model = model
         self.language = language
@@ -112,11 +111,11 @@ class NodeEmbedder:
     def _promptrank(self) -> "PromptRank":
         from perducer_core.phrases.promptrank.rank import PromptRank
 
-        return PromptRank(self.model, int8=self.precision == "int8")
+        return PromptRank(self.model, precision=self.precision)
 
     @cached_property
     def _embedder(self) -> SentenceEmbedder:
-        return SentenceEmbedder(self.model)
+        return SentenceEmbedder(self.model, self.precision)
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

@@ -1,9 +1,11 @@
 """The `seed` stage's tables: embeddings of nodes, sentences and words, and ranked candidate phrases."""
 
 import mmap
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -17,8 +19,9 @@ from perducer_core.core.hashing import digest
 from perducer_core.core.paths import cache_folder
 from perducer_core.core.settings import Settings
 from perducer_core.graph.documents import Document
+from perducer_core.graph.surrogates import MAX_TAUGHT, taught
 from perducer_core.graph.trajectory import Trajectory, only_clicks
-from perducer_core.phrases.embeddings import NodeEmbedder
+from perducer_core.phrases.embeddings import NodeEmbedder, NodeEmbedding
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import content_words
@@ -50,6 +53,24 @@ def node_texts(
     texts = {document.body for document in documents.values()}
     texts |= {event.summary for each in trajectories for event in each.events if event.summary}
     return sorted(texts | {user_text(documents[doc_id]) for doc_id in openers})
+
+
+def only_history(
+    documents: Mapping[str, Document], training: Sequence[Trajectory], asked: Iterable[str]
+) -> set[str]:
+    """The bodies whose phrases are never ranked, in training or after it."""
+    ranked = set(asked)
+    for fold in {each.fold for each in training}:
+        pool = [each for each in training if each.fold == fold]
+        for each, places in zip(pool, taught(pool, max_surrogates=MAX_TAUGHT), strict=True):
+            ranked.update(each.events[place].doc_id for place in places)
+    return {each.body for each in documents.values()} - {documents[doc_id].body for doc_id in ranked}
+
+
+def opening(body: str, words: int) -> str:
+    """Its first `words` words, with their paragraphs."""
+    last = next(islice(re.finditer(r"\S+", body), words - 1, None), None)
+    return body[: last.end()] if last else body
 
 
 class Nodes:
@@ -147,10 +168,10 @@ def _read(path: Path, schema: pl.Schema, rows: int) -> pl.DataFrame:
 
 def make_node_embedder(settings: Settings, *, language: str) -> NodeEmbedder:
     """T5 and PromptRank's prompts are English, so other languages are always seeded by SBERT."""
+    make = partial(NodeEmbedder, language=language, precision=settings.embedders.precision)
     if settings.seeding == "promptrank" and language == "en":
-        model, precision = settings.active.promptrank_model, settings.embedders.precision
-        return NodeEmbedder("promptrank", model=model, language=language, precision=precision)
-    return NodeEmbedder("sbert", model=settings.embedders.for_language(language), language=language)
+        return make("promptrank", model=settings.active.promptrank_model)
+    return make("sbert", model=settings.embedders.for_language(language))
 
 
 def embed_graph(
@@ -160,11 +181,17 @@ def embed_graph(
     embedder: SentenceEmbedder,
     *,
     language: str,
+    abridged: Mapping[str, str] = {},
 ) -> EmbeddingTables:
-    used = {"word"}  # the documents' content words, and one more so that the table is never empty
+    """`abridged` holds what is seeded in place of each body that is only history. Its sentences all count."""
+
+    def seed(texts: Sequence[str]) -> list[NodeEmbedding]:
+        return node_embedder.seed([abridged.get(text, text) for text in texts])
+
+    used = {"word"}  # the ranked documents' content words, and one more so that the table is never empty
 
     def nodes(block: Sequence[str]) -> pl.DataFrame:
-        embeddings = [_encode(seed.embedding) for seed in node_embedder.seed(block)]
+        embeddings = [_encode(each.embedding) for each in seed(block)]
         meant = list(map(_encode, meanings(block, embedder, language=language)))
         return pl.DataFrame([list(map(_key, block)), embeddings, meant], tables.NODES, orient="col")
 
@@ -173,13 +200,16 @@ def embed_graph(
 
     def embedded_sentences(doc_ids: Sequence[str]) -> pl.DataFrame:
         found = _split(bodies(doc_ids), language)
-        used.update(word for each in found for sentence in each for word in content_words(sentence, language))
+        ranked = (each for body, each in zip(bodies(doc_ids), found, strict=True) if body not in abridged)
+        used.update(
+            word for each in ranked for sentence in each for word in content_words(sentence, language)
+        )
         blocks = embed_groups(found, embedder)
         return pl.DataFrame([doc_ids, found, list(map(_encode, blocks))], tables.SENTENCES, orient="col")
 
     def candidates(doc_ids: Sequence[str]) -> pl.DataFrame:
-        seeds = node_embedder.seed(bodies(doc_ids))
-        columns = [doc_ids, [seed.phrases for seed in seeds], [seed.scores for seed in seeds]]
+        seeds = seed(bodies(doc_ids))
+        columns = [doc_ids, [each.phrases for each in seeds], [each.scores for each in seeds]]
         return pl.DataFrame(columns, tables.CANDIDATES, orient="col")
 
     def bodies(doc_ids: Sequence[str]) -> list[str]:

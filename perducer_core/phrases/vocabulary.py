@@ -80,16 +80,20 @@ def kept_words(
 def build_vocabulary(
     trajectories: Sequence[Trajectory], documents: Mapping[str, Document], *, size: int, language: str
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """The vocabulary, gold phrase and kept word tables, each fold's from its training trajectories alone."""
+    """The vocabulary, gold phrase and kept word tables, each fold's from its training trajectories alone.
+
+    With a `size` of 0, as for the document decoder, the first two are empty.
+    """
     vocabulary, kept = [], []
     gold: dict[str, list[str]] = {}
     for fold in sorted({trajectory.fold for trajectory in trajectories}):
         summaries = summaries_by_document(each for each in trajectories if each.fold == fold)
-        texts = [summary for each in summaries.values() for summary in each]
-        gold |= gold_phrases(texts, language=language)
-        bodies = gold_phrases((documents[doc_id].body for doc_id in summaries), language=language)
-        chosen = choose_vocabulary((gold[text] for text in texts), bodies.values(), size=size)
-        vocabulary += [(fold, phrase) for phrase in chosen]
+        if size:
+            texts = [summary for each in summaries.values() for summary in each]
+            gold |= gold_phrases(texts, language=language)
+            bodies = gold_phrases((documents[doc_id].body for doc_id in summaries), language=language)
+            chosen = choose_vocabulary((gold[text] for text in texts), bodies.values(), size=size)
+            vocabulary += [(fold, phrase) for phrase in chosen]
         kept += _kept_tables(summaries, documents, fold=fold, language=language)
     ordered = sorted(gold)
     return (

@@ -1,5 +1,6 @@
 """How a stage starts: its parameters are checked, and it runs in as many processes as they ask."""
 
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from perducer_core.runtime.parallel import end_with
 
 
 def run_stage(stage: Callable[[Settings], None], *, distributable: bool = False) -> None:
+    logging.getLogger("perducer").setLevel(logging.INFO)
+    logging.getLogger("perducer").addHandler(logging.StreamHandler(sys.stdout))
     with plain_errors():
         if distributed.is_rank() or "DVC_STAGE" in os.environ:
             # The launcher gives its id, as it may be gone before this process is far enough to ask.

@@ -53,8 +53,8 @@ def _orders(
     orders: dict[int, SummaryRequest] = {}
     for user_id in tqdm(rows, desc="keyphrases", unit="reader", delay=2, leave=False, disable=len(rows) < 2):
         engine.observe(state := engine.new_reader(), histories.events.get(user_id, ()), histories.documents)
-        for row in rows[user_id]:
-            orders[row] = engine.order(state, asked[row].document, k=k, variants=asked[row].variants)
+        own = [(state, asked[row].document, asked[row].variants) for row in rows[user_id]]
+        orders.update(zip(rows[user_id], engine.orders(own, k=k), strict=True))
     return [orders[row] for row in range(len(asked))]
 
 

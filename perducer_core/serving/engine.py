@@ -18,7 +18,7 @@ from perducer_core.graph.trajectory import Event, only_clicks
 from perducer_core.inducer.article_features import ArticleFeatures
 from perducer_core.inducer.explanation import Fall, falls
 from perducer_core.inducer.lexicon import Lexicon
-from perducer_core.inducer.ranking import Ranker, ReaderState
+from perducer_core.inducer.ranking import Ranker, ReaderState, rank_together
 from perducer_core.model.network import Network
 from perducer_core.phrases.embeddings import NodeEmbedder
 from perducer_core.phrases.nodes import EmbeddedDocument, embed_groups, text_vectors
@@ -110,7 +110,7 @@ Item = TypeVar("Item")
 Documents = Mapping[str, Document]
 """The articles that one call's events and queries name. The ids need mean nothing outside the call."""
 
-_story = lru_cache(4 * BLOCK)(story)
+_story = lru_cache(TEXTS)(story)
 
 
 class Engine:
@@ -130,9 +130,13 @@ class Engine:
         )
         self._articles = ArticleCache(
             node_embedder,
-            SentenceEmbedder(seeding.embedder.find(folder)),
+            SentenceEmbedder(seeding.embedder.find(folder), seeding.precision),
             lexicon,
             embeds_words=self._network.interest is not None,
+        )
+        self._generic: BatchLru[Document, list[str]] = BatchLru(
+            lambda found: self.keyphrases([(self.new_reader(), each) for each in found], k=MAX_RANKING),
+            size=TEXTS,
         )
         self.writer = CheckedWriter(folder.resolve(), manifest)
 
@@ -157,21 +161,39 @@ class Engine:
             self._articles.vectors([event.summary for event in block if event.summary is not None])
             reader.observe(block)
 
-    def keyphrases(self, state: ReaderState, document: Document, *, k: int | None) -> list[str]:
+    def keyphrases(self, asked: Sequence[tuple[ReaderState, Document]], *, k: int | None) -> list[list[str]]:
+        """For each reader and article, all ranked together."""
         k = self.manifest.k if k is None else k
         if not isinstance(k, int) or not 1 <= k <= MAX_RANKING:
             raise PerDucerError(f"k is {k!r}. Give a whole number from 1 to {MAX_RANKING}.")
-        if not document.body:
-            return []
-        return Ranker(self._network, self._texts({"": document}), state).rank("").phrases[:k]
+        cues: list[list[str]] = []
+        for first in range(0, len(asked), BLOCK):
+            block = asked[first : first + BLOCK]
+            self.seed([document for _, document in block])
+            questions = [
+                Ranker(self._network, self._texts({"": document}), state).question("")
+                for state, document in block
+                if document.body
+            ]
+            rankings = iter(rank_together(self._network, questions, top=k))
+            cues += [next(rankings).phrases if document.body else [] for _, document in block]
+        return cues
 
-    def order(
-        self, state: ReaderState, document: Document, *, k: int | None, variants: Sequence[str] = ()
-    ) -> SummaryRequest:
-        """What the writer needs for this reader and article."""
-        cues = self.keyphrases(state, document, k=k)
-        generic = cues if state.position is None else self.keyphrases(self.new_reader(), document, k=k)
-        return SummaryRequest(document._replace(body=_story(document.body)), cues, generic, variants)
+    def orders(
+        self, asked: Sequence[tuple[ReaderState, Document, Sequence[str]]], *, k: int | None
+    ) -> list[SummaryRequest]:
+        """What the writer needs for each reader, article and editor's own headlines."""
+        cues = self.keyphrases([each[:2] for each in asked], k=k)
+        generic = self._generic([document for _, document, _ in asked])
+        return [
+            SummaryRequest(
+                document._replace(body=_story(document.body)),
+                own,
+                own if state.position is None else common[: k or self.manifest.k],
+                variants,
+            )
+            for (state, document, variants), own, common in zip(asked, cues, generic, strict=True)
+        ]
 
     def explain(self, events: Sequence[Event], doc_id: str, documents: Documents, *, k: int) -> list[Fall]:
         """How far the top `k` phrases fall without each of the likeliest causes, named by its index."""

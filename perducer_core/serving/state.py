@@ -12,8 +12,8 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.inducer.ranking import ReaderState
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.model.encoder import EncoderState
+from perducer_core.model.inference import Position
 from perducer_core.model.interest import Memory
-from perducer_core.model.network import Position
 
 FORMAT_VERSION = 2  # Format 1 has no `interest` arrays, and its networks need none.
 

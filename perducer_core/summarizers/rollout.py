@@ -42,12 +42,12 @@ def rolled_out_rankings(
     rankings: dict[int, list[str]] = {}
 
     def answer(turn: Sequence[Query]) -> list[str]:
-        rankings.update({query.query_id: inducer.rank(query).phrases for query in turn})
+        for query, ranking in zip(turn, inducer.rank(turn), strict=True):
+            rankings[query.query_id] = ranking.phrases
         return system.write(turn, rankings) if gold is None else []
 
     def record(turn: Sequence[Query], summaries: list[str]) -> None:
-        for query, summary, vector in zip(turn, summaries, embed(summaries), strict=True):
-            inducer.record(query, summary, vector)
+        inducer.record(turn, summaries, embed(summaries))
 
     roll_out(queries, answer=answer, record=record, gold=gold)
     return rankings

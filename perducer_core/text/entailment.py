@@ -20,8 +20,8 @@ class Entailment(PairModel):
     name = "entailment"
     loader = "AutoModelForSequenceClassification"
 
-    def __init__(self, model: str) -> None:
-        super().__init__(model)
+    def __init__(self, model: str, *, fast: bool = False) -> None:
+        super().__init__(model, fast=fast)
         labels = {label.lower(): int(index) for index, label in self.config.get("id2label", {}).items()}
         if "entailment" not in labels:
             raise PerDucerError(
@@ -48,7 +48,7 @@ class Entailment(PairModel):
 
     def _score(self, pairs: list[Pair]) -> list[float]:
         batch = self._tokenize([premise for premise, _ in pairs], [hypothesis for _, hypothesis in pairs])
-        return self._network(**batch).logits.softmax(dim=-1)[:, self._label].tolist()
+        return self._network(**batch).logits.float().softmax(dim=-1)[:, self._label].tolist()
 
 
 class Passages:

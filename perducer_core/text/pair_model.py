@@ -23,8 +23,10 @@ class PairModel(ABC):
     name: str  # of the measure and its cache
     loader: str  # the class in transformers that loads it
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, *, fast: bool = False) -> None:
+        """A `fast` one runs in bfloat16 where it can, and any other in float32 on every device."""
         self.model = model
+        self.fast = fast
         self.config = json.loads((locate(model) / "config.json").read_bytes())
         self.overrides: dict[str, int] = {}  # of the config
 
@@ -32,7 +34,9 @@ class PairModel(ABC):
         def compute(keys: list[str]) -> list[bytes]:
             return [repr(value).encode() for value in self._score([tuple(json.loads(key)) for key in keys])]
 
-        cache = Cache(self.name, model_key(self.model), self.overrides, code_digest(type(self).__module__))
+        cache = Cache(
+            self.name, model_key(self.model), self.overrides, self.fast, code_digest(type(self).__module__)
+        )
         found = cache.map(list(map(json.dumps, pairs)), compute, chunk=_BATCH, order=self._order)
         return list(map(float, found))
 
@@ -61,11 +65,10 @@ class PairModel(ABC):
 
     @cached_property
     def _network(self) -> Any:
-        """In float32 on every device, so that a threshold means the same on each."""
         import transformers
         from transformers.utils import logging
 
-        from perducer_core.runtime.device import choose_device
+        from perducer_core.runtime.device import choose_device, frozen_dtype
 
         logging.disable_progress_bar()
         verbosity = logging.get_verbosity()
@@ -73,7 +76,7 @@ class PairModel(ABC):
         try:
             network, loading = getattr(transformers, self.loader).from_pretrained(
                 locate(self.model),
-                dtype="float32",
+                dtype=frozen_dtype(choose_device(), "bfloat16") if self.fast else "float32",
                 use_safetensors=True,
                 trust_remote_code=False,
                 output_loading_info=True,

@@ -93,7 +93,14 @@ class Learner(Generic[Item]):
                 "exp_avg": torch.zeros_like(parameter),
                 "exp_avg_sq": torch.zeros_like(parameter),
             }
-        half = low_precision(self.device) == torch.float16
+        # cuDNN runs an LSTM or a GRU in float16, whichever type is asked for.
+        recurrent = self.device.type == "cuda" and any(
+            isinstance(each, nn.RNNBase) for each in module.modules()
+        )
+        half = recurrent or low_precision(self.device) == torch.float16
+        if self.device.type == "cuda":  # Or sums by index are added up in any order.
+            torch.use_deterministic_algorithms(True, warn_only=True)
+            torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
         self._scaler = torch.amp.GradScaler(self.device.type, enabled=half)
         self.updates = torch.tensor(0)
 

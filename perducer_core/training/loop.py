@@ -22,7 +22,7 @@ from perducer_core.training.learner import Item, Learner
 
 CHECKPOINT_SECONDS = 180
 _VALIDATION_BATCH = 32  # at least
-_SORTED_BATCHES = 8  # batches whose examples are sorted by length together
+_SORTED_BATCHES = 32  # batches whose examples are sorted by length together
 
 
 def run_epochs(
@@ -90,10 +90,10 @@ def _plan(
         seeds = np.random.default_rng([seed, epoch + 1]).integers(2**31, size=count)
         order, size = rng.permutation(count), _SORTED_BATCHES * batch_size
         if lengths:
-            for pool in order[: count - count % size].reshape(-1, size):
-                pool[:] = rng.permutation(
-                    np.reshape(sorted(pool, key=lengths.__getitem__), (-1, batch_size))
-                ).ravel()
+            whole = order[: count - count % batch_size]
+            for pool in (whole[start : start + size] for start in range(0, len(whole), size)):
+                by_length = pool[np.argsort(np.take(lengths, pool), kind="stable")]
+                pool[:] = rng.permutation(by_length.reshape(-1, batch_size)).ravel()
         for indices in _shares(order, batch_size):
             yield indices, seeds[indices].tolist()
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from perducer_core.model.batches import NO_CLICKS, Batch, Example, collate, send
+from perducer_core.model.batches import NO_CLICKS, Batch, Example, ExampleStore, send
 from perducer_core.model.decoders import DocumentDecoder, VocabularyDecoder
 from perducer_core.model.dropout import Dropout
 from perducer_core.model.encoder import SKIP_INDEX, SUMM_GEN_INDEX
@@ -89,8 +89,13 @@ class NetworkObjective:
         training: Sequence[Example],
         validation: Sequence[Example],
     ) -> None:
-        """table: [texts, node_dim + sentence_dim], on the network's device."""
+        """table: [texts, node_dim + sentence_dim], on the network's device.
+
+        An example is named by its index, and those of `validation` follow those of `training`.
+        """
         self.network, self.table, self.schedule = network, table, schedule
+        self._examples = ExampleStore([*training, *validation], table)
+        self._predictions = [len(each.targets) + len(each.clicks.steps) for each in (*training, *validation)]
         self.negatives, self.held_out_negatives = Negatives(training), Negatives(validation)
         self.update: Callable[[], int] = int  # its number, so that every process draws the same articles
         self.batches = math.ceil(len(training) / schedule.batch_size)
@@ -99,7 +104,7 @@ class NetworkObjective:
             torch.tensor(np.sum(sizes, axis=0) / self.batches).clamp(min=1e-6).float().to(table.device)
         )
 
-    def training(self, examples: Sequence[Example], seeds: Sequence[int]) -> Iterator[tuple[Tensor, Tensor]]:
+    def training(self, examples: Sequence[int], seeds: Sequence[int]) -> Iterator[tuple[Tensor, Tensor]]:
         device, share, counts = self.table.device, self.schedule.position_weight, self._counts
         if not examples:
             return
@@ -115,13 +120,16 @@ class NetworkObjective:
         loss = loss + self.schedule.click_weight / counts[2] * losses.click
         yield loss, torch.stack([losses.keyphrase, losses.position, losses.click]) / counts
 
-    def validation(self, module: nn.Module, examples: Sequence[Example]) -> Iterator[tuple[Tensor, int]]:
-        """Each example is one query, or one click."""
+    def validation(self, module: nn.Module, examples: Sequence[int]) -> Iterator[tuple[Tensor, int]]:
+        """Each example is one query, or one reader's clicks."""
         _, batch = self._collate(examples)
         drawn = self._draw(self.held_out_negatives, HELD_OUT_DRAWN)
         with autocast(self.table.device):
             losses = batch_losses(cast(Network, module), batch, None, positions=False, drawn=drawn)
-        yield losses.keyphrase + self.schedule.click_weight * losses.click, len(examples)
+        yield (
+            losses.keyphrase + self.schedule.click_weight * losses.click,
+            sum(self._predictions[each] for each in examples),
+        )
 
     def _draw(self, negatives: Negatives, count: int, *seed: int) -> Drawn | None:
         if not negatives:
@@ -129,11 +137,11 @@ class NetworkObjective:
         rows = send(negatives.draw(count, *seed), self.table.device)
         return Drawn(rows, self.table[rows, self.network.config.node_dim :].float())
 
-    def _collate(self, examples: Sequence[Example]) -> tuple[list[int], Batch]:
+    def _collate(self, examples: Sequence[int]) -> tuple[np.ndarray, Batch]:
         """The longest first, and the examples' places in that order."""
-        order = sorted(range(len(examples)), key=lambda index: -len(examples[index].actions))
+        order = np.argsort(-self._examples.lengths[examples], kind="stable")
         multiple = BLOCK if self.table.is_cuda else 1
-        return order, collate([examples[index] for index in order], self.table, multiple=multiple)
+        return order, self._examples.batch(np.take(examples, order), multiple=multiple)
 
 
 def network_learner(
@@ -142,7 +150,7 @@ def network_learner(
     schedule: Schedule,
     training: Sequence[Example],
     validation: Sequence[Example] = (),
-) -> Learner[Example]:
+) -> Learner[int]:
     matrix_rate = max(MATRIX_RATE * min(1, MATRIX_WIDTH / network.config.width), LEAST_MATRIX_RATE)
 
     def rate_factor(name: str) -> float:
@@ -181,11 +189,12 @@ def train(
     network = Network(config)
     _fit_statistics(network, embeddings, training, rng)
     table = torch.from_numpy(embeddings).to(choose_device())
+    validation = sorted(validation, key=lambda each: -len(each.actions))  # Little of a batch is then padding.
     learner = network_learner(network, table, schedule, training, validation)
     curve = run_epochs(
         learner,
-        training,
-        validation,
+        range(len(training)),
+        range(len(training), len(training) + len(validation)),
         epochs=schedule.epochs,
         batch_size=schedule.batch_size,
         seed=schedule.seed,

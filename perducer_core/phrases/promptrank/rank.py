@@ -12,7 +12,7 @@ its first occurrence, weighted by the softmax of p. A text with no candidates ge
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
@@ -25,7 +25,7 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.phrases.candidates import Candidate
 from perducer_core.phrases.promptrank.t5 import Packed, encode, log_likelihoods, skip_idle_units
 from perducer_core.phrases.promptrank.windows import Prompts, Window
-from perducer_core.runtime.device import choose_device, frozen_dtype
+from perducer_core.runtime.device import choose_device, frozen_dtype, like_lengths
 from perducer_core.runtime.pretrained import locate
 from perducer_core.runtime.quantize import quantize
 
@@ -51,8 +51,8 @@ class _Evidence(NamedTuple):
 class PromptRank:
     """Reads texts in batches, so the last bits of a result depend on the texts that came with it."""
 
-    def __init__(self, model: str, *, int8: bool = False) -> None:
-        tokenizer, self._t5 = _load(model, int8=int8)
+    def __init__(self, model: str, *, precision: str = "auto") -> None:
+        tokenizer, self._t5 = _load(model, precision)
         self.prompts = Prompts(tokenizer, start_token=self._t5.config.decoder_start_token_id)
 
     def read(
@@ -62,7 +62,7 @@ class PromptRank:
         by_text = [self.prompts.windows(*pair, cut=cut) for pair in zip(texts, candidates, strict=True)]
         windows = [window for own in by_text for window in own]
         found: dict[int, _Evidence] = {}
-        for batch in _batches([len(each.ids) for each in windows], _BATCH_TOKENS[self._t5.device.type]):
+        for batch in like_lengths([len(each.ids) for each in windows], _BATCH_TOKENS[self._t5.device.type]):
             found.update(zip(batch, self._examine([windows[index] for index in batch]), strict=True))
         in_order = (found[index] for index in range(len(windows)))
         return [
@@ -81,15 +81,6 @@ class PromptRank:
             for window, own in zip(windows, sums, strict=True)
         ]
         return list(map(_Evidence, windows, likelihoods, _mean_states(states, source.starts, windows)))
-
-
-def _batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
-    """Indices of similar length, as many at a time as fill `tokens` places when padded."""
-    waiting = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    while waiting:
-        size = tokens // lengths[waiting[0]]
-        yield waiting[:size]
-        del waiting[:size]
 
 
 def _mean_states(states: Tensor, starts: Sequence[int], windows: Sequence[Window]) -> list[np.ndarray]:
@@ -133,7 +124,7 @@ def _position_factor(position: int, words: int) -> float:
     return position / words + _GAMMA / min(words, _WORDS) ** 3
 
 
-def _load(model: str, *, int8: bool) -> tuple[Any, Any]:
+def _load(model: str, precision: str) -> tuple[Any, Any]:
     from transformers import AutoTokenizer, PreTrainedConfig, T5ForConditionalGeneration
     from transformers.utils.logging import disable_progress_bar
 
@@ -142,10 +133,11 @@ def _load(model: str, *, int8: bool) -> tuple[Any, Any]:
         raise PerDucerError(f"{model}: PromptRank needs a T5 model, such as google-t5/t5-small.")
     disable_progress_bar()
     device = choose_device()
-    t5 = T5ForConditionalGeneration.from_pretrained(folder, dtype=frozen_dtype(device), use_safetensors=True)
-    if device.type == "cpu":
+    dtype = frozen_dtype(device, precision)
+    t5 = T5ForConditionalGeneration.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+    if device.type == "cpu" and dtype == torch.float32:
         skip_idle_units(t5)
-        if int8:  # The output layer stays exact, since the scores are read from it.
+        if precision == "int8":  # The output layer stays exact, since the scores are read from it.
             quantize(t5.encoder)
             quantize(t5.decoder)
     return AutoTokenizer.from_pretrained(folder), t5.to(device).eval()

@@ -3,7 +3,8 @@
 Sequences of uneven length are laid end to end, so that the linear layers, which do nearly all the work, see
 no padding. Phrases that begin alike have the same decoder states until they part, so each distinct prefix is
 decoded once, as a node of a tree that attends only to its ancestors. In t5-small and t5-base about 4% of the
-feed-forward units pass the ReLU, and on a CPU adding up just their weights takes a third of the time.
+feed-forward units pass the ReLU, and in float32 on a CPU, adding up just their weights takes a third of
+the time.
 """
 
 import math
@@ -16,10 +17,13 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import embedding_bag, scaled_dot_product_attention
 
+from perducer_core.runtime.device import fuses_attention
+
 # All but cuDNN's, which makes a new plan for every shape, and here every batch has a new shape.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
-_WORDS_AT_ONCE = 2048  # The logits of a slice of the vocabulary stay in the processor's cache.
+_FEW_KEYS = 128  # Below this, attention is too small for plain products to pay.
+_WORDS_AT_ONCE = 1024  # The logits of a slice of the vocabulary stay in the processor's cache.
 
 
 class Packed:
@@ -94,8 +98,16 @@ def _attend(layer: Any, queries: Tensor, asking: Packed, keys: Tensor, asked: Pa
         )  # [batch, heads, longest, dim]
 
     q, k, v = by_head(layer.q(queries), asking), by_head(layer.k(keys), asked), by_head(layer.v(keys), asked)
-    with sdpa_kernel(_KERNELS):
-        mixed = scaled_dot_product_attention(q, k, v, attn_mask=bias, scale=1.0)  # T5 does not scale.
+    if fuses_attention(q.device, q.dtype) or k.shape[2] < _FEW_KEYS:
+        with sdpa_kernel(_KERNELS):
+            mixed = scaled_dot_product_attention(q, k, v, attn_mask=bias, scale=1.0)  # T5 does not scale.
+    else:
+        mixed = torch.stack(
+            [
+                torch.baddbmm(own, *pair).softmax(-1) @ values
+                for own, *pair, values in zip(bias, q, k.mT, v, strict=True)
+            ]
+        )
     return layer.o(asking.pack(mixed.transpose(1, 2)).flatten(1))
 
 
@@ -161,14 +173,23 @@ def log_likelihoods(
 
 
 def _log_probabilities(t5: Any, states: Tensor, nodes: Tensor, tokens: Tensor) -> Tensor:
-    """log P(tokens[i] | states[nodes[i]]). In float32, as bfloat16 would round a logit by about 0.1."""
+    """log P(tokens[i] | states[nodes[i]]).
+
+    A token's own logit is in float32, as bfloat16 would round it by about 0.1. In a total, that evens out.
+    """
     needed, rows = nodes.unique(return_inverse=True)
-    states = states[needed].float()  # [needed, dim]
-    if t5.config.scale_decoder_outputs:
-        states = states * t5.config.d_model**-0.5
+    states = states[needed]  # [needed, dim]
+    scale = t5.config.d_model**-0.5 if t5.config.scale_decoder_outputs else 1.0
     words = t5.lm_head.weight  # [vocabulary, dim]
-    totals = [(states @ part.float().T).logsumexp(dim=1) for part in words.split(_WORDS_AT_ONCE)]
-    return (states[rows] * words[tokens]).sum(dim=1) - torch.stack(totals).logsumexp(dim=0)[rows]
+
+    def total(part: Tensor) -> Tensor:
+        logits = (states @ part.T).float().mul_(scale)
+        return logits[:, 0] - logits.log_softmax(dim=1)[:, 0]  # One pass, where logsumexp takes four.
+
+    totals = torch.stack(
+        [total(part) for part in words.split(len(words) if words.is_cuda else _WORDS_AT_ONCE)]
+    )
+    return (states[rows].float() * words[tokens]).sum(dim=1) * scale - totals.logsumexp(dim=0)[rows]
 
 
 def skip_idle_units(t5: Any) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, ClassVar
 
+from perducer_core.core import ranks
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
 from perducer_core.core.errors import PerDucerError
@@ -68,6 +69,7 @@ class FrozenModel:
 
     @cached_property
     def network(self) -> Any:
+        import torch
         from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, GenerationConfig
         from transformers.utils.logging import disable_progress_bar
 
@@ -76,9 +78,17 @@ class FrozenModel:
 
         disable_progress_bar()
         device = choose_device()
+        on_gpu, dtype = device.type == "cuda", frozen_dtype(device, self.precision)
+        if on_gpu and dtype == torch.float32 and not self.encoder_decoder:
+            dtype = torch.float16
         loader = AutoModelForSeq2SeqLM if self.encoder_decoder else AutoModelForCausalLM
         network = loader.from_pretrained(
-            locate(self.model), dtype=frozen_dtype(device), use_safetensors=True, trust_remote_code=False
+            locate(self.model),
+            dtype=dtype,
+            # A lone process spreads a model over the GPUs that it needs.
+            device_map="auto" if on_gpu and ranks.world_size() == 1 else device,
+            use_safetensors=True,
+            trust_remote_code=False,
         )
         # Only the special tokens are kept: a model's own beams or sampling would override ours.
         own = network.generation_config
@@ -90,7 +100,7 @@ class FrozenModel:
         )
         if self.precision == "int8" and device.type == "cpu":
             quantize(network)
-        return network.to(device).eval().requires_grad_(False)
+        return network.eval().requires_grad_(False)
 
 
 @dataclass(frozen=True)

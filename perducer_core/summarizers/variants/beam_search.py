@@ -1,10 +1,13 @@
 """An encoder-decoder model's best few headlines for a prompt, by CTranslate2's beam search."""
 
+import ctypes
 import json
+import math
 import re
 import sys
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
+from importlib.metadata import distributions
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -16,12 +19,15 @@ from perducer_core.core.code import code_digest
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic
 from perducer_core.core.paths import resource_folder
+from perducer_core.runtime.device import announce, choose_device
+from perducer_core.runtime.parallel import usable_cores
 from perducer_core.runtime.pretrained import locate, revision
 
 BEAMS = 4
 _LONGEST = 36  # tokens
 _LONGEST_PROMPT = 512
-_BATCH = 12  # prompts
+_CHUNK = 256  # prompts between commits to the cache
+_BATCH = {"cpu": 8, "cuda": 128}  # On a CPU, each core takes batches of its own.
 _EDGES = """.,;:!?"'“”‘’()[]"""
 
 
@@ -42,18 +48,28 @@ class BeamSearch:
         None has fewer than `shortest` tokens. Left to itself, a beam prefers a label of two or three words.
         """
         search = partial(self._search, shortest=shortest)
-        stored = self._cache(shortest).map(list(map(json.dumps, prompts)), search, chunk=_BATCH)
+        stored = self._cache(shortest).map(list(map(json.dumps, prompts)), search, chunk=_CHUNK)
         return [[Draft(*each) for each in json.loads(drafts)] for drafts in stored]
 
-    def likelihood(self, prompt: str, headline: str) -> float:
-        """The mean log probability of the headline's tokens."""
+    def likelihoods(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each prompt and headline, the mean log probability of the headline's tokens."""
 
-        def score(_: list[str]) -> list[bytes]:
-            source, target = self._tokens(prompt, framed=True), self._tokens(headline, framed=False)
-            (result,) = self._translator.score_batch([source], [target], max_input_length=_LONGEST_PROMPT)
-            return [b"%.2f" % fmean(result.log_probs)]
+        def score(keys: list[str]) -> list[bytes]:
+            prompts, headlines = zip(*map(json.loads, keys), strict=True)
+            results = self._translator.score_batch(
+                [self._tokens(prompt, framed=True) for prompt in prompts],
+                [self._tokens(headline, framed=False) for headline in headlines],
+                max_batch_size=self._batch_size(len(keys)),
+                max_input_length=_LONGEST_PROMPT,
+            )
+            return [b"%.2f" % fmean(result.log_probs) for result in results]
 
-        return float(self._cache("likelihood").map([json.dumps([prompt, headline])], score, chunk=1)[0])
+        return list(
+            map(float, self._cache("likelihood").map(list(map(json.dumps, pairs)), score, chunk=_CHUNK))
+        )
+
+    def _batch_size(self, count: int) -> int:
+        return min(_BATCH[self._translator.device], math.ceil(count / self._translator.num_translators))
 
     def _cache(self, *settings: object) -> Cache:
         return Cache("drafts", revision(self.model), *settings, code_digest(__name__))
@@ -63,6 +79,7 @@ class BeamSearch:
         results = self._translator.translate_batch(
             [self._tokens(prompt, framed=True) for prompt in prompts],
             target_prefix=[self._tokens(opening, framed=False) for opening in openings],
+            max_batch_size=self._batch_size(len(keys)),
             beam_size=BEAMS,
             num_hypotheses=BEAMS,
             min_decoding_length=shortest,
@@ -97,8 +114,10 @@ class BeamSearch:
             {ord(sign): "".join(filter(self._knows, near)) for sign, near in lacking.items()}
         )
 
-    def _knows(self, sign: str) -> bool:
-        return self._tokenizer.decode(self._tokenizer.encode(f"a{sign}a").ids) == f"a{sign}a"
+    @cached_property
+    def _knows(self) -> Callable[[str], bool]:
+        tokenizer = self._tokenizer
+        return cache(lambda sign: tokenizer.decode(tokenizer.encode(f"a{sign}a").ids) == f"a{sign}a")
 
     def _respelt(self, text: str, prompt: str) -> str:
         """With the prompt's own spelling of each word that the model had to read in another."""
@@ -121,8 +140,14 @@ class BeamSearch:
         import ctranslate2
         import torch
 
-        # On the CPU, since its wheels and torch's need different versions of CUDA.
-        return ctranslate2.Translator(str(self._converted()), intra_threads=torch.get_num_threads())
+        folder = str(self._converted())
+        if choose_device().type == "cuda":
+            # CTranslate2 is built for CUDA 12, and torch may bring only a later one.
+            if file := _cublas_12():
+                ctypes.CDLL(file, ctypes.RTLD_GLOBAL)
+                return ctranslate2.Translator(folder, "cuda", device_index=torch.cuda.current_device())
+            announce("CPU, for the beam search. Install perducer[cuda] to run it on the GPU")
+        return ctranslate2.Translator(folder, inter_threads=usable_cores(), intra_threads=1)
 
     def _converted(self) -> Path:
         from ctranslate2.converters import TransformersConverter
@@ -146,3 +171,8 @@ class BeamSearch:
                 if not folder.is_dir():  # If it is there, another process finished first.
                     raise
         return folder
+
+
+def _cublas_12() -> str | None:
+    files = (file for package in distributions(name="nvidia-cublas-cu12") for file in package.files or ())
+    return next((str(file.locate()) for file in files if file.name == "libcublas.so.12"), None)

@@ -61,13 +61,40 @@ class Checker:
         self.model = model
 
     def headline(self, text: str, article: ParsedArticle, *, limit: int | None) -> str | None:
-        return _form(text, limit) or next(_headline_faults(text, article), None) or self._claim(text, article)
+        return self.headline_rules(text, article, limit=limit) or self.unsupported([(text, article)])[0]
 
     def paragraph(self, text: str, article: ParsedArticle, *, limit: int | None) -> str | None:
-        claims = (self._claim(sentence, article) for sentence in split(text, "en") if words(sentence))
+        claims = (
+            self._claim_rules(sentence, article) or self.unsupported([(sentence, article)])[0]
+            for sentence in split(text, "en")
+            if words(sentence)
+        )
         return _form(text, limit) or next(filter(None, claims), None)
 
-    def _claim(self, text: str, article: ParsedArticle) -> str | None:
+    def headline_rules(self, text: str, article: ParsedArticle, *, limit: int | None) -> str | None:
+        """All but `unsupported`."""
+        return (
+            _form(text, limit)
+            or next(_headline_faults(text, article), None)
+            or self._claim_rules(text, article)
+        )
+
+    def unsupported(self, claims: Sequence[tuple[str, ParsedArticle]]) -> list[str | None]:
+        """The inference model's verdicts, in one batch."""
+        pairs = {
+            place: (article.premise(article.sources(text)), text.rstrip(".") + ".")
+            for place, (text, article) in enumerate(claims)
+            if not article.asserts(text)
+        }
+        reasons: list[str | None] = [None] * len(claims)
+        for place, probability in zip(
+            pairs, self._entailment.score(list(pairs.values())) if pairs else (), strict=True
+        ):
+            if probability < ENTAILED:
+                reasons[place] = f"unsupported: entailed with probability {probability:.2f}"
+        return reasons
+
+    def _claim_rules(self, text: str, article: ParsedArticle) -> str | None:
         """The rules come first: they are quick, and they catch what inference models pass."""
         if article.asserts(text):
             return None
@@ -83,14 +110,11 @@ class Checker:
             or _wrong_time(claim, sources)
         ):
             return f"unsupported: {fault}"
-        (probability,) = self._entailment.score([(article.premise(places), text.rstrip(".") + ".")])
-        return (
-            None if probability >= ENTAILED else f"unsupported: entailed with probability {probability:.2f}"
-        )
+        return None
 
     @cached_property
     def _entailment(self) -> Entailment:
-        return Entailment(self.model)
+        return Entailment(self.model, fast=True)
 
 
 def refusal(body: str, language: str) -> str | None:

@@ -1,18 +1,18 @@
 """Writing and checking each article's variants, once, whoever reads it."""
 
 import json
-import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import cast
 
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
 from perducer_core.core.settings import SummarizerSettings, VariantSettings
+from perducer_core.runtime.device import device_key
 from perducer_core.runtime.pretrained import model_key
 from perducer_core.summarizers.base import Chat, Decoding
 from perducer_core.summarizers.cleaning import clean
@@ -27,7 +27,7 @@ from perducer_core.text.sentences import split
 from perducer_core.text.tagger import tagger_version
 from perducer_core.text.words import ENGLISH_STOP_WORDS, words
 
-_ARTICLES = 4  # in a chunk, which is what an interruption loses
+_ARTICLES = {"cpu": 12, "cuda": 128}  # in a chunk, which is what an interruption loses
 _SERVED_ARTICLES = 64  # at a time, which is enough to keep a server's slots busy
 _LEADS = 3  # sentences that may stand in for a headline
 _NEW_WORDS = 2  # that set a variant's angle apart from an earlier one's
@@ -73,7 +73,7 @@ class VariantWriter:
         ).map(
             bodies,
             lambda missing: [json.dumps(each).encode() for each in self._write(missing, max_characters)],
-            chunk=_ARTICLES,
+            chunk=_ARTICLES[device_key().split()[0]],
         )
         return [[Variant(*each) for each in json.loads(variants)] for variants in stored]
 
@@ -84,10 +84,11 @@ class VariantWriter:
         judged: dict[ParsedArticle, list[Variant]] = {article: [] for article in articles.values()}
 
         def attempt(asked: list[tuple[ParsedArticle, Angle]], *, again: bool) -> None:
+            waiting: dict[ParsedArticle, list[tuple[Angle, Draft]]] = defaultdict(list)
             for (article, angle), drafts in zip(asked, self._drafts(asked, limit, again=again), strict=True):
-                # The main headline's last attempt need only be true, since all that is left is the lead.
-                least = -math.inf if again and not angle.cue else _LEAST_LIKELIHOOD
-                self._judge(drafts, article, angle, judged[article], limit, least=least)
+                waiting[article] += [(angle, draft) for draft in drafts]
+            while any(waiting.values()):
+                self._judge(waiting, judged, limit, again=again)
 
         def passed(article: ParsedArticle) -> set[str]:
             return {each.angle for each in judged[article] if not each.rejected}
@@ -150,16 +151,45 @@ class VariantWriter:
 
     def _judge(
         self,
-        drafts: list[Draft],
-        article: ParsedArticle,
-        angle: Angle,
-        earlier: list[Variant],
+        waiting: dict[ParsedArticle, list[tuple[Angle, Draft]]],
+        judged: dict[ParsedArticle, list[Variant]],
         limit: int | None,
         *,
-        least: float,
+        again: bool,
     ) -> None:
-        """Add the drafts to the `earlier` ones in turn, up to the first that passes."""
-        for draft in drafts:
+        """One turn, in which the models judge each article's next draft that the rules pass, all together.
+
+        A verdict depends on the article's earlier ones, and the first draft to pass ends its angle.
+        """
+        turn = [
+            (article, *found)
+            for article, own in waiting.items()
+            if (found := self._next_to_pass_the_rules(own, article, judged[article], limit))
+        ]
+        reasons = self.checker.unsupported([(each.headline, article) for article, _, each in turn])
+        true = [
+            (each.headline, article) for (article, _, each), no in zip(turn, reasons, strict=True) if not no
+        ]
+        likelihoods = iter(self._likelihoods(true, limit))
+        for (article, angle, variant), reason in zip(turn, reasons, strict=True):
+            likelihood = None if reason else next(likelihoods)
+            # The main headline's last attempt need only be true, since all that is left is the lead.
+            if likelihood is not None and likelihood < _LEAST_LIKELIHOOD and (angle.cue or not again):
+                reason = f"unlikely: its mean log probability is {likelihood}"
+            judged[article].append(variant._replace(rejected=reason, likelihood=likelihood))
+            if not reason:
+                waiting[article] = [each for each in waiting[article] if each[0] != angle]
+
+    def _next_to_pass_the_rules(
+        self,
+        waiting: list[tuple[Angle, Draft]],
+        article: ParsedArticle,
+        earlier: list[Variant],
+        limit: int | None,
+    ) -> tuple[Angle, Variant] | None:
+        """Those before it go from `waiting` to `earlier`, as rejected."""
+        while waiting:
+            angle, draft = waiting.pop(0)
             text = _tidied(clean(draft.text, self.decoding, cut_off=False), article)
             if text and any((text, angle.cue or MAIN) == each[:2] for each in earlier):
                 continue
@@ -167,23 +197,24 @@ class VariantWriter:
             reason = (
                 fault
                 or _off_angle(text, article, angle, earlier)
-                or self.checker.headline(text, article, limit=limit)
+                or self.checker.headline_rules(text, article, limit=limit)
             )
-            likelihood = None if reason else self._likelihood(text, article, limit)
-            if likelihood is not None and likelihood < least:
-                reason = f"unlikely: its mean log probability is {likelihood}"
-            evidence = article.sentences[article.sources(text)[0]]
-            earlier.append(Variant(text, angle.cue or MAIN, evidence, reason, likelihood))
+            variant = Variant(text, angle.cue or MAIN, article.sentences[article.sources(text)[0]], reason)
             if not reason:
-                return
+                return angle, variant
+            earlier.append(variant)
+        return None
 
-    def _likelihood(self, text: str, article: ParsedArticle, limit: int | None) -> float | None:
-        """How readily the model would head these sentences so, with no opening forced on it."""
+    def _likelihoods(
+        self, texts: list[tuple[str, ParsedArticle]], limit: int | None
+    ) -> Sequence[float | None]:
+        """How readily the model would head each text's sentences so, with no opening forced on it."""
         if not isinstance(self._model, BeamSearch):
-            return None
-        passage = article.premise(article.sources(text))
-        prompt = self.templates.render(self._template, passage=passage, lead="", cue="", max_characters=limit)
-        return self._model.likelihood(prompt, text)
+            return [None] * len(texts)
+        render = partial(self.templates.render, self._template, lead="", cue="", max_characters=limit)
+        return self._model.likelihoods(
+            [(render(passage=article.premise(article.sources(text))), text) for text, article in texts]
+        )
 
     @property
     def _template(self) -> str:
