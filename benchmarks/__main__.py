@@ -4,10 +4,13 @@ import sys
 from importlib import import_module
 
 NAMES = (
+    "pipeline",
     "headlines",
     "promptrank",
     "train",
     "rollout",
+    "feed",
+    "write",
     "generate",
     "gradients",
     "perseval",

@@ -6,9 +6,9 @@ from statistics import median
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from benchmarks.harness import report, require, timed
+from benchmarks.train_baseline import plain_cell, plain_ema, plain_loss
 from perducer_core.model.decoders import VOCABULARY_WIDTH
 from perducer_core.model.encoder import ACTION_COUNT, BCell, DecayEMA
 from perducer_core.model.losses import BLOCK, vocabulary_loss
@@ -31,8 +31,12 @@ def main(arguments: list[str]) -> None:
         hidden = torch.randn(15 * batch, VOCABULARY_WIDTH, requires_grad=True)  # 15 summaries a trajectory
         gold = torch.randint(options.phrases, (len(hidden), 1))
     sides = {
-        "b_cell": (cell, lambda: cell(nodes, actions, zeros)[0], lambda: plain_cell(cell, nodes, actions)),
-        "d_ema": (ema, lambda: ema(nodes[1:], zeros), lambda: plain_ema(ema, nodes[1:])),
+        "b_cell": (
+            cell,
+            lambda: cell(nodes, actions, zeros)[0],
+            lambda: plain_cell(cell, nodes, actions, zeros)[0],
+        ),
+        "d_ema": (ema, lambda: ema(nodes[1:], zeros), lambda: plain_ema(ema, nodes[1:], zeros)),
         "vocabulary_loss": (
             score,
             lambda: vocabulary_loss(hidden, score, gold),
@@ -62,30 +66,3 @@ def pace(module: nn.Module, function: Callable[[], Tensor], repeats: int) -> tup
     return seconds, nn.utils.parameters_to_vector(
         each.grad for each in module.parameters() if each.grad is not None
     )
-
-
-def plain_cell(cell: BCell, nodes: Tensor, actions: Tensor) -> Tensor:
-    heads, tails = cell.head(nodes[:-1]).tanh(), cell.tail(nodes[1:]).tanh()
-    acts = cell.action(functional.one_hot(actions, ACTION_COUNT).float()).tanh()
-    content, contents, weight = torch.zeros_like(heads[0]), [], cell.recurrent.weight
-    for head, *projected in zip(heads, acts, tails, strict=True):
-        content = functional.linear(content, weight, cell.biases[0]).tanh() + head
-        for normal, bias in zip(projected, cell.biases[1:], strict=True):
-            along = (content * normal).sum(-1, keepdim=True) / normal.square().sum(-1, keepdim=True)
-            content = functional.linear(content - along * normal, weight, bias).tanh() + normal
-        contents.append(content)
-    return cell.output(torch.stack(contents)).tanh()
-
-
-def plain_ema(ema: DecayEMA, local: Tensor) -> Tensor:
-    snapshot, snapshots = torch.zeros_like(local[0]), []
-    for own, from_local in zip(local, ema.from_local(local), strict=True):
-        decay, damping = (ema.from_snapshot(snapshot) + from_local).sigmoid().chunk(2, dim=-1)
-        snapshots.append(snapshot := snapshot + decay * (own - damping * snapshot))
-    return torch.stack(snapshots)
-
-
-def plain_loss(hidden: Tensor, score: nn.Linear, gold: Tensor) -> Tensor:
-    logits = score(hidden)
-    labels = torch.zeros_like(logits).scatter_(1, gold, 1.0)
-    return functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum")

@@ -1,14 +1,11 @@
-"""PromptRank on a 512-word article with T5-base, against the published method.
+"""PromptRank on a 512-word article with T5-base, against encoding it once and the published method.
 
-The published method shows T5 only an article's first 512 tokens, so `ratio` has ours do the same, and their
-scores must agree. Seeding reads the rest too, in a second window: `ratio_whole` sets that larger job, through
-an empty cache, against the same baseline. Models are loaded and warm before any timing.
+The published method shows T5 only an article's first 512 tokens, so all three do, in float32, and their
+scores must agree. Models are loaded and warm before any timing.
 """
 
 import argparse
-import gc
 import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,9 +13,8 @@ import torch
 import yaml
 
 from benchmarks.harness import Result, Timed, report, require, timed
-from benchmarks.promptrank_baseline import PublishedPromptRank
+from benchmarks.promptrank_baseline import EncodeOnce, PublishedPromptRank
 from perducer_core.phrases.candidates import Candidate, candidates
-from perducer_core.phrases.embeddings import NodeEmbedder
 from perducer_core.phrases.promptrank.rank import PromptRank
 
 ARTICLES = Path(__file__).parent.parent / "sample/articles/news.yaml"
@@ -35,12 +31,8 @@ def occurrences_in(article: str) -> list[Candidate]:
 
 
 def median_run(work: Callable[[], Result]) -> Timed[Result]:
-    """Ours takes seconds, in which one hiccup of the machine would show. Each run has an empty cache."""
-    runs = []
-    for _ in range(REPEATS):
-        with tempfile.TemporaryDirectory() as os.environ["PERDUCER_CACHE"]:
-            gc.collect()
-            runs.append(timed(work))
+    """A run takes seconds, in which one hiccup of the machine would show."""
+    runs = [timed(work) for _ in range(REPEATS)]
     return sorted(runs, key=lambda run: run.seconds)[REPEATS // 2]
 
 
@@ -51,7 +43,7 @@ def main(arguments: list[str]) -> None:
         "--phrases",
         type=int,
         metavar="N",
-        help="run the baseline on N phrases only, and extrapolate its time",
+        help="run the published method on N phrases only, and extrapolate its time",
     )
     options = parser.parse_args(arguments)
     if options.phrases is not None and options.phrases < 1:
@@ -61,12 +53,11 @@ def main(arguments: list[str]) -> None:
     article = sample_article()
     found = occurrences_in(article)
     ranker, baseline = PromptRank(options.model), PublishedPromptRank(options.model)
-    node_embedder = NodeEmbedder("promptrank", model=options.model, language="en")
-    median_run(lambda: node_embedder.seed(["A first text"]))
+    plain = EncodeOnce(options.model)
     baseline.scores("A first text", found[:1])
 
-    ours = median_run(lambda: ranker.read([article], [occurrences_in(article)], cut=True)[0].scores)
-    whole = median_run(lambda: node_embedder.seed([article]))
+    ours = median_run(lambda: ranker.read([article], [found], cut=True)[0].scores)
+    once = median_run(lambda: plain.scores(article, found))
     # The best, the worst and those evenly between.
     ranking = list(ours.result)
     count = min(options.phrases or len(ranking), len(ranking))
@@ -75,11 +66,12 @@ def main(arguments: list[str]) -> None:
     published = timed(lambda: baseline.scores(article, chosen))
 
     require(published.result.keys() == phrases, "the two methods scored different phrases")
-    difference = max(abs(score - ours.result[phrase]) for phrase, score in published.result.items())
+    theirs = (*published.result.items(), *once.result.items())
+    difference = max(abs(score - ours.result[phrase]) for phrase, score in theirs)
     require(difference <= TOLERANCE, f"the scores differ by {difference:.2g}, which is over {TOLERANCE}")
     scale = len(found) / len(chosen)
     if scale > 1:
-        print(f"The baseline's time is extrapolated from {len(chosen)} of {len(found)} occurrences.")
+        print(f"The published method's time is extrapolated from {len(chosen)} of {len(found)} occurrences.")
     report(
         "promptrank",
         model=options.model,
@@ -89,10 +81,8 @@ def main(arguments: list[str]) -> None:
         extrapolated=scale > 1,
         largest_difference=difference,
         seconds=ours.seconds,
-        seconds_whole=whole.seconds,
-        baseline_seconds=scale * published.seconds,
-        processor_ratio=scale * published.processor_seconds / ours.processor_seconds,
-        processor_ratio_whole=scale * published.processor_seconds / whole.processor_seconds,
-        ratio_whole=scale * published.seconds / whole.seconds,
-        ratio=scale * published.seconds / ours.seconds,
+        baseline_seconds=once.seconds,
+        published_seconds=scale * published.seconds,
+        published_ratio=scale * published.seconds / ours.seconds,
+        ratio=once.seconds / ours.seconds,
     )

@@ -3,8 +3,8 @@
 Both sides run the public API of one exported model, with every text already seeded and in memory, so only the
 reader's encoding differs. Speed does not depend on what the weights have learned, so they are random.
 
-`ratio` is for the cues at the paper's width. `turn_ratio` also charges ours for recording the newest event,
-and the `quick_` figures are for that profile's narrow network.
+Each side takes in the newest event and gives the cues. `ratio` is for the default width, and the `paper_`
+figures are for the paper's.
 """
 
 import argparse
@@ -32,7 +32,7 @@ from perducer_core.phrases.nodes import make_node_embedder
 from perducer_core.phrases.vocabulary import kept_words
 from perducer_core.serving.engine import ArticleCache
 from perducer_core.serving.export import Trained, export_model
-from perducer_core.text.embedder import SentenceEmbedder
+from perducer_core.text.embedder import make_embedder
 
 ROOT = Path(__file__).parent.parent
 READ_ARTICLES = 25  # A history goes round these. More would lengthen only the seeding, which is not timed.
@@ -49,22 +49,24 @@ def main(arguments: list[str]) -> None:
 
     settings = load_settings(ROOT / "params.yaml").model_copy(update={"summarizer": "extractive"})
     documents = list(by_id(read_corpus(ROOT / "data/raw/sample").documents).values())
-    events = [_event(number, documents[:READ_ARTICLES]) for number in range(options.events + options.turns)]
-    asked = [_long_article(documents[READ_ARTICLES + 10 * number :]) for number in range(ASKED_ARTICLES)]
+    events = [
+        nth_event(number, documents[:READ_ARTICLES]) for number in range(options.events + options.turns)
+    ]
+    asked = [long_article(documents[READ_ARTICLES + 10 * number :]) for number in range(ASKED_ARTICLES)]
     figures = {}
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["PERDUCER_CACHE"] = str(Path(scratch) / "cache")
         for profile in ("paper", "quick"):
             width = settings.profiles[profile].training.width
-            model = _random_model(documents, settings, Path(scratch) / profile, width=width)
+            model = random_model(documents, settings, Path(scratch) / profile, width=width)
             figures[profile] = _compare(model, events, asked, known=options.events) | {"width": width}
             print(
                 "width {width}: {milliseconds:.2f} ms against {baseline_milliseconds:.1f}".format(
                     **figures[profile]
                 )
             )
-    quick = {f"quick_{name}": figure for name, figure in figures["quick"].items()}
-    report("rollout", events=options.events, threads=torch.get_num_threads(), **figures["paper"], **quick)
+    paper = {f"paper_{name}": figure for name, figure in figures["paper"].items()}
+    report("rollout", events=options.events, threads=torch.get_num_threads(), **paper, **figures["quick"])
 
 
 def _compare(model: Model, events: list[Event], asked: list[Article], *, known: int) -> dict[str, float]:
@@ -85,38 +87,31 @@ def _compare(model: Model, events: list[Event], asked: list[Article], *, known: 
         require(ours[-1].result == baseline[-1].result, f"the cues differ after {count} events")
     require(ours[-1].result != model.reader().keyphrases(article), "the history has no effect on the cues")
     return {
-        "milliseconds": 1000 * _median(ours),
-        "record_milliseconds": 1000 * _median(records),
+        "milliseconds": 1000 * (_median(records) + _median(ours)),
         "baseline_milliseconds": 1000 * _median(baseline),
-        "ratio": _median(baseline) / _median(ours),
-        "turn_ratio": _median(baseline) / (_median(records) + _median(ours)),
-        "processor_ratio": _processor(baseline) / _processor(ours),
+        "ratio": _median(baseline) / (_median(records) + _median(ours)),
     }
-
-
-def _processor(runs: list[Timed[Result]]) -> float:
-    return sum(each.processor_seconds for each in runs)
 
 
 def _median(runs: list[Timed[Result]]) -> float:
     return statistics.median(each.seconds for each in runs)
 
 
-def _event(number: int, documents: list[Document]) -> Event:
+def nth_event(number: int, documents: list[Document]) -> Event:
     document, action = documents[number % len(documents)], ACTIONS[number % len(ACTIONS)]
     return Event(
         action, Article(document.body, document.title), document.title if action == "summarize" else None
     )
 
 
-def _long_article(documents: list[Document]) -> Article:
+def long_article(documents: list[Document]) -> Article:
     words = " ".join(document.body for document in documents).split()
     return Article(" ".join(words[:ASKED_WORDS]), documents[0].title)
 
 
-def _random_model(documents: list[Document], settings: Settings, folder: Path, *, width: int) -> Model:
+def random_model(documents: list[Document], settings: Settings, folder: Path, *, width: int) -> Model:
     node_embedder = make_node_embedder(settings, language="en")
-    embedder, lexicon = SentenceEmbedder(settings.embedders.english), Lexicon(tables.KEPT_WORDS.to_frame())
+    embedder, lexicon = make_embedder(settings, language="en"), Lexicon(tables.KEPT_WORDS.to_frame())
     (article,) = ArticleCache(node_embedder, embedder, lexicon, embeds_words=True).articles(documents[:1])
     (seed,) = node_embedder.seed([documents[0].body])
     candidates = ReaderFeatures().describe(article)
@@ -144,7 +139,7 @@ def _random_model(documents: list[Document], settings: Settings, folder: Path, *
         for row, each in enumerate(documents)
     ]
     trained = Trained(
-        settings=settings.model_copy(update={"summarizer": "extractive"}),
+        settings=settings,
         parameters={},
         task=Task.of("pens", DatasetSettings()),
         fold=0,

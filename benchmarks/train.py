@@ -1,5 +1,6 @@
-"""The training step at the paper's sizes, against a step loop with one example for each prefix.
+"""The training step of the default network, and of the paper's, against autograd in one causal pass.
 
+The paper's is also set against its published way: a step loop, with one example for each prefix.
 It needs only torch, numpy and safetensors, and runs on a GPU if there is one.
 """
 
@@ -7,17 +8,20 @@ import argparse
 import copy
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import train_baseline as baseline
 from benchmarks.harness import report, require, timed
-from perducer_core.model.batches import Example, Target, collate
+from perducer_core.model.batches import Candidates, Clicks, Example, Target, collate
 from perducer_core.model.decoders import VOCABULARY_WIDTH
+from perducer_core.model.encoder import SKIP_INDEX
 from perducer_core.model.losses import batch_losses
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.runtime.device import choose_device, low_precision
@@ -27,6 +31,11 @@ PAPER_TRAJECTORIES, PAPER_EPOCHS = 60_000, 6
 MAX_STEPS = 200
 NODES = 20_000
 GOLD_PHRASES = 10
+MEANING, FEATURES = 384, (30, 10, 17)
+SIZES = {
+    "document": {"width": 64, "steps": 20, "summaries": 1, "phrases": 30, "batch": 32},  # as on MIND
+    "vocabulary": {"width": 768, "steps": 130, "summaries": 15, "phrases": 176_000, "batch": 128},
+}
 
 
 class Pace(NamedTuple):
@@ -38,76 +47,111 @@ class Pace(NamedTuple):
 
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser("python -m benchmarks train", description=__doc__)
-    parser.add_argument("--width", type=int, default=768)
-    parser.add_argument("--steps", type=int, default=130, help="in a trajectory")
-    parser.add_argument("--summaries", type=int, default=15, help="in a trajectory")
-    parser.add_argument("--phrases", type=int, default=176_000)
-    parser.add_argument("--batch", type=int, default=128)
-    parser.add_argument("--updates", type=int, help="timed after one to warm up; 1 on a CPU, 20 on a GPU")
+    parser.add_argument("--decoder", choices=SIZES, default="document", help="each has its own sizes")
+    parser.add_argument("--width", type=int)
+    parser.add_argument("--steps", type=int, help="in a trajectory")
+    parser.add_argument("--summaries", type=int, help="in a trajectory")
+    parser.add_argument("--phrases", type=int, help="in the vocabulary, or candidates in an article")
+    parser.add_argument("--batch", type=int)
+    parser.add_argument("--updates", type=int, help="timed after one to warm up")
+    device = choose_device()
+    parser.set_defaults(**SIZES[parser.parse_args(arguments).decoder])
     options = parser.parse_args(arguments)
     if not (min(options.width, options.batch, options.summaries) > 0 and options.phrases >= GOLD_PHRASES):
         parser.error(f"sizes must be positive, with at least {GOLD_PHRASES} phrases")
     if not options.summaries <= options.steps <= MAX_STEPS:
         parser.error(f"--steps must lie between --summaries and {MAX_STEPS}")
 
-    device = choose_device()
-    updates = options.updates or (20 if device.type == "cuda" else 1)
+    papers = options.decoder == "vocabulary"
+    updates = options.updates or (1 if papers and device.type == "cpu" else 20)
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
-    config = NetworkConfig(
-        "c_mega", "vocabulary", options.width, options.width, MAX_STEPS, 0.1, options.phrases
-    )
+    config = NetworkConfig("c_mega", options.decoder, options.width, options.width, MAX_STEPS, 0.1)
     schedule = Schedule(PAPER_EPOCHS, options.batch, 3e-4, 0.01, position_weight=0.5, averaging=0.0, seed=0)
-    network, table = Network(config).to(device), torch.randn(NODES, options.width).half().to(device)
-    batches = [[trajectory(options, rng) for _ in range(options.batch)] for _ in range(updates + 1)]
-    prefixes = baseline.prefixes([example for batch in batches for example in batch])
-    drawn = rng.permutation(len(prefixes))[: len(batches) * options.batch].reshape(len(batches), -1)
+    if papers:
+        config = replace(config, vocabulary_size=options.phrases)
+    else:
+        config = replace(config, node_dim=512, sentence_dim=MEANING, topics=96, features=FEATURES)
+        schedule = replace(schedule, position_weight=0.0, click_weight=1.0, averaging=0.9)
+    network = Network(config).to(device)
+    table = torch.randn(NODES, network.text_dim).half().to(device)
+    examples = [trajectory(options, rng) for _ in range(options.batch * (updates + 1))]
+    batches = np.arange(len(examples)).reshape(-1, options.batch).tolist()
+
+    def one_pass(name: str) -> tuple[Pace, Tensor]:
+        """The pace, and the first update's losses and gradients."""
+        print(f"Timing {name}", flush=True)
+        learner = network_learner(copy.deepcopy(network), table, schedule, examples)
+        losses = learner.step(batches[0], batches[0])
+        gradients = [each.grad for each in learner.module.parameters() if each.grad is not None]
+        first = torch.cat([losses / losses.norm(), torch.nn.utils.parameters_to_vector(gradients)])
+        return pace([partial(learner.step, batch, batch) for batch in batches], device), first
 
     rates = [product_rate(device)]
-    print("Timing the baseline", flush=True)
-    plain = baseline.BaselineTrainer(copy.deepcopy(network), table, schedule)
-    theirs = pace([partial(plain.step, [prefixes[index] for index in row]) for row in drawn], device)
-    del plain
+    with baseline.autograd():
+        plain, expected = one_pass("autograd")
+    ours, found = one_pass("ours")
+    difference = ((found - expected).norm() / expected.norm()).item()
+    # On a GPU, autograd's recurrences run in half precision, and ours do not.
+    require(difference < (0.05 if table.is_cuda else 1e-3), f"the gradients differ by {difference:.1e}")
     rates.append(product_rate(device))
-    print("Timing ours", flush=True)
-    trainer = network_learner(network, table, schedule, batches[0])
-    ours = pace([partial(trainer.step, batch, range(len(batch))) for batch in batches], device)
-    rates.append(product_rate(device))
-    del trainer
-    loss, gradient = differences(network, batches[0][:2], table)
-    require(loss < 1e-4, f"the losses differ by {loss:.1e} of their size")
-    require(gradient < 1e-3, f"a parameter's gradients differ by {gradient:.1e} of their size")
 
-    flops = needed_flops(config, batches[0])
-    rate, processor_rate = np.max(rates, axis=0).tolist()
     figures = {}
-    if device.type == "cuda":
+    if papers:
+        print("Timing the loop over prefixes", flush=True)
+        prefixes = baseline.prefixes(examples)
+        drawn = rng.permutation(len(prefixes))[: len(examples)].reshape(len(batches), -1)
+        trainer = baseline.BaselineTrainer(copy.deepcopy(network), table, schedule)
+        theirs = pace([partial(trainer.step, [prefixes[index] for index in row]) for row in drawn], device)
+        loss, gradient = differences(network, examples[:2], table)
+        require(loss < 1e-4, f"the losses differ by {loss:.1e} of their size")
+        require(gradient < 1e-3, f"a parameter's gradients differ by {gradient:.1e} of their size")
+        figures["published_ratio"] = options.summaries * theirs.seconds / ours.seconds
         schedule_updates = PAPER_EPOCHS * math.ceil(PAPER_TRAJECTORIES / options.batch)
         figures["paper_schedule_minutes"] = schedule_updates * ours.seconds / 60
+        flops = needed_flops(config, examples[: options.batch])
+    else:
+        with FlopCounterMode(display=False) as counter:
+            network_learner(network, table, schedule, examples).step(batches[0], batches[0])
+        flops = counter.get_total_flops()
+    rate = np.max(rates, axis=0)[0]
     report(
         "train",
         device=torch.cuda.get_device_name() if device.type == "cuda" else f"cpu x{torch.get_num_threads()}",
-        summaries_per_second=options.batch * options.summaries / ours.seconds,
-        baseline_summaries_per_second=options.batch / theirs.seconds,
+        decoder=options.decoder,
+        milliseconds=1000 * ours.seconds,
+        baseline_milliseconds=1000 * plain.seconds,
         gflops=flops / ours.seconds / 1e9,
         matrix_product_gflops=rate / 1e9,
         matrix_product_share=flops / ours.seconds / rate,
-        processor_matrix_product_share=flops / ours.processor_seconds / processor_rate,
-        loss_difference=loss,
-        gradient_difference=gradient,
+        gradient_difference=difference,
         **figures,
-        processor_ratio=options.summaries * theirs.processor_seconds / ours.processor_seconds,
-        ratio=options.summaries * theirs.seconds / ours.seconds,
+        ratio=plain.seconds / ours.seconds,
     )
 
 
 def trajectory(options: argparse.Namespace, rng: np.random.Generator) -> Example:
     """Summaries fall at random, and one at the last step, as training reads no further than the last."""
     steps = [*np.sort(rng.choice(options.steps - 1, options.summaries - 1, replace=False)), options.steps - 1]
-    targets = [
-        Target(int(step), None, rng.choice(options.phrases, GOLD_PHRASES, replace=False)) for step in steps
-    ]
-    return Example(rng.integers(NODES, size=options.steps + 1), rng.integers(4, size=options.steps), targets)
+    nodes, actions = rng.integers(NODES, size=options.steps + 1), rng.integers(4, size=options.steps)
+    if options.decoder == "vocabulary":
+        gold = (rng.choice(options.phrases, GOLD_PHRASES, replace=False) for _ in steps)
+        return Example(nodes, actions, [Target(int(step), None, next(gold)) for step in steps])
+
+    def target(step: int) -> Target:
+        *features, contexts = (
+            rng.standard_normal((options.phrases, size), np.float32) for size in (*FEATURES, MEANING)
+        )
+        general, clicks, summaries = features
+        support = np.array([step, 1], np.float32)
+        labels = (rng.random(options.phrases) < 0.3).astype(np.float32)
+        return Target(
+            step, Candidates(general, clicks, summaries, contexts.astype(np.float16), support), labels
+        )
+
+    opened = np.flatnonzero(actions[1:] != SKIP_INDEX) + 1
+    clicks = Clicks(opened, opened, np.ones(len(opened), np.float32))
+    return Example(nodes, actions, [target(int(step)) for step in steps], clicks)
 
 
 def pace(calls: Sequence[Callable[[], object]], device: torch.device) -> Pace:

@@ -1,18 +1,59 @@
-"""Training as the paper describes it: one example for each prefix, padded batches, and a loop over steps."""
+"""Two plain ways to train: as the paper describes it, with one example for each prefix, and in one pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from perducer_core.model.batches import Example
+from perducer_core.model.encoder import ACTION_COUNT, BCell, DecayEMA
 from perducer_core.model.network import Network
 from perducer_core.runtime.device import low_precision
 from perducer_core.training.network import MAX_GRADIENT_NORM, Schedule
+
+
+@contextmanager
+def autograd() -> Iterator[None]:
+    """Our own causal pass and batches, with autograd in place of each hand-written gradient."""
+    with (
+        patch.object(BCell, "forward", plain_cell),
+        patch.object(DecayEMA, "forward", plain_ema),
+        patch("perducer_core.model.losses.vocabulary_loss", plain_loss),
+    ):
+        yield
+
+
+def plain_cell(cell: BCell, nodes: Tensor, actions: Tensor, content: Tensor) -> tuple[Tensor, Tensor]:
+    heads, tails = cell.head(nodes[:-1]).tanh(), cell.tail(nodes[1:]).tanh()
+    acts = cell.action(functional.one_hot(actions, ACTION_COUNT).to(nodes.dtype)).tanh()
+    contents, weight = [], cell.recurrent.weight
+    for head, *projected in zip(heads, acts, tails, strict=True):
+        content = functional.linear(content, weight, cell.biases[0]).tanh() + head
+        for normal, bias in zip(projected, cell.biases[1:], strict=True):
+            along = (content * normal).sum(-1, keepdim=True) / normal.square().sum(-1, keepdim=True)
+            content = functional.linear(content - along * normal, weight, bias).tanh() + normal
+        contents.append(content)
+    return cell.output(torch.stack(contents)).tanh(), content
+
+
+def plain_ema(ema: DecayEMA, local: Tensor, snapshot: Tensor) -> Tensor:
+    snapshots = []
+    for own, from_local in zip(local, ema.from_local(local), strict=True):
+        decay, damping = (ema.from_snapshot(snapshot) + from_local).sigmoid().chunk(2, dim=-1)
+        snapshots.append(snapshot := snapshot + decay * (own - damping * snapshot))
+    return torch.stack(snapshots)
+
+
+def plain_loss(hidden: Tensor, score: nn.Linear, gold: Tensor) -> Tensor:
+    logits = score(hidden)
+    labels = torch.zeros_like(logits).scatter_(1, gold, 1.0)
+    return functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum")
 
 
 def prefixes(examples: Sequence[Example]) -> list[Example]:
@@ -25,29 +66,10 @@ def prefixes(examples: Sequence[Example]) -> list[Example]:
 
 def encode(encoder: Any, nodes: Tensor, actions: Tensor, *, dropout: float) -> Tensor:
     """Equations 12 to 28, with c-MEGA's weights. Only the recurrences are inside the loops."""
-    cell, ema = encoder.cell, encoder.ema
-    heads, tails = cell.head(nodes[:, :-1]).tanh(), cell.tail(nodes[:, 1:]).tanh()
-    acts = cell.action(functional.one_hot(actions, 4).to(nodes.dtype)).tanh()
-
-    def project(vectors: Tensor, normal: Tensor) -> Tensor:
-        return (
-            vectors
-            - (vectors * normal).sum(-1, keepdim=True) / normal.square().sum(-1, keepdim=True) * normal
-        )
-
-    content = snapshot = nodes.new_zeros(len(nodes), encoder.width)
-    contents, history = [], []
-    for head, action, tail in zip(heads.unbind(1), acts.unbind(1), tails.unbind(1), strict=True):
-        content = torch.tanh(cell.recurrent(content) + cell.biases[0]) + head
-        content = torch.tanh(cell.recurrent(project(content, action)) + cell.biases[1]) + action
-        content = torch.tanh(cell.recurrent(project(content, tail)) + cell.biases[2]) + tail
-        contents.append(content)
-    local = functional.dropout(cell.output(torch.stack(contents, dim=1)).tanh(), dropout)
-    for local_t, from_local in zip(local.unbind(1), ema.from_local(local).unbind(1), strict=True):
-        decay, damping = torch.sigmoid(ema.from_snapshot(snapshot) + from_local).chunk(2, dim=-1)
-        snapshot = decay * local_t + (1 - decay * damping) * snapshot
-        history.append(snapshot)
-    snapshots = torch.stack(history, dim=1)
+    zeros = nodes.new_zeros(len(nodes), encoder.width)
+    local, _ = plain_cell(encoder.cell, nodes.transpose(0, 1), actions.T, zeros)
+    local = functional.dropout(local, dropout)
+    local, snapshots = local.transpose(0, 1), plain_ema(encoder.ema, local, zeros).transpose(0, 1)
     queries, keys, values = encoder.attention.projection(snapshots).chunk(3, dim=-1)
     contexts = functional.scaled_dot_product_attention(
         queries, keys, values, dropout_p=dropout, is_causal=True
