@@ -1,11 +1,12 @@
 """Finished work, kept outside the project and shared by all runs, keyed by what was computed."""
 
 import sqlite3
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import diskcache
 from tqdm import tqdm
@@ -15,6 +16,8 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.core.paths import cache_folder
 
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 Compute = Callable[[list[str]], Sequence[bytes]]
 SortKey = Callable[[str], Any]
 
@@ -61,6 +64,25 @@ class Cache:
         for start in range(0, len(keys), _SENT_AT_ONCE):
             own = read(self.name, keys[start : start + _SENT_AT_ONCE]) if ranks.is_leader() else {}
             found |= ranks.gather_entries(own)
+        return found
+
+
+class BatchLru(Generic[Key, Value]):
+    """An `lru_cache` for a function of a list, so that whatever is missing is computed in one batch."""
+
+    def __init__(self, compute: Callable[[list[Key]], Sequence[Value]], *, size: int) -> None:
+        self._compute = compute
+        self._size = size
+        self._values: OrderedDict[Key, Value] = OrderedDict()
+
+    def __call__(self, keys: Sequence[Key]) -> list[Value]:
+        if missing := [key for key in dict.fromkeys(keys) if key not in self._values]:
+            self._values.update(zip(missing, self._compute(missing), strict=True))
+        found = [self._values[key] for key in keys]
+        for key in keys:
+            self._values.move_to_end(key)
+        while len(self._values) > self._size:
+            self._values.popitem(last=False)
         return found
 
 

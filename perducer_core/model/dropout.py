@@ -36,7 +36,7 @@ class Dropout(NamedTuple):
         return Dropout(min(factor * self.rate, max(self.rate, 0.5)), self.keys)
 
     def kept(self, units: int, site: Site) -> Tensor:
-        """[..., units], false with probability `rate`, to the nearest 1/256: each byte of a hash is a draw."""
+        """[..., units], false with probability `rate`, to the nearest 1/256: a draw is a byte of a hash."""
         word = torch.arange(-(-units // 4), dtype=torch.int32, device=self.keys.device) + (site << 24)
         hashed = _scramble(self.keys[..., None] ^ _scramble(word))
         hashed ^= (hashed >> 16).bitwise_and_(0xFFFF)  # A product's low bytes are poorly mixed.

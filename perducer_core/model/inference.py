@@ -50,7 +50,8 @@ def advance(network: Network, walks: Sequence[Walk]) -> list[Position]:
     walks = list(walks)
     while going := {index: walk for index, walk in enumerate(walks) if walk.actions}:
         parts = {
-            index: _part(walk, slice(ATTENDED_STEPS - walk.start.attended)) for index, walk in going.items()
+            index: _part(walk, slice(max(ATTENDED_STEPS - walk.start.attended, 1)))
+            for index, walk in going.items()
         }
         for group in _alike(parts):
             inputs, actions, states, state = _encode(network, [parts[index] for index in group])
@@ -62,7 +63,7 @@ def advance(network: Network, walks: Sequence[Walk]) -> list[Position]:
                     torch.full_like(actions[:, :1], actions.shape[1]),
                 )
                 memory = network.interest.remember(steps, known, Memory.join(before) if before else None)
-            full = _attended(state, memory) == ATTENDED_STEPS
+            full = _attended(state, memory) >= ATTENDED_STEPS  # A reader of format 1 may hold more.
             kept = ATTENDED_STEPS // 2 if full else ATTENDED_STEPS
             state = state._replace(keys=state.keys[:, -kept:], values=state.values[:, -kept:])
             memory = memory and memory.latest(kept)
@@ -146,7 +147,8 @@ def _encode(network: Network, walks: Sequence[Walk]) -> tuple[Inputs, Tensor, Te
     actions = send(np.array([walk.actions for walk in walks]), texts.device)
     starts = [walk.start.state for walk in walks if walk.start.state is not None]
     before = EncoderState(*map(torch.cat, zip(*starts, strict=True))) if starts else None
-    return inputs, actions, *network.encoder(inputs.nodes, actions, before)
+    states, after = network.encoder(inputs.nodes, actions, before)
+    return inputs, actions, states, after
 
 
 def _texts(network: Network, vectors: Sequence[np.ndarray]) -> Tensor:

@@ -170,7 +170,7 @@ class Interest(nn.Module):
         return torch.cat([leaning, turning @ self.projection.T], dim=1)
 
     def _shares(self, memory: Memory) -> Tensor:
-        """[batch, points, 2, 1]: they turn the sums into the opened articles' mean against the skipped ones'."""
+        """[batch, points, 2, 1]: they turn the sums into the opened mean against the skipped mean."""
         counts = memory.sums[..., -1:] + 1  # A mean is shrunk, as if by one typical article.
         return self._likeness * SCALE * self.say["opened_and_skipped"][:, None] / counts
 

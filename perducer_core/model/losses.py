@@ -101,7 +101,7 @@ class Drawn(NamedTuple):
 
 
 def click_loss(interest: Interest, steps: Steps, batch: Batch, drawn: Drawn) -> Tensor:
-    """Each click's softmax against drawn articles, and against the skips just before it, as a weighted sum."""
+    """Each click's softmax against drawn articles, and against the skips before it, as a weighted sum."""
     before = interest.remember(steps, batch.click_since)
     own = interest(before, steps.centred)  # [batch, clicks, steps]
     others = interest(before, interest.centred(drawn.meanings))  # [batch, clicks, drawn]

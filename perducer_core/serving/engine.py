@@ -1,16 +1,16 @@
 """An exported model at work. The Python API and `perducer summarize` are both thin layers over it."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
 from perducer_core.core import tables
+from perducer_core.core.cache import BatchLru
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import MAX_RANKING
 from perducer_core.graph.documents import Document
@@ -31,32 +31,10 @@ from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
 from perducer_core.text.story import story
 
-Key = TypeVar("Key")
-Value = TypeVar("Value")
-
 TEXTS = 4096
 ARTICLES = 1024
 
 BLOCK = 256  # events or articles that are seeded together. The article cache has room for several blocks.
-
-
-class BatchLru(Generic[Key, Value]):
-    """An `lru_cache` for a function of a list, so that whatever is missing is computed in one batch."""
-
-    def __init__(self, compute: Callable[[list[Key]], Sequence[Value]], *, size: int) -> None:
-        self._compute = compute
-        self._size = size
-        self._values: OrderedDict[Key, Value] = OrderedDict()
-
-    def __call__(self, keys: Sequence[Key]) -> list[Value]:
-        if missing := [key for key in dict.fromkeys(keys) if key not in self._values]:
-            self._values.update(zip(missing, self._compute(missing), strict=True))
-        found = [self._values[key] for key in keys]
-        for key in keys:
-            self._values.move_to_end(key)
-        while len(self._values) > self._size:
-            self._values.popitem(last=False)
-        return found
 
 
 class ArticleCache:

@@ -6,6 +6,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
+from perducer_core.core.cache import BatchLru
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import SummarizerSettings, VariantSettings
 from perducer_core.graph.documents import Document
@@ -28,6 +29,8 @@ from perducer_core.summarizers.variants.choose import (
 from perducer_core.summarizers.variants.write import VariantWriter
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import words
+
+_ARTICLES = 4096  # whose variants are kept in memory
 
 
 class Summary(NamedTuple):
@@ -57,6 +60,10 @@ class CheckedWriter:
             **self._task.model_dump(include={"style", "words", "max_new_tokens", "language", "title"}),
             **self._settings.model_dump(include={"temperature", "top_p", "steering", "seed"}),
         )
+        self._written: BatchLru[tuple[str, int | None], list[Variant]] = BatchLru(
+            lambda keys: self._variant_writer.write([body for body, _ in keys], max_characters=keys[0][1]),
+            size=_ARTICLES,
+        )
 
     def summarize(self, orders: Sequence[SummaryRequest], *, max_characters: int | None) -> list[Summary]:
         if not orders:
@@ -78,7 +85,7 @@ class CheckedWriter:
                 "`writing: variants`, and a seq2seq, causal or served summarizer."
             )
         limit = self._limit(max_characters)
-        written = self._variant_writer.write([order.document.body for order in orders], max_characters=limit)
+        written = self._written([(order.document.body, limit) for order in orders])
         return [
             candidates(own, title=order.document.title, own=order.variants, limit=limit)
             for order, own in zip(orders, written, strict=True)

@@ -77,7 +77,7 @@ def folds(request, params, tmp_path_factory):
 
 
 def logits(folds, history, **options):
-    found = Inducer(folds, **options).rank(replace(QUERY, history=tuple(history)))
+    (found,) = Inducer(folds, **options).rank([replace(QUERY, history=tuple(history))])
     return {phrase: math.log(p / (1 - p)) for phrase, p in zip(*found, strict=True)}
 
 

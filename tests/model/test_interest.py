@@ -6,17 +6,22 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
-from perducer_core.model import network as networks
+from perducer_core.model import inference
 from perducer_core.model.batches import Clicks, Example, Target, collate
+from perducer_core.model.inference import Position, Walk, advance, score
 from perducer_core.model.losses import SKIP_WEIGHT, Drawn, batch_losses
-from perducer_core.model.network import Network, Position, advance, click_scores
+from perducer_core.model.network import Network
 from perducer_core.training.network import Negatives, train
 
 CLICK, SKIP = 0, 1
 
 
 def walk(network, table, nodes, actions):
-    return advance(network, Position(table[nodes[0]]), list(actions), list(table[nodes[1:]]))
+    return advance(network, [Walk(Position(table[nodes[0]]), list(actions), list(table[nodes[1:]]))])[0]
+
+
+def click_scores(network, position, articles):
+    return inference.click_scores(network, [position], [articles])[0]
 
 
 def test_an_untrained_network_scores_by_likeness_alone(toy):
@@ -33,7 +38,8 @@ def test_the_slopes_are_autograds(toy):
     network, table = toy.random_network(toy.DOCUMENT).double(), toy.TABLE.double()
     network.interest.references.normal_()
     inputs, actions = network.inputs(table[None, :7]), torch.tensor([[0, 1, 2, 3, 0, 0]])
-    memory = network.remember(inputs, actions, network.encoder(inputs.nodes, actions)[0]).latest(9)
+    steps = network.steps(inputs, actions, network.encoder(inputs.nodes, actions)[0])
+    memory = network.interest.remember(steps, torch.tensor([[6]]))
     article = table[8:9, 4:].clone().requires_grad_()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(torch.Tensor, "float", torch.Tensor.double)
@@ -61,16 +67,39 @@ def test_the_click_loss_is_that_of_the_scores_which_inference_gives(toy):
 
 
 def test_the_same_steps_are_forgotten_however_events_come(toy, monkeypatch):
-    monkeypatch.setattr(networks, "ATTENDED_STEPS", 8)
+    monkeypatch.setattr(inference, "ATTENDED_STEPS", 8)
     network, table, rng = toy.random_network(toy.DOCUMENT), toy.EMBEDDINGS, np.random.default_rng(0)
     nodes, actions = rng.integers(len(table), size=22), rng.integers(4, size=21).tolist()
     whole, stepwise = walk(network, table, nodes, actions), Position(table[nodes[0]])
     for action, node in zip(actions, nodes[1:], strict=True):
-        stepwise = advance(network, stepwise, [action], [table[node]])
+        (stepwise,) = advance(network, [Walk(stepwise, [action], [table[node]])])
     assert whole.attended == stepwise.attended == 5
     np.testing.assert_allclose(
         *(click_scores(network, each, list(table)) for each in (whole, stepwise)), atol=1e-4
     )
+
+
+def test_a_state_that_holds_more_steps_than_the_limit_goes_on(toy, monkeypatch):
+    network, table = toy.random_network(toy.DOCUMENT), toy.EMBEDDINGS
+    long = walk(network, table, np.arange(12), [CLICK] * 11)
+    monkeypatch.setattr(inference, "ATTENDED_STEPS", 8)
+    assert advance(network, [Walk(long, [CLICK] * 2, list(table[:2]))])[0].attended == 5
+
+
+def test_readers_and_articles_in_one_batch_get_what_each_gets_alone(toy, config):
+    network, table, rng = toy.random_network(config), toy.EMBEDDINGS, np.random.default_rng(0)
+    walks = [
+        Walk(
+            Position(table[steps]), rng.integers(4, size=steps).tolist(), list(rng.permutation(table)[:steps])
+        )
+        for steps in (3, 0, 9, 3)
+    ]
+    sizes = (5, 2, 7, 4) if config.decoder == "document" else ()
+    candidates = [toy.candidates(rng, size, (3, 1)) for size in sizes]
+    together = score(network, advance(network, walks), list(table[:4]), candidates)
+    for row, each in enumerate(walks):
+        (alone,) = score(network, advance(network, [each]), [table[row]], candidates[row : row + 1])
+        np.testing.assert_allclose(together[row, : len(alone)], alone, atol=1e-4)
 
 
 def test_negatives_come_by_the_weight_of_their_clicks():

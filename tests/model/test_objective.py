@@ -103,7 +103,7 @@ def test_the_benchmark_runs_with_only_torch_numpy_and_safetensors():
     code = (
         f"import sys; sys.modules.update(dict.fromkeys({absent}));"
         "from benchmarks import train; train.product_rate = lambda device: [1, 1];"
-        "train.main('--width 8 --steps 9 --summaries 2 --phrases 20 --batch 2'.split())"
+        "train.main('--decoder vocabulary --width 8 --steps 9 --summaries 2 --phrases 20 --batch 2'.split())"
     )
     output = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
-    assert json.loads(output.splitlines()[-1])["loss_difference"] < 1e-5
+    assert json.loads(output.splitlines()[-1])["gradient_difference"] < 1e-4

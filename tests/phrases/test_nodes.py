@@ -5,6 +5,7 @@ import pytest
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.graph.documents import Document
+from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory
 from perducer_core.phrases import embeddings as seeding
 from perducer_core.phrases import nodes
 from perducer_core.phrases.embeddings import NodeEmbedder
@@ -76,3 +77,17 @@ def test_worker_processes_find_the_same_candidates(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setattr(seeding, "_WORTH_WORKERS", 0)
     assert node_embedder._candidates(TEXTS) == here
+
+
+def test_a_body_that_is_only_history_is_seeded_from_its_opening_and_keeps_its_sentences():
+    body = DOCUMENTS["d4"].body
+    assert nodes.opening(body, 4) == "Ferry 4 sank. It" and nodes.opening(body, 99) == body
+    found = embed_graph(DOCUMENTS, TEXTS, Lengths(), Lengths(), language="en", abridged={body: "Ferry 4"})
+    assert Nodes(found.nodes).embedding(body)[0] == len("Ferry 4")
+    assert found.sentences.equals(seed().sentences)
+
+
+def test_a_body_that_is_summarized_or_asked_about_is_more_than_history():
+    events = Event(CLICK, "d0"), Event(SKIP, "d1"), Event(SUMMARIZE, "d2", "It sank")
+    found = nodes.only_history(DOCUMENTS, [Trajectory(fold=0, user_id="ann", events=events)], ["d0"])
+    assert found == {DOCUMENTS[each].body for each in ("d1", "d3", "d4")}

@@ -21,7 +21,7 @@ def first_update(toy, config, device):
     learner = learner_on(device, toy, config)
     if learner._scaler.is_enabled():  # Its usual first scale overflows, and so skips some updates.
         learner._scaler = torch.amp.GradScaler(device, init_scale=16)
-    losses = learner.step(toy.examples(config, 6, seed=0, longest=60), range(6))
+    losses = learner.step(range(6), range(6))
     return losses.cpu(), torch.cat([each.grad.flatten().cpu() for each in learner.module.parameters()])
 
 
@@ -45,7 +45,7 @@ def test_a_step_never_reads_a_tensor_on_the_host(toy, config, monkeypatch):
     learner = learner_on("meta", toy, config)
     monkeypatch.setattr(learner._optimizer, "step", lambda: None)
     monkeypatch.setattr("perducer_core.training.network.autocast", nullcontext)
-    assert learner.step(toy.examples(config, 3, seed=0), range(3)).is_meta
+    assert learner.step(range(3), range(3)).is_meta
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine on which no graph can be recorded")
@@ -68,11 +68,10 @@ def test_the_gpu_gives_nearly_the_cpus_update_through_graphs(toy, config, capsys
 @needs_gpu
 def test_a_step_never_waits_for_the_gpu(toy, config):
     learner = learner_on("cuda", toy, config)
-    made = toy.examples(config, 6, seed=0, longest=60)
-    learner.step(made, range(6))  # Recording the graphs does wait.
+    learner.step(range(6), range(6))  # Recording the graphs does wait.
     torch.cuda.set_sync_debug_mode("error")
     try:
-        learner.step(made, range(6))
+        learner.step(range(6), range(6))
     finally:
         torch.cuda.set_sync_debug_mode("default")
 

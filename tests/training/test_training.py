@@ -37,7 +37,7 @@ def test_the_best_epoch_by_validation_is_kept(toy):
     network, curve = train(toy.DOCUMENT, toy.EMBEDDINGS, *data, replace(toy.SCHEDULE, epochs=4))
     best = min(epoch.validation_loss for epoch in curve)
     assert best < 0.9 * curve[-1].validation_loss
-    kept = network_learner(network, toy.TABLE, toy.SCHEDULE, *data).validation_loss([data[1]])
+    kept = network_learner(network, toy.TABLE, toy.SCHEDULE, *data).validation_loss([range(48, 64)])
     assert kept == pytest.approx(best, rel=0.02)
 
 
@@ -55,7 +55,7 @@ def test_a_validation_history_may_be_longer_than_any_in_training(toy):
         toy.random_network(replace(toy.DOCUMENT, max_steps=2)),
         toy.examples(toy.DOCUMENT, 3, seed=0, longest=60),
     )
-    assert network_learner(network, toy.TABLE, toy.SCHEDULE, made).validation_loss([made]) > 0
+    assert network_learner(network, toy.TABLE, toy.SCHEDULE, made).validation_loss([range(3)]) > 0
 
 
 def test_a_run_that_diverges_says_so(toy):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
@@ -96,11 +97,23 @@ def _penalty(variant: Variant) -> float:
 
 def coverage(variant: Variant, cues: Sequence[str], *, language: str) -> float:
     """Each cue counts by the share of its words that are there, discounted by its rank as in DCG."""
+    worth = _worth(variant.headline, variant.evidence, language)
+    return sum(worth.get(stem, 0.0) * weight for stem, weight in _weights(tuple(cues), language))
+
+
+@lru_cache(2**14)
+def _worth(headline: str, evidence: str, language: str) -> dict[str, float]:
     stem = stemmer(language)
-    worth = dict.fromkeys(map(stem, words(variant.evidence)), _EVIDENCE)
-    worth |= dict.fromkeys(map(stem, words(variant.headline)), 1.0)
-    parts = [[worth.get(stem(word), 0.0) for word in cue_words(cue, language)] for cue in cues]
-    return sum(sum(own) / len(own) / math.log2(rank + 2) for rank, own in enumerate(parts) if own)
+    worth = dict.fromkeys(map(stem, words(evidence)), _EVIDENCE)
+    return worth | dict.fromkeys(map(stem, words(headline)), 1.0)
+
+
+@lru_cache(2**12)
+def _weights(cues: tuple[str, ...], language: str) -> list[tuple[str, float]]:
+    stem, parts = stemmer(language), [cue_words(cue, language) for cue in cues]
+    return [
+        (stem(word), 1 / len(own) / math.log2(rank + 2)) for rank, own in enumerate(parts) for word in own
+    ]
 
 
 def to_table(variants: Mapping[str, Sequence[Variant]]) -> pl.DataFrame:

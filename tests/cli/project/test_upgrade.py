@@ -194,7 +194,9 @@ def test_released_parameters_gain_the_baselines_and_keep_their_values(released, 
     defaults = (CHECKOUT / "params.yaml").read_bytes()
     path.write_bytes(with_needed_keys(old, pipeline=NEW["dvc.yaml"].encode(), defaults=defaults)[0])
     before, after = load_settings(old), load_settings(path)
-    new = dict.fromkeys(["systems", "trained", "summarizers"], True) | {"profiles": {"__all__": {"writing"}}}
+    new = dict.fromkeys(["systems", "trained", "summarizers"], True) | {
+        "profiles": {"__all__": {"writing", "history_words"}}
+    }
     assert [each.writing for each in after.profiles.values()] == ["variants", "variants", "direct"]
     assert after.model_dump(exclude=new) == before.model_dump(exclude=new)
     assert before.summarizers.items() <= after.summarizers.items()
