@@ -25,5 +25,5 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	"$(BIN)/pip" install --constraint constraints.txt --editable ".[dev]"
+	"$(BIN)/pip" install --constraint constraints.txt --editable ".[dev,serve]"
 	touch $@

@@ -10,6 +10,8 @@ NAMES = (
     "train",
     "rollout",
     "feed",
+    "serve",
+    "abtest",
     "write",
     "generate",
     "gradients",

@@ -13,14 +13,12 @@ from perducer_core.graph import trajectory
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.ranking import ReaderState
 from perducer_core.serving.engine import ARTICLES, Engine
-from perducer_core.serving.inputs import as_document, as_plain_text
+from perducer_core.serving.inputs import MAX_WORDS, as_document, as_plain_text
 from perducer_core.serving.manifest import Manifest
 from perducer_core.serving.writing import Summary
 from perducer_core.summarizers.variants.choose import Variant
 
 __all__ = ["Article", "Event", "Model", "PerDucerError", "Reader", "Summary", "Variant"]
-
-MAX_WORDS = 10_000  # in an article. Every other call waits while a new one is read.
 
 _ACTIONS = (trajectory.CLICK, trajectory.SKIP, trajectory.SUMMARIZE)
 

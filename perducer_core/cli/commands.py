@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from perducer_core import __version__
-from perducer_core.cli import check, export, init, keyphrases, queries, summarize
+from perducer_core.cli import check, export, init, keyphrases, queries, serve, summarize
 from perducer_core.core.errors import PerDucerError, plain_errors
 from perducer_core.core.project import build_mismatch, version_mismatch
 
@@ -47,6 +47,9 @@ for command in (
     summarize.summarize,
     keyphrases.keyphrases,
     queries.queries,
+    serve.serve,
+    serve.abtest,
+    serve.collect,
 ):
     app.command()(command)
 

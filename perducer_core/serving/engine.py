@@ -96,8 +96,8 @@ class Engine:
         self.manifest = manifest
         self._device = choose_device()
         self._network = Network.load(folder / NETWORK).to(self._device)
-        self._by_document = self._network.config.decoder == "document"
-        if self._by_document:
+        self.by_document = self._network.config.decoder == "document"
+        if self.by_document:
             lexicon, self._vocabulary = ExportedLexicon.read(folder / LEXICON), []
         else:
             phrases = tables.read_table(folder / VOCABULARY, tables.VOCABULARY)["phrase"]
@@ -126,12 +126,12 @@ class Engine:
         distinct = list(dict.fromkeys(self._seen(each) for each in documents if each.body))
         for block in in_blocks(distinct, label="articles"):
             self._articles.vectors([document.body for document in block])
-            if self._by_document:
+            if self.by_document:
                 self._articles.articles(block)
 
     def observe(self, state: ReaderState, events: Sequence[Event], documents: Documents) -> None:
         reader = Ranker(
-            self._network, self._texts({each.doc_id: documents[each.doc_id] for each in events}), state
+            self._network, self.texts({each.doc_id: documents[each.doc_id] for each in events}), state
         )
         for block in in_blocks(self._visible(events), label="history"):
             # Whatever can fail comes first, so that the state gains all of a block or none of it.
@@ -149,7 +149,7 @@ class Engine:
             block = asked[first : first + BLOCK]
             self.seed([document for _, document in block])
             questions = [
-                Ranker(self._network, self._texts({"": document}), state).question("")
+                Ranker(self._network, self.texts({"": document}), state).question("")
                 for state, document in block
                 if document.body
             ]
@@ -176,7 +176,7 @@ class Engine:
     def explain(self, events: Sequence[Event], doc_id: str, documents: Documents, *, k: int) -> list[Fall]:
         """How far the top `k` phrases fall without each of the likeliest causes, named by its index."""
         history = {index: seen for index, event in enumerate(events) for seen in self._visible([event])}
-        return falls(self._network, self._texts(documents), history, doc_id, phrases=k)
+        return falls(self._network, self.texts(documents), history, doc_id, phrases=k)
 
     def encode(self, state: ReaderState) -> bytes:
         return encode_state(state, model=self.manifest.fingerprint)
@@ -187,7 +187,7 @@ class Engine:
     def _visible(self, events: Sequence[Event]) -> Sequence[Event]:
         return only_clicks(events) if self.manifest.history == "clicks_only" else events
 
-    def _texts(self, documents: Documents) -> CallTexts:
+    def texts(self, documents: Documents) -> CallTexts:
         seen = {doc_id: self._seen(each) for doc_id, each in documents.items()}
         return CallTexts(self._articles, seen, self.manifest.task.language, self._vocabulary)
 

@@ -83,8 +83,7 @@ def _write(trained: Trained, folder: Path) -> Manifest:
         write_lexicon(trained.kept_words, folder / manifest.LEXICON)
     else:
         tables.write_table(trained.vocabulary, folder / manifest.VOCABULARY, tables.VOCABULARY)
-    # JSON is left out because git may change its line endings, and its damage shows when it is read.
-    stored = sorted(path for path in folder.rglob("*.*") if path.suffix != ".json")
+    stored = sorted(folder.rglob("*.*"))
 
     node_embedder, summarizer = (
         make_node_embedder(settings, language=language),

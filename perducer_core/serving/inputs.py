@@ -22,6 +22,8 @@ from perducer_core.graph.documents import Document, by_id
 from perducer_core.graph.trajectory import Event, from_events
 from perducer_core.text.markup import page_title, plain_text
 
+MAX_WORDS = 10_000  # in an article for the API or the service, where other work waits while it is read
+
 
 class Asked(NamedTuple):
     user_id: str  # empty outside a table of pairs

@@ -130,5 +130,7 @@ class Manifest(Section):
 
 
 def checksum(path: Path) -> str:
+    if path.suffix == ".json":  # git may change its line endings.
+        return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -65,10 +65,14 @@ class CheckedWriter:
             size=_ARTICLES,
         )
 
+    @property
+    def has_variants(self) -> bool:
+        return uses_variants(self._settings.method, self._entry, self._task)
+
     def summarize(self, orders: Sequence[SummaryRequest], *, max_characters: int | None) -> list[Summary]:
         if not orders:
             return []
-        if not uses_variants(self._settings.method, self._entry, self._task):
+        if not self.has_variants:
             return self._write_directly(orders, self._limit(max_characters))
         offered = self.variants(orders, max_characters=max_characters)
         return [
@@ -79,7 +83,7 @@ class CheckedWriter:
     def variants(
         self, orders: Sequence[SummaryRequest], *, max_characters: int | None
     ) -> list[list[Variant]]:
-        if not uses_variants(self._settings.method, self._entry, self._task):
+        if not self.has_variants:
             raise PerDucerError(
                 f"{self._folder} writes for each reader, and so has no variants. They need headlines, "
                 "`writing: variants`, and a seq2seq, causal or served summarizer."

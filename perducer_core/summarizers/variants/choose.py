@@ -74,7 +74,7 @@ def choose(
     """
     passed = [each for each in variants if not each.rejected and each.angle != LEAD]
     reasons = [each.rejected for each in variants if each.angle not in (TITLE, EDITOR, LEAD)]
-    fallback = reasons[0] if all(reasons) else None
+    fallback = reasons[0] if reasons and all(reasons) else None
     if not passed:
         spare = [each.headline for each in variants if each.angle in (TITLE, LEAD)]
         return Choice(spare[0], fallback)

@@ -1,0 +1,144 @@
+"""The time that `perducer serve` takes over feeds of 20, while idle and while it writes variants.
+
+Requests arrive at random, whether or not earlier ones are answered, and are timed from when they were due.
+Each is for a random reader and 20 random articles, and one in four is followed by a click. Readers have 5 to
+200 events. The stored articles have five editor's variants each, since writing theirs would take hours.
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx2
+import numpy as np
+from tqdm import tqdm
+
+from benchmarks.abtest import with_own_variants
+from benchmarks.harness import report, require
+from perducer_core.graph.documents import Document
+from perducer_core.runtime.parallel import usable_cores
+from perducer_core.serving.feed.abtest import PERSONAL, Experiment
+from perducer_core.serving.feed.articles import put_article
+from perducer_core.serving.feed.database import ARTICLES, Database
+from perducer_core.serving.feed.readers import NewEvent, add_events
+from perducer_core.serving.feed.worker import Worker
+
+FEED, RATE = 20, 30
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks serve", description=__doc__)
+    parser.add_argument("--model", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--texts", type=Path, required=True, metavar="FOLDER", help="of .txt files, title first"
+    )
+    parser.add_argument("--database", metavar="URL", help="an empty one, if not a temporary SQLite file")
+    parser.add_argument("--articles", type=int, default=1000)
+    parser.add_argument("--readers", type=int, default=10_000)
+    parser.add_argument("--seconds", type=int, default=40, help="of each of the four measurements")
+    options = parser.parse_args(arguments)
+    paths = sorted(options.texts.rglob("*.txt"), key=lambda path: (path.name, path))
+    documents = [Document(*path.read_text("utf-8", "replace").strip().split("\n", 1)) for path in paths]
+    require(len(documents) >= options.articles + 100, "--texts needs 100 files more than --articles")
+    random, figures = np.random.default_rng(0), {}
+    with tempfile.TemporaryDirectory() as scratch:
+        url = options.database or f"{scratch}/feed.db"
+        _fill(
+            Database(url, create=True), options.model, documents[: options.articles], options.readers, random
+        )
+        for name, flags in (("test", []), ("personal", ["--arm", PERSONAL])):
+            command = [
+                "serve",
+                "--model",
+                str(options.model),
+                "--database",
+                url,
+                "--port",
+                "0",
+                "--auto-approve",
+            ]
+            program = Path(sys.executable).with_name("perducer")
+            with subprocess.Popen([program, *command, *flags], stdout=subprocess.PIPE, text=True) as server:
+                try:
+                    assert server.stdout is not None
+                    (address,) = re.findall(r"at (http://[\d.:]+)", server.stdout.readline())
+                    with httpx2.Client(base_url=address, trust_env=False, timeout=60) as client:
+                        figures[name] = _measure(client, options, documents[options.articles :], random)
+                finally:
+                    server.terminate()
+            with Database(url).write() as connection:
+                connection.execute(ARTICLES.update().values(written=True))
+    words = sum(len(each.body.split()) for each in documents[: options.articles]) // options.articles
+    flat = {f"{name}_{key}": value for name, own in figures.items() for key, value in own.items()}
+    report("serve", cores=usable_cores(), words=words, **flat)
+
+
+def _fill(
+    database: Database, model: Path, documents: list[Document], readers: int, random: np.random.Generator
+) -> None:
+    for number, document in enumerate(documents):
+        put_article(database, str(number), **with_own_variants(document))
+    with database.write() as connection:
+        connection.execute(ARTICLES.update().values(written=True))
+    worker = Worker(model, database, Experiment(only=PERSONAL))
+    for _ in tqdm(iter(worker.step, False), desc="articles", unit="batch"):
+        pass
+    for user in range(readers):
+        read = random.integers(len(documents), size=round(5 * 40 ** random.random()))
+        actions = random.choice(["click", "skip"], len(read), p=[0.7, 0.3]).tolist()
+        add_events(
+            database,
+            [NewEvent(str(user), str(each), action) for each, action in zip(read, actions, strict=True)],
+        )
+    for _ in tqdm(iter(worker.step, False), desc="readers", unit="batch"):
+        pass
+
+
+def _measure(
+    client: httpx2.Client, options: argparse.Namespace, unseen: list[Document], random: np.random.Generator
+) -> dict[str, float]:
+    def ask(due: float, user_id: str, doc_ids: list[str], clicks: bool) -> float:
+        answer = client.post("/feed", json={"user_id": user_id, "doc_ids": doc_ids})
+        taken = time.perf_counter() - due
+        require(len(answer.raise_for_status().json()) == FEED, "a feed is short")
+        if clicks:
+            click = {"user_id": user_id, "doc_id": doc_ids[0], "action": "click"}
+            client.post("/events", json=[click]).raise_for_status()
+        return 1000 * taken
+
+    def load(seconds: int) -> list[float]:
+        asked = []
+        with ThreadPoolExecutor(32) as pool:
+            for due in time.perf_counter() + random.exponential(1 / RATE, RATE * seconds).cumsum():
+                user_id, doc_ids = (
+                    random.integers(options.readers),
+                    random.permutation(options.articles)[:FEED],
+                )
+                time.sleep(max(due - time.perf_counter(), 0))
+                asked.append(
+                    pool.submit(ask, due, str(user_id), [*map(str, doc_ids)], random.random() < 0.25)
+                )
+        return np.percentile([each.result() for each in asked], [50, 99]).tolist()
+
+    def figure(pattern: str) -> float:
+        return sum(map(float, re.findall(rf"^perducer_{pattern} (\S+)$", client.get("/metrics").text, re.M)))
+
+    load(10)  # The worker is starting, and no article is in memory.
+    idle = load(options.seconds)
+    for number, (title, body, _) in enumerate(unseen[:100]):  # No cache has seen a body with this ending.
+        article = {"title": title, "body": f"{body}\n\nIt was updated at {time.strftime('%H:%M:%S')}."}
+        client.put(f"/articles/new {number}", json=article).raise_for_status()
+    while figure("articles_waiting") == 100:
+        time.sleep(0.5)
+    before, busy, after = figure("articles_waiting"), load(options.seconds), figure("articles_waiting")
+    require(after > 0, "the worker ran out of articles to write")
+    require(
+        not figure(r'headlines_total\{.*"(?:fault|not_ready|new_reader)"\}'), "some feeds were not ranked"
+    )
+    names = "median_ms", "p99_ms", "writing_median_ms", "writing_p99_ms", "articles_written"
+    return dict(zip(names, [*idle, *busy, before - after], strict=True))

@@ -1,0 +1,175 @@
+"""Stored articles, their variants, and editors' decisions on those."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any, Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.serving.feed.database import ARTICLES, PREPARED, VARIANTS, Database
+from perducer_core.summarizers.variants.choose import EDITOR, Variant, too_long
+
+MAX_WAITING = 5000  # articles whose variants are not yet written
+
+Status = Literal["pending", "approved", "blocked", "rejected"]
+UNWRITTEN = ~ARTICLES.c.written & ARTICLES.c.personalize
+
+
+class Refusal(PerDucerError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status  # HTTP's
+
+
+class StoredVariant(NamedTuple):
+    variant_id: int
+    status: Status
+    headline: str
+    angle: str
+    evidence: str
+    rejected: str | None
+    likelihood: float | None
+
+
+class StoredArticle(NamedTuple):
+    doc_id: str
+    revision: int
+    title: str
+    lead: str
+    personalize: bool
+    error: str | None  # why the last attempt to finish it failed
+    ready: bool
+    variants: list[StoredVariant]  # those that are not withdrawn, oldest first
+
+
+def put_article(
+    database: Database,
+    doc_id: str,
+    *,
+    title: str,
+    body: str,
+    variants: Sequence[str] | None = None,
+    personalize: bool | None = None,
+    limit: int | None = None,
+) -> None:
+    """None keeps what is stored, so that correcting a sensitive story cannot make it a personalized one."""
+    this, its = ARTICLES.c.doc_id == doc_id, VARIANTS.c.doc_id == doc_id
+    with database.write() as connection:
+        blank = database.insert(ARTICLES).values(doc_id=doc_id, revision=0, written=True)
+        connection.execute(blank.on_conflict_do_nothing())
+        before = connection.execute(sa.select(ARTICLES).where(this).with_for_update()).one()
+        changes: dict[str, Any] = {"personalize": before.personalize if personalize is None else personalize}
+        if before.body is None and changes["personalize"]:  # A correction is never refused.
+            waiting = connection.scalar(sa.select(sa.func.count()).where(UNWRITTEN)) or 0
+            if waiting >= MAX_WAITING:
+                raise Refusal(429, f"{waiting:,} articles are waiting for variants. Send this one later.")
+        if (title, body) != (before.title, before.body):
+            changes |= {"title": title, "body": body, "revision": before.revision + 1, "updated": time.time()}
+            changes |= {"due": 0, "attempts": 0, "error": None}
+        if body != before.body:
+            changes |= {"written": False, "lead": ""}
+            connection.execute(VARIANTS.update().where(its).values(withdrawn=True))
+        connection.execute(ARTICLES.update().where(this).values(changes))
+        if variants is not None:
+            dropped = (VARIANTS.c.angle == EDITOR) & ~VARIANTS.c.edited & VARIANTS.c.headline.not_in(variants)
+            connection.execute(VARIANTS.update().where(its, dropped).values(withdrawn=True))
+            own = [Variant(each, EDITOR, rejected=too_long(each, limit)) for each in variants]
+            add_variants(connection, doc_id, own)
+
+
+def add_variants(connection: sa.Connection, doc_id: str, variants: Sequence[Variant]) -> None:
+    """Each text is there once. One that was blocked stays so, even if it comes again for a new body."""
+    earlier = connection.execute(
+        sa.select(VARIANTS).where(VARIANTS.c.doc_id == doc_id).order_by("variant_id")
+    )
+    latest = {row.headline: row for row in earlier}
+    present = {text for text, row in latest.items() if not row.withdrawn}
+    for variant in sorted(variants, key=lambda each: bool(each.rejected)):
+        if variant.headline and variant.headline not in present:
+            present.add(variant.headline)
+            blocked = variant.headline in latest and latest[variant.headline].status == "blocked"
+            status = "rejected" if variant.rejected else "blocked" if blocked else "pending"
+            connection.execute(VARIANTS.insert().values(doc_id=doc_id, status=status, **variant._asdict()))
+
+
+def decide(
+    database: Database,
+    variant_id: int,
+    status: Literal["approved", "blocked"],
+    *,
+    headline: str | None = None,
+    limit: int | None = None,
+) -> StoredVariant:
+    """The variant that the decision is now on. Another `headline` makes a new one, and blocks the old."""
+    this = VARIANTS.c.variant_id == variant_id
+    with database.write() as connection:
+        if (doc_id := connection.scalar(sa.select(VARIANTS.c.doc_id).where(this))) is None:
+            raise Refusal(404, f"There is no variant {variant_id}.")
+        connection.execute(sa.select(ARTICLES.c.doc_id).filter_by(doc_id=doc_id).with_for_update())
+        old = connection.execute(sa.select(VARIANTS).where(this)).one()
+        if old.withdrawn:
+            raise Refusal(409, "The article has changed, and this variant is withdrawn. Review the new ones.")
+        if status == "approved" and (reason := too_long(headline or old.headline, limit)):
+            raise Refusal(422, f"The headline does not fit ({reason}). Shorten it.")
+        if headline and headline != old.headline:
+            connection.execute(VARIANTS.update().where(this).values(status="blocked"))
+            add_variants(connection, doc_id, [Variant(headline, old.angle, old.evidence)])
+            this = (VARIANTS.c.doc_id == doc_id) & (VARIANTS.c.headline == headline) & ~VARIANTS.c.withdrawn
+            connection.execute(VARIANTS.update().where(this).values(edited=True))
+        decided = VARIANTS.update().where(this).values(status=status).returning(*_VARIANT)
+        return StoredVariant(*connection.execute(decided).one())
+
+
+_VARIANT = [VARIANTS.c[name] for name in StoredVariant._fields]
+_SHOWN = [ARTICLES.c[name] for name in StoredArticle._fields[:-2]]
+_IDS = sa.bindparam("doc_ids", expanding=True)
+
+IS_PREPARED = sa.exists().where(
+    PREPARED.c.model == sa.bindparam("model"),
+    PREPARED.c.doc_id == ARTICLES.c.doc_id,
+    PREPARED.c.revision == ARTICLES.c.revision,
+)
+_READ_ARTICLES = sa.select(*_SHOWN, IS_PREPARED & ~UNWRITTEN).where(ARTICLES.c.doc_id.in_(_IDS))
+_READ_VARIANTS = (
+    sa.select(VARIANTS.c.doc_id, *_VARIANT)
+    .where(VARIANTS.c.doc_id.in_(_IDS), ~VARIANTS.c.withdrawn)
+    .where(VARIANTS.c.status.in_(sa.bindparam("statuses", expanding=True)))
+    .order_by(VARIANTS.c.variant_id)
+)
+
+
+def read_articles(
+    connection: sa.Connection,
+    doc_ids: Collection[str],
+    *,
+    model: str,
+    statuses: Sequence[Status] = ("pending", "approved", "blocked", "rejected"),
+) -> dict[str, StoredArticle]:
+    asked = {"doc_ids": list(doc_ids), "model": model, "statuses": statuses}
+    variants = defaultdict(list)
+    articles = connection.execute(_READ_ARTICLES, asked).all()
+    leads = {row.doc_id: row.lead for row in articles}
+    for doc_id, *fields in connection.execute(_READ_VARIANTS, asked).all():
+        variant = StoredVariant(*fields)
+        variants[doc_id].append(
+            variant if variant.evidence else variant._replace(evidence=leads.get(doc_id, ""))
+        )
+    return {row.doc_id: StoredArticle._make([*row, variants[row.doc_id]]) for row in articles}
+
+
+def newest(connection: sa.Connection, *, search: str, waiting: bool, skip: int, count: int) -> list[str]:
+    """Their ids. `search` is part of a title or a whole id; `waiting` keeps those with a pending variant."""
+    chosen = sa.select(ARTICLES.c.doc_id).order_by(ARTICLES.c.updated.desc()).offset(skip).limit(count)
+    if search:
+        chosen = chosen.where(
+            ARTICLES.c.title.icontains(search, autoescape=True) | (ARTICLES.c.doc_id == search)
+        )
+    if waiting:
+        pending = sa.exists().where(VARIANTS.c.doc_id == ARTICLES.c.doc_id, PENDING)
+        chosen = chosen.where(ARTICLES.c.personalize, pending)
+    return list(connection.scalars(chosen))
+
+
+PENDING = (VARIANTS.c.status == "pending") & ~VARIANTS.c.withdrawn

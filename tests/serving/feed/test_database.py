@@ -1,0 +1,106 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.datasets.load import read_corpus
+from perducer_core.serving.feed import database as schema
+from perducer_core.serving.feed.articles import put_article, read_articles
+from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.readers import NewEvent, add_events, erase
+
+RELEASED = Path(__file__).parents[2] / "released/feed_1.sql"
+
+
+def layout(database):
+    with database.read() as connection:
+        found = sa.inspect(connection)
+        columns = {
+            name: {each["name"] for each in found.get_columns(name)} for name in found.get_table_names()
+        }
+        return columns, connection.scalar(sa.select(schema.VERSION))
+
+
+def test_the_first_schema_opens_whole_and_migrates_to_todays(sqlite, tmp_path):
+    with closing(sqlite3.connect(sqlite)) as connection:
+        connection.executescript(RELEASED.read_text())
+    old = Database(sqlite)
+    assert layout(old) == layout(Database(str(tmp_path / "new.db"), create=True))
+    with old.read() as connection:
+        (variant,) = read_articles(connection, ["mill"], model="")["mill"].variants
+    assert (variant.headline, variant.status) == ("Otters in the pond", "approved")
+    assert add_events(old, [NewEvent("ann", "mill", "click", event_id="1")]) == 0
+
+
+def test_a_migration_is_applied_whole_and_once(url, monkeypatch):
+    before = layout(first := Database(url, create=True))
+
+    def add_column(connection):
+        connection.exec_driver_sql("ALTER TABLE articles ADD COLUMN section TEXT")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(schema, "MIGRATIONS", [add_column, add_column])
+        with pytest.raises(PerDucerError, match="section"):
+            Database(url)
+        assert layout(first) == before
+        patch.setattr(schema, "MIGRATIONS", [add_column])
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(Database, [url] * 3))
+        columns, version = layout(first)
+        assert version == 2 and "section" in columns["articles"]
+    with pytest.raises(PerDucerError, match=r"version 2, and this release reads 1\. Upgrade"):
+        Database(url)
+
+
+def test_a_wrong_database_is_named_and_left_alone(tmp_path, free_port):
+    (tmp_path / "text.db").write_text("This is no database, and it is longer than a header. " * 9)
+    with closing(sqlite3.connect(tmp_path / "other.db")) as connection:
+        connection.execute("CREATE TABLE articles (id)")
+    for url, message in [
+        (f"{tmp_path}/text.db", "not a database"),
+        (f"{tmp_path}/other.db", "one of its own"),
+        (f"{tmp_path}/no/folder.db", "unable to open"),
+        ("mysql://127.0.0.1/news", "takes a SQLite file"),
+        ("sqlite://", "takes a SQLite file"),
+        (f"postgres://ann:hunter2@127.0.0.1:{free_port()}/news", "cannot use this database"),
+    ]:
+        with pytest.raises(PerDucerError, match=message) as caught:
+            Database(url, create=True)
+        assert "hunter2" not in str(caught.value)
+    with pytest.raises(PerDucerError, match="no such database"):
+        Database(f"{tmp_path}/absent.db")
+
+
+def test_collect_writes_what_the_pipeline_reads(url, perducer, tmp_path, monkeypatch):
+    database = Database(url, create=True)
+    articles = {
+        "007": ('=A "mill", closed', "The mill.\n\nIt closes."),
+        "b": ("Ærø ferry", "The ferry stops."),
+    }
+    for doc_id, (title, body) in articles.items():
+        put_article(database, doc_id, title=title, body=body)
+    add_events(database, [NewEvent("ann", "b", "skip", 1.7e9 + 1.5), NewEvent("ann", "007", "click", 1.7e9)])
+    add_events(database, [NewEvent("bob", "b", "click")])
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(PerDucerError, match="project's top folder"):
+        perducer("collect", "live", "--database", url)
+    Path("params.yaml").touch()
+    assert "2 articles and 3 events" in perducer("collect", "live", "--database", url).stdout
+    erase(database, "bob")
+    perducer("collect", "live", "--database", url)
+    corpus = read_corpus(Path("data/raw/live"))
+    assert corpus.documents.select("doc_id", "title", "body").rows() == [(k, *v) for k, v in articles.items()]
+    assert corpus.events.select("user_id", "doc_id", "action").rows() == [
+        ("ann", "007", "click"),
+        ("ann", "b", "skip"),
+    ]
+
+    Path("data/raw/mine").mkdir()
+    Path("data/raw/mine/events.parquet").write_text("mine")
+    for name, message in (("mine", "would be lost"), ("../up", "cannot name")):
+        with pytest.raises(PerDucerError, match=message):
+            perducer("collect", name, "--database", url)
