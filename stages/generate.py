@@ -25,7 +25,8 @@ def main(settings: Settings) -> None:
     queries = with_histories(asked, read_trajectories(paths.HISTORIES))
     documents = read_documents()
     generic = fixed_rankings("generic", asked, task) if name in ("perducer", "generic", "swapped") else {}
-    system = System(documents, summarizer(documents, settings, task), k=settings.k, generic=generic)
+    k = 0 if name == "plain" else settings.k
+    system = System(documents, summarizer(documents, settings, task), k=k, generic=generic)
     if name == "perducer" and settings.rollout != "fixed":
         from perducer_core.inducer.queries import read_inducer  # The other systems start without torch.
 

@@ -129,8 +129,10 @@ def test_each_stage_reads_only_the_parameters_that_it_declares(monkeypatch):
     for stage in ALL:
         read.clear()
         run([stage], rollout="gold")
-        entry = DVC_STAGES[stage.split()[0]]
-        declared = {key.split(".")[0] for key in entry.get("do", entry)["params"]}
+        name, _, system = stage.partition(" ")
+        entry = DVC_STAGES[name]
+        keys = entry.get("do", entry)["params"]
+        declared = {entry["foreach"][system] if key == "${item}" else key.split(".")[0] for key in keys}
         declared |= {"profile"} if "profiles" in declared else set()
         assert set() < read & set(Settings.model_fields) <= declared, stage
 

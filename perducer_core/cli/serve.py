@@ -106,5 +106,5 @@ def _extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise PerDucerError(
-            f"this needs {error.name}, from the `serve` extra. In PerDucer's folder, run: pip install '.[serve]'"
+            f"this needs {error.name}, from the `serve` extra. In a clone, run: pip install '.[serve]'"
         ) from error

@@ -124,18 +124,18 @@ def test_the_shortlist_starts_with_the_summary_most_like_the_cue(folds, monkeypa
     query = replace(QUERY, history=(*HISTORY, Event("summarize", "ferry", "Workers lose jobs")))
     folds[0][1].nodes.add("Workers lose jobs", np.zeros(128))
     for cue, summary in [("otters", "Rare otters swim"), ("jobs", "Workers lose jobs")]:
-        monkeypatch.setattr(ranking.Ranker, "rank", lambda *_, cue=cue: ranking.Ranking([cue], [0.5]))
+        monkeypatch.setattr(ranking, "_ranking", lambda *_, cue=cue: ranking.Ranking([cue], [0.5]))
         assert explain([query], Inducer(folds), events=1)["summary"].item() == summary
 
 
 def test_certain_phrases_and_those_that_leave_the_ranking_have_finite_falls(folds, monkeypatch):
     rankings = iter([(["otters", "jobs"], [1.0, 0.5]), (["otters", "mill"], [1.0, 0.2])])
-    monkeypatch.setattr(ranking.Ranker, "rank", lambda *_: ranking.Ranking(*next(rankings)))
+    monkeypatch.setattr(ranking, "_ranking", lambda *_: ranking.Ranking(*next(rankings)))
     assert explain([QUERY], Inducer(folds), events=1)["fall"].to_list() == pytest.approx([0, math.log(4)])
 
 
 def test_an_empty_ranking_has_no_drivers(folds, monkeypatch):
-    monkeypatch.setattr(ranking.Ranker, "rank", lambda *_: ranking.Ranking([], []))
+    monkeypatch.setattr(ranking, "_ranking", lambda *_: ranking.Ranking([], []))
     assert explain([QUERY], Inducer(folds)).is_empty()
 
 

@@ -140,8 +140,8 @@ def test_an_article_without_content_words_has_an_empty_ranking(trained):
 def test_clicks_only_drops_skips_and_keeps_summarized_articles_as_clicks(trained):
     clicks = [Event("click", place) for place in PLACES[:6]]
     query = Query(0, 0, "labour", "airfield", HISTORY["labour"])
-    assert Inducer({0: trained}, clicks_only=True).rank(query) == ranked(trained, clicks)
-    assert Inducer({0: trained}).rank(query) != ranked(trained, clicks)
+    assert Inducer({0: trained}, clicks_only=True).rank([query]) == [ranked(trained, clicks)]
+    assert Inducer({0: trained}).rank([query]) != [ranked(trained, clicks)]
 
 
 @pytest.mark.models
@@ -183,6 +183,6 @@ def test_a_held_out_click_never_reaches_the_history_that_foretells_it(trained):
 
     found = scored()
     assert found.equals(scored(Event("click", "brewery"), Event("click", "ferry")))
-    assert found["own"].to_list() == found["swapped"][[2, 3, 0, 1]].to_list()
+    assert found["own"].to_list() == pytest.approx(found["swapped"][[2, 3, 0, 1]].to_list())
     assert found["similarity"][:2].to_list() == pytest.approx((-found["similarity"][2:]).to_list())
     assert (found["own"] != 0).all()

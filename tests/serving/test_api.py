@@ -11,7 +11,7 @@ import safetensors.numpy
 from perducer_core.api import Article, Event, Model, PerDucerError
 from perducer_core.inducer import article_features as inducer_article
 from perducer_core.inducer import ranking
-from perducer_core.model import network
+from perducer_core.model import inference
 from perducer_core.serving import engine as shelf
 from perducer_core.text.words import content_words
 
@@ -83,7 +83,9 @@ def test_a_later_kept_export_opens_with_its_reader(history, article, released, e
 
 def test_recording_encodes_only_the_new_event(model, history, article, released, monkeypatch):
     steps, advance = [], ranking.advance
-    monkeypatch.setattr(ranking, "advance", lambda *given: steps.append(len(given[2])) or advance(*given))
+    monkeypatch.setattr(
+        ranking, "advance", lambda *given: steps.append(len(given[1][0].actions)) or advance(*given)
+    )
     reader = model.reader()
     for event in history:
         reader.record(event.action, event.article, event.summary)
@@ -182,7 +184,7 @@ def test_memory_is_bounded_and_forgets_alike_however_events_come(history, articl
     model = Model(released.model)
     assert model.reader(history).keyphrases(article) == released.personal
 
-    monkeypatch.setattr(network, "ATTENDED_STEPS", 8)
+    monkeypatch.setattr(inference, "ATTENDED_STEPS", 8)
     stepwise = model.reader()
     for event in history * 2:
         stepwise.record(event.action, event.article, event.summary)

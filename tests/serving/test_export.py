@@ -118,7 +118,7 @@ def test_an_export_gives_the_pipelines_keyphrases_once_the_project_is_gone(
 ):
     if decoder == "vocabulary":
         set_params(decoder=decoder)
-        run_and_lock(["train", "infer_keyphrases"])
+        run_and_lock(["build_vocab", "train", "infer_keyphrases"])
     expected = pipeline_rankings(fold)
     assert f"fold {fold} of 2" in perducer("export", "model", "--fold", fold).stderr
     monkeypatch.chdir(tmp_path)
@@ -183,8 +183,7 @@ def test_an_export_holds_a_served_summarizer_and_the_projects_prompts_but_no_key
 
 def test_artifacts_that_the_lock_does_not_vouch_for_are_refused(perducer, inside):
     lock = Path("dvc.lock").read_bytes()
-    profiles = yaml.safe_load(Path("params.yaml").read_bytes())["profiles"]
-    set_params(profiles={"quick": profiles["quick"] | {"vocabulary_size": 5}})
+    set_params(decoder="vocabulary")
     run_and_lock(["build_vocab"])  # and then the run was stopped
     with pytest.raises(PerDucerError, match=r"vocabulary is not what dvc\.lock records for the stage train"):
         perducer("export", "model")

@@ -30,6 +30,8 @@ RULES = {
         "__pycache__/",
         ".venv/",
         "dvc_plots/",
+        "# The database of `perducer serve` holds readers' histories.",
+        "perducer.db*",
         "# Your own data stays out of git, and out of the commits that `dvc exp run` makes.",
         "/data/raw/*",
         "!/data/raw/sample/",

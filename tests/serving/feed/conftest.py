@@ -133,6 +133,6 @@ def start(sqlite):
 def mill():
     return {
         "title": "Mill to close",
-        "body": "The Harwick mill will close in May. Some 120 workers lose their jobs. Otters live in its pond.",
+        "body": "The Harwick mill will close in May. Some 120 workers lose their jobs. Otters live there.",
         "variants": ["120 workers lose their jobs", "Otters in the pond"],
     }

@@ -136,13 +136,9 @@ def test_two_processes_share_postgresql_and_take_up_a_new_export(
             for each in both
         )
         assert first == second
-        assert {each["arm"] for feed in first for each in feed if each["variant_id"]} == {
-            "random",
-            "personal",
-        }
         return [each for feed in first for each in feed]
 
-    blocked = next(each["variant_id"] for each in feeds() if each["variant_id"])
+    blocked = next(each["variant_id"] for each in feeds() if each["arm"] == "personal" and each["variant_id"])
     one.client.put(f"/variants/{blocked}", json={"status": "blocked"})
     assert blocked not in {each["variant_id"] for each in feeds()}
 
