@@ -1,6 +1,8 @@
 """The time that `perducer serve` takes over feeds of 20, while idle and while it writes variants.
 
-Requests arrive at random, whether or not earlier ones are answered, and are timed from when they were due.
+Requests are sent whether or not earlier ones are answered, and are timed from when they were due. They
+come evenly, and then in bursts, as a Poisson process at the same rate.
+
 Each is for a random reader and 20 random articles, and one in four is followed by a click. Readers have 5 to
 200 events. The stored articles have five editor's variants each, since writing theirs would take hours.
 """
@@ -40,55 +42,43 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--database", metavar="URL", help="an empty one, if not a temporary SQLite file")
     parser.add_argument("--articles", type=int, default=1000)
     parser.add_argument("--readers", type=int, default=10_000)
-    parser.add_argument("--seconds", type=int, default=40, help="of each of the four measurements")
+    parser.add_argument("--seconds", type=int, default=30, help="of each measurement")
+    parser.add_argument("--personal", action="store_true", help="rank for every reader, and not for a third")
     options = parser.parse_args(arguments)
     paths = sorted(options.texts.rglob("*.txt"), key=lambda path: (path.name, path))
     documents = [Document(*path.read_text("utf-8", "replace").strip().split("\n", 1)) for path in paths]
     require(len(documents) >= options.articles + 100, "--texts needs 100 files more than --articles")
-    random, figures = np.random.default_rng(0), {}
+    random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch:
         url = options.database or f"{scratch}/feed.db"
-        _fill(
-            Database(url, create=True), options.model, documents[: options.articles], options.readers, random
-        )
-        for name, flags in (("test", []), ("personal", ["--arm", PERSONAL])):
-            command = [
-                "serve",
-                "--model",
-                str(options.model),
-                "--database",
-                url,
-                "--port",
-                "0",
-                "--auto-approve",
-            ]
-            program = Path(sys.executable).with_name("perducer")
-            with subprocess.Popen([program, *command, *flags], stdout=subprocess.PIPE, text=True) as server:
-                try:
-                    assert server.stdout is not None
-                    (address,) = re.findall(r"at (http://[\d.:]+)", server.stdout.readline())
-                    with httpx2.Client(base_url=address, trust_env=False, timeout=60) as client:
-                        figures[name] = _measure(client, options, documents[options.articles :], random)
-                finally:
-                    server.terminate()
-            with Database(url).write() as connection:
-                connection.execute(ARTICLES.update().values(written=True))
+        _fill(Database(url, create=True), options, documents[: options.articles], random)
+        flags = ["--model", str(options.model), "--database", url, "--port", "0", "--auto-approve"]
+        command = [str(Path(sys.executable).with_name("perducer")), "serve", *flags]
+        with subprocess.Popen(
+            command + ["--arm", PERSONAL] * options.personal, stdout=subprocess.PIPE, text=True
+        ) as server:
+            try:
+                assert server.stdout is not None
+                (address,) = re.findall(r"at (http://[\d.:]+)", server.stdout.readline())
+                with httpx2.Client(base_url=address, trust_env=False, timeout=60) as client:
+                    figures = _measure(client, options, documents[options.articles :], random)
+            finally:
+                server.terminate()
     words = sum(len(each.body.split()) for each in documents[: options.articles]) // options.articles
-    flat = {f"{name}_{key}": value for name, own in figures.items() for key, value in own.items()}
-    report("serve", cores=usable_cores(), words=words, **flat)
+    report("serve", cores=usable_cores(), words=words, **figures)
 
 
 def _fill(
-    database: Database, model: Path, documents: list[Document], readers: int, random: np.random.Generator
+    database: Database, options: argparse.Namespace, documents: list[Document], random: np.random.Generator
 ) -> None:
     for number, document in enumerate(documents):
         put_article(database, str(number), **with_own_variants(document))
     with database.write() as connection:
         connection.execute(ARTICLES.update().values(written=True))
-    worker = Worker(model, database, Experiment(only=PERSONAL))
+    worker = Worker(options.model, database, Experiment(only=PERSONAL if options.personal else None))
     for _ in tqdm(iter(worker.step, False), desc="articles", unit="batch"):
         pass
-    for user in range(readers):
+    for user in range(options.readers):
         read = random.integers(len(documents), size=round(5 * 40 ** random.random()))
         actions = random.choice(["click", "skip"], len(read), p=[0.7, 0.3]).tolist()
         add_events(
@@ -111,10 +101,11 @@ def _measure(
             client.post("/events", json=[click]).raise_for_status()
         return 1000 * taken
 
-    def load(seconds: int) -> list[float]:
+    def load(seconds: int, *, bursts: bool = False) -> list[float]:
         asked = []
+        gaps = random.exponential(1 / RATE, RATE * seconds) if bursts else np.full(RATE * seconds, 1 / RATE)
         with ThreadPoolExecutor(32) as pool:
-            for due in time.perf_counter() + random.exponential(1 / RATE, RATE * seconds).cumsum():
+            for due in time.perf_counter() + gaps.cumsum():
                 user_id, doc_ids = (
                     random.integers(options.readers),
                     random.permutation(options.articles)[:FEED],
@@ -129,16 +120,20 @@ def _measure(
         return sum(map(float, re.findall(rf"^perducer_{pattern} (\S+)$", client.get("/metrics").text, re.M)))
 
     load(10)  # The worker is starting, and no article is in memory.
-    idle = load(options.seconds)
+    idle = {"even": load(options.seconds), "bursts": load(options.seconds, bursts=True)}
     for number, (title, body, _) in enumerate(unseen[:100]):  # No cache has seen a body with this ending.
         article = {"title": title, "body": f"{body}\n\nIt was updated at {time.strftime('%H:%M:%S')}."}
         client.put(f"/articles/new {number}", json=article).raise_for_status()
     while figure("articles_waiting") == 100:
         time.sleep(0.5)
-    before, busy, after = figure("articles_waiting"), load(options.seconds), figure("articles_waiting")
+    before = figure("articles_waiting")
+    busy = {"writing_even": load(options.seconds), "writing_bursts": load(options.seconds, bursts=True)}
+    after = figure("articles_waiting")
     require(after > 0, "the worker ran out of articles to write")
     require(
         not figure(r'headlines_total\{.*"(?:fault|not_ready|new_reader)"\}'), "some feeds were not ranked"
     )
-    names = "median_ms", "p99_ms", "writing_median_ms", "writing_p99_ms", "articles_written"
-    return dict(zip(names, [*idle, *busy, before - after], strict=True))
+    figures = {"articles_written": before - after}
+    for name, (median, slowest) in (idle | busy).items():
+        figures |= {f"{name}_median_ms": median, f"{name}_p99_ms": slowest}
+    return figures

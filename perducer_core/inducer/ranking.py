@@ -131,7 +131,7 @@ def _ranking(network: Network, question: Question, logits: np.ndarray, top: int)
     else:
         phrases = texts.vocabulary
     best = _highest(logits, MAX_RANKING)
-    ranked = [phrases[index] for index in best.tolist()]
+    ranked = list(map(phrases.__getitem__, best.tolist()))
     order = distinct_first(ranked, language=texts.language, top=min(top, DISTINCT_TOP))[:top]
     probabilities = np.exp(-np.logaddexp(0, -logits[best[order]]))
     return Ranking([ranked[index] for index in order], probabilities.tolist())

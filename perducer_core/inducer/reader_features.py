@@ -6,9 +6,10 @@ They are cheap, are updated one event at a time, and sit beside the encoder's st
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
+from itertools import compress, repeat
 
 import numpy as np
+from pydantic_core import from_json
 
 from perducer_core.graph.trajectory import SKIP
 from perducer_core.inducer.article_features import ArticleFeatures, log_odds
@@ -60,7 +61,7 @@ class ArticleTally:
 
     def familiarity(self, article: ArticleFeatures) -> np.ndarray:
         """[words]: grows with the share of these articles that hold each word."""
-        return np.sqrt(np.array([self.words.get(word, 0) for word in article.words]) / (self.count + 1))
+        return np.sqrt(_counts(self.words, article) / (self.count + 1))
 
 
 class SummaryTally:
@@ -93,8 +94,9 @@ class SummaryTally:
 
     def likeness(self, article: ArticleFeatures) -> np.ndarray:
         """[words, features]: how much each word resembles what these summaries kept."""
-        tallies = (self.seen, self.kept, self.used)
-        seen, kept, used = (np.array([tally.get(word, 0) for word in article.words]) for tally in tallies)
+        if not self.count:  # Every term is then zero, and most readers write nothing.
+            return np.zeros((len(article.words), 3 + 3 * len(DECAYS) + article.traits.shape[1]), np.float32)
+        seen, kept, used = (_counts(tally, article) for tally in (self.seen, self.kept, self.used))
         traits = article.traits - article.traits.sum(0) / max(len(article.words), 1)
         return np.column_stack(
             [
@@ -131,7 +133,7 @@ class ReaderFeatures:
         for path, owner, name in _tallies(memory):
             match getattr(owner, name):
                 case Counter():
-                    setattr(owner, name, Counter(json.loads(arrays[path].tobytes())))
+                    setattr(owner, name, Counter(from_json(arrays[path].tobytes())))
                 case int():
                     setattr(owner, name, int(arrays[path].item()))
                 case None:
@@ -173,8 +175,13 @@ class ReaderFeatures:
         """[words, features]: likeness to the opened articles, then to them rather than the skipped ones."""
         opened, skipped = (each.centre.value(len(article.centre)) for each in (self.opened, self.skipped))
         familiar, passed_over = self.opened.familiarity(article), self.skipped.familiarity(article)
-        contrast = np.column_stack([_affinity(article, opened - skipped), familiar - passed_over])
-        return np.column_stack([_affinity(article, opened), familiar, contrast * bool(self.skipped.count)])
+        both = _affinity(article, np.concatenate([opened, opened - skipped]))
+        both = both.reshape(len(both), 2, 2, len(DECAYS))  # [words, plain or contest, interest, decays]
+        features = np.zeros((len(both), 2, CLICK_FEATURES // 2), np.float32)
+        features[:, :, :-1] = both.swapaxes(1, 2).reshape(len(both), 2, 2 * len(DECAYS))
+        features[:, 0, -1], features[:, 1, -1] = familiar, familiar - passed_over
+        features[:, 1] *= bool(self.skipped.count)
+        return features.reshape(len(both), CLICK_FEATURES)
 
 
 def _tallies(owner: object, prefix: str = "") -> Iterator[tuple[str, object, str]]:
@@ -184,6 +191,10 @@ def _tallies(owner: object, prefix: str = "") -> Iterator[tuple[str, object, str
             yield from _tallies(value, f"{prefix}{name}.")
         else:
             yield prefix + name, owner, name
+
+
+def _counts(tally: Counter[str], article: ArticleFeatures) -> np.ndarray:
+    return np.fromiter(map(tally.get, article.words, repeat(0)), np.int64, len(article.words))
 
 
 def _habit(times: np.ndarray, chances: np.ndarray | int, usual: np.ndarray) -> np.ndarray:
@@ -197,7 +208,8 @@ def _affinity(article: ArticleFeatures, interests: np.ndarray) -> np.ndarray:
     It is given plainly, and as a contest among the sentences, since a short summary follows only the winner.
     """
     suitability = article.offsets @ interests.T.astype(np.float32)  # [sentences, interests], with mean 0
-    odds = np.exp(SHARPNESS * (suitability - suitability.max(0)) / (suitability.std(0) + 1e-6))
+    spread = np.sqrt(np.square(suitability).sum(0) / len(suitability))
+    odds = np.exp(SHARPNESS * (suitability - suitability.max(0)) / (spread + 1e-6))
     return article.spread @ np.hstack([suitability, odds / odds.sum(0) - 1 / len(odds)])
 
 

@@ -139,9 +139,13 @@ def collate(examples: Sequence[Example], embeddings: Tensor, *, multiple: int = 
 
 
 def collate_candidates(candidates: Sequence[Candidates], device: torch.device) -> CandidateBatch:
-    everything = np.arange(len(candidates))
-    fields = zip(*candidates, strict=True)
-    return CandidateBatch(*(Ragged(field, device).padded(everything).float() for field in fields))
+    def padded(arrays: Sequence[np.ndarray]) -> Tensor:
+        batch = torch.empty(len(arrays), max(map(len, arrays)), *arrays[0].shape[1:])
+        for row, own in zip(batch, arrays, strict=True):  # One pass both pads and converts.
+            row[: len(own)], row[len(own) :] = torch.from_numpy(own), 0
+        return send(batch.numpy(), device)
+
+    return CandidateBatch(*map(padded, zip(*candidates, strict=True)))
 
 
 def send(array: np.ndarray, device: torch.device) -> Tensor:

@@ -53,13 +53,14 @@ class DocumentDecoder(nn.Module):
         All three are trained, so that each is right on its own when the rest of the history is absent.
         `from_meaning`, which needs no reader, and `from_encoder` are [targets, candidates].
         """
-        general, clicks, summaries = (
-            scale(each) for scale, each in zip(self.scales, candidates, strict=False)
-        )
+        general, clicks = self.scales[0](candidates.general), self.scales[1](candidates.clicks)
         events_trust, summaries_trust = (candidates.support / (candidates.support + HALF_TRUST)).T[..., None]
         salience = self.salience(general[..., :0], general) + from_meaning + BASE_LOGIT
         from_clicks = self.reader_features * self.from_clicks(general, clicks)
-        from_summaries = self.reader_features * self.from_summaries(general, summaries)
+        from_summaries = torch.zeros_like(salience)
+        if self.training or salience.is_cuda or summaries_trust.any():  # A GPU would wait for the answer.
+            summaries = self.scales[2](candidates.summaries)
+            from_summaries = self.reader_features * self.from_summaries(general, summaries)
         terms = [
             salience,
             events_trust * from_clicks,

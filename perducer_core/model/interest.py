@@ -145,7 +145,7 @@ class Interest(nn.Module):
         if not self._attends:
             return scores
         topics = self.topics(centred)
-        weights, odds, _, prior = self._attend(memory, topics)
+        weights, odds, _, prior = self._attend(memory, topics, self.topics(self.references))
         attention = ((weights @ odds + prior) / (weights.sum(-1, keepdim=True) + prior)).log()
         return scores + self.say["attention"] * attention + memory.expected @ topics.mT
 
@@ -160,11 +160,10 @@ class Interest(nn.Module):
         projected = centred[:, None] @ self.projection  # [batch, 1, topics]
         length = projected.norm(dim=-1, keepdim=True).clamp(min=_SHORTEST)
         topics = projected / length
-        weights, odds, usual, prior = self._attend(memory, topics)
+        references = self.topics(self.references)
+        weights, odds, usual, prior = self._attend(memory, topics, references)
         shares = weights * odds.mT / (weights @ odds + prior)  # [batch, 1, steps]
-        attended = (
-            shares @ memory.keys - shares.sum(-1, keepdim=True) * usual.softmax(-1) @ self._references()
-        )
+        attended = shares @ memory.keys - shares.sum(-1, keepdim=True) * usual.softmax(-1) @ references
         parts = torch.cat([self.say["attention"] * self._sharpness() * attended, memory.expected], dim=1)
         turning = (parts - (parts @ topics.mT) * topics) / length  # as topics keep their unit length
         return torch.cat([leaning, turning @ self.projection.T], dim=1)
@@ -174,7 +173,9 @@ class Interest(nn.Module):
         counts = memory.sums[..., -1:] + 1  # A mean is shrunk, as if by one typical article.
         return self._likeness * SCALE * self.say["opened_and_skipped"][:, None] / counts
 
-    def _attend(self, memory: Memory, topics: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def _attend(
+        self, memory: Memory, topics: Tensor, references: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """How much more strongly each candidate attends to each step than to articles at large.
 
         Without that comparison, a candidate on a common topic would suit everyone. Gives the steps' weights
@@ -182,7 +183,7 @@ class Interest(nn.Module):
         reference articles, and the weight of some imagined steps that favour nothing.
         """
         queries = self._sharpness() * topics
-        usual = (queries @ self._references().T).float()
+        usual = (queries @ references.T).float()
         baseline = usual.logsumexp(-1).unsqueeze(-2) - math.log(REFERENCE_ARTICLES)
         logits = (memory.keys @ queries.mT).float() - baseline
         steps = torch.arange(memory.keys.shape[1], device=topics.device)
@@ -191,6 +192,3 @@ class Interest(nn.Module):
 
     def _sharpness(self) -> Tensor:
         return SCALE * self.say["sharpness"].exp()
-
-    def _references(self) -> Tensor:
-        return self.topics(self.references)

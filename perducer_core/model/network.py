@@ -133,8 +133,8 @@ class Network(nn.Module):
             memory is not None
         ):  # A word gains as much as it adds to the log odds of its article's being opened.
             wanted = self.cue_say @ self.interest.slopes(memory, articles) / self.interest.spread
-        both = contexts @ torch.stack([self.salient_meaning.expand_as(wanted), wanted], dim=-1)
-        return self.decoder(candidates, *both.unbind(-1))
+        both = torch.stack([self.salient_meaning.expand_as(wanted), wanted], dim=1) @ contexts.mT
+        return self.decoder(candidates, *both.unbind(1))
 
     def save(self, folder: Path) -> None:
         with atomic(folder / "weights.safetensors") as temporary:

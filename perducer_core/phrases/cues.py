@@ -92,6 +92,6 @@ def distinct_first(phrases: Sequence[str], *, language: str, top: int | None = N
     return distinct + repeats
 
 
-@lru_cache(2**16)
+@lru_cache(2**18)
 def _stems(phrase: str, language: str) -> frozenset[str]:
     return frozenset(map(stemmer(language), content_words(phrase, language)))

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
 import prometheus_client as prometheus
@@ -12,6 +11,7 @@ from fastapi import Body, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError
@@ -110,22 +110,28 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
                 gauge.set(connection.scalar(sa.select(sa.func.count()).where(condition)) or 0)
         return Response(prometheus.generate_latest(registry), media_type=prometheus.CONTENT_TYPE_LATEST)
 
-    @app.middleware("http")
-    async def measure(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        start = time.perf_counter()
-        response = await answer(request)
-        route = getattr(request.scope.get("route"), "path_format", None)  # A real path would hold an id.
-        known = route and response.status_code != 405
-        name = f"{request.method} {route}" if known else "other"
-        seconds.labels(name, response.status_code).observe(time.perf_counter() - start)
-        return response
-
     app.include_router(review_page(feed, access))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
     app.add_middleware(Gate, access=access)
+    app.add_middleware(_timed, seconds=seconds)
     for kind in (RequestValidationError, PerDucerError, sa.exc.OperationalError, sa.exc.TimeoutError):
         app.add_exception_handler(kind, _explain)
     return app
+
+
+def _timed(app: ASGIApp, seconds: prometheus.Histogram) -> ASGIApp:
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        async def observe(message: Message) -> None:
+            if status := message.get("status"):
+                route = getattr(scope.get("route"), "path_format", None)  # A real path would hold an id.
+                name = f"{scope['method']} {route}" if route and status != 405 else "other"
+                seconds.labels(name, status).observe(time.perf_counter() - start)
+            await send(message)
+
+        start = time.perf_counter()
+        await app(scope, receive, observe)
+
+    return answer
 
 
 async def _explain(_: Request, error: Exception) -> Response:

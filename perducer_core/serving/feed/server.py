@@ -1,5 +1,6 @@
 """Running the service: the web server, its worker, and taking up a new export."""
 
+import gc
 import ipaddress
 import json
 import logging
@@ -77,6 +78,7 @@ def serve(
     config = uvicorn.Config(
         app, access_log=False, log_level="warning", timeout_graceful_shutdown=10, ws="none"
     )
+    gc.freeze()  # A full collection would walk through all of torch, and hold every request up meanwhile.
     uvicorn.Server(config).run([listener])
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import polars as pl
@@ -80,9 +80,11 @@ def choose(
         return Choice(spare[0], fallback)
     best, others = passed[0], passed[1:] if list(cues) != list(generic) else []
 
-    def merit(variant: Variant) -> float:
-        own, common = (coverage(variant, each, language=language) for each in (cues, generic))
-        return own - _COMMON * common
+    weights = dict(cue_weights(tuple(cues), language))
+    for stem, weight in cue_weights(tuple(generic), language).items():
+        weights[stem] = weights.get(stem, 0.0) - _COMMON * weight
+
+    merit = partial(coverage, weights=weights, language=language)
 
     bar = max(0.0, merit(best)) + (_TITLE_MARGIN if best.angle == TITLE else _MARGIN)
     merits = [merit(each) + _penalty(each) for each in others]
@@ -95,13 +97,12 @@ def _penalty(variant: Variant) -> float:
     return 0.0 if variant.likelihood is None else _PENALTY * min(0.0, variant.likelihood - _LIKELY)
 
 
-def coverage(variant: Variant, cues: Sequence[str], *, language: str) -> float:
-    """Each cue counts by the share of its words that are there, discounted by its rank as in DCG."""
+def coverage(variant: Variant, weights: Mapping[str, float], *, language: str) -> float:
     worth = _worth(variant.headline, variant.evidence, language)
-    return sum(worth.get(stem, 0.0) * weight for stem, weight in _weights(tuple(cues), language))
+    return sum(worth[stem] * weight for stem, weight in weights.items() if stem in worth)
 
 
-@lru_cache(2**14)
+@lru_cache(2**15)
 def _worth(headline: str, evidence: str, language: str) -> dict[str, float]:
     stem = stemmer(language)
     worth = dict.fromkeys(map(stem, words(evidence)), _EVIDENCE)
@@ -109,11 +110,18 @@ def _worth(headline: str, evidence: str, language: str) -> dict[str, float]:
 
 
 @lru_cache(2**12)
-def _weights(cues: tuple[str, ...], language: str) -> list[tuple[str, float]]:
-    stem, parts = stemmer(language), [cue_words(cue, language) for cue in cues]
-    return [
-        (stem(word), 1 / len(own) / math.log2(rank + 2)) for rank, own in enumerate(parts) for word in own
-    ]
+def cue_weights(cues: tuple[str, ...], language: str) -> dict[str, float]:
+    """By stem. Each cue counts by the share of its words that are there, discounted by its rank as in DCG."""
+    weights: dict[str, float] = {}
+    for rank, cue in enumerate(cues):
+        for stem in (stems := _stems(cue, language)):
+            weights[stem] = weights.get(stem, 0.0) + 1 / len(stems) / math.log2(rank + 2)
+    return weights
+
+
+@lru_cache(2**16)
+def _stems(cue: str, language: str) -> list[str]:
+    return list(map(stemmer(language), cue_words(cue, language)))
 
 
 def to_table(variants: Mapping[str, Sequence[Variant]]) -> pl.DataFrame:

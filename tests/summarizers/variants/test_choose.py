@@ -2,7 +2,15 @@ import math
 
 import pytest
 
-from perducer_core.summarizers.variants.choose import LEAD, MAIN, Variant, candidates, choose, coverage
+from perducer_core.summarizers.variants.choose import (
+    LEAD,
+    MAIN,
+    Variant,
+    candidates,
+    choose,
+    coverage,
+    cue_weights,
+)
 
 OPENING = "The mill will close."
 WRITTEN = [
@@ -21,7 +29,7 @@ def shown(cues, written=WRITTEN, *, title="Last days of the mill", own=(), limit
 
 def test_coverage_worked_by_hand():
     """The first cue is half in the headline and half in the evidence; the third is in the headline."""
-    found = coverage(WRITTEN[2], ["rare otter", "ferry", "pond"], language="en")
+    found = coverage(WRITTEN[2], cue_weights(("rare otter", "ferry", "pond"), "en"), language="en")
     assert found == pytest.approx((0.5 + 1) / 2 + 1 / math.log2(4))
 
 
