@@ -11,6 +11,7 @@ from perducer_core.datasets.load import read_dataset, refuse_heavy_losses
 from perducer_core.graph.build import build_graph, count, cross_domains, crossed_settings
 from perducer_core.graph.trajectory import Trajectory, write_trajectories
 from perducer_core.runtime.stage import run_stage
+from perducer_core.text.words import spaced
 
 
 def main(settings: Settings) -> None:
@@ -46,7 +47,7 @@ def main(settings: Settings) -> None:
 
 def _written(training: list[Trajectory]) -> list[str]:
     events = (event for trajectory in training for event in trajectory.events)
-    return [event.summary for event in events if event.summary and not event.surrogate]
+    return [spaced(event.summary) for event in events if event.summary and not event.surrogate]
 
 
 if __name__ == "__main__":

@@ -1,10 +1,22 @@
 """`perducer check`: what a folder of data holds, and what a run on it would take."""
 
+import io
 import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from perducer_core.core.errors import PerDucerError
+
+if TYPE_CHECKING:
+    from perducer_core.core.settings import DatasetSettings
+    from perducer_core.datasets.corpus import Corpus
 
 _PARAMS = Path("params.yaml")
 _LONG_RUN_SECONDS = 3600
@@ -19,26 +31,28 @@ def check(
 ) -> None:
     """Say what a folder of data holds, and estimate a run on it.
 
-    Detects the format, counts what can be used and what is dropped, and warns of what would stop a run. It
-    loads no model. In a project, the entry of `datasets` in params.yaml that has the folder's name applies.
+    Detects the format, counts what can be used and what is dropped, and warns of what would stop a run. For
+    your own logs, it lists every fault that it can see, and suggests an entry of `datasets` for params.yaml.
+    It loads no model. In a project, the entry that has the folder's name applies.
     """
-    report, obstacles = _examine(folder, max_users)
+    report, obstacles, suggestion = _examine(folder, max_users)
     typer.echo(json.dumps(report) if as_json else _describe(report))
     for obstacle in obstacles:
         typer.echo(f"warning: a run would stop: {obstacle}", err=True)
+    if suggestion:
+        typer.echo(f"note: some columns are not used. {suggestion}", err=True)
 
 
-def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[str]]:
+def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[str], str]:
     from perducer_core.cli.estimate import estimate
-    from perducer_core.core.errors import PerDucerError
     from perducer_core.core.settings import load_dataset_settings
-    from perducer_core.datasets.load import read_dataset, refuse_heavy_losses
+    from perducer_core.datasets.load import refuse_heavy_losses
     from perducer_core.graph.splits import protocol_of, split_by_document
 
     dataset = load_dataset_settings(_PARAMS, folder.absolute().name)
     if max_users is not None:
         dataset = dataset.model_copy(update={"max_users": max_users})
-    corpus = read_dataset(folder, dataset)
+    corpus, suggestion = _read(folder, dataset)
     dataset = dataset.for_format(corpus.format, written=corpus.has_summaries)
 
     obstacles, forecast = [], None
@@ -63,7 +77,62 @@ def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[
         "dropped": corpus.dropped,
         "estimate": forecast,
     }
-    return report, obstacles
+    return report, obstacles, suggestion
+
+
+def _read(folder: Path, dataset: "DatasetSettings") -> tuple["Corpus", str]:
+    """The data, and any advice on columns that it does not use. Raises with all of the faults at once."""
+    from perducer_core.datasets.diagnosis import diagnose
+    from perducer_core.datasets.load import read_dataset
+    from perducer_core.text.tagger import check_language
+
+    faults, corpus, suggestion = [], None, ""
+    refusals: list[str] = []
+    try:
+        check_language(dataset.language)
+    except PerDucerError as error:
+        faults.append(str(error))
+    with _held_warnings() as warnings:
+        try:
+            corpus = read_dataset(folder, dataset)
+        except PerDucerError as error:
+            refusals = [str(error)]
+    if corpus is None or (corpus.format == "logs" and warnings):
+        with _held_warnings(), suppress(PerDucerError):
+            found, entry, guessed = diagnose(folder, dataset)
+            refusals = refusals and (found or refusals)
+            suggestion = _suggest(folder.absolute().name, entry, guessed) if guessed else ""
+    faults += refusals
+    if corpus is None or faults:
+        listed = faults[0] if len(faults) == 1 else "\n- ".join([f"there are {len(faults)} faults.", *faults])
+        raise PerDucerError(f"{listed}\n\n{suggestion}".strip())
+    for warning in warnings:
+        logging.getLogger("perducer").handle(warning)
+    return corpus, suggestion
+
+
+@contextmanager
+def _held_warnings() -> Iterator[list[logging.LogRecord]]:
+    """A warning says what a run would do with the files, which is untrue of files that it would refuse."""
+    logger, held = logging.getLogger("perducer_core.datasets"), BufferingHandler(sys.maxsize)
+    logger.addHandler(held)
+    logger.propagate = False
+    try:
+        yield held.buffer
+    finally:
+        logger.propagate = True
+        logger.removeHandler(held)
+
+
+def _suggest(name: str, entry: dict[str, Any], guessed: list[str]) -> str:
+    from ruamel.yaml import YAML
+
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.default_flow_style, writer.width = None, sys.maxsize
+    writer.representer.sort_base_mapping_type_on_output = False
+    writer.dump({"datasets": {name: entry}}, text)
+    advice = f"Put this entry under `datasets` in {_PARAMS}, once you have checked its guesses"
+    return f"{advice} ({', '.join(guessed)}):\n\n{text.getvalue()}"
 
 
 def _describe(report: dict[str, Any]) -> str:

@@ -66,10 +66,11 @@ def score(
     FILE needs the columns doc_id, user_id, body, reference and summary. It may also have title, and generic:
     the output without personalization, which lift is measured against.
     """
+    from perducer_core.core.settings import language_code
     from perducer_core.metrics.score_file import score_file
     from perducer_core.report.terminal import figures_table
 
-    figures, notes = score_file(file, language=language, seed=seed)
+    figures, notes = score_file(file, language=language_code(language), seed=seed)
     typer.echo(json.dumps(figures, allow_nan=False) if as_json else figures_table(figures))
     for note in notes:
         typer.echo(f"note: {note}", err=True)

@@ -49,10 +49,11 @@ def keyphrases(
     """
     from tqdm import tqdm
 
+    from perducer_core.core.settings import language_code
     from perducer_core.serving.inputs import read_articles
 
     settings = _settings(profile)
-    rank = _ranker(method, settings, language=language, k=k)
+    rank = _ranker(method, settings, language=language_code(language), k=k)
     articles = read_articles(file, settings.for_dataset(settings.dataset))
     if empty := sum(not document.body for _, document in articles):
         note(f"{file}: no text in {empty:,} of its {len(articles):,} documents, which get no keyphrases.")

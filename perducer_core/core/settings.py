@@ -1,11 +1,11 @@
 """params.yaml, validated as a whole before any model loads."""
 
+import codecs
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import available_timezones
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -17,6 +17,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from ruamel.yaml import YAML, YAMLError
 
 from perducer_core.core.code import is_import_path
 from perducer_core.core.errors import PerDucerError
@@ -29,7 +30,9 @@ Title = Literal["hidden", "visible"]
 Writing = Literal["variants", "direct"]
 Precision = Literal["auto", "bfloat16", "int8"]
 Measure = Literal["entailment", "bertscore", "embedding_distance", "bartscore", "bleurt", "ape", "g_eval"]
-LogColumn = Literal["doc_id", "title", "body", "category", "user_id", "action", "time", "summary"]
+LogColumn = Literal[
+    "doc_id", "title", "body", "category", "user_id", "action", "time", "summary", "clicked", "shown"
+]
 
 IN_PARAMS = "under `datasets.NAME` in params.yaml"
 """Where a message sends the user to describe a data set."""
@@ -61,6 +64,12 @@ Backend = Annotated[str, _name_or_import_path("extractive", "seq2seq", "causal",
 EncoderName = Annotated[str, _name_or_import_path("c_mega", "c_ema", "d_ema", "b_rnn", "stateless", "none")]
 
 
+def language_code(tag: str) -> str:
+    """spaCy's code for a tag such as pt-BR. Norwegian is Bokmål."""
+    code = re.split("[-_]", tag.strip().lower())[0]
+    return {"no": "nb"}.get(code, code)
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
@@ -72,6 +81,16 @@ class LogSettings(Section):
     actions: dict[str, Literal["click", "skip", "summarize", "drop"]] = {}  # the file's word -> ours
     date_order: Literal["auto", "day_first", "month_first", "year_first"] = "auto"
     time_zone: str | None = None  # of the times that name none
+    encoding: str | None = None  # of the files that are not in Unicode; None is Windows-1252
+    no_user: list[str] | None = None  # the user ids that stand for nobody; None is the usual ones
+
+    @field_validator("encoding")
+    @classmethod
+    def _encoding_exists(cls, name: str | None) -> str | None:
+        try:
+            return name and codecs.lookup(name).name
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding; use a name like cp1251 or shift_jis") from None
 
     @field_validator("actions", mode="before")
     @classmethod
@@ -90,7 +109,7 @@ class LogSettings(Section):
 class DatasetSettings(LogSettings):
     """An entry of `datasets`. Where a value is None, the format decides or there is no cap."""
 
-    language: str = "en"
+    language: Annotated[str, AfterValidator(language_code)] = "en"
     split: Literal["auto", "document", "pens"] = "auto"
     folds: PositiveInt = 1
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.15
@@ -176,6 +195,7 @@ class SummarizerSettings(Section):
     concurrency: PositiveInt = 4
     timeout: Annotated[float, Field(gt=0)] = 120  # seconds
     retries: Annotated[int, Field(ge=0)] = 5
+    request: dict[str, Any] = {}  # options to add to each request; one that is None is left out of it
     max_new_tokens: PositiveInt | None = None  # if the task's limit cuts too many replies off
     options: dict[str, Any] = {}  # keyword arguments, for a back end that is named by its import path
 
@@ -390,11 +410,17 @@ def load_dataset_settings(path: Path, name: str) -> DatasetSettings:
     return datasets.get(name, DatasetSettings())
 
 
+def parse_yaml(text: str | bytes) -> Any:
+    """YAML 1.2, as DVC reads it: `yes` and `no` are words."""
+    return YAML(typ="safe", pure=True).load(text)
+
+
 def _read_yaml(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise PerDucerError(f"{path} is not valid YAML: {error}") from error
+        values = parse_yaml(path.read_bytes())
+    except (YAMLError, ValueError) as error:
+        cause = str(error).partition("To suppress this check")[0].strip()
+        raise PerDucerError(f"{path} is not valid YAML: {cause}") from error
     if not isinstance(values, dict):
         raise PerDucerError(f"{path} must hold `key: value` lines; see docs/parameters.md.")
     return values

@@ -16,7 +16,7 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.core.tables import QUESTIONS
 from perducer_core.datasets.corpus import PAIR, Corpus, clean, text_id
-from perducer_core.datasets.table.rows import DOCS, Id, Record
+from perducer_core.datasets.published import DOCS, Id, Record
 
 PARTS = ("test", "dev", "train")  # Of two questions on one text, the more carefully held out is kept.
 FILE = re.compile(r"(train|dev|test)_(questions|outputs)\.json", re.IGNORECASE)

@@ -18,9 +18,10 @@ from perducer_core.core.settings import IN_PARAMS, DatasetSettings, LogSettings
 from perducer_core.datasets import lamp, mind, pens, personalsum, reddit, squality
 from perducer_core.datasets.corpus import Corpus
 from perducer_core.datasets.logs import read_logs
+from perducer_core.datasets.published import DOCS
 from perducer_core.datasets.table.cells import is_table
-from perducer_core.datasets.table.rows import DOCS, bad_parquet
 from perducer_core.datasets.table.streams import visible_files
+from perducer_core.datasets.table.typed import scan_parquet
 from perducer_core.text.story import story
 
 logger = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ OWN_TABLES = {
     "documents": re.compile(r"(documents|articles)(?![a-z])", re.IGNORECASE),
     "events": re.compile(r"(events|clicks)(?![a-z])", re.IGNORECASE),
 }
+_EB_NERD = re.compile(r"(behaviors|history)\.parquet")  # It has these, in a folder for each split.
 
 # A file with most of a layout's fields is taken for it, so that its reader can name the missing one.
 _DELIMITED = [
@@ -88,7 +90,7 @@ def read_corpus(
         logger.warning("%s: left out, since it is in no layout that %s describes.", path, DOCS)
 
     readers: dict[str, Callable[[Sequence[Path]], Corpus]] = {
-        "logs": partial(read_logs, settings=logs),
+        "logs": lambda paths: read_logs(paths[0], paths[1:], settings=logs),
         "lamp": lamp.read_lamp,
         "mind": mind.read_mind,
         "pens": pens.read_pens,
@@ -118,10 +120,10 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
     if not files:
         raise PerDucerError(f"{folder}: the folder is empty. {_LOOKED_FOR}")
 
-    own = _own_tables(folder, files)
+    own = own_tables(folder)
     found: dict[str, list[Path]] = defaultdict(list)
     if len(own) == len(OWN_TABLES):
-        found["logs"] = [_only(role, own[role]) for role in OWN_TABLES]
+        found["logs"] = [*own["documents"], *own["events"]]
     elif behaviors := mind.named(files, mind.BEHAVIORS):
         found["mind"] = behaviors + mind.named(files, mind.NEWS)
     elif of_lamp := [path for path in files if lamp.FILE.fullmatch(path.name)]:
@@ -152,8 +154,9 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
     return format, paths + damaged, [path for path in unrecognized if path not in damaged]
 
 
-def _own_tables(folder: Path, files: list[Path]) -> dict[str, list[Path]]:
+def own_tables(folder: Path) -> dict[str, list[Path]]:
     """The files, or folders of parts, that are named as documents and as events."""
+    files = visible_files(folder)
     tables: dict[str, dict[Path, None]] = defaultdict(dict)
     for path in filter(is_table, files):
         names = path.relative_to(folder).parts
@@ -161,7 +164,12 @@ def _own_tables(folder: Path, files: list[Path]) -> dict[str, list[Path]]:
             if pattern.match(names[depth]):
                 tables[role][folder.joinpath(*names[: depth + 1])] = None
                 break
-    return {role: list(paths) for role, paths in tables.items()}
+    if len(tables) == len(OWN_TABLES):
+        return {role: [_only(role, list(paths))] for role, paths in tables.items()}
+    found = {role: list(paths) for role, paths in tables.items()}
+    if "documents" in found and (logs := [path for path in files if _EB_NERD.fullmatch(path.name)]):
+        return {"documents": [_only("documents", found["documents"])], "events": logs}
+    return found
 
 
 def _only(role: str, paths: list[Path]) -> Path:
@@ -185,10 +193,8 @@ def _fields(path: Path) -> set[str]:
     """A file's column names, or the keys of its first records."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":
-        try:
-            return set(pl.scan_parquet(path, glob=False).collect_schema())
-        except pl.exceptions.PolarsError as error:
-            raise bad_parquet(path, error) from error
+        with scan_parquet(path, path) as table:
+            return set(table.collect_schema())
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = islice(filter(str.strip, file), _SNIFFED_LINES)
         if suffix in (".json", ".jsonl"):

@@ -13,7 +13,7 @@ from perducer_core.core.settings import IN_PARAMS, LogSettings
 from perducer_core.datasets.corpus import PAIR, Corpus, clean, keep, text_id
 from perducer_core.datasets.table import limits
 from perducer_core.datasets.table.cells import Table, read_cells
-from perducer_core.datasets.table.headings import Columns, fold
+from perducer_core.datasets.table.headings import ITEM, Columns, fold
 from perducer_core.datasets.table.times import parse_times
 from perducer_core.text.markup import MARKUP, page_title, plain_text
 
@@ -30,28 +30,40 @@ _ACTION_WORDS = {
 _OUTCOME = re.compile(
     r"(is|was)?(click|clicked|skip|skipped)|label|outcome|event(type|name)?|interaction(type)?"
 )
+# What analytics tools, databases and programming languages write for a reader who is not known.
+_NOBODY = (
+    r"^(?:(?i:\(?(?:not set|none|null|undefined|unknown|anonymous|guest|n/a|#n/a|<na>)\)?)"
+    r"|\\N|NA|NaN|nan|nil|-1?|0{8}(?:-0{4}){3}-0{12})$"
+)
+_LISTS = ("clicked", "shown")
 _EVENT = [*PAIR, "action", "time", "summary"]
 _MAP_COLUMNS = f"Rename the column, or map it {IN_PARAMS}, as in `columns: {{doc_id: article}}`."
 
 
-def read_logs(paths: Sequence[Path], *, settings: LogSettings) -> Corpus:
-    documents_path, events_path = paths
+def read_logs(documents_path: Path, events_paths: Sequence[Path], *, settings: LogSettings) -> Corpus:
     dropped: Counter[str] = Counter()
-    documents = _document_cells(documents_path, settings, required=["doc_id", "body"])
-    named = keep(documents.rows, pl.col("doc_id") != "", dropped, reason="document_without_id")
-    if named.is_empty():
-        raise PerDucerError(f"{documents_path}: it has no documents. Check that the export finished.")
-
-    events = _event_cells(events_path, settings, required=PAIR, optional=[])
-    rows = keep(events.rows, pl.all_horizontal(pl.col(PAIR) != ""), dropped, reason="event_without_id")
-    events = _with_actions(
-        events.with_rows(rows), settings, clicks=fold(events_path.name).startswith("click")
-    )
+    documents = logged_documents(documents_path, settings, dropped)
+    events = event_cells(events_paths, settings, required=PAIR)
+    rows = keep(events.rows, ~_is_nobody(pl.col("user_id"), settings), dropped, reason="placeholder_user")
+    rows = keep(rows, pl.all_horizontal(pl.col(PAIR) != ""), dropped, reason="event_without_id")
+    events = with_actions(events.with_rows(rows), settings, clicks=is_of_clicks(events_paths[0]))
     events = events.with_rows(
         keep(events.rows, pl.col("action") != "drop", dropped, reason="unwanted_action")
     )
-    _mention_odd_ids(events, named["doc_id"])
-    return clean("logs", _documents(documents.with_rows(named)), [_events(events, settings)], dropped)
+    _mention_odd_ids(events, documents["doc_id"])
+    return clean("logs", documents, [_events(events, settings)], dropped)
+
+
+def is_of_clicks(path: Path) -> bool:
+    return fold(path.name).startswith("click")
+
+
+def logged_documents(path: Path, settings: LogSettings, dropped: Counter[str]) -> pl.DataFrame:
+    documents = _document_cells(path, settings, required=["doc_id", "body"])
+    named = keep(documents.rows, pl.col("doc_id") != "", dropped, reason="document_without_id")
+    if named.is_empty():
+        raise PerDucerError(f"{path}: it has no documents. Check that the export finished.")
+    return _documents(documents.with_rows(named))
 
 
 def read_documents(
@@ -75,18 +87,26 @@ def read_events(path: Path, settings: LogSettings = _DEFAULTS, *, one_reader: bo
     """
     inline = ["title", "body"] if one_reader else []
     if one_reader:
-        table = _name_documents(_event_cells(path, settings, required=[], optional=[*PAIR, *inline]), path)
+        table = _name_documents(event_cells([path], settings, required=[], optional=[*PAIR, *inline]), path)
     else:
-        table = _event_cells(path, settings, required=PAIR, optional=[]).whole([])
-    table = _with_actions(table, settings, clicks=one_reader)
+        table = event_cells([path], settings, required=PAIR).whole([])
+    table = with_actions(table, settings, clicks=one_reader)
     table = table.with_rows(table.rows.filter(pl.col("action") != "drop"))
     return _events(table, settings).hstack(table.rows.select(inline))
 
 
-def _cells(path: Path, settings: LogSettings, required: list[str], optional: list[str]) -> Table:
+def _cells(
+    source: Path | Sequence[Path], settings: LogSettings, required: list[str], optional: list[str]
+) -> Table:
     optional = [name for name in optional if name not in required]
     names = {str(name): heading for name, heading in settings.columns.items()}
-    table = read_cells(path, Columns(required, optional, names, _MAP_COLUMNS))
+    if "user_id" in (*required, *optional) and isinstance(users := names.get("user_id"), list):
+        spares = {f"{number}_user_id": heading for number, heading in enumerate(users[1:])}
+        names, optional = names | spares, [*optional, *spares]
+    lists = (*_LISTS, "time") if "clicked" in names else ()
+    table = read_cells(
+        source, Columns(required, optional, names, _MAP_COLUMNS, lists, encoding=settings.encoding)
+    )
     table = table.with_rows(table.rows.fill_null(""))
     for name in sorted(set(PAIR).intersection(table.rows.columns)):
         fault = "which a spreadsheet has rounded, so that different ids became one. Export the ids as text."
@@ -97,22 +117,77 @@ def _cells(path: Path, settings: LogSettings, required: list[str], optional: lis
 
 def _document_cells(path: Path, settings: LogSettings, *, required: list[str]) -> Table:
     table = _cells(path, settings, required, ["doc_id", "title", "category"])
-    _mention_unread(table, path, "title", "the documents have no titles")
+    _mention_unread(table, "title", "the documents have no titles")
     return table
 
 
-def _event_cells(path: Path, settings: LogSettings, *, required: list[str], optional: list[str]) -> Table:
-    table = _cells(path, settings, required, [*optional, "action", "time", "summary"])
-    _mention_unread(table, path, "time", "events are taken in file order")
-    _mention_unread(table, path, "action", "every row counts as a click")
+def event_cells(
+    paths: Sequence[Path], settings: LogSettings, *, required: list[str], optional: Sequence[str] = ()
+) -> Table:
+    """One row for each event, with the first of the mapped user ids that names somebody."""
+    if "clicked" in settings.columns:
+        shown = ["shown"] if "shown" in settings.columns else []
+        asked = [name for name in optional if name != "doc_id"]
+        table = _cells(
+            paths, settings, [*(x for x in required if x != "doc_id"), "clicked"], [*asked, *shown, "time"]
+        )
+        if shown:
+            _mention_unread(table, "shown", "there are no skips")
+        table = _from_lists(table)
+    else:
+        table = _cells(paths, settings, required, [*optional, "action", "time", "summary"])
+    _mention_unread(table, "time", "events are taken in file order")
+    if spares := [name for name in table.rows.columns if name.endswith("_user_id")]:
+        ids = [pl.col(name) for name in ("user_id", *sorted(spares))]
+        named = (pl.when((each != "") & ~_is_nobody(each, settings)).then(each) for each in ids)
+        table = table.with_rows(table.rows.with_columns(user_id=pl.coalesce(*named, "user_id")))
     return table
 
 
-def _mention_unread(table: Table, path: Path, name: str, consequence: str) -> None:
+def _is_nobody(user_id: pl.Expr, settings: LogSettings) -> pl.Expr:
+    return user_id.str.contains(_NOBODY) if settings.no_user is None else user_id.is_in(settings.no_user)
+
+
+def _from_lists(table: Table) -> Table:
+    """Clicks and skips from a row's clicked and shown ids. A list of times belongs to the clicked ones."""
+
+    def items(name: str) -> pl.Expr:
+        cell = pl.col(name) if name in table.rows.columns else pl.lit("")
+        written = cell.str.extract_all(r"""[^\s,;|\[\]{}'"]+""") if name in _LISTS else pl.concat_list(cell)
+        return pl.when(cell.str.starts_with(ITEM)).then(cell.str.split(ITEM).list.slice(1)).otherwise(written)
+
+    rows = table.rows.with_columns(clicked=items("clicked"), shown=items("shown"), times=items("time"))
+    clicked, shown, times = pl.col("clicked"), pl.col("shown"), pl.col("times")
+    timed = times.list.len() > 1
+    uneven = timed & ((times.list.len() != clicked.list.len()) | (shown.list.len() > 0))
+    table.with_rows(rows).refuse(
+        uneven, pl.lit("time is a list, so it needs one clicked id each, and none shown.")
+    )
+    ids = pl.when(shown.list.len() > 0).then(shown.list.concat(clicked).list.unique(maintain_order=True))
+    rows = rows.with_columns(doc_id=ids.otherwise(clicked))
+    rows = rows.with_columns(place=pl.int_ranges(pl.col("doc_id").list.len())).with_columns(
+        clicked=pl.when(shown.list.len() > 0).then(clicked)  # or a long history is copied for each of its ids
+    )
+    by_place = rows.select("row", time=times, place=pl.int_ranges(times.list.len())).explode("time", "place")
+    rows = rows.with_columns(timed=timed).drop("time", "times", "shown", strict=False)
+    rows = rows.explode("doc_id", "place", empty_as_null=True).with_columns(
+        pl.col("place").fill_null(0) * pl.col("timed")
+    )
+    rows = rows.join(by_place, on=["row", "place"], how="left", maintain_order="left")
+    action = pl.when(~clicked.list.contains(pl.col("doc_id"))).then(pl.lit("skip")).otherwise(pl.lit("click"))
+    rows = rows.with_columns(
+        pl.col("doc_id").fill_null("").str.strip_chars().str.normalize("NFC"), action=action
+    )
+    return table.with_rows(
+        rows.drop("clicked", "place", "timed", *([] if "time" in table.rows.columns else ["time"]))
+    )
+
+
+def _mention_unread(table: Table, name: str, consequence: str) -> None:
     """An optional column under another name would otherwise be lost in silence."""
     if name not in table.rows.columns and table.unread:
         message = "%s has no %s column, so %s. If it is one of %s, map it with `columns` %s."
-        logger.warning(message, path, name, consequence, table.unread[:20], IN_PARAMS)
+        logger.warning(message, table.pieces[0].path, name, consequence, table.unread[:20], IN_PARAMS)
 
 
 def _mention_odd_ids(events: Table, doc_ids: pl.Series) -> None:
@@ -170,7 +245,7 @@ def _name_documents(table: Table, path: Path) -> Table:
     return table
 
 
-def _with_actions(table: Table, settings: LogSettings, *, clicks: bool) -> Table:
+def with_actions(table: Table, settings: LogSettings, *, clicks: bool) -> Table:
     """Our word for each row's action. `clicks` vouches for a table that has no action column."""
     rows = table.rows
     if "action" not in rows.columns:
@@ -181,22 +256,34 @@ def _with_actions(table: Table, settings: LogSettings, *, clicks: bool) -> Table
             raise table.fault(
                 rows["row"][0], f"there is no action, and it may be one of {suspects[:20]}. {fix}"
             )
+        _mention_unread(table, "action", "every row counts as a click")
         written = pl.col("summary") != "" if "summary" in rows.columns else pl.lit(False)
         rows = rows.with_columns(action=pl.when(written).then(pl.lit("summarize")).otherwise(pl.lit("click")))
         return table.with_rows(rows)
 
-    known = {fold(word): action for action, words in _ACTION_WORDS.items() for word in words}
-    known |= {fold(word): action for word, action in settings.actions.items()}
-    actions = {}
-    for word in rows["action"].unique(maintain_order=True):
-        if fold(word) not in known:
-            raise table.fault(
-                rows.filter(action=word)["row"][0],
-                f"action is {word[:60]!r}, not click, skip or summarize. Map it to one of those, or to drop, "
-                f"{IN_PARAMS}, as in `actions: {{{word[:60]!r}: click}}`.",
-            )
-        actions[word] = known[fold(word)]
+    words = rows["action"].unique(maintain_order=True).to_list()
+    actions = {word: known_action(word, settings) for word in words}
+    if unknown := [word for word in words if not actions[word]]:
+        others = f" So are {[word[:60] for word in unknown[1:20]]}." if unknown[1:] else ""
+        raise table.fault(
+            rows.filter(action=unknown[0])["row"][0],
+            f"action is {unknown[0][:60]!r}, which is unknown.{others} Map each to click, skip, summarize or "
+            f"drop {IN_PARAMS}, as in `actions: {{{unknown[0][:60]!r}: {likely_action(unknown[0])}}}`.",
+        )
     return table.with_rows(rows.with_columns(pl.col("action").replace(actions)))
+
+
+def known_action(word: str, settings: LogSettings) -> str | None:
+    known = {fold(each): action for action, words in _ACTION_WORDS.items() for each in words}
+    return (known | {fold(each): action for each, action in settings.actions.items()}).get(fold(word))
+
+
+def likely_action(word: str) -> str:
+    """Only ever a suggestion. Whatever says that an article was merely shown is never a click."""
+    if re.search("impress|show|display|expos|seen|served|skip|dismiss|^(no|n|0|-1|false)$", fold(word)):
+        return "skip"
+    opened = "(article|page|post|story|content|item)?(view|click|open|read|tap)(s|ed)?(article)?|y|yes|1|true"
+    return "click" if re.fullmatch(opened, fold(word)) else "drop"
 
 
 def _events(table: Table, settings: LogSettings) -> pl.DataFrame:

@@ -8,8 +8,7 @@ import polars as pl
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.corpus import PAIR, Corpus, by_readers, clean, first_of, keep
-from perducer_core.datasets.table.delimited import numbered_lines
-from perducer_core.datasets.table.rows import DOCS, refuse
+from perducer_core.datasets.published import DOCS, refuse
 from perducer_core.datasets.table.streams import read_text
 
 NEWS, BEHAVIORS = "news.tsv", "behaviors.tsv"
@@ -37,7 +36,10 @@ def read_mind(paths: Sequence[Path]) -> Corpus:
 
 
 def _read_fields(path: Path, names: list[str], *, key: str) -> pl.DataFrame:
-    rows = numbered_lines(read_text(path)).select(line="number", fields=pl.col("text").str.split("\t"))
+    lines = pl.DataFrame({"text": read_text(path).split("\n")}).with_row_index("line", offset=1)
+    rows = lines.filter(pl.col("text").str.contains(r"\S")).select(
+        "line", fields=pl.col("text").str.split("\t")
+    )
     width = pl.col("fields").list.len()
     refuse(
         rows, width != len(names), path, cause=pl.format(f"{{}} fields where MIND has {len(names)}", width)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.corpus import CODED_EVENTS, PAIR, Corpus, by_readers, clean, first_of, keep
-from perducer_core.datasets.table.rows import DOCS, bad_row, delimited_batches, read_delimited, refuse
+from perducer_core.datasets.published import DOCS, bad_row, delimited_batches, read_delimited, refuse
 from perducer_core.runtime.parallel import threaded_map
 
 NEWS, TEST = "news.tsv", "personalized_test.tsv"
@@ -82,7 +82,9 @@ def _time(text: pl.Expr) -> pl.Expr:
 
 def _impressions(paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
     for path in paths:
-        batches = delimited_batches(path, LOG_COLUMNS, ids=["UserID"])
+        batches = delimited_batches(
+            path, LOG_COLUMNS, ids=["UserID"], optional=["end", "rewrite_titles"], large=True
+        )
         with tqdm(desc=path.name, unit="row", delay=2, mininterval=2) as progress:
             for rows in threaded_map(partial(_parse_times, path=path), batches):
                 progress.update(rows.height)
@@ -91,6 +93,9 @@ def _impressions(paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
 
 def _parse_times(rows: pl.DataFrame, *, path: Path) -> pl.DataFrame:
     """Check a batch of impressions and parse its times. Ids stay joined, which takes half the memory."""
+    rows = rows.with_columns(
+        **{name: pl.lit("") for name in ("end", "rewrite_titles") if name not in rows.columns}
+    )
     rows = rows.with_columns(exposures=_split(pl.col("exposures").str.strip_chars(), _TAB)).with_columns(
         times=pl.col("exposures").list.eval(_time(pl.element())), time=_time(pl.col("start"))
     )
@@ -104,20 +109,33 @@ def _parse_times(rows: pl.DataFrame, *, path: Path) -> pl.DataFrame:
     cause = pl.format(unreadable, pl.lit("exposure_time"), first_bad)
     refuse(rows, pl.col("times").list.drop_nulls().list.len() != times, path, cause=cause)
     refuse(rows, pl.col("time").is_null(), path, cause=pl.format(unreadable, pl.lit("start"), "start"))
-    return rows.select("user_id", "history", "times", "pos", "neg", "time")
+    # Some copies give the headlines that the reader wrote for their clicks, as the test file does.
+    written = rows.filter(pl.col("rewrite_titles").str.strip_chars() != "")
+    written = written.select("line", headlines=_headlines(written, "pos", "rewrite_titles", path))
+    rows = rows.join(written, on="line", how="left", maintain_order="left")
+    return rows.select(
+        "user_id", "history", "times", "pos", "neg", "time", "headlines", end=_time(pl.col("end"))
+    )
+
+
+def _headlines(rows: pl.DataFrame, ids: str, titles: str, path: Path) -> pl.Series:
+    """Each row's list of headlines, one for each of its ids."""
+    headlines, heading = [], "posnewID" if path.name == TEST else "pos"
+    for line, count, text in rows.select("line", _ids(ids).list.len(), titles).iter_rows():
+        # From the right, so that in ";;;" the odd semicolon ends a headline and does not begin the next.
+        written = text.rsplit(_TAB if _TAB in text else ";;") if count or text.strip() else []
+        if len(written) != count:
+            raise bad_row(path, line, f"{count} ids in {heading} but {len(written)} in rewrite_titles")
+        headlines.append(written)
+    return pl.Series(headlines, dtype=pl.List(pl.String))
 
 
 def _read_test(path: Path) -> pl.DataFrame:
     """Each test user's clicks, then their headlines."""
-    rows = read_delimited(path, TEST_COLUMNS, ids=["userid"]).with_columns(_ids("clicks"), _ids("targets"))
-    headlines = []
-    for line, targets, text in rows.select("line", pl.col("targets").list.len(), "headlines").iter_rows():
-        # From the right, so that in ";;;" the odd semicolon ends a headline and does not begin the next.
-        written = text.rsplit(_TAB if _TAB in text else ";;") if targets or text.strip() else []
-        if len(written) != targets:
-            raise bad_row(path, line, f"{targets} ids in posnewID but {len(written)} in rewrite_titles")
-        headlines.append(written)
-    rows = rows.with_columns(headlines=pl.Series(headlines, dtype=pl.List(pl.String)))
+    rows = read_delimited(path, TEST_COLUMNS, ids=["userid"])
+    rows = rows.with_columns(
+        _ids("clicks"), _ids("targets"), headlines=_headlines(rows, "targets", "headlines", path)
+    )
     clicks = _explode(rows, "click", doc_id=pl.col("clicks"))
     summaries = _explode(rows, "summarize", doc_id=pl.col("targets"), summary=pl.col("headlines"))
     return _in_file_order(clicks, summaries).with_columns(partition=pl.lit("test", pl.Categorical))
@@ -156,9 +174,21 @@ def _events(rows: pl.DataFrame, *, test: pl.DataFrame) -> tuple[pl.DataFrame, Co
 
 
 def _log_events(rows: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
+    listed = _explode(rows, "click", doc_id=_ids("history"), time=pl.col("times"))
+    # A history may repeat an impression's click, with the click's own time and not the impression's.
+    spans = rows.select(pl.col("user_id").cast(pl.Categorical), "end", start="time", doc_id=_ids("pos"))
+    spans = spans.explode("doc_id").with_columns(pl.col("doc_id").cast(pl.Categorical))
+    echoes = (
+        listed.with_row_index("place").join(spans, on=PAIR).filter(pl.col("time").is_between("start", "end"))
+    )
+    is_own = ~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(echoes["place"].implode())
+    has_written = pl.col("headlines").is_not_null()
     events = _in_file_order(
-        _explode(rows, "click", doc_id=_ids("history"), time=pl.col("times")),
-        _explode(rows, "click", doc_id=_ids("pos")),
+        keep(listed, is_own, dropped, reason="repeated_click"),
+        _explode(rows, "click", doc_id=pl.when(~has_written).then(_ids("pos"))),
+        _explode(
+            rows, "summarize", doc_id=pl.when(has_written).then(_ids("pos")), summary=pl.col("headlines")
+        ),
         _explode(rows, "skip", doc_id=_ids("neg")),
     )
     # Each of a user's rows lists their history again, and it may include an earlier impression's clicks.

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from perducer_core.datasets.corpus import Corpus, clean, first_of, text_id
-from perducer_core.datasets.table.rows import read_delimited
+from perducer_core.datasets.published import read_delimited
 
 # Worker_source and Question_answer were made along with the summary, and would give it away.
 COLUMNS = {"worker_id": "user_id", "Article": "body", "Category": "category", "Worker_summary": "summary"}

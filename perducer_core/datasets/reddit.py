@@ -14,7 +14,7 @@ from pydantic import Field, model_validator
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.corpus import PAIR, Corpus, clean, first_of, keep, text_id
-from perducer_core.datasets.table.rows import Id, Record, read_delimited, read_records, refuse
+from perducer_core.datasets.published import Id, Record, read_delimited, read_records, refuse
 
 ClickRule = Literal["strength", "published"]
 

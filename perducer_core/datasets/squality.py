@@ -8,7 +8,7 @@ import polars as pl
 from pydantic import Field
 
 from perducer_core.datasets.corpus import PAIR, Corpus, clean
-from perducer_core.datasets.table.rows import Id, Record, read_records
+from perducer_core.datasets.published import Id, Record, read_records
 
 
 class _Metadata(Record):

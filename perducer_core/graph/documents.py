@@ -27,7 +27,7 @@ def near_copies(documents: pl.DataFrame) -> pl.DataFrame:
     hashed = (
         documents.lazy()
         # Splitting is several times as fast as one pattern that finds the long sentences.
-        .select("doc_id", sentence=pl.col("body").str.replace_all("[!?]", ".").str.split("."))
+        .select("doc_id", sentence=pl.col("body").str.replace_all("[!?。！？।]", ".").str.split("."))
         .explode("sentence")
         .with_columns(sentence.str.replace(r"^\W+", ""))
         .filter(sentence.str.len_chars() > _MIN_SENTENCE_CHARACTERS)

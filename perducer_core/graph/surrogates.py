@@ -18,6 +18,7 @@ from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajec
 from perducer_core.runtime.parallel import parallel_map
 from perducer_core.text.embedder import make_embedder
 from perducer_core.text.sentences import sentences
+from perducer_core.text.words import spaced
 
 SUMMARIES_PER_TRAJECTORY = 15  # the paper's mean on PENS (table 8)
 MAX_SHARE_OF_CLICKS = 0.5  # so that a short trajectory keeps some clicks as context
@@ -115,7 +116,7 @@ class Picker(ABC):
 
     def _candidates(self, doc_id: str) -> list[str]:
         found = sentences(self.documents[doc_id].body, self.language)
-        return [each for each in found if len(each.split()) >= MIN_SENTENCE_WORDS]
+        return [each for each in found if len(spaced(each).split()) >= MIN_SENTENCE_WORDS]
 
     def _embed(self, groups: Mapping[str, Sequence[str]]) -> dict[str, np.ndarray]:
         """[texts, sentence_dim] for each group of texts."""

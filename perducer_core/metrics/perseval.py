@@ -7,14 +7,16 @@ from functools import cache, cached_property
 from itertools import chain
 
 import numpy as np
+import regex
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.metrics import overlap
 from perducer_core.metrics.overlap import Tokens, meteor
 from perducer_core.text.wordnet import lemma
-from perducer_core.text.words import ENGLISH_STOP_WORDS, rouge_stem
+from perducer_core.text.words import ENGLISH_STOP_WORDS, lower, rouge_stem, spaced
 
-_PUNCTUATION = re.compile(r"[^\w\s]")
+# The authors' software drops every mark. Here a script keeps its own, or Hindi would lose its vowels.
+_PUNCTUATION = regex.compile(r"[^\p{L}\p{N}\p{M}_]|\p{Script=Inherited}")
 _DIGITS = re.compile(r"\d")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 # All that the Treebank tokenizer still does once punctuation is gone: can|not, gim|me and so on.
@@ -36,14 +38,21 @@ class Text(Tokens):
 
     @cached_property
     def ascii_stems(self) -> Tokens:
-        """The tokens after a second pass through `rouge-score`'s tokenizer, which cuts "café" to "caf"."""
+        """The tokens after a second pass through `rouge-score`'s tokenizer, which cuts "café" to "caf".
+
+        It would leave nothing of a text in another script, so such a text stays as it is.
+        """
+        foreign = sum(not _ASCII_WORD.search(token) for token in self.items)
+        if 2 * foreign > len(self):
+            return self
         return Tokens(map(rouge_stem, _ASCII_WORD.findall(" ".join(self.items))))
 
 
 @cache
 def _tokens(written: str) -> tuple[str, ...]:
-    word = _DIGITS.sub("", _PUNCTUATION.sub("", written).lower())
-    return tuple(lemma(part) for part in _FUSED.get(word, (word,)) if part and part not in ENGLISH_STOP_WORDS)
+    word = _DIGITS.sub("", lower(_PUNCTUATION.sub("", written)))
+    parts = _FUSED.get(word) or spaced(word).split()
+    return tuple(lemma(part) for part in parts if part not in ENGLISH_STOP_WORDS)
 
 
 Distance = Callable[[Text, Text], float]

@@ -11,7 +11,7 @@ import polars as pl
 from perducer_core.core.hashing import derive_seed, digest
 from perducer_core.metrics.accuracy import top_words
 from perducer_core.metrics.bootstrap import estimate
-from perducer_core.text.words import cased_words, content_words, words
+from perducer_core.text.words import cased_words, content_words, spaced, unspaced, words
 
 _FEW_CLUSTERS = 10
 
@@ -185,10 +185,10 @@ def _replace_words(summary: str, pool: list[str], draw: random.Random) -> str:
     own = cased_words(summary)
     if not own:
         return summary
-    words = summary.split()
+    words = spaced(summary).split()
     for position in draw.sample(range(len(words)), max(1, round(NOISE_SHARE * len(words)))):
         words[position] = draw.choice(pool or own)
-    return " ".join(words)
+    return unspaced(" ".join(words))
 
 
 def _derange(rows: list[int], draw: random.Random) -> list[int]:

@@ -2,14 +2,13 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from perducer_core.text.tagger import tagger, tokenizer
-from perducer_core.text.words import ENGLISH_STOP_WORDS, stop_words
+from perducer_core.text.words import ENGLISH_STOP_WORDS, lower, spaced, stop_words, unspaced
 
 _LONGEST_RUN = 3
 _REMEMBERED_WORDS = 500_000
@@ -27,7 +26,7 @@ class Candidate(NamedTuple):
 
 def tidy(text: str) -> str:
     """The text with single spaces, and one line break between paragraphs: what `candidates` expects."""
-    paragraphs = re.split(r"\n\s*\n", unicodedata.normalize("NFC", text).strip())
+    paragraphs = re.split(r"\n\s*\n", spaced(text).strip())
     return "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
 
 
@@ -47,7 +46,8 @@ def candidates(texts: Sequence[str], *, language: str) -> list[list[Candidate]]:
 def _placed(spans: Iterator[Any], tokens: Any) -> list[Candidate]:
     positions = list(accumulate((not token.is_space for token in tokens), initial=0))
     return [
-        Candidate(span.text.lower(), positions[span.start], span.start_char, span.end_char) for span in spans
+        Candidate(unspaced(lower(span.text)), positions[span.start], span.start_char, span.end_char)
+        for span in spans
     ]
 
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 
-from perducer_core.text.words import content_words, stemmer, words
+import regex
+
+from perducer_core.text.words import LETTERS, content_words, lower, spaced, stemmer, unspaced, words
 
 # A word, keeping "fibre-optic" and "4,200" whole.
-_TERM = re.compile(r"[^\W_]+(?:(?:-|(?<=\d)[.,:](?=\d))[^\W_]+)*")
-_RUN = re.compile(rf"{_TERM.pattern}(?: {_TERM.pattern})*")  # terms with no punctuation between them
+_TERM = rf"{LETTERS}(?:(?:-|(?<=\d)[.,:](?=\d)){LETTERS})*"
+_RUN = regex.compile(rf"{_TERM}(?: {_TERM})*")  # terms with no punctuation between them
 _LONGEST = 3  # terms in a name or a quantity
 _ADDRESS = re.compile(r"[/@=]|\w\.[a-z]{2,}\b")  # what is left of a URL or an e-mail address
 
@@ -39,7 +41,7 @@ def cue_candidates(seeded: Sequence[str], sentences: Sequence[str], *, language:
     They are distinct and in lower case. Outside English no tagger tells the nouns, so any term is offered.
     """
     endings = [" ".join(parts[start:]) for parts in map(str.split, seeded) for start in range(len(parts))]
-    runs = [run.split() for sentence in sentences for run in _RUN.findall(sentence)]
+    runs = [run.split() for sentence in sentences for run in _RUN.findall(spaced(sentence))]
     known = set(seeded)
     compounds = [phrase for run in runs for phrase in _names_and_quantities(run, known, language)]
     if language == "en":  # A name inside a sentence, such as Korvane in "Korvane Steel", is a cue by itself.
@@ -47,7 +49,9 @@ def cue_candidates(seeded: Sequence[str], sentences: Sequence[str], *, language:
         terms = [term for run in runs for term in run[1:] if term[0].isupper() and term.lower() in nouns]
     else:
         terms = [term for run in runs for term in run]
-    found = dict.fromkeys(each.lower() for group in (seeded, endings, compounds, terms) for each in group)
+    found = dict.fromkeys(
+        unspaced(lower(each)) for group in (seeded, endings, compounds, terms) for each in group
+    )
     return [phrase for phrase in found if _has_subject(phrase, language) and not _ADDRESS.search(phrase)]
 
 

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
@@ -10,6 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 import polars as pl
+import regex
 from tqdm import tqdm
 
 from perducer_core.core import tables
@@ -19,12 +19,17 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Trajectory
 from perducer_core.runtime.parallel import parallel_map
-from perducer_core.text.words import content_words, stop_words
+from perducer_core.text.words import content_words, lower, spaced, stop_words, unspaced
 
 PHRASES_PER_TEXT = 20  # the paper's mean for a summary (appendix G.2)
 _CHUNK = 1024  # texts between commits to the cache, and documents whose words are held as Python objects
 _PARALLEL_CHARACTERS = 200_000  # With fewer, YAKE would finish before the workers had started.
 _PARALLEL_TEXTS = 16  # of those that the cache lacks
+# YAKE takes any word of under three letters for a stop word, and most Chinese words are so short.
+_SHORT = regex.compile(r"(?<!\w)[\p{Han}\p{Katakana}\p{Hangul}]{1,2}(?!\w)")
+_PADDING = "\N{YI SYLLABLE IT}" * 2  # Its tokenizer would split off a letter that has a case.
+# It knows only ASCII's punctuation, and would take these for letters.
+_WIDE_STOPS = str.maketrans(dict.fromkeys("。！？।", ". ") | dict.fromkeys("，、；：「」『』（）《》،", ", "))
 
 
 def gold_phrases(texts: Iterable[str], *, language: str) -> dict[str, list[str]]:
@@ -122,9 +127,11 @@ def yake_phrases(text: str, *, language: str, top: int) -> list[str]:
     """At most `top` distinct phrases of one to three words, in lower case, best first."""
     if top < 0:
         raise PerDucerError(f"cannot take the top {top} phrases. Ask for 0 or more.")
-    text = unicodedata.normalize("NFC", text).replace("’", "'")  # Or YAKE takes "n’t" for a content word.
+    text = spaced(text).translate(_WIDE_STOPS).replace("’", "'")  # Or YAKE takes "n’t" for a content word.
+    stop = stop_words(language)
+    text = _SHORT.sub(lambda word: word[0] if word[0] in stop else word[0] + _PADDING, text)
     ranking = _extractor(language).extract_keywords(text)
-    return [phrase.lower() for phrase, _ in ranking[:top]]
+    return [unspaced(lower(phrase.replace(_PADDING, ""))) for phrase, _ in ranking[:top]]
 
 
 @cache

@@ -84,7 +84,7 @@ def as_document(title: str, body: str, *, source: str) -> Document:
 def read_articles(path: Path, settings: LogSettings) -> list[tuple[str, Document]]:
     """A table's rows, numbered if they have no ids; or a text or HTML file, under its own name."""
     if not is_table(path):
-        return [(path.stem, as_document("", read_text(path), source=str(path)))]
+        return [(path.stem, as_document("", read_text(path, settings.encoding), source=str(path)))]
     rows = read_documents(path, settings, ids_optional=True).select("doc_id", "title", "body").iter_rows()
     return [(doc_id, Document(title, body)) for doc_id, title, body in rows]
 
@@ -99,7 +99,9 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
 
     required = ["user_id"] if pairs else []
     names = {str(ours): theirs for ours, theirs in settings.columns.items()}
-    table = read_cells(path, Columns(required, ["doc_id", "body", "variants"], names)).whole(required)
+    table = read_cells(
+        path, Columns(required, ["doc_id", "body", "variants"], names, encoding=settings.encoding)
+    ).whole(required)
     rows = table.rows
     if "doc_id" in rows.columns and "body" not in rows.columns:
         articles = [(doc_id, Document("", "")) for doc_id in rows["doc_id"]]

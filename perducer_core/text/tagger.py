@@ -10,6 +10,7 @@ from typing import Any
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.paths import resource_folder
+from perducer_core.text.words import stop_words
 
 _MODEL = "en_core_web_sm"
 _SERIES = "3.8"  # A model works only with the spaCy series that it was trained for.
@@ -79,9 +80,20 @@ def tokenizer(language: str) -> Any:
     import spacy
 
     try:
-        return _adapt(spacy.blank(language))
+        # spaCy would cut Chinese into characters. The text comes with ICU's words already spaced.
+        return _adapt(spacy.blank("xx" if language == "zh" else language))
     except ImportError as error:
-        raise PerDucerError(f"spaCy cannot split words in language {language!r}: {error}") from error
+        cause = " ".join(str(error).split())
+        raise PerDucerError(
+            f"the language {language!r} needs a package that is not installed. {cause}"
+        ) from error
+
+
+def check_language(language: str) -> None:
+    """Raise if a run in this language would stop. No model is loaded."""
+    if language != "en":
+        stop_words(language)
+        tokenizer(language)
 
 
 def _adapt(pipeline: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Words in any alphabet: splitting, stop words, stems, and an article's own spelling of a phrase."""
+"""Words in any script: splitting, stop words, stems, and an article's own spelling of a phrase."""
 
 import re
 import unicodedata
@@ -7,15 +7,25 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+import regex
 import Stemmer
+from icu4py.breakers import WordBreaker
 
 from perducer_core.core.errors import PerDucerError
 
-_WORD = re.compile(r"[^\W_]+")
+LETTERS = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
+"""A pattern for the `regex` module: letters and digits, with the marks that belong to them."""
+
+_WORD, _ASCII_WORD = regex.compile(LETTERS), re.compile("[A-Za-z0-9]+")  # The second is only faster.
+_UNSPACED = r"[\p{L}&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=Complex_Context}]]"
+_HAS_UNSPACED = regex.compile(_UNSPACED, regex.V1)
+_JOINT = regex.compile(rf"(?<={_UNSPACED}\p{{M}}*) | (?={_UNSPACED})", regex.V1)
+# Soft hyphens, joiners and marks of direction. A zero-width space parts two words, and stays.
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}--\u200b]", regex.V1)
 
 # NLTK's English list without the entries that hold an apostrophe, as PerSEval and PromptRank use it.
 ENGLISH_STOP_WORDS = frozenset(
-    _WORD.findall(
+    _ASCII_WORD.findall(
         """
         a about above after again against ain all am an and any are aren as at be because been before being
         below between both but by can couldn d did didn do does doesn doing don down during each few for from
@@ -30,13 +40,38 @@ ENGLISH_STOP_WORDS = frozenset(
 )
 
 
+def spaced(text: str) -> str:
+    """The text without invisible characters, and with spaces between words in scripts that have none.
+
+    ICU finds those words, in Chinese, Japanese, Thai, Lao, Khmer and Burmese, with its dictionaries.
+    """
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return re.sub(" +", " ", _WORD.sub(_segmented, text)).strip(" ") if _HAS_UNSPACED.search(text) else text
+
+
+def _segmented(run: regex.Match[str]) -> str:
+    return f" {' '.join(WordBreaker(run[0], 'und'))} " if _HAS_UNSPACED.search(run[0]) else run[0]
+
+
+def unspaced(phrase: str) -> str:
+    """A phrase of a `spaced` text, as its script writes it."""
+    return phrase if phrase.isascii() else _JOINT.sub("", phrase)
+
+
+def lower(text: str) -> str:
+    """Python would give İ a dot of its own, and so tell İstanbul from Istanbul."""
+    return text.replace("İ", "I").lower()
+
+
 def cased_words(text: str) -> list[str]:
-    """Runs of letters and digits."""
-    return _WORD.findall(unicodedata.normalize("NFC", text))
+    """Runs of letters and digits. An apostrophe, a hyphen or a point parts them, as it does for ROUGE."""
+    return _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(spaced(text))
 
 
 def words(text: str) -> list[str]:
-    return [word.lower() for word in cased_words(text)]
+    return _ASCII_WORD.findall(text.lower()) if text.isascii() else list(map(lower, cased_words(text)))
 
 
 def content_words(text: str, language: str) -> list[str]:
@@ -85,6 +120,8 @@ def stemmer(language: str) -> Callable[[str], str]:
 
 def mentions(cue: str, text: str) -> list[re.Match[str]]:
     pattern = r"(?<![^\W_])" + r"[\W_]{1,3}".join(words(cue)) + r"(?![^\W_])"
+    if _HAS_UNSPACED.search(cue):
+        pattern = r"\W{0,3}".join(words(cue))
     return list(re.finditer(pattern, text, re.IGNORECASE))
 
 

@@ -57,7 +57,7 @@ def test_other_data_files_are_reported_and_counted(folder, write, caplog):
 
 def test_a_nearly_right_header_names_the_missing_column(folder, write):
     write("sum.csv", [row[:-1] for row in SUMMARIES])
-    with pytest.raises(PerDucerError, match="lacks the columns Worker_summary"):
+    with pytest.raises(PerDucerError, match="there is no Worker_summary"):
         read_corpus(folder)
 
 

@@ -179,3 +179,10 @@ def test_the_action_can_be_in_the_folders_of_csv_parts(folder, write):
     write("events/Action=click/part.csv", [["user_id", "doc_id"], ["u", "7"]])
     write("events/Action=skip/part.csv", [["user_id", "doc_id"], ["u", "007"]])
     assert steps(read_corpus(folder)) == [("7", "click", None), ("007", "skip", None)]
+
+
+def test_the_encoding_is_for_the_files_that_are_not_in_unicode(folder):
+    (folder / "documents.csv").write_bytes("doc_id,body\nмост,Мост открыт\n".encode("cp1251"))
+    (folder / "events.csv").write_bytes("user_id,doc_id\nаня,мост\n".encode())
+    corpus = read_corpus(folder, logs=LogSettings(encoding="Windows-1251"))
+    assert (corpus.documents["body"][0], corpus.events["user_id"][0]) == ("Мост открыт", "аня")

@@ -186,7 +186,7 @@ def test_sharding_changes_nothing(read, monkeypatch):
         ({"news.tsv": NEWS, "old/news.tsv": NEWS, "train.tsv": LOG}, "Keep one of the two"),
         (
             {"news.tsv": NEWS, "valid.tsv": LOG, "train.tsv": impression("U1")},
-            "train.tsv, line 1: the header",
+            "train.tsv, line 1: there is no UserID",
         ),
     ],
 )
@@ -200,3 +200,26 @@ def test_an_incomplete_folder_is_explained(folder, write, files, message):
 def test_ids_may_be_separated_by_any_run_of_spaces_and_commas(read):
     corpus = read(train=[impression("U1", pos=" N1,N2 ,  N3\u00a0N4,", neg=" , ")])
     assert corpus.events["doc_id"].to_list() == ["N1", "N2", "N3", "N4"] and corpus.dropped == {}
+
+
+def test_a_history_click_inside_an_impression_that_has_it_counts_once(read):
+    row = impression("U1", history="N1 N2 N2", days=(21, 21, 9), pos="N2", day=20)  # It ends on day 21.
+    corpus = read(train=[row])
+    assert steps(corpus) == [("N2", "click", 9), ("N2", "click", 20), ("N1", "click", 21)]
+    assert corpus.dropped == {"repeated_click": 1}
+
+
+def test_headlines_in_a_log_are_summaries(folder, write):
+    write("news.tsv", [NEWS, article("N1"), article("N2")])
+    rows = [[*impression("U1", pos="N1 N2"), "One;;Two"], [*impression("U2", pos="N1"), ""]]
+    write("train.tsv", [[*LOG, "rewrite_titles"], *rows])
+    found = read_corpus(folder).events.select("doc_id", "action", "summary").rows()
+    assert found == [("N1", "summarize", "One"), ("N2", "summarize", "Two"), ("N1", "click", None)]
+
+
+def test_marks_in_an_unquoted_file_are_text(folder, write):
+    bodies = ['"Never closed', 'a nail of 2"', '"Whole"', '"Opens" a sentence']
+    rows = [NEWS, *(article(f"N{n}", body) for n, body in enumerate(bodies))]
+    (folder / "news.tsv").write_text("".join("\t".join(row) + "\n" for row in rows))
+    write("train.tsv", [LOG, impression("U1", pos="N1")])
+    assert read_corpus(folder).documents["body"].to_list() == bodies

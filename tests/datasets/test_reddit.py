@@ -102,7 +102,7 @@ def test_the_parquet_export_with_null_keys_in_subfolders(folder):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('{"info": {"id"', "Invalid JSON"),
+        ('{"info": {"id"', "not JSON"),
         (json.dumps(comparison("p", 9, choice=2)), "choice"),
         (json.dumps(comparison("p", 9, choice=None)), "needs summaries and a choice"),
         (json.dumps(comparison("p", 90)), "extra.confidence"),

@@ -191,7 +191,7 @@ REFUSED = {
     "unpack it if it is a zip archive": archive(),
     "old or password-protected": b"\xd0\xcf\x11\xe0",
     "gzip file is damaged": gzip.compress(CLEAN.encode())[:-9],
-    "body is a List": parquet(doc_id=[1], body=[["x"]]),
+    "row 1: body is a list": parquet(doc_id=[1], body=[["x"]]),
 }
 
 
@@ -226,3 +226,21 @@ def test_plain_text_says_when_its_encoding_is_a_guess(folder, caplog):
     (folder / "a.txt").write_bytes("It’s 5 €.\r\nGroß“ é".encode("cp1252"))
     assert read_text(folder / "a.txt") == "It’s 5 €.\nGroß“ é"
     assert "Windows-1252" in caplog.text
+
+
+def test_a_page_is_read_in_its_own_charset_and_any_other_file_in_the_one_that_is_set(folder):
+    page = '<!doctype html><meta charset="Windows-1251"><p>Мост открыт.</p>'
+    for content in (page.encode("cp1251"), page.encode()):  # An editor may save it anew, and leave the tag.
+        (folder / "a.html").write_bytes(content)
+        assert read_text(folder / "a.html") == page
+    (folder / "a.csv").write_bytes("body\n新しい橋\n".encode("shift_jis"))
+    assert read_cells(folder / "a.csv", Columns(["body"], encoding="shift_jis")).rows["body"][0] == "新しい橋"
+    with pytest.raises(PerDucerError, match=r"line 2: this is not ascii text.*`encoding`"):
+        read_text(folder / "a.csv", "ascii")
+
+
+def test_marks_in_an_unquoted_tab_separated_file_are_text(read):
+    texts = ['"Never closed', 'a nail of 2"', '"Opens" a sentence', 'a "" b']
+    content = "doc_id\tbody\ttitle\n" + "".join(f"1\t{text}\tT\n" for text in texts)
+    assert read(content) == [("1", text, "T") for text in texts]
+    assert read('doc_id\tbody\ttitle\n1\t"a\tb\nc"\tT\n') == [("1", "a\tb\nc", "T")]

@@ -61,6 +61,23 @@ def test_days_alone_midnight_and_fractions(times):
     ]
 
 
+@pytest.mark.parametrize(
+    "text", ["202401311405", "202401311405.0", "20240131140500000", "20240131_1405", "20240131 140500"]
+)
+def test_a_time_without_separators_is_no_count_since_1970(times, text):
+    assert times(text) == [MOMENT]
+
+
+def test_hours_without_separators(times):
+    assert times("2024013114", "", "2024020100") == [datetime(2024, 1, 31, 14), None, datetime(2024, 2, 1)]
+
+
+@pytest.mark.parametrize("text", ["240131", "31012024", "2401311405", "240131140500", "01312024140500"])
+def test_digits_that_may_be_a_date_in_some_order_are_refused(times, text):
+    with pytest.raises(PerDucerError, match=r"line 2: .* may be a date"):
+        times(text)
+
+
 def test_counters_keep_their_order(times):
     ten, nine, zero = times(10, 9, 0)
     assert zero < nine < ten
@@ -104,6 +121,8 @@ def test_the_time_zone_applies_to_times_without_one(times):
                 "14:05",
                 "1.7E+09",
                 "0",
+                "2024-13-01",
+                "Jan 2024",
             ]
         ),
     ],

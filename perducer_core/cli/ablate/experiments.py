@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-import yaml
 from dvc.api import DVCFileSystem
 from dvc.exceptions import DvcException
 from filelock import FileLock, Timeout
@@ -18,6 +17,7 @@ from perducer_core.cli.ablate.plan import Run, in_order
 from perducer_core.cli.ablate.project import Project, experiment_name, raw_folders
 from perducer_core.cli.dvc import run_dvc
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import parse_yaml
 from perducer_core.metrics.scoring import COLUMNS
 from perducer_core.runtime.parallel import usable_cores
 
@@ -81,11 +81,11 @@ def read_result(project: Project, run: Run, revision: str) -> Result | Failure:
 
 
 def _read(project: Project, run: Run, revision: str) -> Result:
-    stages = yaml.safe_load(project.show(revision, "dvc.lock"))["stages"].values()
+    stages = parse_yaml(project.show(revision, "dvc.lock"))["stages"].values()
     tracked = [file for stage in stages for file in (*stage.get("deps", []), *stage.get("outs", []))]
     hashes = {file["path"]: file["md5"] for file in tracked}
     data = {folder: hashes.get(folder, "") for folder in raw_folders(run.settings)}
-    settings = resolve(yaml.safe_load(project.show(revision, PARAMS)))
+    settings = resolve(parse_yaml(project.show(revision, PARAMS)))
     if experiment_name(settings, code=project.code_at(revision), data=project.data(run.settings)) != run.name:
         raise PerDucerError("its parameters, code or raw data changed while it waited to run.")
 

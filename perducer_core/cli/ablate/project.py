@@ -4,12 +4,10 @@ import subprocess
 from functools import cached_property
 from pathlib import Path
 
-import yaml
-
 from perducer_core.cli.ablate.parameters import PARAMS, identity, models, tested_on
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest, files_digest
-from perducer_core.core.settings import Settings
+from perducer_core.core.settings import Settings, parse_yaml
 
 RAW = "data/raw"
 _PIPELINE = "dvc.yaml"
@@ -47,7 +45,7 @@ class Project:
     @cached_property
     def _code_paths(self) -> list[str]:
         """What the stages depend on besides data, so that editing the docs retires no experiment."""
-        stages = yaml.safe_load((self.root / _PIPELINE).read_bytes())["stages"].values()
+        stages = parse_yaml((self.root / _PIPELINE).read_bytes())["stages"].values()
         deps = {dep for stage in stages for dep in stage.get("do", stage).get("deps", [])}
         return [_PIPELINE, *sorted(dep for dep in deps if not dep.startswith("data/"))]
 

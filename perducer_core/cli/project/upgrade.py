@@ -8,7 +8,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import yaml
 from ruamel.yaml import YAML, YAMLError
 
 from perducer_core import __version__
@@ -27,6 +26,7 @@ from perducer_core.cli.project.files import (
 from perducer_core.core.code import LIBRARY
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.project import PACKAGE, RECORD, ProjectRecord, file_hash, is_newer, project_version
+from perducer_core.core.settings import parse_yaml
 
 SAVED_EDITS = "saved-edits"
 
@@ -161,7 +161,7 @@ def with_needed_keys(path: Path, *, pipeline: bytes, defaults: bytes) -> tuple[b
         raise PerDucerError(f"{path} is not valid YAML, so nothing was changed: {error}") from error
     if not isinstance(values, dict):
         raise PerDucerError(f"{path} must hold `key: value` lines, so nothing was changed.")
-    released = yaml.safe_load(defaults)
+    released = parse_yaml(defaults)
     added = [key for keys in _needed(pipeline) for key in _fill(values, released, keys.split("."), place="")]
     if "systems" in added:  # 0.3.0 added it, with the presets that its entries name.
         presets = [[table, name] for table in ("summarizers", "measure_models") for name in released[table]]
@@ -176,7 +176,7 @@ def with_needed_keys(path: Path, *, pipeline: bytes, defaults: bytes) -> tuple[b
 
 def _needed(pipeline: bytes) -> Iterator[str]:
     """The keys that stages track or interpolate. An interpolated part of a key stands for any entry."""
-    stages = yaml.safe_load(pipeline)["stages"]
+    stages = parse_yaml(pipeline)["stages"]
     yield from _VARIABLE.findall(str(stages))
     for stage in stages.values():
         yield from (_VARIABLE.sub(_ANY_ENTRY, key) for key in stage.get("do", stage).get("params", []))

@@ -1,7 +1,9 @@
 """The one way in for a table that comes from anybody's tools. A file's contents decide its kind."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
@@ -10,12 +12,11 @@ import polars as pl
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.table import limits
-from perducer_core.datasets.table.delimited import read_delimited_piece
-from perducer_core.datasets.table.headings import Columns
-from perducer_core.datasets.table.pieces import Piece
-from perducer_core.datasets.table.records import is_json, read_json_piece
+from perducer_core.datasets.table.delimited import delimited_pieces
+from perducer_core.datasets.table.headings import Columns, Piece
+from perducer_core.datasets.table.records import is_json, json_pieces
 from perducer_core.datasets.table.streams import decode, fault_at, read_bytes, visible_files
-from perducer_core.datasets.table.typed import read_parquet_piece, read_workbook_piece
+from perducer_core.datasets.table.typed import parquet_pieces, workbook_pieces
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -84,11 +85,14 @@ def is_table(path: Path) -> bool:
     return path.is_dir() or path.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
 
 
-def read_cells(path: Path, columns: Columns) -> Table:
+def read_cells(source: Path | Sequence[Path], columns: Columns) -> Table:
     """The required columns, and the optional ones that are there. A key that a JSON record lacks is null."""
-    pieces = [_read_piece(part, columns, path) for part in _parts(path)]
+    roots = [source] if isinstance(source, Path) else source
+    pieces = [piece for root in roots for part in _parts(root) for piece in _read_part(part, columns, root)]
     nothing = pl.DataFrame(schema=dict.fromkeys(columns.required, pl.String))
-    rows = pl.concat([nothing, *(piece.cells for piece in pieces)], how="diagonal").drop("number")
+    rows = pl.concat([nothing, *(piece.cells for piece in pieces)], how="diagonal").drop(
+        "number", strict=False
+    )
     names = rows.columns
     table = Table(
         rows.select(*map(_tidy, names), row=pl.int_range(sum(piece.cells.height for piece in pieces))),
@@ -116,29 +120,48 @@ def _parts(path: Path) -> list[Path]:
     return parts
 
 
-def _read_piece(path: Path, columns: Columns, root: Path) -> Piece:
+def _read_part(path: Path, columns: Columns, root: Path) -> Iterator[Piece]:
     """A partitioned table keeps columns in its folders' names, such as `action=click`."""
     folders = (part.partition("=") for part in path.relative_to(root).parts[:-1])
     constants = {key: unquote(value) for key, equals, value in folders if equals}
+    ours = {
+        name: list(constants)[n] for name, n in columns.match(list(constants), path, "its folders").items()
+    }
+    rest = replace(
+        columns, required=[x for x in columns.required if x not in ours], optional=[*columns.optional, *ours]
+    )
+    for piece in read_pieces(path, rest):
+        added = {name: pl.lit(constants[key]) for name, key in ours.items() if name not in piece.found}
+        unread = [*piece.unread, *(key for key in constants if key not in ours.values())]
+        yield Piece(path, piece.unit, piece.cells.with_columns(**added), ours | dict(piece.found), unread)
+
+
+def read_pieces(path: Path, columns: Columns, *, large: bool = False) -> Iterator[Piece]:
+    """A `large` file is never in memory whole, and so must be delimited text in UTF-8."""
+    if large:
+        return delimited_pieces(partial(_stream, path), path, columns)
     data = read_bytes(path)
     if data.startswith(b"PAR1"):
-        return read_parquet_piece(data, path, columns, constants=constants)
-    piece, keys = _read_rows(data, path, columns), list(constants)
-    ours = {name: keys[place] for name, place in columns.match(keys, path, "its folders").items()}
-    added = {name: pl.lit(constants[key]) for name, key in ours.items() if name not in piece.cells.columns}
-    unread = [*piece.unread, *(key for key in keys if key not in ours.values())]
-    return piece._replace(cells=piece.cells.with_columns(**added), unread=unread)
-
-
-def _read_rows(data: bytes, path: Path, columns: Columns) -> Piece:
+        return parquet_pieces(data, path, columns)
     if data.startswith(b"PK\x03\x04"):
-        return read_workbook_piece(data, path, columns)
+        return workbook_pieces(data, path, columns)
     if data.startswith(_OLD_EXCEL):
         raise PerDucerError(
             f"{path}: this is an old or password-protected Excel file. Save it as xlsx or CSV."
         )
-    text = decode(data, path)
-    return (read_json_piece if is_json(text) else read_delimited_piece)(text, path, columns)
+    if is_json(text := decode(data, path, columns.encoding)):
+        return json_pieces(text, path, columns)
+    data = text.encode(errors="replace")  # StringIO would take four bytes a character.
+    return delimited_pieces(lambda: io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), path, columns)
+
+
+def _stream(path: Path) -> Iterator[str]:
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                yield line.decode("utf-8-sig")
+            except UnicodeDecodeError as error:
+                raise fault_at(path, f"line {number}", "this is not UTF-8. Download it again.") from error
 
 
 def _is_id(name: str) -> bool:

@@ -4,15 +4,22 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple, Self
+
+import polars as pl
 
 from perducer_core.datasets.table.streams import fault_at
 
 TITLE_ROWS = 50
 """How far down a file its header may be."""
 
+ITEM = "\ue001"
+"""In a cell that holds a list, this comes before each item. It is of private use."""
 
+
+@lru_cache(2**12)
 def fold(word: str) -> str:
     """A heading or keyword without case, spaces or punctuation: `Doc ID`, `docId` and `doc_id` are one."""
     word = unicodedata.normalize("NFKC", word).casefold().strip()
@@ -27,6 +34,15 @@ class Columns:
     optional: Sequence[str] = ()
     names: Mapping[str, str | Sequence[str]] = field(default_factory=dict)  # ours -> the file's, best first
     advice: str = ""  # for when one is absent
+    lists: Container[str] = ()  # those whose cells may be lists
+    keeps_marks: bool = False  # whether, in a file without quoting, "Fore" is more than the word Fore
+    encoding: str | None = None  # of a file that is not in Unicode
+
+    def reaches_into(self, heading: str) -> bool:
+        """Whether this heading is one of ours, or the start of the dotted path of one."""
+        return any(
+            fold(word).startswith(fold(heading)) for words in self._spellings.values() for word in words
+        )
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -70,4 +86,30 @@ class Columns:
 
 def _positions(word: str, headings: Sequence[str]) -> list[int]:
     exact = [n for n, heading in enumerate(headings) if heading.strip().lower() == word.lower()]
-    return exact or [n for n, heading in enumerate(headings) if fold(heading) == fold(word)]
+    alike = exact or [n for n, heading in enumerate(headings) if fold(heading) == fold(word)]
+    return [n for n in alike if "." not in headings[n]] or alike  # userId comes before user.id.
+
+
+class Piece(NamedTuple):
+    """Some rows of one file, in the columns that were asked of it, as text."""
+
+    path: Path
+    unit: str  # what `number` counts: line, row or entry
+    cells: pl.DataFrame  # with the `number` at which each row starts
+    found: Mapping[str, str]  # the heading of each of our columns
+    unread: Sequence[str]  # the file's other headings
+
+    @classmethod
+    def of(
+        cls,
+        path: Path,
+        unit: str,
+        numbers: Iterable[int],
+        cells: Mapping[str, Iterable[str | None]],
+        headings: Sequence[str],
+        positions: Mapping[str, int],
+    ) -> Self:
+        schema = {"number": pl.Int64} | dict.fromkeys(cells, pl.String)
+        found = {name: headings[n].strip() for name, n in positions.items()}
+        unread = [heading.strip() for n, heading in enumerate(headings) if n not in positions.values()]
+        return cls(path, unit, pl.DataFrame({"number": numbers, **cells}, schema), found, unread)

@@ -1,31 +1,25 @@
-"""JSON Lines, and a JSON array of objects."""
+"""Rows that may be nested: JSON Lines, a JSON array, or an array somewhere inside one JSON object."""
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from types import NoneType
 from typing import Any
 
-import polars as pl
-
 from perducer_core.datasets.table import limits
-from perducer_core.datasets.table.delimited import numbered_lines
-from perducer_core.datasets.table.headings import Columns
-from perducer_core.datasets.table.pieces import Piece, unread
+from perducer_core.datasets.table.headings import ITEM, TITLE_ROWS, Columns, Piece
 from perducer_core.datasets.table.streams import fault_at
 
-Record = dict[str, Any]
+Row = dict[str, Any]
 
 _BATCH_ROWS = 20_000
 _FIX = "Write one JSON object on each line, or one array of objects."
 _TOO_DEEP = f"this is nested more than {limits.JSON_NESTING} deep, which is the limit. Flatten it."
 _VALUE = re.compile(r"[^\s,]")
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 # Numbers stay as written, so the ids 1.1 and 1.10 differ. But pandas writes 7.0 for 7, and NaN for no text.
-_DECODER = json.JSONDecoder(
+_AS_WRITTEN = json.JSONDecoder(
     parse_int=str, parse_float=lambda text: text.removesuffix(".0"), parse_constant=lambda _: None
 )
 
@@ -35,99 +29,120 @@ def is_json(text: str) -> bool:
     return re.match(r'\s*((//|#|```).*\n\s*+)?(\{|\[\s*($|[\]\[{"]))', text) is not None
 
 
-def read_json_piece(text: str, path: Path, columns: Columns) -> Piece:
-    tables = [Piece.empty(path).cells]
-    seen: dict[str, None] = {}
-    others: dict[str, None] = {}
-    for lines, records in _batches(text, path):
-        # Records with the same keys are handled together, since matching keys to columns is slow.
-        groups = defaultdict(list)
-        for n, keys in enumerate(map(tuple, records)):
-            groups[keys].append(n)
-        parts = []
-        for keys, members in groups.items():
-            numbers, alike = [lines[n] for n in members], [records[n] for n in members]
-            positions = columns.match(keys, path, f"line {numbers[0]}")
-            seen |= dict.fromkeys(keys)
-            others |= dict.fromkeys(unread(keys, positions))
-            cells = {name: _texts(alike, keys[n], path, numbers) for name, n in positions.items()}
-            parts.append(pl.DataFrame({"order": members, "number": numbers, **cells}))
-        tables.append(pl.concat(parts, how="diagonal").sort("order").drop("order"))
-    table = pl.concat(tables, how="diagonal")
-    if table.height:
-        columns.require(table.columns, list(seen), path, f"line {table['number'][0]}")
-    return Piece(path, "line", table, list(others))
+def json_pieces(text: str, path: Path, columns: Columns) -> Iterator[Piece]:
+    rows = json_rows(text, path, _AS_WRITTEN)
+    first = list(islice(rows, 2))
+    if len(first) == 1:  # Ghost, like most APIs, wraps its rows in one object.
+
+        def fit(array: list[Row]) -> tuple[bool, int]:
+            return columns.fit({key for row in array[:TITLE_ROWS] for key in _flat(row)})
+
+        whole = [first[0][1]]
+        best = max(_arrays(whole), key=fit)
+        if best is not whole and not (fit(whole)[0] and fit(whole)[1]):
+            return record_pieces(enumerate(best, 1), path, columns, unit="entry")
+    return record_pieces(chain(first, rows), path, columns, unit="line")
 
 
-def _batches(text: str, path: Path) -> Iterator[tuple[Sequence[int], Sequence[Record]]]:
-    """The lines on which some objects start, and the objects."""
-    done = 0
-    # A log has a small object on each line, and decoding many of those in one call is several times faster.
-    for lines in numbered_lines(text).iter_slices(_BATCH_ROWS):
-        shallow = lines["text"].str.count_matches(r"[\[{]") <= limits.JSON_NESTING
-        if not (shallow & lines["text"].str.contains(r"^\s*\{.*\}\s*$")).all():
-            break
-        try:
-            records = _DECODER.decode(f"[{lines['text'].str.join(',').item()}]")
-        except (json.JSONDecodeError, RecursionError):
-            break
-        if len(records) != lines.height:
-            break
-        yield lines["number"].to_list(), records
-        done += len(records)
-    else:
-        return
-    rest = islice(_records(text, path), done, None)
-    while batch := list(islice(rest, _BATCH_ROWS)):
-        yield [line for line, _ in batch], [record for _, record in batch]
-
-
-def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
+def json_rows(text: str, path: Path, decoder: json.JSONDecoder) -> Iterator[tuple[int, Row]]:
     """Each object, with the line on which it starts."""
     array = re.match(r"\s*\[", text)
     line, counted, end = 1, 0, array.end() if array else 0
     text = text.rstrip()
     stop = len(text) - bool(array and text.endswith("]"))
     while value := _VALUE.search(text, end, stop):
-        start = value.start()
-        line += text.count("\n", counted, start)
-        counted = start
+        line += text.count("\n", counted, counted := value.start())
         try:
-            record, end = _DECODER.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise fault_at(path, f"line {line}", f"this is not JSON ({error.msg}). {_FIX}") from error
-        except RecursionError as error:
-            raise fault_at(path, f"line {line}", _TOO_DEEP) from error
-        if not isinstance(record, dict):
+            row, end = decoder.raw_decode(text, counted)
+        except (json.JSONDecodeError, RecursionError) as error:
+            fault = f"this is not JSON ({error.msg}). {_FIX}" if isinstance(error, ValueError) else _TOO_DEEP
+            raise fault_at(path, f"line {line}", fault) from error
+        if not isinstance(row, dict):
             raise fault_at(path, f"line {line}", f"this is not an object. {_FIX}")
-        if end - start > 2 * limits.JSON_NESTING and _depth(record) > limits.JSON_NESTING:
+        if end - counted > 2 * limits.JSON_NESTING and _depth(row) > limits.JSON_NESTING:
             raise fault_at(path, f"line {line}", _TOO_DEEP)
-        yield line, record
+        yield line, row
     if array and (stop == len(text) or end > stop):
         raise fault_at(path, f"line {line}", "the array is never closed. Check that the file is whole.")
 
 
-def _depth(record: Record) -> int:
+def record_pieces(
+    rows: Iterable[tuple[int, Row]], path: Path, columns: Columns, *, unit: str
+) -> Iterator[Piece]:
+    """A key that a row lacks is null. Matching keys to columns is slow, so it is done once a layout."""
+    layouts: dict[tuple[str, ...], dict[str, str]] = {}
+    rows, first = iter(rows), None
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        cells: dict[str, list[str | None]] = {}
+        for index, (number, row) in enumerate(batch):
+            keys, first = tuple(row := _flat(row)), first or number
+            if keys not in layouts:
+                positions = columns.match(keys, path, f"{unit} {number}")
+                layouts[keys] = {name: keys[place] for name, place in positions.items()}
+            for name, key in layouts[keys].items():
+                if name not in cells:
+                    cells[name] = [None] * len(batch)
+                try:
+                    cells[name][index] = _text(row[key], may_be_list=name in columns.lists)
+                except ValueError as error:
+                    raise fault_at(path, f"{unit} {number}", f"{key} {error}") from error
+        found = {name: key for layout in reversed(layouts.values()) for name, key in layout.items()}
+        others = (key for keys, layout in layouts.items() for key in keys if key not in layout.values())
+        piece = Piece.of(path, unit, [number for number, _ in batch], cells, [], {})
+        yield piece._replace(found=found, unread=list(dict.fromkeys(others)))
+    if first:
+        columns.require(found, list(dict.fromkeys(chain(*layouts))), path, f"{unit} {first}")
+
+
+def _flat(row: Row, prefix: str = "") -> Row:
+    """Each value under its dotted path. Of a list of objects, the first is `0`, unless they have keys."""
+    flat: Row = {}
+    for key, value in row.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            are_pairs = all(isinstance(each, dict) and each.keys() == {"key", "value"} for each in value)
+            value = {each["key"]: _filled(each["value"]) for each in value} if are_pairs else {0: value[0]}
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def _filled(value: Any) -> Any:
+    """Google Analytics keeps a value under one of string_value, int_value and so on."""
+    return (
+        next((each for each in value.values() if each is not None), None)
+        if isinstance(value, dict)
+        else value
+    )
+
+
+def _text(value: object, *, may_be_list: bool = False) -> str:
+    if isinstance(value, str):
+        if not value.isascii() and _HALF_A_CHARACTER.search(value):
+            raise ValueError("holds half of a Unicode surrogate pair. Remove it.")
+        return value
+    if isinstance(value, list | dict):
+        if not may_be_list:
+            raise ValueError("is a list. Make it a string, or map a list of ids as `clicked` or `shown`.")
+        return "".join(ITEM + _text(each) for each in value)
+    if isinstance(value, float | bool):
+        return json.dumps(value).removesuffix(".0").replace("NaN", "")
+    return "" if value is None else str(value)
+
+
+def _arrays(value: Any) -> Iterator[list[Row]]:
+    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+        yield value
+        yield from _arrays(value[0]) if len(value) == 1 else ()
+    elif isinstance(value, dict):
+        yield from chain.from_iterable(map(_arrays, value.values()))
+
+
+def _depth(row: Row) -> int:
     depth = 0
-    level: list[Any] = [record]
+    level: list[Any] = [row]
     while level:
         inside = (value for each in level for value in (each.values() if isinstance(each, dict) else each))
         depth, level = depth + 1, [value for value in inside if isinstance(value, dict | list)]
     return depth
-
-
-def _texts(records: Sequence[Record], key: str, path: Path, lines: Sequence[int]) -> pl.Series:
-    values = [record[key] for record in records]
-    if set(map(type, values)) <= {str, NoneType}:
-        with suppress(UnicodeEncodeError):
-            return pl.Series(values, dtype=pl.String).fill_null("")
-    return pl.Series([_text(value, key, path, line) for value, line in zip(values, lines, strict=True)])
-
-
-def _text(value: object, key: str, path: Path, line: int) -> str:
-    if isinstance(value, list | dict):
-        raise fault_at(path, f"line {line}", f"{key} is a {type(value).__name__}. Make it a string.")
-    text = "" if value is None else value if isinstance(value, str) else json.dumps(value)
-    if re.search("[\ud800-\udfff]", text):
-        raise fault_at(path, f"line {line}", f"{key} holds half of a Unicode surrogate pair. Remove it.")
-    return text

@@ -8,7 +8,10 @@ import re
 import zlib
 from pathlib import Path
 
+from bs4.dammit import EncodingDetector, UnicodeDammit
+
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import IN_PARAMS
 from perducer_core.datasets.table import limits
 
 logger = logging.getLogger(__name__)
@@ -30,9 +33,9 @@ def visible_files(folder: Path) -> list[Path]:
     return [folder / name for name in visible]
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
     """A text file's contents, with `\\n` for every line end."""
-    return decode(read_bytes(path), path)
+    return re.sub(r"\r\n?", "\n", decode(read_bytes(path), path, encoding))
 
 
 def read_bytes(path: Path) -> bytes:
@@ -44,26 +47,28 @@ def read_bytes(path: Path) -> bytes:
     return _unpack(data, path) if data.startswith(_GZIP) else data
 
 
-def decode(data: bytes, path: Path) -> str:
-    """Text from UTF-8, UTF-16 or Windows-1252. NULs, which fixed-width exports pad with, are removed."""
-    encoding = json.detect_encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if encoding != "utf-8" or not _is_windows_1252(data):
-            line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
-            fault = "this is not UTF-8, UTF-16 or Windows-1252 text. Save the whole file as UTF-8."
-            raise fault_at(path, f"line {line}", fault) from error
-        logger.warning("%s is not UTF-8, so it is read as Windows-1252 (Western European).", path)
-        text = data.decode("cp1252")
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
+    """Text from Unicode, or else from `encoding`, a page's own charset or Windows-1252. NULs are padding."""
+    declared = encoding or (data.lstrip()[:1] == b"<" and EncodingDetector.find_declared_encoding(data, True))
+    allowed = [json.detect_encoding(data), (declared or "windows-1252").lower()]
+    read = UnicodeDammit(data, allowed)
+    assumed = not declared and read.original_encoding == "windows-1252"
+    failed = read.contains_replacement_characters or read.original_encoding not in allowed
+    if data and (failed or (assumed and _is_mostly_utf_8(data))):
+        line = data.decode(encoding or "utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
+        fault = f"this is not {declared or 'UTF-8, UTF-16 or Windows-1252'} text."
+        raise fault_at(
+            path, f"line {line}", f"{fault} Save the file as UTF-8, or set `encoding` {IN_PARAMS}."
+        )
+    if assumed:
+        logger.warning("%s is not UTF-8, so it is read as Windows-1252. If not, set `encoding`.", path)
+    return (read.unicode_markup or "").replace("\0", "")
 
 
-def _is_windows_1252(data: bytes) -> bool:
-    """UTF-8 with a few damaged bytes would decode too, and every accent in it would be wrong."""
-    as_utf_8 = data.decode("utf-8", "replace")
-    outside_ascii = len(as_utf_8) - len(as_utf_8.encode("ascii", "ignore"))
-    return 2 * as_utf_8.count("\ufffd") > outside_ascii and "\ufffd" not in data.decode("cp1252", "replace")
+def _is_mostly_utf_8(data: bytes) -> bool:
+    """UTF-8 with a few bad bytes passes for Windows-1252, and every accent in it would be wrong."""
+    foreign = re.sub(r"[\0-\x7f]+", "", data.decode("utf-8", "replace"))
+    return 2 * foreign.count("\ufffd") <= len(foreign)
 
 
 def _unpack(data: bytes, path: Path) -> bytes:

@@ -4,46 +4,50 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.table import limits
-from perducer_core.datasets.table.headings import TITLE_ROWS, Columns
-from perducer_core.datasets.table.pieces import Piece, unread
+from perducer_core.datasets.table.headings import TITLE_ROWS, Columns, Piece
+from perducer_core.datasets.table.records import record_pieces
 
 _FILLED_BEYOND_Z = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 
 
-def read_parquet_piece(data: bytes, path: Path, columns: Columns, *, constants: dict[str, str]) -> Piece:
-    """`constants` are the columns that a partitioned table keeps in its folders' names."""
+@contextmanager
+def scan_parquet(source: bytes | Path, path: Path) -> Iterator[pl.LazyFrame]:
     try:
-        table = pl.scan_parquet(data)
-        stored = table.collect_schema()
-        table = table.with_columns(
-            **{key: pl.lit(text) for key, text in constants.items() if key not in stored}
-        )
-        schema = table.collect_schema()
-        headings = schema.names()
-        positions = columns.locate(headings, path, "row 1")
-        texts = {name: _as_text(headings[n], schema[headings[n]], path) for name, n in positions.items()}
-        cells = table.select(number=pl.int_range(1, pl.len() + 1), **texts).collect()
+        yield pl.scan_parquet(source, glob=False)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise PerDucerError(f"{path}: cannot read this Parquet file ({error}). Write it again.") from error
-    return Piece(path, "row", cells, unread(headings, positions))
 
 
-def _as_text(heading: str, kind: pl.DataType, path: Path) -> pl.Expr:
-    if kind.is_nested():
-        raise PerDucerError(f"{path}: {heading} is a {kind}. Make it a string.")
-    column = pl.selectors.by_name(heading).as_expr()
+def parquet_pieces(data: bytes, path: Path, columns: Columns) -> Iterator[Piece]:
+    with scan_parquet(data, path) as table:
+        schema = table.collect_schema()
+        headings = schema.names()
+        if any(kind.is_nested() and columns.reaches_into(name) for name, kind in schema.items()):
+            yield from record_pieces(
+                enumerate(table.collect().iter_rows(named=True), 1), path, columns, unit="row"
+            )
+            return
+        positions = columns.locate(headings, path, "row 1")
+        texts = {name: _as_text(pl.nth(n), schema[headings[n]]) for name, n in positions.items()}
+        cells = table.select(number=pl.int_range(1, pl.len() + 1), **texts).collect().to_dict()
+    yield Piece.of(path, "row", cells.pop("number"), cells, headings, positions)
+
+
+def _as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
     if kind.is_float():  # pandas stores whole numbers so when one is missing
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0").fill_null("")
     return column.cast(pl.String).fill_null("")
 
 
-def read_workbook_piece(data: bytes, path: Path, columns: Columns) -> Piece:
+def workbook_pieces(data: bytes, path: Path, columns: Columns) -> Iterator[Piece]:
     """The one sheet that has our columns."""
     headed = {
         name: (sheet, *max(enumerate(sheet.head(TITLE_ROWS).rows()), key=lambda row: columns.fit(row[1])))
@@ -51,7 +55,7 @@ def read_workbook_piece(data: bytes, path: Path, columns: Columns) -> Piece:
         if sheet.height
     }
     if not headed:
-        return Piece.empty(path)
+        return
     fits = {name: columns.fit(header) for name, (_, _, header) in headed.items()}
     best = max(fits, key=lambda name: fits[name])
     rivals = [name for name, (whole, found) in fits.items() if whole and (columns.required or found > 1)]
@@ -61,8 +65,8 @@ def read_workbook_piece(data: bytes, path: Path, columns: Columns) -> Piece:
     positions = columns.locate(header, path, f"row {above + 1}")
     filled = pl.any_horizontal(pl.exclude("number").str.contains(r"\S"))
     rows = sheet.with_columns(number=pl.int_range(1, pl.len() + 1)).slice(above + 1).filter(filled)
-    cells = rows.select("number", **{name: pl.nth(n) for name, n in positions.items()})
-    return Piece(path, "row", cells, unread(header, positions))
+    cells = {name: rows.to_series(n) for name, n in positions.items()}
+    yield Piece.of(path, "row", rows["number"], cells, header, positions)
 
 
 def _sheets(data: bytes, path: Path) -> dict[str, pl.DataFrame]:
