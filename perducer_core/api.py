@@ -1,11 +1,12 @@
 """The public Python API: `from perducer_core.api import Article, Event, Model`. See docs/serving.md."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from threading import RLock
+from typing import Any
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic
@@ -43,7 +44,7 @@ class Model:
     """The folder that `perducer export` wrote. Threads may share it and its readers; calls take turns."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self._engine = Engine(Path(folder), Manifest.read(Path(folder)))
+        self._engine = Engine(path := _path(folder, "the model's folder"), Manifest.read(path))
         self._lock = RLock()
 
     def reader(self, history: Iterable[Event] = ()) -> "Reader":
@@ -57,7 +58,7 @@ class Model:
         if isinstance(saved, bytes | bytearray | memoryview):
             return Reader(self, self._engine.decode(bytes(saved), source="the bytes given"))
         try:
-            stored = Path(saved).read_bytes()
+            stored = _path(saved, "a saved reader").read_bytes()
         except OSError as error:
             raise PerDucerError(f"{saved}: cannot read this saved reader ({error.strerror}).") from error
         return Reader(self, self._engine.decode(stored, source=str(saved)))
@@ -70,8 +71,11 @@ class Model:
         max_characters: int | None = None,
     ) -> list[Summary]:
         """A summary for each reader and article, written in batches. One with no body gets its title."""
+        listed = _listed(pairs, "the pairs", "(reader, article) pairs")
+        if not all(isinstance(each, tuple | list) and len(each) == 2 for each in listed):
+            raise PerDucerError("a pair is not a reader and an article. Give a list of (reader, article).")
         asked = [
-            (reader, _document(article, may_be_empty=True), _variants(article)) for reader, article in pairs
+            (reader, _document(article, may_be_empty=True), _variants(article)) for reader, article in listed
         ]
         if any(not isinstance(reader, Reader) or reader._model is not self for reader, *_ in asked):
             raise PerDucerError(
@@ -117,22 +121,40 @@ class Reader:
             return self._model._engine.encode(self._state)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        if Path(path).is_dir():
+        if _path(path, "the file to save to").is_dir():
             raise PerDucerError(f"{path} is a folder. Give the path of a file.")
         with atomic(Path(path)) as temporary:
             temporary.write_bytes(self.to_bytes())
 
     def _observe(self, history: Iterable[Event]) -> None:
-        given = {str(number): event for number, event in enumerate(history)}
+        given = {str(number): event for number, event in enumerate(_listed(history, "a history", "Events"))}
         events = [_event(event, doc_id) for doc_id, event in given.items()]
         documents = {doc_id: _document(event.article) for doc_id, event in given.items()}
         with self._model._lock:
             self._model._engine.observe(self._state, events, documents)
 
 
+def _path(given: object, what: str) -> Path:
+    if (
+        not isinstance(given, str | os.PathLike)
+        or not isinstance(text := os.fspath(given), str)
+        or "\0" in text
+    ):
+        raise PerDucerError(f"{what} was given as {given!r:.60}. Give a path.")
+    return Path(text)
+
+
+def _listed(given: object, what: str, items: str) -> list[Any]:
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        raise PerDucerError(f"{what} was given as {type(given).__name__}. Give a list of {items}.")
+    return list(given)
+
+
 def _document(article: Article | str, *, may_be_empty: bool = False) -> Document:
     article = article if isinstance(article, Article) else Article(article)
-    title, body = (_text(each, "an article") for each in (article.title or "", article.body))
+    title, body = (
+        _text(each, "an article") for each in ("" if article.title is None else article.title, article.body)
+    )
     document = _cleaned(title, body)
     if not (document.body or may_be_empty):
         raise PerDucerError("an article's body is empty. Give its text, or leave the article out.")
@@ -161,9 +183,11 @@ def _variants(article: Article | str) -> list[str]:
 def _event(event: Event, doc_id: str) -> trajectory.Event:
     if not isinstance(event, Event):
         raise PerDucerError(f"a history holds a {type(event).__name__}. Give each as Event(action, article).")
-    if event.action not in _ACTIONS:
+    if not isinstance(event.action, str) or event.action not in _ACTIONS:
         raise PerDucerError(f"the action {event.action!r:.60} is unknown. Use {', '.join(_ACTIONS)}.")
-    summary = _text(event.summary or "", "a summary").strip()
+    summary = as_plain_text(
+        _text("" if event.summary is None else event.summary, "a summary"), source="a summary"
+    )
     if bool(summary) != (event.action == trajectory.SUMMARIZE):
         raise PerDucerError("a summarize event needs its summary's text, and a click or a skip takes none.")
     return trajectory.Event(event.action, doc_id, summary or None)

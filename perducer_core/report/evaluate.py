@@ -53,6 +53,7 @@ _OF_SURROGATES = "ROUGE and word precision show only agreement with surrogates."
 _FAULTS = {
     "empty": "empty",
     "cut_off": "cut off at the token limit",
+    "unfinished": "left unfinished by the server",
     "refused": "refused",
     "too_long": "with too long a prompt",
     "missing": "missing",

@@ -1,7 +1,7 @@
 """Finding a pretrained model's files: in a folder, in the Hugging Face cache, or by download."""
 
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from perducer_core.core.errors import PerDucerError
@@ -15,7 +15,7 @@ _UNWANTED = ["onnx/*", "openvino/*"]
 _PARTS = {
     "safetensors weights": ["*.safetensors"],
     "config.json": ["config.json"],
-    "tokenizer": ["tokenizer*.json", "*.model", "vocab*"],
+    "tokenizer": ["tokenizer.json", "tekken.json", "*.model", "vocab*"],
 }
 
 
@@ -52,24 +52,35 @@ def model_key(model: str) -> tuple[str, str]:
 
 
 def _snapshot(model: str) -> Path:
-    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub import get_cached_repo_tree, hf_hub_download, snapshot_download
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
     name, _, commit = model.partition("@")
-    fetch = partial(
-        snapshot_download, name, revision=commit or None, allow_patterns=_WANTED, ignore_patterns=_UNWANTED
-    )
-    with suppress(OSError, ValueError):  # It is not downloaded yet, or only in part.
-        if not _missing_part(folder := Path(str(fetch(local_files_only=True)))):
+
+    def fetch(revision: str | None, *, cached: bool) -> Path:
+        """Without the hub's list of its files, the part that another program fetched passes for the whole."""
+        folder = snapshot_download(
+            name,
+            revision=revision,
+            allow_patterns=_WANTED,
+            ignore_patterns=_UNWANTED,
+            local_files_only=cached,
+        )
+        get_cached_repo_tree(name, revision=Path(str(folder)).name)
+        return Path(str(folder))
+
+    with suppress(OSError, ValueError, CachedRepoTreeNotFoundError):  # It is not downloaded, or only in part.
+        if not _missing_part(folder := fetch(commit or None, cached=True)):
             return folder
     try:
         # A mirror can list one commit and serve another, so the commit is the one that a file comes from.
         served = Path(str(hf_hub_download(name, "config.json", revision=commit or None))).parent.name
-        return Path(str(fetch(revision=served)))
+        return fetch(served, cached=False)
     except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
-        cause = str(error).strip().partition("\n")[0]
+        cause = " ".join(str(error).split())[:600]
         raise PerDucerError(
-            f"{model}: not a folder, and it could not be downloaded ({cause}). "
-            "Check the name, the network and the disk, or give the path of a folder that holds the model."
+            f"{model}: not a folder, and it could not be downloaded ({cause}). Check the name, the network, "
+            "the disk and, for a gated model, `hf auth login`. Or give the path of a folder that holds it."
         ) from error
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from numbers import Integral
 from pathlib import Path
 from typing import TypeVar
 
@@ -142,7 +143,7 @@ class Engine:
     def keyphrases(self, asked: Sequence[tuple[ReaderState, Document]], *, k: int | None) -> list[list[str]]:
         """For each reader and article, all ranked together."""
         k = self.manifest.k if k is None else k
-        if not isinstance(k, int) or not 1 <= k <= MAX_RANKING:
+        if isinstance(k, bool) or not isinstance(k, Integral) or not 1 <= k <= MAX_RANKING:
             raise PerDucerError(f"k is {k!r}. Give a whole number from 1 to {MAX_RANKING}.")
         cues: list[list[str]] = []
         for first in range(0, len(asked), BLOCK):
@@ -153,7 +154,7 @@ class Engine:
                 for state, document in block
                 if document.body
             ]
-            rankings = iter(rank_together(self._network, questions, top=k))
+            rankings = iter(rank_together(self._network, questions, top=int(k)))
             cues += [next(rankings).phrases if document.body else [] for _, document in block]
         return cues
 

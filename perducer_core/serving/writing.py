@@ -70,10 +70,11 @@ class CheckedWriter:
         return uses_variants(self._settings.method, self._entry, self._task)
 
     def summarize(self, orders: Sequence[SummaryRequest], *, max_characters: int | None) -> list[Summary]:
+        limit = self._limit(max_characters)
         if not orders:
             return []
         if not self.has_variants:
-            return self._write_directly(orders, self._limit(max_characters))
+            return self._write_directly(orders, limit)
         offered = self.variants(orders, max_characters=max_characters)
         return [
             Summary(order.cues, *choose(own, order.cues, generic=order.generic, language=self._task.language))

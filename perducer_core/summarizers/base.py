@@ -33,7 +33,7 @@ class Decoding:
         return self.style == "paragraph" or self.title == "visible"
 
 
-Fault = Literal["empty", "cut_off", "refused", "too_long", "missing"]
+Fault = Literal["empty", "cut_off", "unfinished", "refused", "too_long", "missing"]
 
 
 @dataclass(frozen=True)

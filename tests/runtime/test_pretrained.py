@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -20,6 +21,8 @@ COMMIT = "c0ffee00" * 5
 SNAPSHOT = f"hub/models--our--model/snapshots/{COMMIT}"
 FILES = {
     "config.json": b'{"model_type": "t5"}\n',
+    "modules.json": b"[]",
+    "tokenizer_config.json": b"{}",
     "tokenizer.json": b'{"version": "1.0"}',
     "model.safetensors": save({"weights": np.arange(20_000.0)}),
 }
@@ -48,7 +51,10 @@ class Hub(BaseHTTPRequestHandler):
             body = json.dumps({"id": "our/model", "sha": COMMIT}).encode()
         else:
             body = FILES[path.rpartition("/")[2]]
-        self.send_response(200 if "/our/model" in path else 404)
+        self.send_response(200 if "/our/model" in path else 401 if "/gated/" in path else 404)
+        if "/gated/" in path:
+            self.send_header("X-Error-Code", "GatedRepo")
+            self.send_header("X-Error-Message", "Access is restricted. Please log in.")
         for name, value in {"Content-Length": len(body), "ETag": tag(body), "X-Repo-Commit": COMMIT}.items():
             self.send_header(name, value)
         self.end_headers()
@@ -115,9 +121,16 @@ def test_a_model_is_downloaded_once_and_a_part_of_it_is_never_used(tmp_path, hub
     assert COMMIT in fetch(hub.socket)
     assert contents(tmp_path / SNAPSHOT) == FILES
 
+    # AutoModel fetches only the files that it needs, and not the hub's list of them.
+    (tmp_path / SNAPSHOT / "modules.json").unlink()
+    shutil.rmtree((tmp_path / SNAPSHOT).parent.with_name("trees"))
+    assert "could not be downloaded" in fetch(unheard, status=1)
+    assert COMMIT in fetch(hub.socket) and contents(tmp_path / SNAPSHOT) == FILES
+
 
 def test_a_wrong_name_gets_a_message(hub, fetch):
     assert "error: no/such: not a folder, and it could not be downloaded" in fetch(hub.socket, "no/such", 1)
+    assert "Please log in" in fetch(hub.socket, "gated/model", 1)
 
 
 @pytest.mark.parametrize(

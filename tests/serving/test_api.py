@@ -226,3 +226,37 @@ def test_the_documented_examples_run(page, released, tmp_path, monkeypatch):
     shutil.copytree(released.model, tmp_path / "model")
     monkeypatch.chdir(tmp_path)
     exec(compile("\n".join(blocks), page, "exec"), {})
+
+
+def test_every_wrong_argument_raises_our_error(model, history, article):
+    reader = model.reader()
+    for call in (
+        lambda: Model(None),
+        lambda: model.load_reader(None),
+        lambda: model.load_reader("a\0"),
+        lambda: model.reader(history[0]),
+        lambda: model.reader(None),
+        lambda: model.summarize((reader, article)),
+        lambda: model.summarize([], max_characters=True),
+        lambda: model.variants(None),
+        lambda: reader.keyphrases(article, k=True),
+        lambda: reader.keyphrases(article, k=2.0),
+        lambda: reader.keyphrases(Article("Text", title=0)),
+        lambda: reader.keyphrases("word " * 10_001),
+        lambda: reader.record(np.array(["click", "skip"]), article),
+        lambda: reader.record("summarize", article, "<p></p>"),
+        lambda: reader.save(7),
+    ):
+        with pytest.raises(PerDucerError):
+            call()
+
+
+def test_numpy_integers_and_html_summaries_are_taken(model, article):
+    plain, marked = (
+        model.reader([Event("summarize", article, text)])
+        for text in ("Jobs & otters", "<p>Jobs &amp; otters</p>")
+    )
+    assert plain.to_bytes() == marked.to_bytes()
+    assert plain.summarize(article, k=np.int64(3), max_characters=np.int32(80)) == plain.summarize(
+        article, k=3, max_characters=80
+    )

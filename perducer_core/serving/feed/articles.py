@@ -124,7 +124,7 @@ def decide(
 
 _VARIANT = [VARIANTS.c[name] for name in StoredVariant._fields]
 _SHOWN = [ARTICLES.c[name] for name in StoredArticle._fields[:-2]]
-_IDS = sa.bindparam("doc_ids", expanding=True)
+_IDS: sa.BindParameter[list[str]] = sa.bindparam("doc_ids", expanding=True)
 
 IS_PREPARED = sa.exists().where(
     PREPARED.c.model == sa.bindparam("model"),

@@ -12,7 +12,9 @@ from perducer_core.serving.feed.database import ARTICLES, EVENTS, Database
 
 _MARK = ".collected"  # Only a folder that has it is ever written over.
 _ROWS = 10_000  # read at once
-_EVENTS = pl.Schema({"user_id": str, "doc_id": str, "action": str, "time": pl.Datetime("us", "UTC")})
+_EVENTS = pl.Schema(
+    {"user_id": pl.String(), "doc_id": pl.String(), "action": pl.String(), "time": pl.Datetime("us", "UTC")}
+)
 _DOCUMENTS = pl.Schema({"doc_id": str, "title": str, "body": str})
 
 

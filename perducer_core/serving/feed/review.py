@@ -34,7 +34,7 @@ _TEMPLATES = jinja2.Environment(
 class View(BaseModel):
     search: Search = ""
     waiting: bool = False
-    page: int = Field(1, ge=1, le=10**6)
+    page: int = Field(default=1, ge=1, le=10**6)
 
     def link(self, **changes: object) -> str:
         """Relative, so that a proxy may put the service under a path."""

@@ -78,7 +78,11 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
     def add_events(events: Annotated[list[EventRequest], Body(max_length=MAX_EVENTS)]) -> dict[str, int]:
         rows = [
             readers.NewEvent(
-                each.user_id, each.doc_id, each.action, each.time and each.time.timestamp(), each.event_id
+                each.user_id,
+                each.doc_id,
+                each.action,
+                each.time.timestamp() if each.time else None,
+                each.event_id,
             )
             for each in events
         ]

@@ -90,6 +90,8 @@ class Supervisor:
         self._feed = feed
         self._exported = (folder / MANIFEST).read_bytes()
         self._next: Personalizer | None = None
+        self._complaint = ""
+        self.worker: subprocess.Popen[bytes]
         self._start_worker()
 
     def watch(self) -> None:
@@ -132,7 +134,7 @@ class Supervisor:
             "url": self._feed.database.url.render_as_string(hide_password=False),
             "experiment": self._feed.experiment,
         }
-        self._started, self._complaint = time.monotonic(), ""
+        self._started = time.monotonic()
         self.worker = subprocess.Popen(
             [sys.executable, "-m", "perducer_core.serving.feed.worker"],
             stdin=subprocess.PIPE,

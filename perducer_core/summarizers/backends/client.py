@@ -34,9 +34,17 @@ _HIDDEN = "[key]"
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|maximum model length|(prompt|input) is too long", re.IGNORECASE
 )
-_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt")
+_FILTERED = re.compile(
+    r"content_filter|content_policy_violation|invalid_prompt|content exists risk|input was flagged",
+    re.IGNORECASE,
+)
+_OUT_OF_TOKENS = re.compile(r"could not finish|output limit was reached", re.IGNORECASE)
+_OF_THE_REQUEST = re.compile(
+    r"\b(max_\w*tokens|top_p|temperature|seed|model|key|credit|quota)\b", re.IGNORECASE
+)
 _UNSUPPORTED = re.compile(
-    r"unsupported|not support|unrecognized|unknown (name|param|field)|unexpected|not permitted|cannot both",
+    r"unsupported|not support|unrecognized|unknown (name|param|field)|unexpected|not permitted|cannot both|"
+    r"deprecated|must be 1 when",
     re.IGNORECASE,
 )
 _DISPENSABLE = ("max_tokens", "top_p", "temperature", "seed")  # max_tokens is renamed, not dropped.
@@ -44,6 +52,8 @@ _DISPENSABLE = ("max_tokens", "top_p", "temperature", "seed")  # max_tokens is r
 _EXPLAINING = ("error", "message", "detail", "msg", "loc", "param", "code", "type")
 
 _SEEDS = 2**31  # Some servers read the seed as a 32-bit integer.
+_STREAK = 20  # unexplained refusals in a row, after which the server must show that it still answers
+_HARMLESS = "Say OK."
 _QUOTED = 300  # characters of a server's error
 
 
@@ -119,11 +129,20 @@ def _is_url(address: str) -> bool:
     return located and parts.scheme in ("http", "https") and not re.search(r"\s", address)
 
 
-_ENDINGS: dict[str | None, Fault] = {
-    "length": "cut_off",
-    "model_length": "cut_off",
-    "content_filter": "refused",
+# Any other ending is `unfinished`.
+_ENDINGS: dict[str, Fault | None] = {
+    **dict.fromkeys(["stop", "eos", "eos_token", "end_turn", "stop_sequence"]),
+    **dict.fromkeys(["length", "model_length", "max_tokens"], "cut_off"),
+    **dict.fromkeys(["content_filter", "refusal", "safety", "recitation", "sensitive"], "refused"),
 }
+
+
+class _Unexplained(PerDucerError):
+    """A 400 or a 403 that may be the prompt's fault, or every request's."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 @dataclass(frozen=True)
@@ -135,6 +154,7 @@ class Completion:
     thought_apart: bool = False  # The server took the thinking out of the text.
     prompt_tokens: int | None = None
     seconds: float | None = None
+    is_guess: bool = False  # The server gave no reason for refusing, and may answer next time.
 
 
 def explanation(body: object) -> str:
@@ -168,6 +188,8 @@ class Client:
         self.entry = entry
         self.decoding = decoding
         self._unsupported: set[str] = set()
+        self._doubts = _STREAK  # unexplained refusals since the last reply
+        self._warned: set[str] = set()
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -186,6 +208,16 @@ class Client:
 
     async def complete(self, prompt: str, *, limit: int) -> Completion:
         """The server's reply of up to `limit` tokens. Call it while `connected`."""
+        try:
+            return await self._complete(prompt, limit)
+        except _Unexplained as error:
+            self._doubts += 1
+            if self._doubts > _STREAK:
+                await self._complete(_HARMLESS, limit)
+            self._warn(f"it answers some prompts and refuses others (HTTP {error.status})")
+            return Completion(fault="refused", is_guess=True)
+
+    async def _complete(self, prompt: str, limit: int) -> Completion:
         import openai
 
         options, started = self._options(prompt, limit), monotonic()
@@ -194,15 +226,18 @@ class Client:
                 model=self.access.model,
                 messages=[{"role": "user", "content": prompt}],
                 extra_headers=self._headers(),
-                **options,
+                extra_body=options,
             )
         except openai.APIStatusError as error:
-            return self._rejected(error, options) or await self.complete(prompt, limit=limit)
+            return self._rejected(error, options) or await self._complete(prompt, limit)
         except (openai.APIError, ValueError) as error:  # The second is a reply that is not JSON.
             raise self._failure(self._quoted(f"{error} {error.__cause__ or ''}")) from None
         if not getattr(response, "choices", None) or response.choices[0].finish_reason in ("abort", "error"):
             raise self._failure(f"the reply is not a finished chat completion: {self._quoted(str(response))}")
-        completion = _read(response)
+        completion, self._doubts = _read(response), 0
+        if completion.fault == "unfinished":
+            ending = self._quoted(str(response.choices[0].finish_reason))
+            self._warn(f"a reply that ended with {ending!r} is not used")
         return replace(
             completion, text=self.access.without_key(completion.text), seconds=monotonic() - started
         )
@@ -216,7 +251,8 @@ class Client:
             "temperature": self.decoding.temperature,
             "seed": derive_seed(self.decoding.seed, prompt) % _SEEDS,
         }
-        return {name: value for name, value in options.items() if name not in self._unsupported}
+        options = {name: value for name, value in options.items() if name not in self._unsupported}
+        return {name: value for name, value in (options | self.entry.request).items() if value is not None}
 
     def _headers(self) -> dict[str, Any]:
         """These alone: the client makes others from OPENAI_* variables, which are meant for OpenAI."""
@@ -232,24 +268,35 @@ class Client:
     def _rejected(self, error: "APIStatusError", sent: dict[str, Any]) -> Completion | None:
         """None if the request is to be made again at once, without an option that the server lacks."""
         status, said, name = error.status_code, explanation(error.body), self.access.key_variable
+        if status == 413:
+            return Completion(fault="too_long")
+        if status in (400, 403, 422) and (fault := prompt_fault(said)):
+            return Completion(fault=fault)
+        if status == 400 and _OUT_OF_TOKENS.search(said):
+            self._warn(f"it ran out of tokens while it thought. Raise `thinking_tokens` {IN_ENTRY}")
+            return Completion(fault="cut_off")
+        if status in (400, 422) and (
+            option := unsupported_option(said, sent.keys() - self.entry.request.keys())
+        ):
+            if option != "max_tokens":
+                self._warn(f"it does not take `{option}`, so its own default applies")
+            self._unsupported.add(option)
+            return None
+        message = str(self._failure(f"HTTP {status} {self._quoted(said)}".strip()))
         if status in (401, 403):  # Their texts tend to quote the key.
             cause = (
                 f"it refuses the key in {name}" if self.access.key else f"it wants a key, and {name} is unset"
             )
-            raise PerDucerError(
+            message = (
                 f"{self.access.address}: {cause} (HTTP {status}). Set that variable to a key for this model."
-            ) from None
-        if status == 413:
-            return Completion(fault="too_long")
-        if status in (400, 422) and (fault := prompt_fault(said)):
-            return Completion(fault=fault)
-        if status in (400, 422) and (option := unsupported_option(said, sent)):
-            if option not in {"max_tokens", *self._unsupported}:
-                news = f"{self.access.address}: it does not take `{option}`, so its own default applies"
-                tqdm.write(f"warning: {news}.", file=sys.stderr)
-            self._unsupported.add(option)
-            return None
-        raise self._failure(f"HTTP {status} {self._quoted(said)}".strip()) from None
+            )
+        doubtful = status in (400, 403) and (self._doubts < _STREAK or not _OF_THE_REQUEST.search(said))
+        raise (_Unexplained(message, status) if doubtful else PerDucerError(message)) from None
+
+    def _warn(self, news: str) -> None:
+        if news not in self._warned:
+            self._warned.add(news)
+            tqdm.write(f"warning: {self.access.address}: {news}.", file=sys.stderr)
 
     def _quoted(self, said: str) -> str:
         return " ".join(self.access.without_key_parts(said).split())[:_QUOTED].rstrip(".")
@@ -257,7 +304,7 @@ class Client:
     def _failure(self, cause: str) -> PerDucerError:
         return PerDucerError(
             f"{self.access.address}: {cause}. Check the server and its account, and `address`, `model`, "
-            f"`timeout` and `concurrency` {IN_ENTRY}. Finished replies are kept."
+            f"`request`, `timeout` and `concurrency` {IN_ENTRY}. Finished replies are kept."
         )
 
 
@@ -269,9 +316,10 @@ def _read(response: "ChatCompletion") -> Completion:
     if not isinstance(content, str):
         content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
     hidden = usage and usage.completion_tokens_details and usage.completion_tokens_details.reasoning_tokens
+    ending = str(choice.finish_reason).partition(":")[0].lower()  # Gemini has "content_filter: RECITATION".
     return Completion(
         content,
-        fault="refused" if getattr(message, "refusal", None) else _ENDINGS.get(choice.finish_reason),
+        fault="refused" if getattr(message, "refusal", None) else _ENDINGS.get(ending, "unfinished"),
         thought_apart=bool(
             hidden or any(getattr(message, name, None) for name in ("reasoning_content", "reasoning"))
         ),

@@ -21,7 +21,7 @@ from perducer_core.summarizers.backends.client import IN_ENTRY, Access, Client, 
 from perducer_core.summarizers.base import Decoding, Reply, Request, Summarizer
 from perducer_core.summarizers.cleaning import clean, is_refusal, without_thinking
 from perducer_core.summarizers.prompts import BUILT_IN, CHAT, Templates, draft_prompt, shown
-from perducer_core.text.words import words
+from perducer_core.text.words import spaced, words
 
 _LONGEST_INPUT = 2048  # as for a local chat model, unless `context_tokens` is given
 _BYTES_PER_TOKEN = 3  # English has over 4, so the estimate errs towards prompts that fit.
@@ -132,6 +132,7 @@ class Completions:
             decoding.temperature,
             decoding.top_p,
             decoding.seed,
+            *([entry.request] if entry.request else []),
         )
 
     def get(self, prompts: Sequence[str], *, limit: int) -> dict[str, Completion]:
@@ -184,10 +185,12 @@ class Completions:
     def _was_shortened(self, prompt: str, completion: Completion) -> bool:
         """Ollama cuts a prompt to its context without a word. Only the count of what it read can tell."""
         read, context = completion.prompt_tokens or 0, self.entry.context_tokens
-        return _SMALLEST_CONTEXT <= read < len(prompt.split()) or (context is not None and read >= context)
+        written = len(prompt.split())  # One token can hold two of ICU's words, but seldom does.
+        fewest = written + 0.8 * (len(spaced(prompt).split()) - written)
+        return _SMALLEST_CONTEXT <= read < fewest or (context is not None and read >= context)
 
     def _keep(self, prompt: str, completion: Completion, limit: int) -> None:
-        if completion.fault == "too_long":  # That depends on how the server was started.
+        if completion.is_guess or completion.fault in ("too_long", "unfinished"):  # The server may change.
             return
         # A reply that ended of its own accord is also the reply under any higher limit.
         ended = completion.fault != "cut_off" and completion.text.strip()

@@ -128,7 +128,7 @@ class CueBias:
         for rank, cue in enumerate(prompt.cues):
             needed, forms = frozenset(cue_words(cue, decoding.language)), spellings(cue, article)
             if needed <= present:  # Any other cue could be used only by making something up.
-                inside = [vocabulary.encode(f" {form}") for form in forms]
+                inside = [vocabulary.following(f" {form}") for form in forms]
                 first = [vocabulary.encode(capitalized(form)) for form in forms]
                 common = forms[0].isalpha() and forms[0].islower()
                 self.cues.append(

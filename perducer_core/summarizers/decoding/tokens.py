@@ -18,6 +18,11 @@ class Tokenizer:
     def encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(self.defuse(text), add_special_tokens=False)
 
+    def following(self, text: str) -> list[int]:
+        """The tokens of a text after a word. Alone, " word" gets a second space from some tokenizers."""
+        tokens, known = self.encode(f"the{text}"), len(self._anchor)
+        return tokens[known:] if tokens[:known] == self._anchor else self.encode(text)
+
     def defuse(self, text: str) -> str:
         """Break up strings such as </s> with a space, so that they are read as text.
 
@@ -36,6 +41,10 @@ class Tokenizer:
         """In lower case, all that a model may have written of a word at the end of one of its tokens."""
         cases = {word, word.lower(), word.capitalize()}
         # After a hyphen or an opening bracket, a word is tokenized without its space.
-        spelled = (self.encode(f"{before}{case}") for case in cases for before in ("", " ", "-"))
+        spelled = (
+            tokens
+            for case in cases
+            for tokens in (self.encode(case), self.following(f" {case}"), self.encode(f"-{case}"))
+        )
         texts = (text for tokens in spelled for text in accumulate(map(self.piece, tokens)))
         return frozenset(text.lstrip(" -").lower() for text in texts) | {word.lower()}

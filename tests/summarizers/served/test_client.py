@@ -74,3 +74,80 @@ def test_options_that_a_server_rejects_are_renamed_or_left_out(served, server, c
     assert server.requests[-1].body.keys() == {"model", "messages", "max_completion_tokens", "top_p"}
     warnings = capsys.readouterr().err
     assert (warnings.count("`temperature`"), warnings.count("`seed`"), "max_" in warnings) == (1, 1, False)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        failure(400, "Content Exists Risk"),
+        failure(403, "Your chosen model requires moderation and your input was flagged"),
+        failure(400, "Data inspection failed"),
+        failure(403, "Blocked"),
+    ],
+)
+@pytest.mark.parametrize(
+    "prompts", [["bad", "a"], ["a", "bad"], ["bad"], ["a", *(f"bad {n}" for n in range(30))]]
+)
+def test_a_refused_prompt_never_stops_a_run(served, server, refusal, prompts):
+    server.respond = lambda request: refusal if "bad" in request.prompt else echo(request)
+    faults = [reply.fault for reply in served(concurrency=1).answer(prompts)]
+    assert faults == ["refused" if "bad" in each else None for each in prompts]
+    server.respond = echo
+    explained = any(word in str(refusal) for word in ("Risk", "flagged"))  # Only these are stored.
+    assert any(reply.fault for reply in served().answer(prompts)) == explained
+
+
+def test_a_server_that_begins_to_refuse_everything_stops_the_run(served, server):
+    server.play(FINE, failure(400, "Your balance is too low"))
+    with pytest.raises(PerDucerError, match="balance is too low"):
+        served(concurrency=1).answer([str(n) for n in range(100)])
+    assert len(server.requests) == 23  # one reply, 21 refusals and the harmless prompt
+
+
+def test_a_model_that_thinks_past_its_limit_is_cut_off(served, server, capsys):
+    server.play(
+        failure(400, "Could not finish the message because max_tokens or model output limit was reached")
+    )
+    assert served().answer(["a"])[0].fault == "cut_off" and "`thinking_tokens`" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("ending", "fault"),
+    [
+        ("content_filter: RECITATION", "refused"),
+        ("insufficient_system_resource", "unfinished"),
+        ("repetition", "unfinished"),
+        (None, "unfinished"),
+        ("eos", None),
+    ],
+)
+def test_only_a_known_good_ending_is_finished(served, server, ending, fault):
+    server.play(completion("Mill will clo", ending), FINE)
+    assert served().answer(["a"])[0].fault == fault
+    assert (served().answer(["a"])[0].text == "Fine") == (fault == "unfinished")
+
+
+def test_an_entry_omits_and_adds_options(served, server):
+    for request in ({}, {"temperature": None, "top_p": 1, "reasoning_effort": "low"}):
+        served(request=request).answer(["a"])
+    usual, own = (each.body for each in server.requests)
+    assert usual.pop("temperature") is not None and own == usual | {"top_p": 1, "reasoning_effort": "low"}
+
+
+@pytest.mark.parametrize(
+    ("option", "said"),
+    [
+        ("temperature", "`temperature` is deprecated for this model"),
+        ("top_p", "top_p must be 1 when using greedy sampling"),
+    ],
+)
+def test_an_option_that_a_model_forbids_is_left_out(served, server, option, said):
+    server.respond = lambda request: failure(400, said) if option in request.body else FINE
+    assert served().answer(["a"])[0].text == "Fine"
+
+
+def test_a_prompt_without_spaces_that_the_server_cut_is_too_long(served, server):
+    prompt = "市长表示大桥将缩短居民的通勤时间。" * 100
+    for read, fault in ((512, "too_long"), (1000, None)):
+        server.play(completion("Fine", usage={"prompt_tokens": read}))
+        assert served().answer([prompt])[0].fault == fault
