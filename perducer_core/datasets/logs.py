@@ -151,36 +151,23 @@ def _is_nobody(user_id: pl.Expr, settings: LogSettings) -> pl.Expr:
 def _from_lists(table: Table) -> Table:
     """Clicks and skips from a row's clicked and shown ids. A list of times belongs to the clicked ones."""
 
-    def items(name: str) -> pl.Expr:
-        cell = pl.col(name) if name in table.rows.columns else pl.lit("")
-        written = cell.str.extract_all(r"""[^\s,;|\[\]{}'"]+""") if name in _LISTS else pl.concat_list(cell)
-        return pl.when(cell.str.starts_with(ITEM)).then(cell.str.split(ITEM).list.slice(1)).otherwise(written)
+    def items(cell: str) -> list[str]:
+        return cell.split(ITEM)[1:] if cell.startswith(ITEM) else re.findall(r"""[^\s,;|\[\]{}'"]+""", cell)
 
-    rows = table.rows.with_columns(clicked=items("clicked"), shown=items("shown"), times=items("time"))
-    clicked, shown, times = pl.col("clicked"), pl.col("shown"), pl.col("times")
-    timed = times.list.len() > 1
-    uneven = timed & ((times.list.len() != clicked.list.len()) | (shown.list.len() > 0))
-    table.with_rows(rows).refuse(
-        uneven, pl.lit("time is a list, so it needs one clicked id each, and none shown.")
+    lists, absent = [], {name: pl.lit("") for name in ("shown", "time") if name not in table.rows}
+    for row, *cells, time in table.rows.with_columns(**absent).select("row", *_LISTS, "time").iter_rows():
+        clicked, shown = map(items, cells)
+        ids = [*dict.fromkeys(shown + clicked)] if shown else clicked or [""]
+        times = items(time) if time.startswith(ITEM) else [time] * len(ids)
+        if len(times) != len(ids) or (shown and time.startswith(ITEM)):
+            raise table.fault(row, "time is a list, so it needs one clicked id each, and none shown.")
+        lists.append((ids, ["skip" if shown and each not in clicked else "click" for each in ids], times))
+    events = pl.DataFrame(
+        lists, dict.fromkeys(["doc_id", "action", "time"], pl.List(pl.String)), orient="row"
     )
-    ids = pl.when(shown.list.len() > 0).then(shown.list.concat(clicked).list.unique(maintain_order=True))
-    rows = rows.with_columns(doc_id=ids.otherwise(clicked))
-    rows = rows.with_columns(place=pl.int_ranges(pl.col("doc_id").list.len())).with_columns(
-        clicked=pl.when(shown.list.len() > 0).then(clicked)  # or a long history is copied for each of its ids
-    )
-    by_place = rows.select("row", time=times, place=pl.int_ranges(times.list.len())).explode("time", "place")
-    rows = rows.with_columns(timed=timed).drop("time", "times", "shown", strict=False)
-    rows = rows.explode("doc_id", "place", empty_as_null=True).with_columns(
-        pl.col("place").fill_null(0) * pl.col("timed")
-    )
-    rows = rows.join(by_place, on=["row", "place"], how="left", maintain_order="left")
-    action = pl.when(~clicked.list.contains(pl.col("doc_id"))).then(pl.lit("skip")).otherwise(pl.lit("click"))
-    rows = rows.with_columns(
-        pl.col("doc_id").fill_null("").str.strip_chars().str.normalize("NFC"), action=action
-    )
-    return table.with_rows(
-        rows.drop("clicked", "place", "timed", *([] if "time" in table.rows.columns else ["time"]))
-    )
+    rows = table.rows.drop(*_LISTS, "time", strict=False).hstack(events).explode(events.columns)
+    rows = rows.with_columns(pl.col("doc_id").str.strip_chars().str.normalize("NFC"))
+    return table.with_rows(rows if "time" in table.rows else rows.drop("time"))
 
 
 def _mention_unread(table: Table, name: str, consequence: str) -> None:

@@ -82,9 +82,7 @@ def _time(text: pl.Expr) -> pl.Expr:
 
 def _impressions(paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
     for path in paths:
-        batches = delimited_batches(
-            path, LOG_COLUMNS, ids=["UserID"], optional=["end", "rewrite_titles"], large=True
-        )
+        batches = delimited_batches(path, LOG_COLUMNS, ids=["UserID"], optional=["end", "rewrite_titles"])
         with tqdm(desc=path.name, unit="row", delay=2, mininterval=2) as progress:
             for rows in threaded_map(partial(_parse_times, path=path), batches):
                 progress.update(rows.height)

@@ -46,20 +46,11 @@ def read_delimited(path: Path, columns: Mapping[str, str], *, ids: Sequence[str]
 
 
 def delimited_batches(
-    path: Path,
-    columns: Mapping[str, str],
-    *,
-    ids: Sequence[str],
-    optional: Sequence[str] = (),
-    large: bool = False,
+    path: Path, columns: Mapping[str, str], *, ids: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame]:
     """Tables with the `line` of each row. `columns` maps headings to our names, and no id may be blank."""
-    rows = None
-    for piece in read_pieces(
-        path,
-        Columns(list(columns), optional, advice=f"{DOCS} gives the layout.", keeps_marks=True),
-        large=large,
-    ):
+    rows, wanted = None, Columns([*columns], optional, advice=f"{DOCS} gives the layout.", published=True)
+    for piece in read_pieces(path, wanted):
         rows = piece.cells.with_columns(pl.col(ids).str.strip_chars()).rename({"number": "line"})
         for heading in ids:
             refuse(rows, pl.col(heading) == "", path, cause=pl.lit(f"{heading} is blank"))

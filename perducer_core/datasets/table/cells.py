@@ -19,6 +19,7 @@ from perducer_core.datasets.table.streams import decode, fault_at, read_bytes, v
 from perducer_core.datasets.table.typed import parquet_pieces, workbook_pieces
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+_LARGE = 10**8  # bytes
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -89,10 +90,8 @@ def read_cells(source: Path | Sequence[Path], columns: Columns) -> Table:
     """The required columns, and the optional ones that are there. A key that a JSON record lacks is null."""
     roots = [source] if isinstance(source, Path) else source
     pieces = [piece for root in roots for part in _parts(root) for piece in _read_part(part, columns, root)]
-    nothing = pl.DataFrame(schema=dict.fromkeys(columns.required, pl.String))
-    rows = pl.concat([nothing, *(piece.cells for piece in pieces)], how="diagonal").drop(
-        "number", strict=False
-    )
+    nothing = pl.DataFrame(schema={"number": pl.Int64} | dict.fromkeys(columns.required, pl.String))
+    rows = pl.concat([nothing, *(piece.cells for piece in pieces)], how="diagonal").drop("number")
     names = rows.columns
     table = Table(
         rows.select(*map(_tidy, names), row=pl.int_range(sum(piece.cells.height for piece in pieces))),
@@ -105,40 +104,30 @@ def read_cells(source: Path | Sequence[Path], columns: Columns) -> Table:
     return table
 
 
-def table_parts(folder: Path) -> list[Path]:
-    """The files of a table that is a folder. Spark and its kin keep their own under names like _SUCCESS."""
-    files = [path for path in visible_files(folder) if is_table(path)]
-    return [path for path in files if not any(part[0] == "_" for part in path.relative_to(folder).parts)]
-
-
 def _parts(path: Path) -> list[Path]:
-    parts = table_parts(path) if path.is_dir() else [path]
-    if not parts:
-        raise PerDucerError(
-            f"{path}: this folder holds no table. Its parts must end in {', '.join(_SUFFIXES)}."
-        )
-    return parts
+    """Spark and its kin keep files of their own beside a table's, under names like _SUCCESS."""
+    files = filter(is_table, visible_files(path)) if path.is_dir() else [path]
+    if parts := [each for each in files if not any(name[0] == "_" for name in each.relative_to(path).parts)]:
+        return parts
+    raise PerDucerError(f"{path}: this folder holds no table. Its parts must end in {', '.join(_SUFFIXES)}.")
 
 
 def _read_part(path: Path, columns: Columns, root: Path) -> Iterator[Piece]:
     """A partitioned table keeps columns in its folders' names, such as `action=click`."""
     folders = (part.partition("=") for part in path.relative_to(root).parts[:-1])
     constants = {key: unquote(value) for key, equals, value in folders if equals}
-    ours = {
-        name: list(constants)[n] for name, n in columns.match(list(constants), path, "its folders").items()
-    }
-    rest = replace(
-        columns, required=[x for x in columns.required if x not in ours], optional=[*columns.optional, *ours]
-    )
+    keys = list(constants)
+    ours = {name: keys[place] for name, place in columns.match(keys, path, "its folders").items()}
+    required = [name for name in columns.required if name not in ours]
+    rest = replace(columns, required=required, optional=[*columns.optional, *ours])
     for piece in read_pieces(path, rest):
         added = {name: pl.lit(constants[key]) for name, key in ours.items() if name not in piece.found}
         unread = [*piece.unread, *(key for key in constants if key not in ours.values())]
         yield Piece(path, piece.unit, piece.cells.with_columns(**added), ours | dict(piece.found), unread)
 
 
-def read_pieces(path: Path, columns: Columns, *, large: bool = False) -> Iterator[Piece]:
-    """A `large` file is never in memory whole, and so must be delimited text in UTF-8."""
-    if large:
+def read_pieces(path: Path, columns: Columns) -> Iterator[Piece]:
+    if columns.published and path.stat().st_size > _LARGE:  # PENS's logs would not fit in memory.
         return delimited_pieces(partial(_stream, path), path, columns)
     data = read_bytes(path)
     if data.startswith(b"PAR1"):
@@ -146,9 +135,7 @@ def read_pieces(path: Path, columns: Columns, *, large: bool = False) -> Iterato
     if data.startswith(b"PK\x03\x04"):
         return workbook_pieces(data, path, columns)
     if data.startswith(_OLD_EXCEL):
-        raise PerDucerError(
-            f"{path}: this is an old or password-protected Excel file. Save it as xlsx or CSV."
-        )
+        raise PerDucerError(f"{path}: this Excel file is old or password-protected. Save it as xlsx or CSV.")
     if is_json(text := decode(data, path, columns.encoding)):
         return json_pieces(text, path, columns)
     data = text.encode(errors="replace")  # StringIO would take four bytes a character.

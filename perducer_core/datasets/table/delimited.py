@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from perducer_core.datasets.table import limits
-from perducer_core.datasets.table.headings import TITLE_ROWS, Columns, Piece
+from perducer_core.datasets.table.headings import TITLE_ROWS, Columns, Piece, as_cells, found_and_unread
 from perducer_core.datasets.table.streams import fault_at
 
 Lines = Callable[[], Iterable[str]]
@@ -40,9 +40,11 @@ def delimited_pieces(lines: Lines, path: Path, columns: Columns) -> Iterator[Pie
                 fix = "Complete the row, and quote any text that holds a separator."
                 raise fault_at(path, f"line {line}", f"{fault}. {fix}")
         cells = {name: [fields[place] for _, fields in batch] for name, place in positions.items()}
-        if not (quoted or columns.keeps_marks):
+        if not (quoted or columns.published):
             cells = {name: list(map(_unquoted, own)) for name, own in cells.items()}
-        yield Piece.of(path, "line", [line for line, _ in batch], cells, header, positions)
+        yield Piece(
+            path, "line", as_cells([x for x, _ in batch], cells), *found_and_unread(header, positions)
+        )
         if len(batch) < _BATCH_ROWS:
             return
 
@@ -95,7 +97,5 @@ def _rows(
             start = after + reader.line_num + 1
     except csv.Error as error:
         fault = f"the row is cut short or wrongly quoted ({error}). Double each quotation mark inside a text."
-        too_long = "field limit" in str(error)
-        raise fault_at(
-            path, f"line {start}", f"a field {limits.LONG_FIELD}" if too_long else fault
-        ) from error
+        fault = f"a field {limits.LONG_FIELD}" if "field limit" in str(error) else fault
+        raise fault_at(path, f"line {start}", fault) from error

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import polars as pl
 
@@ -35,7 +35,7 @@ class Columns:
     names: Mapping[str, str | Sequence[str]] = field(default_factory=dict)  # ours -> the file's, best first
     advice: str = ""  # for when one is absent
     lists: Container[str] = ()  # those whose cells may be lists
-    keeps_marks: bool = False  # whether, in a file without quoting, "Fore" is more than the word Fore
+    published: bool = False  # A public data set is in UTF-8, and its quoting is all or nothing.
     encoding: str | None = None  # of a file that is not in Unicode
 
     def reaches_into(self, heading: str) -> bool:
@@ -99,17 +99,11 @@ class Piece(NamedTuple):
     found: Mapping[str, str]  # the heading of each of our columns
     unread: Sequence[str]  # the file's other headings
 
-    @classmethod
-    def of(
-        cls,
-        path: Path,
-        unit: str,
-        numbers: Iterable[int],
-        cells: Mapping[str, Iterable[str | None]],
-        headings: Sequence[str],
-        positions: Mapping[str, int],
-    ) -> Self:
-        schema = {"number": pl.Int64} | dict.fromkeys(cells, pl.String)
-        found = {name: headings[n].strip() for name, n in positions.items()}
-        unread = [heading.strip() for n, heading in enumerate(headings) if n not in positions.values()]
-        return cls(path, unit, pl.DataFrame({"number": numbers, **cells}, schema), found, unread)
+
+def as_cells(numbers: Iterable[int], texts: Mapping[str, Iterable[str | None]]) -> pl.DataFrame:
+    return pl.DataFrame({"number": numbers, **texts}, {"number": pl.Int64} | dict.fromkeys(texts, pl.String))
+
+
+def found_and_unread(headings: Sequence[str], places: Mapping[str, int]) -> tuple[dict[str, str], list[str]]:
+    found = {name: headings[n].strip() for name, n in places.items()}
+    return found, [heading.strip() for n, heading in enumerate(headings) if n not in places.values()]

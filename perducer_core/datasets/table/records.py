@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from perducer_core.datasets.table import limits
-from perducer_core.datasets.table.headings import ITEM, TITLE_ROWS, Columns, Piece
+from perducer_core.datasets.table.headings import ITEM, TITLE_ROWS, Columns, Piece, as_cells
 from perducer_core.datasets.table.streams import fault_at
 
 Row = dict[str, Any]
@@ -88,8 +88,7 @@ def record_pieces(
                     raise fault_at(path, f"{unit} {number}", f"{key} {error}") from error
         found = {name: key for layout in reversed(layouts.values()) for name, key in layout.items()}
         others = (key for keys, layout in layouts.items() for key in keys if key not in layout.values())
-        piece = Piece.of(path, unit, [number for number, _ in batch], cells, [], {})
-        yield piece._replace(found=found, unread=list(dict.fromkeys(others)))
+        yield Piece(path, unit, as_cells([x for x, _ in batch], cells), found, list(dict.fromkeys(others)))
     if first:
         columns.require(found, list(dict.fromkeys(chain(*layouts))), path, f"{unit} {first}")
 

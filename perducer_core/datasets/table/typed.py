@@ -12,7 +12,7 @@ import polars as pl
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.table import limits
-from perducer_core.datasets.table.headings import TITLE_ROWS, Columns, Piece
+from perducer_core.datasets.table.headings import TITLE_ROWS, Columns, Piece, found_and_unread
 from perducer_core.datasets.table.records import record_pieces
 
 _FILLED_BEYOND_Z = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
@@ -31,14 +31,13 @@ def parquet_pieces(data: bytes, path: Path, columns: Columns) -> Iterator[Piece]
         schema = table.collect_schema()
         headings = schema.names()
         if any(kind.is_nested() and columns.reaches_into(name) for name, kind in schema.items()):
-            yield from record_pieces(
-                enumerate(table.collect().iter_rows(named=True), 1), path, columns, unit="row"
-            )
+            rows = enumerate(table.collect().iter_rows(named=True), 1)
+            yield from record_pieces(rows, path, columns, unit="row")
             return
         positions = columns.locate(headings, path, "row 1")
         texts = {name: _as_text(pl.nth(n), schema[headings[n]]) for name, n in positions.items()}
-        cells = table.select(number=pl.int_range(1, pl.len() + 1), **texts).collect().to_dict()
-    yield Piece.of(path, "row", cells.pop("number"), cells, headings, positions)
+        cells = table.select(number=pl.int_range(1, pl.len() + 1), **texts).collect()
+    yield Piece(path, "row", cells, *found_and_unread(headings, positions))
 
 
 def _as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
@@ -65,8 +64,8 @@ def workbook_pieces(data: bytes, path: Path, columns: Columns) -> Iterator[Piece
     positions = columns.locate(header, path, f"row {above + 1}")
     filled = pl.any_horizontal(pl.exclude("number").str.contains(r"\S"))
     rows = sheet.with_columns(number=pl.int_range(1, pl.len() + 1)).slice(above + 1).filter(filled)
-    cells = {name: rows.to_series(n) for name, n in positions.items()}
-    yield Piece.of(path, "row", rows["number"], cells, header, positions)
+    cells = rows.select("number", **{name: pl.nth(n) for name, n in positions.items()})
+    yield Piece(path, "row", cells, *found_and_unread(header, positions))
 
 
 def _sheets(data: bytes, path: Path) -> dict[str, pl.DataFrame]:
