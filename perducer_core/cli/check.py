@@ -97,7 +97,7 @@ def _read(folder: Path, dataset: "DatasetSettings") -> tuple["Corpus", str]:
             corpus = read_dataset(folder, dataset)
         except PerDucerError as error:
             refusals = [str(error)]
-    if corpus is None or (corpus.format == "logs" and warnings):
+    if corpus is None or (corpus.format == "logs" and (warnings or "event_without_id" in corpus.dropped)):
         with _held_warnings(), suppress(PerDucerError):
             found, entry, guessed = diagnose(folder, dataset)
             refusals = refusals and (found or refusals)

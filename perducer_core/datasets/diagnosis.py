@@ -165,8 +165,11 @@ def _guess_columns(found: dict[str, Table], settings: LogSettings) -> dict[str, 
         needed = _needed(role, table, settings)
         optional = {"shown", "time"} if "clicked" in needed else {*_ROLES[role][1]} - {"clicked", "shown"}
         for name in (*needed, *sorted(optional)):
-            if not _mapped(table, name, settings):
-                words = _offered(table, name, settings)
+            words = _offered(table, name, settings)
+            has_spares = name == "user_id" and words[1:] and not _given(name, settings)
+            if not _mapped(table, name, settings) or (
+                has_spares and (table.rows[words[0]].fill_null("") == "").any()
+            ):
                 chosen.setdefault(name, []).extend((table, word) for word in _best(name, words, table, found))
     guesses: dict[str, Any] = {}
     for name, pairs in chosen.items():
