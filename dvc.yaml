@@ -276,7 +276,6 @@ stages:
 
 plots:
   - Learning curve:
-      template: simple
       template: scatter  # A line would join one fold's last epoch to the next one's first.
       x: epoch
       y:
