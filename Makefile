@@ -6,8 +6,9 @@ export DVC_NO_ANALYTICS := 1
 .PHONY: run test test-quick lint setup
 
 run: setup
-	"$(BIN)/dvc" repro
-	@"$(BIN)/perducer" show
+	@"$(BIN)/python" -m perducer_core.cli.progress
+	@echo && "$(BIN)/perducer" show
+	@echo "Next: source .venv/bin/activate && dvc exp run -S k=15 && dvc metrics diff"
 
 test: setup
 	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile
@@ -21,9 +22,11 @@ lint: .venv/installed
 	"$(BIN)/mypy"
 
 setup: .venv/installed
-	@sh fetch-resources.sh
+	@sh fetch-resources.sh >.venv/resources.log 2>&1 || { tail -n 20 .venv/resources.log; exit 1; }
 
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	"$(BIN)/pip" install --constraint constraints.txt --editable ".[dev,serve]"
-	touch $@
+	@echo "Installing the packages into .venv, which takes a few minutes, once."
+	@$(PYTHON) -m venv .venv
+	@"$(BIN)/pip" install --constraint constraints.txt --editable ".[dev,serve]" >.venv/pip.log 2>&1 \
+		|| { tail -n 20 .venv/pip.log; exit 1; }
+	@touch $@

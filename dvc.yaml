@@ -249,6 +249,10 @@ stages:
     params:
       - dataset
       - test_dataset
+      - encoder
+      - decoder
+      - profiles.${profile}.decoder
+      - k
       - summarizer
       - rollout
       - history
@@ -268,6 +272,7 @@ stages:
       - data/results/details.json
       - data/results/scores.parquet
       - data/results/by_history.csv
+      - data/results/by_system.csv
       - data/results/report.html
       - data/results/predictions
     metrics:
@@ -275,6 +280,16 @@ stages:
           cache: false
 
 plots:
+  - Gain by system:
+      template: bar_horizontal
+      x: gain
+      y:
+        data/results/by_system.csv: system
+  - ROUGE-L by system:
+      template: bar_horizontal
+      x: rouge_l
+      y:
+        data/results/by_system.csv: system
   - Learning curve:
       template: scatter  # A line would join one fold's last epoch to the next one's first.
       x: epoch

@@ -43,7 +43,7 @@ def measure(settings: Settings) -> dict[str, float]:
         n=task.precision_words,
         language=task.language,
         seed=settings.seed,
-    )
+    )[0]
 
 
 def main(

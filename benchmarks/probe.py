@@ -116,7 +116,7 @@ def measure(documents: Mapping[str, Document], settings: Settings, task: Task) -
         n=task.precision_words,
         language=task.language,
         seed=settings.seed,
-    )
+    )[0]
 
 
 def main(settings: Settings) -> None:

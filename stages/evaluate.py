@@ -4,6 +4,7 @@ from perducer_core.baselines.results import read_results
 from perducer_core.core import paths, tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import write_json, write_text
+from perducer_core.core.project import code_commit
 from perducer_core.core.settings import SYSTEMS, Settings
 from perducer_core.core.tables import ATTRIBUTIONS, CLICK_SCORES
 from perducer_core.core.task import Task
@@ -12,7 +13,7 @@ from perducer_core.graph.queries import read_queries
 from perducer_core.metrics.lamp import lamp_results
 from perducer_core.report.evaluate import SCORES, Evaluation, evaluate
 from perducer_core.report.html import Run, render_report
-from perducer_core.report.rows import by_history, given_rows, variant_counts
+from perducer_core.report.rows import by_history, by_system, given_rows, variant_counts
 from perducer_core.report.terminal import leads_table, results_table, warning_lines
 from perducer_core.runtime.stage import run_stage
 from perducer_core.summarizers.systems import steering_notes
@@ -60,7 +61,9 @@ def main(settings: Settings) -> None:
     tables.write_table(evaluation.scores, paths.RESULTS / "scores.parquet", SCORES)
     write_text(paths.RESULTS / "by_history.csv", by_history(evaluation.scores).write_csv(float_precision=4))
     run = Run(*(getattr(settings, name) for name in Run._fields))
-    write_text(paths.RESULTS / "report.html", render_report(evaluation, by_id(documents), drivers, run))
+    page = render_report(evaluation, by_id(documents), drivers, run, variants=variants, commit=code_commit())
+    write_text(paths.RESULTS / "report.html", page)
+    write_text(paths.RESULTS / "by_system.csv", by_system(evaluation.metrics).write_csv())
     details = evaluation.details
     print(results_table(evaluation.metrics))
     if details["perducer_minus"]:

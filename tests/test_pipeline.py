@@ -225,9 +225,22 @@ def test_dvc_reruns_only_what_a_parameter_touches():
     with Path("perducer_core/metrics/perseval.py").open("a") as perseval:
         perseval.write("CHANGED = True\n")
     assert stages_run("dvc repro") == {"stamp_code", "evaluate"}
-    assert stages_run("dvc exp run -S k=1") == {"generate", "evaluate"}
+    assert stages_run("dvc exp run -S k=1 --name one") == {"generate", "evaluate"}
     assert "oracle.rouge_l" in shell("dvc metrics diff")
     assert shell("python -c 'from perducer_core.cli import main; main()' show").count("Their own") == 3
+    compared = shell(
+        "python -c 'from perducer_core.cli import main; main()' compare HEAD one --csv a --latex b"
+    )
+    assert (
+        re.match(r"parameter +HEAD +one\nk +10 +1\n\n", compared)
+        and "keyphrases.gain" in Path("b").read_text()
+    )
+    assert pl.read_csv("a").filter(figure="keyphrases.own").row(0)[3:] == (
+        0,
+        0,
+        0,
+    )  # Rankings do not depend on k.
+    assert pl.read_csv("a")["low"].null_count() == 0
 
     # An outside system that cheats, and answers all but one query.
     shell("python -c 'from perducer_core.cli import main; main()' queries asked")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from perducer_core import __version__
-from perducer_core.cli import check, export, init, keyphrases, queries, serve, summarize
+from perducer_core.cli import check, compare, export, init, keyphrases, queries, serve, summarize
 from perducer_core.core.errors import PerDucerError, plain_errors
 from perducer_core.core.project import build_mismatch, version_mismatch
 
@@ -43,6 +43,7 @@ def options(
 for command in (
     init.init,
     check.check,
+    compare.compare,
     export.export,
     summarize.summarize,
     keyphrases.keyphrases,
@@ -110,7 +111,7 @@ def ablate(
 
 @app.command()
 def show() -> None:
-    """Print the last run's results, with one article's summaries for three readers."""
+    """Print the last run's results, with its verdict and one article's summaries for three readers."""
     from perducer_core.report.terminal import last_run
 
     typer.echo(last_run())

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import re
+import shutil
+import subprocess
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -56,6 +58,27 @@ def project_version(root: Path) -> str | None:
 def is_newer(version: str, *, than: str) -> bool:
     ours, theirs = ([int(number) for number in re.findall(r"\d+", each)[:3]] for each in (version, than))
     return ours > theirs
+
+
+def code_commit() -> str | None:
+    """The last commit that changed the pipeline. HEAD would also move when its results are committed."""
+
+    def git(*arguments: str) -> str:
+        command = [
+            "git",
+            *arguments,
+            "--",
+            "perducer_core",
+            "stages",
+            "prompts",
+            "extensions",
+            "dvc.yaml",
+            RECORD,
+        ]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+
+    commit = git("log", "-1", "--format=%H")[:7] if shutil.which("git") else None
+    return f"{commit} with edits" if commit and git("status", "--porcelain") else commit or None
 
 
 def version_mismatch(folder: Path) -> str | None:

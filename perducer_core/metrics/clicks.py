@@ -18,7 +18,7 @@ def click_figures(click_scores: pl.DataFrame, *, seed: int) -> tuple[dict[str, f
     if click_scores.is_empty():
         return {}, []
     readers = click_scores["user_id"].n_unique()
-    drawn, skips = (_areas(click_scores, against=outcome) for outcome in ("unopened", "skip"))
+    drawn, skips = (reader_aucs(click_scores, against=outcome) for outcome in ("unopened", "skip"))
     compared = drawn["user_id"].n_unique()
     if compared < 2:
         return {}, [
@@ -54,7 +54,7 @@ def click_figures(click_scores: pl.DataFrame, *, seed: int) -> tuple[dict[str, f
     return rounded(figures), notes
 
 
-def _areas(click_scores: pl.DataFrame, *, against: str) -> pl.DataFrame:
+def reader_aucs(click_scores: pl.DataFrame, *, against: str) -> pl.DataFrame:
     """Each reader's AUC under each score, by the Mann-Whitney statistic, in which a tie counts for half."""
     clicked = pl.col("outcome") == "click"
     clicks, others = clicked.sum().cast(pl.Float64), (~clicked).sum()

@@ -208,11 +208,12 @@ def keyphrase_figures(
     n: int,
     language: str,
     seed: int,
-) -> dict[str, float]:
+) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     """The share of a ranking's first `n` distinct content words that the reference holds, with controls.
 
     A ranking that runs out of words is still divided by `n`, so saying less earns nothing. `constant` is for
-    the best `n` words to give everyone, chosen with the references in view.
+    the best `n` words to give everyone, chosen with the references in view. Gives the means, and each row's
+    own precision, gain and lift.
     """
     personal_words = [top_words(ranking, n=n, language=language) for ranking in rankings]
     generic_words = [top_words(ranking, n=n, language=language) for ranking in generic_rankings]
@@ -238,7 +239,7 @@ def keyphrase_figures(
         [not (ours and theirs) for ours, theirs in zip(personal_words, swapped_words, strict=True)]
     )
     gains[groups.lone] = groups.lone_gain(own, swapped, empty=empty)
-    return {
+    figures = {
         "own": own[groups.scored].mean(),
         "generic": generic[groups.scored].mean(),
         "swapped": swapped[groups.scored].mean(),
@@ -246,6 +247,7 @@ def keyphrase_figures(
         **groups.estimate("gain", gains, seed=seed),
         **groups.estimate("lift", lifts, seed=seed),
     }
+    return figures, {"own": np.where(groups.scored, own, np.nan), "gain": gains, "lift": lifts}
 
 
 def sameness(groups: QueryGroups, rankings: Iterable[Iterable[str]], *, n: int, language: str) -> float:

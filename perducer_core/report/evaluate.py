@@ -26,6 +26,8 @@ from perducer_core.report.verdict import warnings
 
 _PHRASES = pl.List(pl.String)
 
+_OF_KEYPHRASES = ("own", "gain", "lift")
+
 # A score is null where the query takes no part in that measure, and a summary where none was written.
 SCORES = pl.Schema(
     {
@@ -39,6 +41,7 @@ SCORES = pl.Schema(
         "surrogate": pl.Boolean(),
         "history_length": pl.Int64(),
         **dict.fromkeys((*COLUMNS, *quality.COLUMNS), pl.Float64()),
+        **{f"keyphrase_{name}": pl.Float64() for name in _OF_KEYPHRASES},  # for `perducer` alone
     }
 )
 
@@ -106,6 +109,7 @@ def evaluate(
 
     summaries = {system: table["summary"].to_list() for system, table in tables.items()}
     keyphrases: dict[str, float] = {}
+    precisions = blanks = dict.fromkeys(_OF_KEYPHRASES, groups.blank())
     if of_clicks:
         scores, notes = dict.fromkeys(tables, scoring.unscored(groups)), [_NO_SUMMARIES]
     else:
@@ -115,7 +119,9 @@ def evaluate(
         if sum(donor == row for row, donor in enumerate(donors)) > len(groups.lone):
             notes.append("In swapped, an output with no other reader's to exchange with is the reader's own.")
         rankings = map(_rankings, (given["perducer"], given["generic"], exchanged))
-        keyphrases = keyphrase_figures(groups, *rankings, n=precision_words, language=language, seed=seed)
+        keyphrases, precisions = keyphrase_figures(
+            groups, *rankings, n=precision_words, language=language, seed=seed
+        )
     sameness = personalization.sameness(
         groups, _rankings(given["perducer"]), n=precision_words, language=language
     )
@@ -150,7 +156,13 @@ def evaluate(
     return Evaluation(
         metrics={entry: found for entry, found in metrics.items() if found},
         scores=pl.concat(
-            _score_table(system, tables[system].hstack(judged[system]), scores[system], groups)
+            _score_table(
+                system,
+                tables[system].hstack(judged[system]),
+                scores[system],
+                precisions if system == "perducer" else blanks,
+                groups,
+            )
             for system in tables
         ),
         details={
@@ -230,8 +242,11 @@ def _pick(scores: SystemScores, names: tuple[str, ...]) -> dict[str, float]:
     return {name: scores.figures[name] for name in names if name in scores.figures}
 
 
-def _score_table(system: str, table: pl.DataFrame, scores: SystemScores, groups: QueryGroups) -> pl.DataFrame:
-    numbers = pl.DataFrame(scores.columns, nan_to_null=True)
+def _score_table(
+    system: str, table: pl.DataFrame, scores: SystemScores, precisions: scoring.Columns, groups: QueryGroups
+) -> pl.DataFrame:
+    named = {f"keyphrase_{name}": values for name, values in precisions.items()}
+    numbers = pl.DataFrame(scores.columns | named, nan_to_null=True)
     joined = groups.queries.with_columns(*table, *numbers, system=pl.lit(system))
     return joined.select(SCORES.names()).cast(SCORES).sort("query_id")
 

@@ -1,6 +1,5 @@
 """The report's examples: an article, what each of its readers was given, and why."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ import polars as pl
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.attributions import DRIVERS_SHOWN, LEAST_FALL, shown_queries
 from perducer_core.metrics.accuracy import ScoredText
-from perducer_core.text.words import cased_words
+from perducer_core.text.words import cased_words, visible
 
 
 class Cue(NamedTuple):
@@ -66,7 +65,7 @@ def article_examples(
 
 def highlight(text: str, cues: Sequence[Cue], *, language: str) -> list[Passage]:
     """The whole text, cut where it holds a cue. Words compare as in ROUGE; of two cues, the longer wins."""
-    text = unicodedata.normalize("NFC", text)
+    text = visible(text)
     personal = {ScoredText(cue.phrase, language).stems.items: cue.personal for cue in reversed(cues)}
     sizes = sorted({len(phrase) for phrase in personal} - {0}, reverse=True)
     stems, spans = ScoredText(text, language).stems.items, _word_spans(text)

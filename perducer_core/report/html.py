@@ -1,7 +1,7 @@
 """A run as one HTML page that needs no network and no JavaScript. The words are in templates/."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -13,6 +13,7 @@ from perducer_core.metrics import scoring
 from perducer_core.report import examples
 from perducer_core.report.evaluate import Evaluation
 from perducer_core.report.verdict import verdict
+from perducer_core.summarizers.variants.choose import Variant
 
 LEFT, RIGHT = 29, 95  # the systems' names lie to the left
 _LETTER, _FURTHEST_LEFT = 3, 60  # a long name moves the axis to the right
@@ -29,12 +30,22 @@ class Run(NamedTuple):
     summarizer: str
     rollout: str
     history: str
+    encoder: str
+    decoder: str
+    k: int
+    seed: int
 
 
 def render_report(
-    evaluation: Evaluation, documents: Mapping[str, Document], drivers: pl.DataFrame, run: Run
+    evaluation: Evaluation,
+    documents: Mapping[str, Document],
+    drivers: pl.DataFrame,
+    run: Run,
+    *,
+    variants: Mapping[str, Sequence[Variant]] = {},
+    commit: str | None = None,
 ) -> str:
-    """`drivers` is a DRIVERS table. The same arguments give the same text."""
+    """`drivers` is an ATTRIBUTIONS table. The same arguments give the same text."""
     templates = Environment(
         loader=PackageLoader("perducer_core.report"),
         autoescape=True,
@@ -58,6 +69,8 @@ def render_report(
         lamp=evaluation.metrics.get("lamp"),
         exhibits=examples.article_examples(evaluation.scores, documents, drivers, language=language),
         documents=documents,
+        variants=variants,
+        commit=commit,
         language=language,
         limits={"events": EVENTS, "phrases": PHRASES, "fall": examples.LEAST_FALL},
     )

@@ -50,6 +50,16 @@ def _kinds(reasons: Sequence[str | None]) -> dict[str, int]:
     return dict(Counter(reason.partition(":")[0] for reason in reasons if reason).most_common())
 
 
+def by_system(metrics: Mapping[str, Mapping[str, float]]) -> pl.DataFrame:
+    """For `dvc plots`. A log of clicks has no such figures, and gets rows of nulls."""
+    names = ("gain", "lift", "rouge_l", "pse_jsd")
+    systems = {system: figures for system, figures in metrics.items() if "rouge_l" in figures} or {
+        "perducer": {}
+    }
+    rows = [(system, *map(figures.get, names)) for system, figures in systems.items()]
+    return pl.DataFrame(rows, {"system": pl.String} | dict.fromkeys(names, pl.Float64), orient="row")
+
+
 def by_history(scores: pl.DataFrame) -> pl.DataFrame:
     """A row for each quantile bin of history length, with the means of `perducer` and `generic` side by side.
 

@@ -14,6 +14,7 @@ from perducer_core.graph.documents import Document, read_documents
 from perducer_core.metrics.clicks import MARGINS
 from perducer_core.metrics.scoring import DIFFERENCES, LEADS
 from perducer_core.report.evaluate import SCORES
+from perducer_core.report.verdict import verdict
 
 Figures = Mapping[str, float | None]
 
@@ -50,7 +51,7 @@ def results_table(metrics: Mapping[str, Figures]) -> str:
         for entry, label in _ENTRIES.items()
         if entry in metrics
     ]
-    return "\n\n".join([_align(rows), *lines] if rows[1:] else lines)
+    return "\n\n".join([align(rows), *lines] if rows[1:] else lines)
 
 
 def warning_lines(details: Mapping[str, Any]) -> list[str]:
@@ -60,12 +61,12 @@ def warning_lines(details: Mapping[str, Any]) -> list[str]:
 def leads_table(leads: Mapping[str, Figures]) -> str:
     """PerDucer's figures minus each baseline's, with paired 95% intervals."""
     rows = [[system, *(_signed(figures, name) for name in LEADS)] for system, figures in leads.items()]
-    return _align([["perducer minus", *LEADS], *rows])
+    return align([["perducer minus", *LEADS], *rows])
 
 
 def figures_table(figures: Figures) -> str:
     """One system's figures, a line each, with intervals beside their means."""
-    return _align([[name, _cell(figures, name)] for name in _means(figures)])
+    return align([[name, _cell(figures, name)] for name in _means(figures)])
 
 
 def _means(figures: Figures) -> list[str]:
@@ -89,15 +90,16 @@ def _signed(figures: Figures, name: str) -> str:
     return f"{value:+.4f}" if low is None or high is None else f"{value:+.4f} [{low:+.4f}, {high:+.4f}]"
 
 
-def _align(rows: Sequence[Sequence[str]]) -> str:
+def align(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
-    """Readers who wrote different references for the same article. No score plays a part in the choice."""
-    rows = scores.filter(system="perducer").unique(["doc_id", "reference"], keep="first", maintain_order=True)
-    article = max(rows.partition_by("doc_id"), key=len)
+    """The article whose readers got the most distinct summaries. No score plays a part in the choice."""
+    articles = scores.filter(system="perducer").partition_by("doc_id")
+    article = max(articles, key=lambda rows: (rows["summary"].n_unique(), rows["reference"].n_unique()))
+    article = article.sort(~pl.col("summary").is_first_distinct(), maintain_order=True)
     doc_id = article["doc_id"][0]
     lines = [_field("Article", documents[doc_id].title or documents[doc_id].body)]
     lines.append(_field("No cues", scores.filter(system="plain", doc_id=doc_id)["summary"][0]))
@@ -127,14 +129,18 @@ def last_run() -> str:
     scores = tables.read_table(
         paths.RESULTS / "scores.parquet", pl.Schema({name: SCORES[name] for name in SHOWN})
     )
+    metrics, details = (
+        json.loads((paths.RESULTS / f"{name}.json").read_bytes()) for name in ("metrics", "details")
+    )
     parts = [
         f"{settings.dataset}, {settings.evaluate_on} queries, summarized by {settings.summarizer}",
-        results_table(json.loads((paths.RESULTS / "metrics.json").read_bytes())),
+        results_table(metrics),
         showcase(scores, read_documents()),
-        *warning_lines(json.loads((paths.RESULTS / "details.json").read_bytes())),
+        *warning_lines(details),
+        f"Verdict: {verdict(metrics, details.get('over_noise', {})).headline}",
     ]
     if settings.dataset == "sample":
-        parts.append(
-            "The sample is model-written, with simulated readers: it shows only that the pipeline works."
+        parts[-1] += (
+            "\nThe sample is model-written, with simulated readers: it shows only that the pipeline works."
         )
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, f"The report is {paths.RESULTS / 'report.html'}."])

@@ -40,14 +40,19 @@ ENGLISH_STOP_WORDS = frozenset(
 )
 
 
+def visible(text: str) -> str:
+    """The text as its words are spelled: composed, and without soft hyphens or their like."""
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+
+
 def spaced(text: str) -> str:
-    """The text without invisible characters, and with spaces between words in scripts that have none.
+    """The `visible` text, with spaces between words in scripts that have none.
 
     ICU finds those words, in Chinese, Japanese, Thai, Lao, Khmer and Burmese, with its dictionaries.
     """
     if text.isascii():
         return text
-    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    text = visible(text)
     return re.sub(" +", " ", _WORD.sub(_segmented, text)).strip(" ") if _HAS_UNSPACED.search(text) else text
 
 

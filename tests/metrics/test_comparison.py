@@ -50,7 +50,7 @@ def run(caveats=None, **systems):
 
 
 def page(evaluation):
-    parameters = Run("sample", "none", "test", "served", "fixed", "full")
+    parameters = Run("sample", "none", "test", "served", "fixed", "full", "c_mega", "document", 10, 0)
     return render_report(evaluation, by_id(DOCUMENTS), ATTRIBUTIONS.to_frame(), parameters)
 
 

@@ -54,3 +54,10 @@ def test_every_reader_gets_another_readers_output_unless_alone(pairs, seed):
 def test_every_derangement_can_be_drawn():
     queries = groups("da", "db", "dc", "dd")
     assert len({tuple(swapped_rows(queries, seed=seed)) for seed in range(100)}) == 9
+
+
+def test_an_article_with_too_many_readers_is_sampled_the_same_in_any_order():
+    pairs = [("d", f"u{number}") for number in range(230)]
+    one, other = groups(*pairs), groups(*pairs[::-1])
+    assert len(one.compared["d"]) == 200 and one.compared == other.compared
+    assert "Articles with more than 200 readers: 1." in " ".join(one.notes(with_lift=False))

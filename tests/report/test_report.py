@@ -15,8 +15,9 @@ from perducer_core.report.evaluate import evaluate
 from perducer_core.report.examples import Cue, article_examples, highlight
 from perducer_core.report.html import LEFT, RIGHT, Run, dot_chart, render_report
 from perducer_core.report.verdict import verdict
+from perducer_core.summarizers.variants.choose import Variant
 
-RUN = Run("news", "none", "test", "extractive", "fixed", "full")
+RUN = Run("news", "none", "test", "extractive", "fixed", "full", "c_mega", "document", 10, 0)
 HOSTILE = """"'></q></p></style></title></svg><script>alert(1)</script><img src=x>{{ 7 * 7 }}{0}%s&lt;<!--"""
 
 
@@ -201,3 +202,28 @@ def test_a_chart_holds_zero_and_every_dot(values):
     dots, ticks = dot_chart({str(n): {"lift": value / 1e5} for n, value in enumerate(values)}, "lift")
     assert "0" in ticks and 2 <= len(ticks) <= 5
     assert all(LEFT <= place <= RIGHT for place in [*ticks.values(), *(dot.place for dot in dots)])
+
+
+def test_the_page_names_its_run_and_says_who_got_each_variant():
+    evaluation, documents, drivers = inputs()
+    first = evaluation.scores.filter(system="perducer").row(0, named=True)
+    written = [
+        Variant(first["summary"], "(main)"),
+        Variant("Unused", "a"),
+        Variant("False", "b", rejected="x"),
+    ]
+    html = render_report(
+        evaluation, documents, drivers, RUN, variants={first["doc_id"]: written}, commit="c0ffee0"
+    )
+    text = " ".join(Page(html).text.split())
+    for part in ("encoder: c_mega", "decoder: document", "k: 10", "seed: 0", "code: c0ffee0", "Unused"):
+        assert part in text
+    assert f"chosen for {first['user_id']}" in text and "False" not in text
+
+
+@pytest.mark.parametrize(
+    ("text", "cue"), [("The uni\xadver\xadsity grows", "university"), ("周一正式通车", "通车")]
+)
+def test_a_cue_is_marked_past_soft_hyphens_and_without_spaces(text, cue):
+    passages = highlight(text, [Cue(1, cue, True, None)], language="en")
+    assert [each.text for each in passages if each.personal] == [cue]

@@ -139,7 +139,7 @@ class RenderedTable:
     def latex(self) -> str:
         caption = rf"\caption{{{escape_latex(self._caption())}}}"
         label = rf"\label{{tab:{self.table.name.replace('_', '-')}}}"
-        grids = "\n\\par\\medskip\n".join(map(_tabular, self._grids()))
+        grids = "\n\\par\\medskip\n".join(map(tabular, self._grids()))
         small = [rf"{escape_latex(text)}\par" for text in (*self._notes(), self.signature)]
         body = [
             r"\centering\footnotesize",
@@ -232,7 +232,7 @@ def _markdown(grid: Grid) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
-def _tabular(grid: Grid) -> str:
+def tabular(grid: Grid) -> str:
     header, *rows = (" & ".join(map(_latex_cell, row)) + r" \\" for row in grid)
     opening = rf"\begin{{tabular}}{{l{'r' * (len(grid[0]) - 1)}}}"
     return "\n".join([opening, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"])
