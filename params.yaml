@@ -108,7 +108,7 @@ summarizers:
     model: HuggingFaceTB/SmolLM2-1.7B-Instruct
     batch_size: 8
     precision: auto
-  # The paper's other five models. None of them has been run with this code; see docs/served-models.md.
+  # The paper's other five models. None of them has been run with this code; see docs/parameters.md.
   # Prompts are cut to 2,048 tokens unless `context_tokens` allows more.
   qwen2_5:
     backend: causal
@@ -153,7 +153,7 @@ summarizers:
     batch_size: 4
     theme_sentences: 3
 
-# For `compare`; see docs/comparisons.md. `summarizer: auto` is the run's own; `size` is auto | quick | paper.
+# For `compare`; see docs/experiments.md. `summarizer: auto` is the run's own; `size` is auto | quick | paper.
 systems:
   zero_shot: {method: zero_shot, summarizer: auto, size: auto}
   two_shot: {method: two_shot, summarizer: auto, size: auto}
@@ -171,7 +171,7 @@ systems:
   simcls_cued: {method: simcls, summarizer: bart_cnn, cues: perducer, size: auto}
   simcls_oracle: {method: simcls, summarizer: bart_cnn, cues: oracle, size: auto}
 
-# For `rivals`; see docs/rivals.md.
+# For `rivals`; see docs/experiments.md.
 trained:
   gtp:
     method: gtp

@@ -29,7 +29,7 @@ def modules(names: list[str]) -> list[str]:
     for module in found:
         watched = module.startswith("extensions." if Path(RECORD).exists() else "perducer_core.")
         if not watched and (path := source_file(module)).is_relative_to(Path.cwd()):
-            print(f"warning: DVC will not notice edits to {path}; see docs/extending.md.", file=sys.stderr)
+            print(f"warning: DVC will not notice edits to {path}; see docs/operations.md.", file=sys.stderr)
     return found
 
 

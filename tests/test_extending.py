@@ -1,4 +1,4 @@
-"""docs/extending.md, applied to a new project. As a script, it runs in that project."""
+"""docs/operations.md, applied to a new project. As a script, it runs in that project."""
 
 import json
 import re
@@ -13,12 +13,16 @@ import yaml
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parent.parent
-PAGE = ROOT / "docs/extending.md"
+PAGE = ROOT / "docs/operations.md"
 BODY = "The ferry stops for the winter. Repairs will cost the harbour board dearly. Pupils move to a hostel."
 
 
 def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGE.read_text(encoding="utf-8"), re.M | re.S)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```",
+        PAGE.read_text(encoding="utf-8").partition("## Extending")[2],
+        re.M | re.S,
+    )
 
 
 def new_files():

@@ -50,7 +50,7 @@ def fit(
     `rates` gives a parameter's share of the learning rate, by its name. Without `keep`, nothing is stored.
     """
     if not training:
-        raise PerDucerError(f"{name} has nothing to train on in this data set; see docs/rivals.md.")
+        raise PerDucerError(f"{name} has nothing to train on in this data set; see docs/experiments.md.")
     seed = derive_seed(fold_data.settings.seed, name)
     rng = np.random.default_rng(seed)
     training = _sample(training, train_config.max_examples, rng)

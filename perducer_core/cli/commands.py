@@ -132,7 +132,7 @@ def setup() -> None:
         except (Exception, SystemExit) as error:  # spaCy's downloader exits, and each has errors of its own.
             raise PerDucerError(
                 f"{name} could not be downloaded ({' '.join(str(error).split())[:200]}). "
-                "docs/projects.md says how to get it without access to GitHub."
+                "docs/operations.md says how to get it without access to GitHub."
             ) from error
         typer.echo(f"{name}: {find()}")
 

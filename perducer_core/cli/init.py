@@ -21,7 +21,7 @@ def init(
 
     DIR gets the pipeline's stages, the prompts, the docs and a sample, as one git commit. It may already
     hold your data or be in a git repository: nothing of yours is overwritten or committed. --upgrade keeps
-    your parameters, data and edits. See docs/projects.md.
+    your parameters, data and edits. See docs/operations.md.
     """
     root = (folder or Path()).expanduser().resolve()
     if upgrade:

@@ -22,7 +22,7 @@ def queries(
     """Write the test queries and their histories, for another system to answer.
 
     Run it in a project, after `dvc repro`. DIR gets queries.jsonl, which has no query's own reference, and
-    documents.jsonl, the articles of the histories. docs/comparisons.md says how to score the answers.
+    documents.jsonl, the articles of the histories. docs/experiments.md says how to score the answers.
     """
     from perducer_core.baselines.fold import without_own_article
     from perducer_core.baselines.outside import document_lines, query_lines

@@ -43,7 +43,7 @@ def serve(
 ) -> None:
     """Serve personal headlines over HTTP, with a page for editors and an A/B test.
 
-    A new export in DIR is taken up without a restart. See docs/feed.md.
+    A new export in DIR is taken up without a restart. See docs/serving.md.
     """
     if not experiment.strip():
         raise PerDucerError("--experiment is empty. Give the test a name, or leave the option out.")

@@ -73,7 +73,7 @@ def imported_class(path: str, base: type) -> Any:
     except ImportError as error:
         raise PerDucerError(f"{_not_found(path)} ({error})") from error
     if not (isinstance(found, type) and issubclass(found, base)):
-        raise PerDucerError(f"{path} is not a subclass of {base.__name__}. See docs/extending.md.")
+        raise PerDucerError(f"{path} is not a subclass of {base.__name__}. See docs/operations.md.")
     return found
 
 

@@ -138,7 +138,7 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
         [(role, paths)], [absent] = own.items(), OWN_TABLES.keys() - own.keys()
         raise PerDucerError(
             f"{folder}: {paths[0].name} is the {role} table, but no table is named {absent}. Add or rename "
-            f"one, such as {absent}.csv; docs/own-logs.md gives its columns."
+            f"one, such as {absent}.csv; docs/data.md gives its columns."
         )
     if not found:
         names = ", ".join(str(path.relative_to(folder)) for path in files[:8])

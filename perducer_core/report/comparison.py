@@ -62,7 +62,7 @@ def _paired(figure: str, a: StoredRun, b: StoredRun) -> dict[str, float] | str:
     first, second = (_values(figure, run) for run in (a, b))
     if first is None or second is None:
         return (
-            f"The scores of {(a if first is None else b).name} are not in DVC's cache, or are from an earlier "
+            f"The scores of {(a if first is None else b).name} are not in DVC's cache, or are from an old "
             "release, so some intervals are missing. Run it with `dvc exp run`, or fetch it with `dvc pull`."
         )
     if not first.drop("value").equals(second.drop("value")):

@@ -312,7 +312,7 @@ def aligned(table: pl.DataFrame, groups: QueryGroups, system: str) -> pl.DataFra
     whole = _in_order(table, groups.queries)
     if system in SYSTEMS and whole["summary"].is_null().all():
         raise PerDucerError(
-            f"{system} has no summary to score: {_kinds(whole)}. docs/served-models.md says what to change."
+            f"{system} has no summary to score: {_kinds(whole)}. docs/parameters.md says what to change."
         )
     return whole
 

@@ -32,7 +32,7 @@ def tagger_folder() -> Path:
         return folder
     raise PerDucerError(
         f"spaCy's {_MODEL} {_SERIES} is not installed. Run `perducer setup`, or without access to GitHub "
-        "see docs/projects.md."
+        "see docs/operations.md."
     )
 
 

@@ -216,13 +216,13 @@ def test_threads_can_share_a_reader(model, history):
     assert safetensors.numpy.load(shared.to_bytes())["encoder.keys"].shape[1] == 40
 
 
-@pytest.mark.parametrize("page", ["docs/serving.md", "README.md"])
-def test_the_documented_examples_run(page, released, tmp_path, monkeypatch):
-    """A page's blocks run in order, in a folder that holds an export named `model`."""
+def test_the_documented_examples_run(released, tmp_path, monkeypatch):
+    """The page's blocks run in order, in a folder that holds an export named `model`."""
+    page = "docs/serving.md"
     blocks = re.findall(
         r"^```python\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
     )
-    assert blocks or page == "README.md"
+    assert blocks
     shutil.copytree(released.model, tmp_path / "model")
     monkeypatch.chdir(tmp_path)
     exec(compile("\n".join(blocks), page, "exec"), {})

@@ -14,7 +14,7 @@ Tokens = Annotated[int, Field(ge=3)]  # <s>, </s> and some text
 
 class Options(Section):
     protocol: Literal["zero_shot", "intra_user", "inter_user"] = "zero_shot"
-    sampling: Sampling = "random"
+    sampling: Sampling = "random"  # of those to fine-tune on: near k-means centres, or like their drafts
     shots: PositiveInt  # the most summaries of one reader that are fine-tuned on
     groups: Annotated[int, Field(ge=2)] = 2  # of readers, for inter_user
 
@@ -25,11 +25,11 @@ class Options(Section):
     fusion: Literal["late", "early"] = "late"
 
     model: str = "facebook/bart-base"
-    frozen_layers: Count | None
-    article_tokens: Tokens
+    frozen_layers: Count | None  # the lowest ones, with the embeddings; None trains everything
+    article_tokens: Tokens  # that the generator reads
     draft_tokens: Tokens  # with its supporting sentences
     beams: PositiveInt
-    generator: TrainConfig
+    generator: TrainConfig  # The paper gives no values for this phase.
     pretraining: TrainConfig
     finetuning: TrainConfig
     recommender: TrRMIoOptions

@@ -7,7 +7,7 @@ from perducer_core.core.settings import FrozenEntry, Section, Settings
 
 
 class Budget(Section):
-    history_tokens: NonNegativeInt
+    history_tokens: NonNegativeInt  # what the history adds to the prompt, or to all of a chain's prompts
 
 
 class TwoShotBudget(Budget):

@@ -42,10 +42,12 @@ class WordOptions(ClickOptions):
 class TrRMIoOptions(ClickOptions):
     model: str
     trained: bool = True  # False is the ablation with plain BART
-    tune_encoder: bool
-    ctr_weight: NonNegative = 0.0
-    code: Code = "interested"
-    quantile: Share = 0.5
+    tune_encoder: bool  # Otherwise only the pooling and a linear layer learn, which suits only small data.
+    ctr_weight: NonNegative = 0.0  # of the loss for predicting an article's log click count
+    code: Code = (
+        "interested"  # the mean of the less popular clicks; `history`, of all; `user`, the user vector
+    )
+    quantile: Share = 0.5  # the share of a history, least popular first, that is `interested`
 
 
 WORD_PRESETS: dict[str, dict[str, Any]] = {

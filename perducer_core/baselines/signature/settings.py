@@ -13,12 +13,12 @@ class SelectorOptions(Section):
     phrase_model: str
     history_model: str
     phrase_tokens: Tokens
-    history_tokens: Tokens
+    history_tokens: Tokens  # The oldest titles are cut.
     users: PositiveInt  # synthetic ones
     min_articles: PositiveInt  # that must share a phrase for it to be a synthetic user's interest
     min_titles: PositiveInt  # in a synthetic history, if the phrase has that many
     max_titles: PositiveInt
-    training: TrainConfig
+    training: TrainConfig  # The negatives are the other phrases of a pass, so `pass_size` changes the result.
 
     @model_validator(mode="after")
     def _can_make_users(self) -> Self:
@@ -32,7 +32,7 @@ class SelectorOptions(Section):
 class GeneratorOptions(Section):
     model: str
     source_tokens: Tokens
-    frozen_layers: Annotated[int, Field(ge=0)] | None
+    frozen_layers: Annotated[int, Field(ge=0)] | None  # the lowest ones, with the embeddings
     training_phrases: Literal["all", "one"]  # of those in the target
     beams: PositiveInt
     training: TrainConfig

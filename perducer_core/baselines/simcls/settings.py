@@ -8,9 +8,9 @@ from perducer_core.core.settings import NonNegative, Section, TrainConfig
 
 
 class Options(Section):
-    scorer: str
+    scorer: str  # a RoBERTa, XLM-R, CamemBERT or BERT
     candidates: Annotated[int, Field(ge=2)]
-    diversity: Annotated[float, Field(gt=0)]
+    diversity: Annotated[float, Field(gt=0)]  # what a token loses for each earlier beam that took it
     margin: NonNegative  # for each place between two candidates
     trained_layers: PositiveInt | None  # the scorer's top ones; None trains all of it
     training: TrainConfig

@@ -56,7 +56,7 @@ _STEPS = """\
   dvc repro                       # run on the bundled sample; the first run downloads the models
   perducer export model           # save the trained model, for `perducer summarize`
 
-On your own logs, with their tables in data/raw/NAME (see docs/own-logs.md):
+On your own logs, with their tables in data/raw/NAME (see docs/tutorial.md):
   perducer check data/raw/NAME
   dvc exp run -S dataset=NAME
   dvc metrics diff                # against the last commit"""

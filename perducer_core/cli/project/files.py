@@ -30,7 +30,7 @@ def release_files(names: tuple[str, ...]) -> dict[str, bytes]:
         own = f"      - {RECORD}\n      - {EXTENSIONS}\n"
         files[PIPELINE] = files[PIPELINE].replace(f"      - {LIBRARY}\n".encode(), own.encode())
         files[f"{EXTENSIONS}/__init__.py"] = (
-            b'"""Your own summarizers and encoders; see docs/extending.md."""\n'
+            b'"""Your own summarizers and encoders; see docs/operations.md."""\n'
         )
     return files
 

@@ -84,7 +84,7 @@ def _edit_notes(kept: list[str], set_aside: list[str], saved_in: str) -> Iterato
     if any(name.startswith(LIBRARY) for name in set_aside):
         yield (
             "The project no longer holds a copy of the library. Move a summarizer or an encoder of yours "
-            f"into {EXTENSIONS}/, and name it in {PARAMS} by its import path, as docs/extending.md shows."
+            f"into {EXTENSIONS}/, and name it in {PARAMS} by its import path, as docs/operations.md shows."
         )
 
 

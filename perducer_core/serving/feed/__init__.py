@@ -1,1 +1,1 @@
-"""The feed service: approved variants, live readers and an A/B test. See docs/feed.md."""
+"""The feed service: approved variants, live readers and an A/B test. See docs/serving.md."""
