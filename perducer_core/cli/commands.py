@@ -11,6 +11,8 @@ from perducer_core import __version__
 from perducer_core.cli import check, compare, export, init, keyphrases, queries, serve, summarize
 from perducer_core.core.errors import PerDucerError, plain_errors
 from perducer_core.core.project import build_mismatch, version_mismatch
+from perducer_core.runtime.device import use_cores
+from perducer_core.runtime.parallel import usable_cores
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -139,5 +141,6 @@ def setup() -> None:
 
 def main() -> None:
     sys.path.append(str(Path.cwd()))  # for a project's extensions, which a stage finds through `python -m`
+    use_cores(usable_cores)
     with plain_errors():
         app(prog_name="perducer")

@@ -13,7 +13,7 @@ import numpy as np
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
 from perducer_core.phrases.candidates import Candidate, candidates, tidy
-from perducer_core.runtime.parallel import parallel_map
+from perducer_core.runtime.parallel import parallel_map, usable_cores
 from perducer_core.runtime.pretrained import model_key
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
@@ -76,7 +76,8 @@ class NodeEmbedder:
         size = math.ceil(len(texts) / _SHARES)
         shares = [texts[start : start + size] for start in range(0, len(texts), size)]
         find = partial(candidates, language=self.language)
-        minimum = 2 if self._characters_tagged > _WORTH_WORKERS else _SHARES + 1
+        # Each worker takes 0.6 GB, and two would save only a twentieth of the seeding's time.
+        minimum = 2 if self._characters_tagged > _WORTH_WORKERS and usable_cores() > 2 else _SHARES + 1
         self._characters_tagged += sum(map(len, texts))
         return list(chain.from_iterable(parallel_map(find, shares, minimum=minimum)))
 

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -11,10 +11,21 @@ if TYPE_CHECKING:
     import torch
 
 
+_threads: list[Callable[[], int]] = []
+
+
+def use_cores(cores: Callable[[], int]) -> None:
+    """For commands and stages: once torch is needed, give it these cores. A program sets its own."""
+    _threads[:] = [cores]
+
+
 def choose_device() -> "torch.device":
     """The GPU if there is one. Set CUDA_VISIBLE_DEVICES to an empty string to stay on the CPU."""
     import torch
 
+    if _threads:
+        # torch counts a small cloud machine's two virtual cores as one, and ignores a container's quota.
+        torch.set_num_threads(min(_threads.pop()(), max(torch.get_num_threads(), 4)))
     if torch.cuda.is_available():
         announce(torch.cuda.get_device_name())
         return torch.device("cuda")

@@ -11,12 +11,14 @@ from perducer_core.core.errors import PerDucerError, plain_errors
 from perducer_core.core.project import RECORD, build_mismatch, version_mismatch
 from perducer_core.core.settings import Settings, load_settings
 from perducer_core.runtime import distributed
-from perducer_core.runtime.parallel import end_with
+from perducer_core.runtime.device import use_cores
+from perducer_core.runtime.parallel import end_with, usable_cores
 
 
 def run_stage(stage: Callable[[Settings], None], *, distributable: bool = False) -> None:
     logging.getLogger("perducer").setLevel(logging.INFO)
     logging.getLogger("perducer").addHandler(logging.StreamHandler(sys.stdout))
+    use_cores(usable_cores)
     with plain_errors():
         if distributed.is_rank() or "DVC_STAGE" in os.environ:
             # The launcher gives its id, as it may be gone before this process is far enough to ask.
