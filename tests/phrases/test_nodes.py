@@ -76,6 +76,7 @@ def test_worker_processes_find_the_same_candidates(monkeypatch):
     here = node_embedder._candidates(TEXTS)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setattr(seeding, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(seeding, "usable_cores", lambda: 4)
     assert node_embedder._candidates(TEXTS) == here
 
 
