@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: run test test-quick lint setup
+.PHONY: run test test-quick lint gpu setup
 
 run: setup
 	@"$(BIN)/python" -m perducer_core.cli.progress
@@ -20,6 +20,15 @@ lint: .venv/installed
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
+
+# For a machine with an NVIDIA GPU. `make gpu PENS=FOLDER` also times the whole of PENS.
+gpu: setup
+	"$(BIN)/pip" install --quiet --constraint constraints.txt --editable ".[cuda]"
+	"$(BIN)/python" -c "import sys, torch; torch.cuda.is_available() or sys.exit('error: torch sees no GPU.')"
+	"$(BIN)/pytest" -k cuda
+	"$(BIN)/python" -m benchmarks train
+	"$(BIN)/python" -m benchmarks train --decoder vocabulary
+	"$(BIN)/python" -m benchmarks pipeline $(if $(PENS),--data "$(PENS)")
 
 setup: .venv/installed
 	@sh fetch-resources.sh >.venv/resources.log 2>&1 || { tail -n 20 .venv/resources.log; exit 1; }

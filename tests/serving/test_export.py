@@ -181,6 +181,16 @@ def test_an_export_holds_a_served_summarizer_and_the_projects_prompts_but_no_key
     assert "secret" not in Path("model/perducer-model.json").read_text()
 
 
+def test_the_networks_settings_are_checksummed_whatever_their_line_ends(perducer, inside):
+    perducer("export", "model")
+    config = Path("model/network/config.json")
+    config.write_bytes(config.read_bytes().replace(b"\n", b"\r\n"))
+    Model("model")
+    config.write_text(json.dumps(json.loads(config.read_bytes()) | {"reader_features": False}))
+    with pytest.raises(PerDucerError, match=r"config\.json is missing or damaged"):
+        Model("model")
+
+
 def test_artifacts_that_the_lock_does_not_vouch_for_are_refused(perducer, inside):
     lock = Path("dvc.lock").read_bytes()
     set_params(decoder="vocabulary")
