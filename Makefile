@@ -11,7 +11,7 @@ run: setup
 	@echo "Next: source .venv/bin/activate && dvc exp run -S k=15 && dvc metrics diff"
 
 test: setup
-	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-quick: setup
 	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile -m "not models and not slow"
@@ -36,6 +36,6 @@ setup: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@echo "Installing the packages into .venv, which takes a few minutes, once."
 	@$(PYTHON) -m venv .venv
-	@"$(BIN)/pip" install --constraint constraints.txt --editable ".[dev,serve]" >.venv/pip.log 2>&1 \
+	@"$(BIN)/pip" install --no-compile --constraint constraints.txt --editable ".[dev,serve]" >.venv/pip.log 2>&1 \
 		|| { tail -n 20 .venv/pip.log; exit 1; }
 	@touch $@

@@ -14,6 +14,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+LONGEST = ("test_pipeline.py", "test_docs.py", "test_distributed.py", "test_faults.py", "test_processes.py")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that neither worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.name not in LONGEST)
 
 
 @pytest.fixture(autouse=True)

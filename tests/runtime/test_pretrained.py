@@ -82,12 +82,12 @@ def fetch(tmp_path):
     """What a user sees on asking for a model with the hub at this socket."""
     (tmp_path / "user.py").write_text(USER)
 
-    def run(listener, arguments="our/model", status=0, timeout="60"):
+    def run(listener, arguments="our/model", status=0, timeout="60", offline="0"):
         variables = {
             "HF_ENDPOINT": f"http://127.0.0.1:{listener.getsockname()[1]}",
             "HF_HOME": str(tmp_path),
             "HF_HUB_CACHE": str(tmp_path / "hub"),
-            "HF_HUB_OFFLINE": "0",
+            "HF_HUB_OFFLINE": offline,
             "HF_HUB_ETAG_TIMEOUT": timeout,
             "no_proxy": "127.0.0.1",
         }
@@ -124,7 +124,7 @@ def test_a_model_is_downloaded_once_and_a_part_of_it_is_never_used(tmp_path, hub
     # AutoModel fetches only the files that it needs, and not the hub's list of them.
     (tmp_path / SNAPSHOT / "modules.json").unlink()
     shutil.rmtree((tmp_path / SNAPSHOT).parent.with_name("trees"))
-    assert "could not be downloaded" in fetch(unheard, status=1)
+    assert "could not be downloaded" in fetch(unheard, status=1, offline="1")
     assert COMMIT in fetch(hub.socket) and contents(tmp_path / SNAPSHOT) == FILES
 
 

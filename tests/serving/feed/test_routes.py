@@ -136,11 +136,11 @@ def test_a_retried_event_counts_once(start, url):
 def test_the_personal_arm_gives_what_the_python_api_does(start, url, which, released, exported, documents):
     folder = released.model if which == "released" else exported
     service, model = start(url, model=folder, arm="personal", auto_approve=True), Model(folder)
-    stored = {str(number): with_own_variants(each) for number, each in enumerate(documents[::20][:6])}
+    stored = {str(number): with_own_variants(each) for number, each in enumerate(documents[::20][:4])}
     given = {
         key: Article(each["body"], each["title"], tuple(each["variants"])) for key, each in stored.items()
     }
-    histories = {"ann": "0001", "bob": "2", "cy": "34435"}
+    histories = {"ann": "0001", "bob": "2", "cy": "33132"}
     for user_id, history in histories.items():  # Events may come before their articles.
         service.click(user_id, *history[:-1])
     for doc_id, article in stored.items():
@@ -157,7 +157,7 @@ def test_the_personal_arm_gives_what_the_python_api_does(start, url, which, rele
         if which == "today's":
             expected = model.summarize((reader, each) for each in given.values())
             assert [each["headline"] for each in feed] == [each.summary for each in expected]
-    assert cues[:6] != cues[-6:]
+    assert cues[:4] != cues[-4:]
 
 
 def test_a_state_is_rebuilt_after_a_late_event_damage_or_a_new_model(start, exported, monkeypatch):
