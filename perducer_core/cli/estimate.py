@@ -6,12 +6,12 @@ import polars as pl
 
 from perducer_core.graph.splits import Split
 
-# From timed runs on the sample, Reddit and SQuALITY, on one thread. Downloads are left out.
-_START_SECONDS = 60  # a dozen processes import their libraries and load their models
-_WORD_SECONDS = 0.003  # to seed and to build the vocabulary; Reddit and SQuALITY agree
-_ARTICLE_SECONDS = 15  # to write and check a test article's variants, which takes 8 to 10 on two cores
-_QUERY_SECONDS = 0.2  # to rank, choose and score: the sample's 142 take about half a minute
-_EVENT_SECONDS = 0.005  # to augment and train: what the others leave of the sample's run
+# From timed runs on the sample, MIND and BBC articles, on one core. Downloads are left out.
+_START_SECONDS = 45  # a dozen processes import their libraries and load their models
+_WORD_SECONDS = 0.001  # to embed and to seed
+_ARTICLE_SECONDS = 8  # to write and check a test article's variants, which takes 4 on two cores
+_QUERY_SECONDS = 0.05  # to rank, choose and score
+_EVENT_SECONDS = 0.001  # to train
 
 # From the sample's artifacts. DVC keeps a second copy of each, and the cache a third of the embeddings.
 _FIXED_BYTES = 2_000_000

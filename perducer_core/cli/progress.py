@@ -12,12 +12,12 @@ from perducer_core.core.settings import load_settings
 # What each does, and its seconds on the sample, on two cores, with empty caches and no download.
 _STAGES = {
     "build_uig": ("reading the logs", 2),
-    "augment": ("preparing the histories", 3),
-    "seed": ("embedding the articles", 30),
+    "augment": ("preparing the histories", 1),
+    "seed": ("embedding the articles", 22),
     "build_vocab": ("counting words", 2),
     "train": ("training", 15),
     "infer_keyphrases": ("ranking each reader's keyphrases", 8),
-    "write_variants": ("writing and checking headlines", 150),
+    "write_variants": ("writing and checking headlines", 100),
     "generate": ("choosing each reader's headline", 6),
     "evaluate": ("scoring", 4),
 }
