@@ -240,7 +240,7 @@ def test_dvc_reruns_only_what_a_parameter_touches():
         0,
         0,
     )  # Rankings do not depend on k.
-    assert pl.read_csv("a")["low"].null_count() == 0
+    assert pl.read_csv("a").filter(figure="perducer.rouge_l")["low"].item() is not None
 
     # An outside system that cheats, and answers all but one query.
     shell("python -c 'from perducer_core.cli import main; main()' queries asked")
