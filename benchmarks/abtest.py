@@ -69,7 +69,7 @@ def verdicts(found: dict[str, Any]) -> list[str]:
 def listening(feed: Feed, access: Access) -> Iterator[httpx2.Client]:
     """The service's routes, on a free loopback port of this process."""
     server = uvicorn.Server(
-        uvicorn.Config(make_app(feed, access, CollectorRegistry()), port=0, log_level="error")
+        uvicorn.Config(make_app(feed, access, CollectorRegistry()), port=0, log_level="error", lifespan="off")
     )
     (thread := Thread(target=server.run, daemon=True)).start()
     while thread.is_alive() and not server.started:
