@@ -17,7 +17,7 @@ def logs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (folder := tmp_path / "mine").mkdir()
     (folder / "documents.csv").write_text(
-        "doc_id,body\n" + "".join(f"{n},{'word ' * 500}\n" for n in range(8))
+        "doc_id,body\n" + "".join(f"{n},{'word ' * 2000}\n" for n in range(8))
     )
     steps = [*(f"{n},click" for n in range(6)), "6,skip", "gone,click"]
     rows = "".join(f"{user},{step}\n" for user in range(10) for step in steps)
