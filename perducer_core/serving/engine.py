@@ -15,7 +15,7 @@ from perducer_core.core.cache import BatchLru
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import MAX_RANKING
 from perducer_core.graph.documents import Document
-from perducer_core.graph.trajectory import Event, only_clicks
+from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.article_features import ArticleFeatures
 from perducer_core.inducer.explanation import Fall, falls
 from perducer_core.inducer.lexicon import Lexicon
@@ -98,11 +98,11 @@ class Engine:
         self._device = choose_device()
         self._network = Network.load(folder / NETWORK).to(self._device)
         self.by_document = self._network.config.decoder == "document"
+        self._vocabulary = read_vocabulary(folder, self._network)
         if self.by_document:
-            lexicon, self._vocabulary = ExportedLexicon.read(folder / LEXICON), []
+            lexicon = ExportedLexicon.read(folder / LEXICON)
         else:
-            phrases = tables.read_table(folder / VOCABULARY, tables.VOCABULARY)["phrase"]
-            lexicon, self._vocabulary = ExportedLexicon(tables.KEPT_WORDS.to_frame()), phrases.to_list()
+            lexicon = ExportedLexicon(tables.KEPT_WORDS.to_frame())
         seeding, language = manifest.seeding, manifest.task.language
         node_embedder = NodeEmbedder(
             seeding.method, model=seeding.model.find(folder), language=language, precision=seeding.precision
@@ -134,7 +134,7 @@ class Engine:
         reader = Ranker(
             self._network, self.texts({each.doc_id: documents[each.doc_id] for each in events}), state
         )
-        for block in in_blocks(self._visible(events), label="history"):
+        for block in in_blocks(self.manifest.visible(events), label="history"):
             # Whatever can fail comes first, so that the state gains all of a block or none of it.
             self.seed([documents[event.doc_id] for event in block])
             self._articles.vectors([event.summary for event in block if event.summary is not None])
@@ -176,7 +176,9 @@ class Engine:
 
     def explain(self, events: Sequence[Event], doc_id: str, documents: Documents, *, k: int) -> list[Fall]:
         """How far the top `k` phrases fall without each of the likeliest causes, named by its index."""
-        history = {index: seen for index, event in enumerate(events) for seen in self._visible([event])}
+        history = {
+            index: seen for index, event in enumerate(events) for seen in self.manifest.visible([event])
+        }
         return falls(self._network, self.texts(documents), history, doc_id, phrases=k)
 
     def encode(self, state: ReaderState) -> bytes:
@@ -185,9 +187,6 @@ class Engine:
     def decode(self, stored: bytes, *, source: str) -> ReaderState:
         return decode_state(stored, model=self.manifest.fingerprint, device=self._device, source=source)
 
-    def _visible(self, events: Sequence[Event]) -> Sequence[Event]:
-        return only_clicks(events) if self.manifest.history == "clicks_only" else events
-
     def texts(self, documents: Documents) -> CallTexts:
         seen = {doc_id: self._seen(each) for doc_id, each in documents.items()}
         return CallTexts(self._articles, seen, self.manifest.task.language, self._vocabulary)
@@ -195,6 +194,13 @@ class Engine:
     def _seen(self, document: Document) -> Document:
         """The article as the network was trained to read it."""
         return Document(document.title if self.manifest.task.sees_title else "", _story(document.body))
+
+
+def read_vocabulary(folder: Path, network: Network) -> list[str]:
+    """An export's phrases. The document decoder has none."""
+    if network.config.decoder == "document":
+        return []
+    return tables.read_table(folder / VOCABULARY, tables.VOCABULARY)["phrase"].to_list()
 
 
 def in_blocks(items: Sequence[Item], *, label: str) -> Iterable[Sequence[Item]]:

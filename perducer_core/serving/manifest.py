@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -14,6 +15,7 @@ from perducer_core.core.files import write_json
 from perducer_core.core.hashing import digest
 from perducer_core.core.settings import Backend, LogSettings, Precision, Section, VariantSettings
 from perducer_core.core.task import Task
+from perducer_core.graph.trajectory import Event, only_clicks
 from perducer_core.runtime import pretrained
 
 FORMAT_VERSION = 2
@@ -96,6 +98,10 @@ class Manifest(Section):
     def fingerprint(self) -> str:
         """What a reader's state depends on. Another `k` or another summarizer leaves it the same."""
         return digest(self.checksums[WEIGHTS], self.history)[:16]
+
+    def visible(self, events: Sequence[Event]) -> Sequence[Event]:
+        """The events as this model reads them."""
+        return only_clicks(events) if self.history == "clicks_only" else events
 
     def write(self, folder: Path) -> None:
         write_json(folder / MANIFEST, self.model_dump(mode="json"))

@@ -15,6 +15,7 @@ MAX_WAITING = 5000  # articles whose variants are not yet written
 
 Status = Literal["pending", "approved", "blocked", "rejected"]
 UNWRITTEN = ~ARTICLES.c.written & ARTICLES.c.personalize
+PENDING = (VARIANTS.c.status == "pending") & ~VARIANTS.c.withdrawn
 
 
 class Refusal(PerDucerError):
@@ -170,6 +171,3 @@ def newest(connection: sa.Connection, *, search: str, waiting: bool, skip: int, 
         pending = sa.exists().where(VARIANTS.c.doc_id == ARTICLES.c.doc_id, PENDING)
         chosen = chosen.where(ARTICLES.c.personalize, pending)
     return list(connection.scalars(chosen))
-
-
-PENDING = (VARIANTS.c.status == "pending") & ~VARIANTS.c.withdrawn

@@ -12,19 +12,19 @@ from typing import NamedTuple
 import sqlalchemy as sa
 import torch
 
-from perducer_core.core import tables
 from perducer_core.core.cache import BatchLru
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
-from perducer_core.graph.trajectory import Event, only_clicks
+from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.ranking import Ranker, ReaderState, rank_together
 from perducer_core.model.network import Network
+from perducer_core.serving.engine import read_vocabulary
 from perducer_core.serving.feed import readers
 from perducer_core.serving.feed.abtest import PERSONAL, RANDOM, Experiment
 from perducer_core.serving.feed.articles import Status, StoredArticle, StoredVariant, read_articles
 from perducer_core.serving.feed.database import EXPOSURES, PREPARED, READERS, Database
 from perducer_core.serving.feed.prepared import Prepared, PreparedTexts, decode, model_key
-from perducer_core.serving.manifest import NETWORK, VOCABULARY, Manifest
+from perducer_core.serving.manifest import NETWORK, Manifest
 from perducer_core.serving.state import decode_state, encode_state
 from perducer_core.summarizers.variants.choose import TITLE, Variant, choose, too_long
 
@@ -44,9 +44,7 @@ class Personalizer:
         self.limit = manifest.task.character_limit(manifest.writing.max_characters)
         self._database = database
         self._network = Network.load(folder / NETWORK)
-        self._vocabulary: list[str] = []
-        if self._network.config.decoder != "document":
-            self._vocabulary = tables.read_table(folder / VOCABULARY, tables.VOCABULARY)["phrase"].to_list()
+        self._vocabulary = read_vocabulary(folder, self._network)
         self._for_history = BatchLru(partial(self._load, [PREPARED.c.for_history]), size=_READ)
         self._for_ranking = BatchLru(
             partial(self._load, [PREPARED.c.for_history, PREPARED.c.for_ranking]), size=_RANKED
@@ -87,8 +85,7 @@ class Personalizer:
         events = [Event(row.action, row.doc_id) for row in new]
         with self._lock:
             texts = self._texts(self._for_history, {row.doc_id: row.revision for row in new})
-            visible = only_clicks(events) if self.manifest.history == "clicks_only" else events
-            Ranker(self._network, texts, state).observe(visible)
+            Ranker(self._network, texts, state).observe(self.manifest.visible(events))
         encoded = encode_state(state, model=self.model)
         with self._database.write() as connection:  # No row matches if they have been erased meanwhile.
             same = READERS.update().filter_by(user_id=user_id, since=stored.since)
