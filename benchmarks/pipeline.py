@@ -59,15 +59,17 @@ def main(arguments: list[str]) -> None:
     for name, (commit, times) in sides.items():
         with tempfile.TemporaryDirectory() as scratch:
             project = Path(scratch) / "project"
-            _lay_out(project, commit, options.data, times, options.set)
-            runs[name] = run = _dvc(project, "repro", *filter(None, [options.until]))
-            print(f"\n{name}")
-            for stage, seconds in run.seconds.items():
-                print(f"{stage:18}{seconds:8.1f} s{run.peak_gb[stage]:7.2f} GB", flush=True)
+            lay_out(project, ["dataset=timed", *options.set] if options.data else options.set, commit=commit)
+            if times > 1:
+                multiply_mind(options.data, project / "data/raw/timed", times)
+            elif options.data:
+                shutil.copytree(options.data, project / "data/raw/timed")
+            runs[name] = run_dvc(project, "repro", *filter(None, [options.until]))
+            print_stages(name, runs[name])
             if options.keep:
                 shutil.copytree(project / "data/results", options.keep / name, dirs_exist_ok=True)
             if options.then:
-                then = _dvc(project, "exp", "run", "-S", options.then)
+                then = run_dvc(project, "exp", "run", "-S", options.then)
                 figures[f"then_seconds_{name}"] = sum(then.seconds.values())
     ours, *others = (sum(run.seconds.values()) for run in runs.values())
     figures |= {"seconds": ours, "peak_gb": max(runs["ours"].peak_gb.values())}
@@ -76,9 +78,15 @@ def main(arguments: list[str]) -> None:
     report("pipeline", cores=usable_cores(), **figures)
 
 
-def _lay_out(
-    project: Path, commit: str | None, data: Path | None, times: int, changes: Sequence[str]
-) -> None:
+def print_stages(name: str, run: Run) -> None:
+    print(f"\n{name}")
+    for stage, seconds in run.seconds.items():
+        print(f"{stage:18}{seconds:8.1f} s{run.peak_gb[stage]:7.2f} GB", flush=True)
+
+
+def lay_out(project: Path, changes: Sequence[str], *, commit: str | None = None) -> None:
+    """A new repository with the commit's files, or else this checkout's, and the changed parameters."""
+
     def git(folder: Path, *arguments: str) -> str:
         identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@localhost"]
         return subprocess.check_output(["git", *identity, *arguments], cwd=folder, text=True).strip()
@@ -86,12 +94,6 @@ def _lay_out(
     archive = project.with_suffix(".zip")
     git(ROOT, "archive", "--output", str(archive), commit or git(ROOT, "stash", "create") or "HEAD")
     shutil.unpack_archive(archive, project)
-    if data:
-        if times == 1:
-            shutil.copytree(data, project / "data/raw/timed")
-        else:
-            multiply_mind(data, project / "data/raw/timed", times)
-        changes = ["dataset=timed", *changes]
     yaml = YAML()
     params = yaml.load(project / "params.yaml")
     for key, _, value in (each.partition("=") for each in changes):
@@ -123,7 +125,7 @@ def multiply_mind(source: Path, target: Path, times: int) -> None:
                     print(*cells, sep="\t", file=file)
 
 
-def _dvc(project: Path, *arguments: str) -> Run:
+def run_dvc(project: Path, *arguments: str) -> Run:
     settings = {
         "PERDUCER_CACHE": str(project.parent / "cache"),
         "PYTHONUNBUFFERED": "1",

@@ -27,15 +27,7 @@ _ENTRIES = {
 
 READERS = 3
 CUES = 5
-SHOWN = (
-    "system",
-    "user_id",
-    "doc_id",
-    "summary",
-    "cues",
-    "reference",
-    "surrogate",
-)  # the columns that it reads
+SHOWN = ("system", "user_id", "doc_id", "summary", "cues", "reference", "surrogate", "lift")
 
 
 def results_table(metrics: Mapping[str, Figures]) -> str:
@@ -96,14 +88,23 @@ def align(rows: Sequence[Sequence[str]]) -> str:
 
 
 def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
-    """The article whose readers got the most distinct summaries. No score plays a part in the choice."""
-    articles = scores.filter(system="perducer").partition_by("doc_id")
-    article = max(articles, key=lambda rows: (rows["summary"].n_unique(), rows["reference"].n_unique()))
-    article = article.sort(~pl.col("summary").is_first_distinct(), maintain_order=True)
-    doc_id = article["doc_id"][0]
-    lines = [_field("Article", documents[doc_id].title or documents[doc_id].body)]
-    lines.append(_field("No cues", scores.filter(system="plain", doc_id=doc_id)["summary"][0]))
-    for row in article.head(READERS).iter_rows(named=True):
+    """The article that best shows readers getting different summaries, each of which suits them."""
+    lift = pl.col("lift").fill_null(0)
+    rows = scores.filter(system="perducer").sort(-lift, maintain_order=True)
+    rows = rows.sort(~pl.struct("doc_id", "summary").is_first_distinct(), maintain_order=True)
+    article = max(
+        (each.head(READERS) for each in rows.partition_by("doc_id")),
+        key=lambda shown: (shown["summary"].n_unique(), shown.select(lift.min()).item()),
+    )
+    doc_id, scored = article["doc_id"][0], article["lift"].count()
+    lines = [
+        "One of the best articles. The report's examples are chosen without scores."
+        if scored
+        else "The article whose readers' summaries differ most.",
+        _field("Article", documents[doc_id].title or documents[doc_id].body),
+        _field("No cues", scores.filter(system="plain", doc_id=doc_id)["summary"][0]),
+    ]
+    for row in article.iter_rows(named=True):
         lines += [
             "",
             _field("Reader", row["user_id"]),

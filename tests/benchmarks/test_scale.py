@@ -1,3 +1,7 @@
+import os
+import sys
+from pathlib import Path
+
 import polars as pl
 import pytest
 
@@ -26,11 +30,10 @@ def test_the_seed_decides_the_files(tmp_path):
     assert files("a", 0) == files("b", 0) != files("c", 1)
 
 
-def test_a_stage_brings_only_those_that_it_needs():
-    assert scale.with_needs(["build_vocab"]) == ["build_uig", "augment", "build_vocab"]
-    assert scale.with_needs(["evaluate"]) == list(scale.NEEDS)
-
-
-def test_a_failed_stage_ends_the_benchmark_with_its_message(tmp_path):
-    with pytest.raises(SystemExit, match="no space"):
-        scale.run(tmp_path, "-c", "raise OSError('no' + ' space')")
+@pytest.mark.slow
+def test_the_named_stage_is_timed_and_a_failed_one_ends_the_benchmark(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    run = scale.measure(scale.SMALL, ["build_uig"], scale.LOGS["small"][1])
+    assert list(run.seconds) == ["dvc", "stamp_code", "build_uig"] and run.peak_gb["build_uig"] > 0
+    with pytest.raises(SystemExit, match="k is 0"):
+        scale.measure(scale.SMALL, ["build_uig"], ["k=0"])
