@@ -123,11 +123,11 @@ def _records(path: Path, prefix: str, kind: type[_Row]) -> Iterator[_Row]:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))
         raise PerDucerError(
-            f"{path}, entry {number}: {place}: {problem['msg']}. {DOCS} gives LaMP's layout."
+            f"{path}, entry {number}: {place}: {problem['msg']}. {DOCS} says where LaMP's files are."
         ) from error
     except (ijson.JSONError, UnicodeDecodeError) as error:
         raise PerDucerError(
             f"{path}, entry {number + 1}: it is not whole JSON in UTF-8. Download the file again."
         ) from error
     if not number:
-        raise PerDucerError(f"{path}: it has no entries. {DOCS} gives LaMP's layout.")
+        raise PerDucerError(f"{path}: it has no entries. {DOCS} says where LaMP's files are.")

@@ -31,7 +31,7 @@ Id = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 def bad_row(path: Path, number: int, cause: str) -> PerDucerError:
     unit = "row" if path.suffix.lower() == ".parquet" else "line"
     return PerDucerError(
-        f"{path}, {unit} {number}: {cause}. Correct it or download the file again; {DOCS} gives the layout."
+        f"{path}, {unit} {number}: {cause}. Correct it or download the file again; {DOCS} says from where."
     )
 
 
@@ -49,7 +49,8 @@ def delimited_batches(
     path: Path, columns: Mapping[str, str], *, ids: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame]:
     """Tables with the `line` of each row. `columns` maps headings to our names, and no id may be blank."""
-    rows, wanted = None, Columns([*columns], optional, advice=f"{DOCS} gives the layout.", published=True)
+    advice = f"Use the file as it was published; {DOCS} says where it is."
+    rows, wanted = None, Columns([*columns], optional, advice=advice, published=True)
     for piece in read_pieces(path, wanted):
         rows = piece.cells.with_columns(pl.col(ids).str.strip_chars()).rename({"number": "line"})
         for heading in ids:

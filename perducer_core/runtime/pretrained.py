@@ -21,7 +21,7 @@ _PARTS = {
 
 @cache
 def locate(model: str) -> Path:
-    """The folder of a model given as a path, NAME or NAME@COMMIT. A cached one needs no network."""
+    """The folder of a model given as a path, NAME or NAME@COMMIT. A cached one is never updated."""
     from safetensors import SafetensorError, safe_open
 
     folder = Path(model) if Path(model).is_dir() else _snapshot(model)

@@ -13,16 +13,17 @@ Tokens = Annotated[int, Field(ge=3)]  # <s>, </s> and some text
 
 
 class Options(Section):
-    protocol: Literal["zero_shot", "intra_user", "inter_user"] = "zero_shot"
+    protocol: Literal["zero_shot", "intra_user", "inter_user"] = "zero_shot"  # whose summaries fine-tune it
     sampling: Sampling = "random"  # of those to fine-tune on: near k-means centres, or like their drafts
     shots: PositiveInt  # the most summaries of one reader that are fine-tuned on
     groups: Annotated[int, Field(ge=2)] = 2  # of readers, for inter_user
 
-    control_code: bool = True
-    masked_user_modelling: bool = True
-    self_boosting: bool = True
+    control_code: bool = True  # whether the customizer reads the recommender's vector for the reader
+    masked_user_modelling: bool = True  # whether pre-training also predicts a hidden token of that code
+    self_boosting: bool = True  # whether the draft comes with the sentences that overlap it most
+    # With each headline: one history that its readers share, or each reader's own.
     pretrain_on: Literal["pens_sh", "pens", "none"] = "pens_sh"
-    fusion: Literal["late", "early"] = "late"
+    fusion: Literal["late", "early"] = "late"  # rewrite a draft, or give the code to the generator itself
 
     model: str = "facebook/bart-base"
     frozen_layers: Count | None  # the lowest ones, with the embeddings; None trains everything

@@ -15,7 +15,7 @@ class ReinforcementOptions(TrainConfig):
 
 class PensOptions(Section):
     recommender: WordOptions
-    injection: Literal[1, 2] = 1
+    injection: Literal[1, 2] = 1  # The user vector sets the first state, or enters the attention.
     min_articles: PositiveInt  # a word in fewer training articles can only be copied
     body_tokens: PositiveInt
     headline_tokens: Annotated[int, Field(ge=2)]  # with the end mark; a paragraph has the task's own limit

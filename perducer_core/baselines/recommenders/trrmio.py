@@ -26,6 +26,7 @@ from perducer_core.baselines.recommenders.settings import Code, TrRMIoOptions
 from perducer_core.core.hashing import derive_seed
 from perducer_core.graph.documents import Document
 
+# About 5,400 articles under `quick`. Any others are encoded again at each update, which needs a GPU.
 _REMEMBERED_TOKENS = 2**20  # of a frozen encoder's states, in float16: 1.6 GB at BART-base's width
 
 

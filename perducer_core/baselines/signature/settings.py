@@ -39,7 +39,7 @@ class GeneratorOptions(Section):
 
 
 class Options(Section):
-    selection: Literal["individual", "holistic"] = "individual"
+    selection: Literal["individual", "holistic"] = "individual"  # by each past title, or by all at once
     k: PositiveInt  # phrases for each headline
     keyphrase_model: str | None  # None takes the text's own noun phrases
     selector: SelectorOptions
@@ -93,7 +93,11 @@ def _quick(holistic: bool) -> dict[str, Any]:
 
 
 def _paper(holistic: bool) -> dict[str, Any]:
-    """A pass is one of the authors' devices, and a batch all of them together."""
+    """A pass is one of the authors' devices, and a batch all of them together.
+
+    To convert DPR's checkpoints to safetensors, load them with `DPRQuestionEncoder` and `DPRContextEncoder`,
+    since `AutoModel` takes both for the first.
+    """
     per_device = 24 if holistic else 48
     return {
         "k": 3,

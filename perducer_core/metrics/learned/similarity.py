@@ -111,7 +111,7 @@ class BartScore(PairModel):
 
 
 class Bleurt(PairModel):
-    """Scores (summary, reference) with the checkpoint's one output, unscaled."""
+    """Scores (summary, reference) with the checkpoint's one output. GTP seems to publish it times 100."""
 
     name = "bleurt"
     loader = "AutoModelForSequenceClassification"
