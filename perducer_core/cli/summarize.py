@@ -50,7 +50,9 @@ def summarize(
     list_variants: Annotated[
         bool, typer.Option("--variants", help="List the article's variants, and why any was rejected.")
     ] = False,
-    explain: Annotated[bool, typer.Option("--explain", help="Name the past events behind each cue.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Score each headline, and name the events behind each cue.")
+    ] = False,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print cues, summary and fallback as JSON.")
     ] = False,
@@ -154,6 +156,13 @@ def _print_plainly(answer: "Answer") -> None:
     for each in answer.get("variants", ()):
         verdict = f"  [rejected, {each['rejected']}]" if each["rejected"] else ""
         print_line(f"variant {each['angle']}: {each['headline']}{verdict}")
+    if answer.get("choice"):
+        typer.echo("\nThe highest score wins. Cues that a new reader would get too count for little.")
+    for each in answer.get("choice", ()):
+        score = "    -" if each["score"] is None else f"{each['score']:+.2f}"
+        print_line(f"  {score} {each['headline']}  [{'; '.join(each['cues']) or 'no cue'}]")
+    if answer.get("explanation"):
+        typer.echo("\nHow much single past events raise each cue's score:")
     for explained in answer.get("explanation", ()):
         print_line(f"{explained['cue']}:" + ("" if explained["events"] else " no single past event lifts it"))
         for event in explained["events"]:

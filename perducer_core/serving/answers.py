@@ -10,9 +10,10 @@ from perducer_core.inducer.attributions import DRIVERS_SHOWN, LEAST_FALL
 from perducer_core.serving.engine import Engine, in_blocks
 from perducer_core.serving.inputs import Asked, Histories
 from perducer_core.serving.writing import SummaryRequest
+from perducer_core.summarizers.variants.choose import Variant, covered_cues, scores
 
 Answer = dict[str, Any]
-"""cues, summary and fallback; and if they were asked for, variants and explanation."""
+"""cues, summary and fallback; and if they were asked for, variants, explanation and choice."""
 
 
 def answer_all(
@@ -31,11 +32,13 @@ def answer_all(
     ):
         orders = [order for _, order in block]
         answers = [each._asdict() for each in engine.writer.summarize(orders, max_characters=max_characters)]
-        if list_variants:
-            for answer, own in zip(
-                answers, engine.writer.variants(orders, max_characters=max_characters), strict=True
-            ):
-                answer["variants"] = [each._asdict() for each in own]
+        if list_variants or (explain and engine.writer.has_variants):
+            offered = engine.writer.variants(orders, max_characters=max_characters)
+            for answer, order, own in zip(answers, orders, offered, strict=True):
+                if list_variants:
+                    answer["variants"] = [each._asdict() for each in own]
+                if explain:
+                    answer["choice"] = _choice(own, order, language=engine.manifest.task.language)
         for (each, order), answer in zip(block, answers, strict=True):
             yield answer | (
                 {"explanation": _explanation(engine, each, order.cues, histories)} if explain else {}
@@ -56,6 +59,17 @@ def _orders(
         own = [(state, asked[row].document, asked[row].variants) for row in rows[user_id]]
         orders.update(zip(rows[user_id], engine.orders(own, k=k), strict=True))
     return [orders[row] for row in range(len(asked))]
+
+
+def _choice(variants: Sequence[Variant], order: SummaryRequest, *, language: str) -> list[dict[str, Any]]:
+    return [
+        {
+            "headline": variant.headline,
+            "score": None if score is None else round(score, 3),
+            "cues": covered_cues(variant, order.cues, language=language),
+        }
+        for variant, score in scores(variants, order.cues, generic=order.generic, language=language)
+    ]
 
 
 def _explanation(engine: Engine, asked: Asked, cues: list[str], histories: Histories) -> list[dict[str, Any]]:

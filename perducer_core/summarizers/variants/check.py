@@ -44,6 +44,7 @@ _NEEDS_CONTEXT = re.compile(
     r"|\bsays? (?:that )?(?:it['’]s|it is|this|these|there)\b"
     r"|\b(?:I|[Ww]e|[Oo]ur|[Mm]y|also|yesterday|former$|latter)\b"
 )
+_QUOTATION = re.compile(r"""(?<!\w)['‘"“](\w.*?)['’"”](?!\w)""")
 _GROUPS = ("team", "group", "wave", "series", "government", "state", "city")  # "a team of NASA's" is NASA
 _SAME_SPEAKERS = ({"scientist", "research", "studi"}, {"sourc", "peopl"})  # as stems
 # A former president is no president. Without one of these, a noun means someone or something else.
@@ -244,7 +245,7 @@ def _statement_faults(verb: Token, sources: Sequence[Parse], lead: Parse) -> Ite
 
 
 def _changed(text: str, article: ParsedArticle) -> list[str]:
-    """Names that the article does not spell so, and quantities that the text's sources do not state."""
+    """Names and quotations that the article lacks, and quantities that the text's sources do not state."""
     names = [
         word
         for place, word in enumerate(re.findall(r"[^\W\d_]+", re.sub(r"(?<=\b[A-Z])\.", "", text)))
@@ -252,7 +253,8 @@ def _changed(text: str, article: ParsedArticle) -> list[str]:
         or (word[0].isupper() and not article.has_word(word) and (place or _may_be_name(parse(text)[0])))
     ]
     stated = [each for place in (0, *article.sources(text)) for each in quantities(article.sentences[place])]
-    return names + [each.text for each in quantities(text) if not any(map(each.restates, stated))]
+    quoted = [each for each in _QUOTATION.findall(text) if not all(map(article.has_word, words(each)))]
+    return names + quoted + [each.text for each in quantities(text) if not any(map(each.restates, stated))]
 
 
 def _may_be_name(first: Token) -> bool:

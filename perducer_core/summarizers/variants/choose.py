@@ -67,30 +67,51 @@ def candidates(
 def choose(
     variants: Sequence[Variant], cues: Sequence[str], *, generic: Sequence[str] = (), language: str
 ) -> Choice:
-    """The first of `candidates` that passed, unless another suits this reader clearly better.
+    """The first of `candidates` that passed, unless another suits this reader clearly better."""
+    reasons = [each.rejected for each in variants if each.angle not in (TITLE, EDITOR, LEAD)]
+    fallback = reasons[0] if reasons and all(reasons) else None
+    if not (scored := scores(variants, cues, generic=generic, language=language)):
+        spare = [each.headline for each in variants if each.angle in (TITLE, LEAD)]
+        return Choice(spare[0], fallback)
+    best, _ = max(scored, key=lambda each: -math.inf if each[1] is None else each[1])
+    return Choice(best.headline, fallback if best.angle == TITLE else None)
+
+
+def scores(
+    variants: Sequence[Variant], cues: Sequence[str], *, generic: Sequence[str] = (), language: str
+) -> list[tuple[Variant, float | None]]:
+    """Those that passed, each with its score, or with None if nothing in it is for this reader.
 
     A variant earns what it covers of the reader's cues, less most of what it covers of a new reader's
     `generic` ones. Much of any ranking is common to all readers, and is no reason to leave the title.
+    The first is the default, and has a head start.
     """
-    passed = [each for each in variants if not each.rejected and each.angle != LEAD]
-    reasons = [each.rejected for each in variants if each.angle not in (TITLE, EDITOR, LEAD)]
-    fallback = reasons[0] if reasons and all(reasons) else None
-    if not passed:
-        spare = [each.headline for each in variants if each.angle in (TITLE, LEAD)]
-        return Choice(spare[0], fallback)
-    best, others = passed[0], passed[1:] if list(cues) != list(generic) else []
-
+    if not (passed := [each for each in variants if not each.rejected and each.angle != LEAD]):
+        return []
+    default, *others = passed
     weights = dict(cue_weights(tuple(cues), language))
     for stem, weight in cue_weights(tuple(generic), language).items():
         weights[stem] = weights.get(stem, 0.0) - _COMMON * weight
-
     merit = partial(coverage, weights=weights, language=language)
 
-    bar = max(0.0, merit(best)) + (_TITLE_MARGIN if best.angle == TITLE else _MARGIN)
-    merits = [merit(each) + _penalty(each) for each in others]
-    if merits and max(merits) > bar:
-        best = others[merits.index(max(merits))]
-    return Choice(best.headline, fallback if best.angle == TITLE else None)
+    # A side story must name a cue of its own, or it could win by lacking the cues that all readers have.
+    told = _worth(default.headline, default.evidence, language)
+    untold = {stem for stem, weight in weights.items() if weight > 0 and stem not in told}
+
+    def competes(each: Variant) -> bool:
+        is_wanted = each.evidence == default.evidence or untold & _worth(each.headline, "", language).keys()
+        return bool(is_wanted) and list(cues) != list(generic)
+
+    return [
+        (default, max(0.0, merit(default)) + (_TITLE_MARGIN if default.angle == TITLE else _MARGIN)),
+        *((each, merit(each) + _penalty(each) if competes(each) else None) for each in others),
+    ]
+
+
+def covered_cues(variant: Variant, cues: Sequence[str], *, language: str) -> list[str]:
+    """Those with a word in its headline or its source sentence."""
+    worth = _worth(variant.headline, variant.evidence, language)
+    return [cue for cue in cues if worth.keys() & _stems(cue, language)]
 
 
 def _penalty(variant: Variant) -> float:

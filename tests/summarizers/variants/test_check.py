@@ -141,6 +141,12 @@ TRAPS = [
     ),
     ("unfaithful", "A baker in Marden has recalled its rye bread.", "Garden baker recalls rye bread", None),
     ("unfaithful", MILL, "Oslo mill to close in May", None),
+    (
+        "unfaithful",
+        "Mayor Ola Finch said on Monday that the Alder audit was most damaging.",
+        "Ola Finch says Alder audit was 'disastrous'",
+        "Ola Finch says Alder audit was 'damaging'",
+    ),
     ("unfinished", MILL, "Harwick mill to close with the loss of", None),
     ("unfinished", MILL, "The Harwick mill pond", None),
     (

@@ -73,3 +73,16 @@ def test_cues_that_every_reader_has_are_no_reason_to_leave_the_title():
         for cues in (["mill", "otters"], ["otters", "mill"])
     ]
     assert shown == ["Mill to close", "Rare otters swim in pond"]
+
+
+def test_a_side_story_cannot_win_by_lacking_what_this_reader_cares_less_for():
+    """Both have "voted". The title also has "double olympic", which only a new reader is given."""
+    lead = "Double Olympic champion Ada Holt was voted athlete of the year."
+    side = Variant("Jumper Ols voted man of the year", "jumper", "Jumper Ols was voted male athlete.")
+    offered = candidates([side, Variant(lead, LEAD, lead)], title="Holt honoured", limit=90)
+
+    def shown(*cues):
+        return choose(offered, cues, generic=["double olympic", "holt"], language="en").headline
+
+    assert shown("votes", "holt") == "Holt honoured"
+    assert shown("votes", "jumper") == side.headline

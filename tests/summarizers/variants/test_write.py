@@ -109,7 +109,7 @@ def summarize(model, *options):
 def test_no_case_gets_a_misleading_headline_with_its_title_or_without(t5, tmp_path):
     rows = [*CASES.values(), *({"doc_id": f"{key}!", "body": row["body"]} for key, row in CASES.items())]
     (tmp_path / "cases.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    answers = summarize(t5, "--article", tmp_path / "cases.jsonl", "--variants")
+    answers = summarize(t5, "--article", tmp_path / "cases.jsonl", "--variants", "--explain")
     written = 0
     for row, answer in zip(rows, answers, strict=True):
         key = row["doc_id"].rstrip("!")
@@ -119,6 +119,9 @@ def test_no_case_gets_a_misleading_headline_with_its_title_or_without(t5, tmp_pa
             assert answer["summary"] == row["title"]
         else:
             assert answer["summary"] in [each["headline"] for each in passed]
+        if answer["choice"]:  # A new reader gets the default, and no other variant competes.
+            assert answer["choice"][0]["headline"] == answer["summary"]
+            assert all(each["score"] is None for each in answer["choice"][1:])
         if key in FORBIDDEN:
             assert [each for each in passed if re.search(FORBIDDEN[key], each["headline"])] == []
         else:
