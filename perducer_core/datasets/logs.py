@@ -83,7 +83,7 @@ def read_events(path: Path, settings: LogSettings = _DEFAULTS, *, one_reader: bo
     """An events table in file order, less the rows whose action is mapped to `drop`.
 
     With `one_reader`, user_id may be absent, and a row may give its document's `title` and `body`, with or
-    without a doc_id.
+    without a doc_id. One with none of these keeps an empty doc_id.
     """
     inline = ["title", "body"] if one_reader else []
     if one_reader:
@@ -227,7 +227,6 @@ def _name_documents(table: Table, path: Path) -> Table:
     texts = rows.select("doc_id", "body", "title").iter_rows()
     ids = [doc_id or ((body or title) and text_id(body or title)) for doc_id, body, title in texts]
     table = table.with_rows(rows.with_columns(doc_id=pl.Series(ids, dtype=pl.String)))
-    table.refuse(pl.col("doc_id") == "", pl.lit("there is neither a doc_id nor a body. Give one of them."))
     table.with_rows(table.rows.filter(pl.col("body") != "")).refuse_conflicts("doc_id", "body")
     return table
 

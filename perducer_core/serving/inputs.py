@@ -11,7 +11,7 @@ import polars as pl
 from perducer_core.core import tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import LogSettings
-from perducer_core.datasets.corpus import clean
+from perducer_core.datasets.corpus import clean, keep
 from perducer_core.datasets.load import OWN_TABLES
 from perducer_core.datasets.logs import read_documents, read_events
 from perducer_core.datasets.table import limits
@@ -152,6 +152,8 @@ def read_histories(
     inline = _best_rows(events.filter(pl.col("body") != "").select("doc_id", "title", "body"))
     if users is not None:
         events = events.filter(pl.col("user_id").is_in(list(users)))
+    dropped: Counter[str] = Counter()
+    events = keep(events, pl.col("doc_id") != "", dropped, reason="event_without_id")
     needed = set(events["doc_id"])
     inline = inline.filter(pl.col("doc_id").is_in(list(needed)))
     documents = pl.concat([inline, catalogue.look_up(needed.difference(inline["doc_id"]))], how="diagonal")
@@ -163,7 +165,7 @@ def read_histories(
             f"{path}: none of its articles, such as {events['doc_id'][0]!r}, is {where}. "
             "Give their texts with --documents."
         )
-    corpus = clean("logs", documents, [events], Counter())
+    corpus = clean("logs", documents, [events], dropped)
     return Histories(
         {each.user_id: each.events for each in from_events(corpus.events, fold=0)},
         by_id(corpus.documents),

@@ -124,6 +124,14 @@ def test_a_pair_without_an_article_is_answered_and_named(summarize, logs):
     assert "no body for 1 of its rows, such as the article 'gone'" in result.stderr
 
 
+def test_a_row_that_names_no_article_is_counted_and_another_readers_is_ignored(summarize):
+    Path("events.csv").write_text(
+        "user_id,body,action\nann,Rain fell.,click\nbob,,click\nbob,Sun shone.,click\n"
+    )
+    ann, bob = (summarize(f"--history events.csv --article story.json --user {x}") for x in ("ann", "bob"))
+    assert ann.stderr == "" and "event_without_id: 1" in bob.stderr
+
+
 def test_an_explanation_names_events_without_which_the_cue_falls(summarize, released):
     pl.DataFrame(released.history).write_csv("history.csv")
     (answer,) = lines(summarize("--history history.csv --article story.json --json --explain"))
