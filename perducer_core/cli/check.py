@@ -3,7 +3,9 @@
 import io
 import json
 import logging
+import shlex
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import BufferingHandler
@@ -12,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from perducer_core.core import paths
 from perducer_core.core.errors import PerDucerError
 
 if TYPE_CHECKING:
@@ -41,6 +44,8 @@ def check(
         typer.echo(f"warning: a run would stop: {obstacle}", err=True)
     if suggestion:
         typer.echo(f"note: some columns are not used. {suggestion}", err=True)
+    if not (as_json or obstacles) and folder.absolute().parent == paths.RAW.absolute():
+        typer.echo(f"\nNext: dvc exp run -S {shlex.quote(f'dataset={folder.name}')}")
 
 
 def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[str], str]:
@@ -67,6 +72,7 @@ def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[
         obstacles.append(str(error))
 
     actions = dict(corpus.events["action"].value_counts().iter_rows())
+    times = corpus.events["time"].drop_nulls()
     report = {
         "format": corpus.format,
         "documents": corpus.documents.height,
@@ -74,6 +80,7 @@ def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[
         "clicks": actions.get("click", 0),
         "skips": actions.get("skip", 0),
         "summaries": actions.get("summarize", 0),
+        **({"dates": [str(times.min())[:10], str(times.max())[:10]]} if len(times) else {}),
         "dropped": corpus.dropped,
         "estimate": forecast,
     }
@@ -130,9 +137,11 @@ def _suggest(name: str, entry: dict[str, Any], guessed: list[str]) -> str:
     writer, text = YAML(typ="safe", pure=True), io.StringIO()
     writer.default_flow_style, writer.width = None, sys.maxsize
     writer.representer.sort_base_mapping_type_on_output = False
-    writer.dump({"datasets": {name: entry}}, text)
-    advice = f"Put this entry under `datasets` in {_PARAMS}, once you have checked its guesses"
-    return f"{advice} ({', '.join(guessed)}):\n\n{text.getvalue()}"
+    writer.dump({name: entry}, text)
+    return (
+        f"Check this entry's guesses ({', '.join(guessed)}), and paste it under the line `datasets:` "
+        f"in {_PARAMS}:\n\n{textwrap.indent(text.getvalue(), '  ')}"
+    )
 
 
 def _describe(report: dict[str, Any]) -> str:
@@ -140,6 +149,7 @@ def _describe(report: dict[str, Any]) -> str:
     lines = [
         ("format", report["format"]),
         *((name, f"{count:,}") for name, count in report.items() if isinstance(count, int)),
+        *([("dates", " to ".join(report["dates"]))] if "dates" in report else []),
         ("dropped", f"{sum(dropped.values()):,}"),
         *(("", f"{count:,} {reason}") for reason, count in dropped.items()),
     ]
@@ -147,7 +157,7 @@ def _describe(report: dict[str, Any]) -> str:
         seconds = forecast["seconds"]
         time = f"{seconds / 3600:,.1f} hours" if seconds > _LONG_RUN_SECONDS else f"{seconds / 60:.0f} min"
         disk = f"{forecast['disk_bytes'] / 1e6:,.0f} MB"
-        lines.append(("estimate", f"roughly {time} on one core and {disk} of disk, besides the models"))
+        lines.append(("estimate", f"roughly {time} for `profile: quick` on one core, and {disk} of disk"))
         if seconds > _LONG_RUN_SECONDS:
             lines.append(("", "For a quick trial, set `max_users`; --max-users shows what it leaves."))
     return "\n".join(f"{name:<11}{value}" for name, value in lines)

@@ -25,7 +25,7 @@ _USUAL = {
     "id url link slug permalink page_location page_url page_path properties.article_id properties.post_id "
     "properties.id properties.url event_params.article_id event_params.page_location",
     "body": "text content content.rendered html plaintext article_text article_body body_text body_html "
-    "full_text post_content story abstract description",
+    "full_text post_content story_text story_body post_text post_body story abstract description",
     "title": "headline title.rendered post_title article_title heading name",
     "user_id": "user uid reader_id reader visitor_id visitor member_id subscriber_id customer_id client_id "
     "user_pseudo_id anonymous_id device_id",
@@ -41,6 +41,7 @@ _ROLES = {
     "events": (PAIR, ["action", "time", "clicked", "shown"]),
 }
 _MOST_ACTIONS = 30
+_PLACEHOLDER = "YOUR HEADING"
 
 
 class Diagnosis(NamedTuple):
@@ -77,6 +78,8 @@ def diagnose(folder: Path, settings: LogSettings) -> Diagnosis:
             faults.append(
                 f"{sources[role][0]}: no column is mapped to {' or '.join(absent)}. It has {headings}."
             )
+            unguessed = [name for name in absent if not _mapped(table, name, trial())]
+            guesses["columns"] |= {name: _PLACEHOLDER for name in unguessed if name not in guesses["columns"]}
 
     def is_whole(role: str) -> bool:
         return role in found and all(

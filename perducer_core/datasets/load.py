@@ -52,8 +52,8 @@ _NESTED = [
 ]
 
 _LOOKED_FOR = (
-    "Looked for your own logs (two tables named documents and events, such as documents.csv and events.csv), "
-    f"PENS ({pens.NEWS} with a header, and any of {', '.join(pens.FILES[1:])}), "
+    "\nFor your own logs, name the two tables documents and events, such as documents.csv and events.csv.\n"
+    f"Also looked for PENS ({pens.NEWS} with a header, and any of {', '.join(pens.FILES[1:])}), "
     f"MIND ({mind.NEWS} and {mind.BEHAVIORS}), "
     "LaMP (train_questions.json and its like), "
     "OpenAI Reddit (comparisons or axis ratings as JSON Lines or Parquet, or PerSEval's reference CSV), "
@@ -115,10 +115,10 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
     """The folder's format, the files in that format, and the data files in none."""
     if not folder.is_dir():
         cause = "this is a file; give the folder that holds it" if folder.exists() else "no such folder"
-        raise PerDucerError(f"{folder}: {cause}. {_LOOKED_FOR}")
+        raise PerDucerError(f"{folder}: {cause}.{_LOOKED_FOR}")
     files = visible_files(folder)
     if not files:
-        raise PerDucerError(f"{folder}: the folder is empty. {_LOOKED_FOR}")
+        raise PerDucerError(f"{folder}: the folder is empty.{_LOOKED_FOR}")
 
     own = own_tables(folder)
     found: dict[str, list[Path]] = defaultdict(list)
@@ -143,7 +143,7 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
     if not found:
         names = ", ".join(str(path.relative_to(folder)) for path in files[:8])
         more = ", ..." if len(files) > 8 else ""
-        raise PerDucerError(f"{folder}: no file is in a known layout (found {names}{more}). {_LOOKED_FOR}")
+        raise PerDucerError(f"{folder}: no file is in a known layout (found {names}{more}).{_LOOKED_FOR}")
     if len(found) > 1:
         kinds = ", ".join(f"{format} ({paths[0].relative_to(folder)})" for format, paths in found.items())
         raise PerDucerError(f"{folder}: it mixes {kinds}. Give each data set its own folder; see {DOCS}.")

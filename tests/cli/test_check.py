@@ -69,7 +69,7 @@ def refusal(folder):
 
 
 def paste(printed):
-    Path("params.yaml").write_text(printed[printed.index("datasets:\n") :])
+    Path("params.yaml").write_text("datasets:\n" + printed[printed.index("  mine:\n") :])
     return parse_yaml(Path("params.yaml").read_text())["datasets"]["mine"]
 
 
@@ -107,6 +107,13 @@ def test_a_newcomer_sees_every_fault_at_once_and_pastes_the_entry(logs, caplog):
     (logs / "posts.csv").rename(logs / "documents.csv")
     report = json.loads(check(logs, "--json").stdout)
     assert (report["clicks"], report["skips"], report["dropped"]) == (1, 1, {"unwanted_action": 1})
+    assert "2024-05-01 to 2024-05-02" in check(logs).stdout
+
+
+def test_a_column_that_cannot_be_guessed_gets_a_place_in_the_entry(logs):
+    (logs / "documents.csv").write_text("doc_id,Headline,Copy\n1,Title,Text\n")
+    assert paste(refusal(logs)) == {"columns": {"title": "Headline", "body": "YOUR HEADING"}}
+    assert "no column is mapped to body. It has" in refusal(logs)
 
 
 def test_unused_columns_get_a_suggestion_and_each_tables_own_fault_is_listed(logs):
