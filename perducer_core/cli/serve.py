@@ -1,5 +1,6 @@
-"""`perducer serve`, and the two commands that read its database: `abtest` and `collect`."""
+"""`perducer serve`, and the commands on its database: `load`, `abtest` and `collect`."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from perducer_core.cli.printing import print_json
+from perducer_core.cli.printing import note, print_json, print_line
 from perducer_core.core import paths
 from perducer_core.core.errors import PerDucerError
 
@@ -24,7 +25,42 @@ Url = Annotated[
         help="A SQLite file, or postgresql://HOST/NAME.",
     ),
 ]
-Name = Annotated[str, typer.Option(metavar="NAME", help="The A/B test. A new name deals the arms anew.")]
+Name = Annotated[str, typer.Option(metavar="NAME", help="The A/B test. A new name reassigns the arms.")]
+
+
+def load(
+    folder: Annotated[Path, typer.Argument(help="A data set's folder, such as data/raw/NAME.")],
+    url: Url = DATABASE,
+    newest: Annotated[
+        int, typer.Option(min=0, max=5000, help="How many articles get variants; the rest are history.")
+    ] = 10,
+) -> None:
+    """Put a data set's articles and events into the feed service's database.
+
+    The tables are read as `perducer check` reads them. What is stored already is left as it is.
+    """
+    from perducer_core.core.settings import load_dataset_settings
+    from perducer_core.datasets.load import read_corpus, refuse_heavy_losses
+
+    with _extra():
+        from perducer_core.serving.feed.database import Database
+        from perducer_core.serving.feed.load import load
+
+    dataset = load_dataset_settings(paths.PARAMS, folder.absolute().name)
+    corpus = read_corpus(folder, click_rule=dataset.click_rule, logs=dataset)
+    refuse_heavy_losses(corpus, dataset, folder)
+    if not corpus.documents["title"].str.len_chars().sum():
+        raise PerDucerError(f"{folder}: no article has a title, which a feed needs. Map one with `columns`.")
+    loaded = load(Database(url, create=True), corpus, newest=newest)
+    typer.echo(f"Stored {loaded.articles:,} articles and {loaded.events:,} events.")
+    if loaded.left_out:
+        note("left out " + ", ".join(f"{count:,} {reason}" for reason, count in loaded.left_out.items()))
+    if loaded.personalized:
+        typer.echo(f"`perducer serve` will write variants for {len(loaded.personalized):,}. Then try:")
+        readers = corpus.events["user_id"].cast(str).value_counts().sort("count", "user_id")
+        for user_id in readers["user_id"].tail(2):
+            asked = json.dumps({"user_id": user_id, "doc_ids": loaded.personalized[:10]})
+            print_line(f"  curl -s localhost:8000/feed --json {shlex.quote(asked)}")
 
 
 def serve(
@@ -33,7 +69,8 @@ def serve(
     host: Annotated[str, typer.Option(help="Any but a loopback address needs PERDUCER_TOKEN.")] = "127.0.0.1",
     url: Url = DATABASE,
     auto_approve: Annotated[
-        bool, typer.Option("--auto-approve", help="Show checked variants before an editor approves them.")
+        bool,
+        typer.Option("--auto-approve", help="Show variants that no editor has read. Some will be false."),
     ] = False,
     experiment: Name = "default",
     arm: Annotated[

@@ -63,7 +63,7 @@ def put_article(
         before = connection.execute(sa.select(ARTICLES).where(this).with_for_update()).one()
         changes: dict[str, Any] = {"personalize": before.personalize if personalize is None else personalize}
         if before.body is None and changes["personalize"]:  # A correction is never refused.
-            waiting = connection.scalar(sa.select(sa.func.count()).where(UNWRITTEN)) or 0
+            waiting = count(connection, UNWRITTEN)
             if waiting >= MAX_WAITING:
                 raise Refusal(429, f"{waiting:,} articles are waiting for variants. Send this one later.")
         if (title, body) != (before.title, before.body):
@@ -158,6 +158,10 @@ def read_articles(
             variant if variant.evidence else variant._replace(evidence=leads.get(doc_id, ""))
         )
     return {row.doc_id: StoredArticle._make([*row, variants[row.doc_id]]) for row in articles}
+
+
+def count(connection: sa.Connection, condition: sa.ColumnElement) -> int:
+    return connection.scalar(sa.select(sa.func.count()).where(condition)) or 0
 
 
 def newest(connection: sa.Connection, *, search: str, waiting: bool, skip: int, count: int) -> list[str]:

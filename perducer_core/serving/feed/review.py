@@ -61,10 +61,12 @@ def review_page(feed: Feed, access: Access) -> APIRouter:
                 connection, search=view.search.strip(), waiting=view.waiting, skip=skip, count=_ON_A_PAGE + 1
             )
             found = articles.read_articles(connection, doc_ids, model=feed.personalizer.model)
+            unwritten = articles.count(connection, articles.UNWRITTEN)
         return render(
             status,
             articles=[found[doc_id] for doc_id in doc_ids[:_ON_A_PAGE]],
             has_more=len(doc_ids) > _ON_A_PAGE,
+            unwritten=unwritten,
             view=view,
             live=feed.statuses,
             limit=feed.personalizer.limit,

@@ -111,7 +111,7 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
     def metrics() -> Response:
         with database.read() as connection:
             for gauge, condition in ((unwritten, articles.UNWRITTEN), (undecided, articles.PENDING)):
-                gauge.set(connection.scalar(sa.select(sa.func.count()).where(condition)) or 0)
+                gauge.set(articles.count(connection, condition))
         return Response(prometheus.generate_latest(registry), media_type=prometheus.CONTENT_TYPE_LATEST)
 
     app.include_router(review_page(feed, access))

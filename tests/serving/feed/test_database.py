@@ -1,3 +1,5 @@
+import json
+import shlex
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -104,3 +106,42 @@ def test_collect_writes_what_the_pipeline_reads(url, perducer, tmp_path, monkeyp
     for name, message in (("mine", "would be lost"), ("../up", "cannot name")):
         with pytest.raises(PerDucerError, match=message):
             perducer("collect", name, "--database", url)
+
+
+def test_load_reads_a_projects_own_tables_and_a_second_call_changes_nothing(
+    url, perducer, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    Path("params.yaml").write_text(
+        "datasets: {mine: {columns: {user_id: Visitor}, actions: {view: click, share: drop}, max_users: 1}}"
+    )
+    (folder := Path("mine")).mkdir()
+    (folder / "articles.csv").write_text(
+        "doc_id,title,body\na,Newest,One.\nb,Old,Two.\nc,Unread,Three.\nd,,Untitled.\n"
+    )
+    (folder / "events.csv").write_text(
+        "Visitor,doc_id,action,time,summary\n"
+        "o'hara,a,view,13.01.1970,\no'hara,b,skip,02.01.1970,\n"
+        "bob,b,summarize,14.01.1970,Mine\nbob,a,share,15.01.1970,\n"
+    )
+    first = perducer("load", folder, "--database", url, "--newest", 1)
+    assert "Stored 3 articles and 3 events" in first.stdout
+    assert "1 unwanted_action, 1 article_without_title" in first.stderr
+    assert json.loads(shlex.split(first.stdout.splitlines()[-1])[-1]) == {
+        "user_id": "o'hara",
+        "doc_ids": ["a"],
+    }
+
+    put_article(database := Database(url), "b", title="Corrected", body="Two.")
+    again = perducer("load", folder, "--database", url, "--newest", 3)
+    assert again.stdout == "Stored 0 articles and 0 events.\n" and "6 already_stored" in again.stderr
+    with database.read() as connection:
+        articles = connection.execute(sa.select(*schema.ARTICLES.c["title", "personalize"])).all()
+        events = connection.execute(sa.select(*schema.EVENTS.c["user_id", "doc_id", "action", "time"])).all()
+    assert dict(articles) == {"Newest": True, "Corrected": False, "Unread": False}
+    day = 86_400
+    assert sorted(events) == [
+        ("bob", "b", "click", 13 * day),
+        ("o'hara", "a", "click", 12 * day),
+        ("o'hara", "b", "skip", day),
+    ]

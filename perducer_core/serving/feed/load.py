@@ -1,0 +1,65 @@
+"""A data set's articles and events, put into the service's database."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import polars as pl
+import sqlalchemy as sa
+from pydantic import ValidationError
+from tqdm import tqdm
+
+from perducer_core.core.hashing import digest
+from perducer_core.datasets.corpus import Corpus
+from perducer_core.graph.trajectory import CLICK, SKIP
+from perducer_core.serving.feed.articles import put_article
+from perducer_core.serving.feed.database import ARTICLES, Database
+from perducer_core.serving.feed.readers import NewEvent, add_events
+from perducer_core.serving.feed.requests import MAX_EVENTS, ArticleRequest
+
+
+class Loaded(NamedTuple):
+    articles: int
+    events: int
+    personalized: list[str]  # the articles that get variants, newest first
+    left_out: Counter[str]  # rows, by reason
+
+
+def load(database: Database, corpus: Corpus, *, newest: int) -> Loaded:
+    """Only the `newest` articles get variants, which are slow to write. The others serve as history.
+
+    What is stored already stays as it is, so a second call adds only what is new.
+    """
+    with database.read() as connection:
+        stored = set(connection.scalars(sa.select(ARTICLES.c.doc_id)))
+    left_out, usable = Counter(corpus.dropped), {}
+    for doc_id, title, body in _oldest_first(corpus).select("doc_id", "title", "body").iter_rows():
+        try:
+            usable[doc_id] = ArticleRequest(title=title, body=body)
+        except ValidationError:
+            left_out["article_past_a_limit" if title else "article_without_title"] += 1
+
+    latest = set([*reversed(usable)][:newest])
+    new = [doc_id for doc_id in usable if doc_id not in stored]
+    for doc_id in tqdm(new, desc="articles", delay=2, leave=False):
+        article = usable[doc_id]
+        put_article(database, doc_id, title=article.title, body=article.body, personalize=doc_id in latest)
+
+    added, seconds = 0, pl.col("time").dt.epoch("us") / 1e6
+    rows = corpus.events.select(pl.col("user_id", "doc_id", "action").cast(pl.String), seconds)
+    with tqdm(total=rows.height, desc="events", delay=2, leave=False) as progress:
+        for part in rows.iter_slices(MAX_EVENTS):
+            added += add_events(database, [_event(*row) for row in part.iter_rows()])
+            progress.update(part.height)
+    left_out["already_stored"] = len(usable) - len(new) + rows.height - added
+    return Loaded(len(new), added, [each for each in reversed(new) if each in latest], +left_out)
+
+
+def _oldest_first(corpus: Corpus) -> pl.DataFrame:
+    """An article is as old as its first event. Those with no timed event come first, in order of id."""
+    firsts = corpus.events.group_by(pl.col("doc_id").cast(pl.String)).agg(pl.col("time").min())
+    return corpus.documents.join(firsts, "doc_id", "left").sort("time", "doc_id")
+
+
+def _event(user_id: str, doc_id: str, action: str, time: float | None) -> NewEvent:
+    """The service keeps no summaries, so one counts as a click."""
+    return NewEvent(user_id, doc_id, SKIP if action == SKIP else CLICK, time, digest(doc_id, action, time))
