@@ -8,6 +8,8 @@ export DVC_NO_ANALYTICS := 1
 run: setup
 	@"$(BIN)/python" -m perducer_core.cli.progress
 	@echo && "$(BIN)/perducer" show
+	@git diff --quiet -- dvc.lock || echo "dvc.lock and the metrics differ from the committed ones, as they can on" \
+		"another CPU or number of threads." "Commit them, so that dvc metrics diff shows only your own changes."
 	@echo "Next: source .venv/bin/activate && dvc exp run -S k=15 && dvc metrics diff"
 
 test: setup

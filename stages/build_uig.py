@@ -1,7 +1,5 @@
 """Raw files to the user-interaction graph, split into training, validation and test."""
 
-import json
-
 from perducer_core.core import paths, tables
 from perducer_core.core.files import write_json
 from perducer_core.core.settings import Settings
@@ -31,7 +29,8 @@ def main(settings: Settings) -> None:
         # The last data set is the one that is summarized. With folds, every summary is in some test.
         written = _written(graphs[-1].training) if dataset.folds == 1 else []
         task = Task.of(corpus.format, dataset, written=written, title=settings.title)
-        print(f"{name}: {json.dumps(counts[name])}")
+        print(f"{name}: {corpus.documents.height:,} articles and {corpus.events.height:,} events; ", end="")
+        print(f"{sum(corpus.dropped.values()):,} rows dropped. {paths.RESULTS / 'counts.json'} has the rest.")
     graph = graphs[0] if len(graphs) == 1 else cross_domains(*graphs, prefix=f"{settings.test_dataset}/")
 
     task.model_copy(update={"timed": timed[settings.dataset]}).write(paths.TASK)

@@ -227,7 +227,11 @@ def test_dvc_reruns_only_what_a_parameter_touches():
     assert stages_run("dvc repro") == {"stamp_code", "evaluate"}
     assert stages_run("dvc exp run -S k=1 --name one") == {"generate", "evaluate"}
     assert "oracle.rouge_l" in shell("dvc metrics diff")
-    assert shell("python -c 'from perducer_core.cli import main; main()' show").count("Their own") == 3
+    show = "python -c 'from perducer_core.cli import main; main()' show 2>&1"
+    shown = shell(show)
+    assert shown.count("Their own") == 3 and "has changed" not in shown
+    shown = shell(f"cp params.yaml kept && git checkout -q params.yaml && {show}; mv kept params.yaml")
+    assert "k: 1," in shown and "params.yaml has changed since this run, in k." in shown
     compared = shell(
         "python -c 'from perducer_core.cli import main; main()' compare HEAD one --csv a --latex b"
     )
@@ -235,11 +239,8 @@ def test_dvc_reruns_only_what_a_parameter_touches():
         re.match(r"parameter +HEAD +one\nk +10 +1\n\n", compared)
         and "keyphrases.gain" in Path("b").read_text()
     )
-    assert pl.read_csv("a").filter(figure="keyphrases.own").row(0)[3:] == (
-        0,
-        0,
-        0,
-    )  # Rankings do not depend on k.
+    rankings = pl.read_csv("a").filter(figure="keyphrases.own")  # They do not depend on k.
+    assert rankings.row(0)[3:] == (0, 0, 0, "HEAD", "one")
     assert pl.read_csv("a").filter(figure="perducer.rouge_l")["low"].item() is not None
 
     # An outside system that cheats, and answers all but one query.

@@ -9,6 +9,9 @@ import typer
 
 from perducer_core import __version__
 from perducer_core.cli import check, compare, export, init, keyphrases, queries, serve, summarize
+from perducer_core.cli.dvc import TRAINING, changed_since, read_lock, recorded_parameters
+from perducer_core.cli.printing import note
+from perducer_core.core import paths
 from perducer_core.core.errors import PerDucerError, plain_errors
 from perducer_core.core.project import build_mismatch, version_mismatch
 from perducer_core.runtime.device import use_cores
@@ -50,6 +53,7 @@ for command in (
     summarize.summarize,
     keyphrases.keyphrases,
     queries.queries,
+    serve.load,
     serve.serve,
     serve.abtest,
     serve.collect,
@@ -75,8 +79,8 @@ def score(
 
     figures, notes = score_file(file, language=language_code(language), seed=seed)
     typer.echo(json.dumps(figures, allow_nan=False) if as_json else figures_table(figures))
-    for note in notes:
-        typer.echo(f"note: {note}", err=True)
+    for each in notes:
+        note(each)
 
 
 @app.command()
@@ -116,7 +120,14 @@ def show() -> None:
     """Print the last run's results, with its verdict and one article's summaries for three readers."""
     from perducer_core.report.terminal import last_run
 
-    typer.echo(last_run())
+    if not (paths.RESULTS / "scores.parquet").is_file():
+        raise PerDucerError(
+            f"{paths.RESULTS} has no scores. Run `dvc repro` in a project's top folder first."
+        )
+    parameters = recorded_parameters(read_lock([*TRAINING, "evaluate"]).values())
+    typer.echo(last_run(parameters))
+    if changed := changed_since(parameters):
+        note(f"{paths.PARAMS} has changed since this run, in {', '.join(changed)}. Run `dvc repro`.")
 
 
 @app.command()

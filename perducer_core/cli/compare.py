@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from perducer_core.cli.dvc import recorded_parameters
 from perducer_core.cli.printing import note, print_line
 from perducer_core.core import paths
 from perducer_core.core.errors import PerDucerError
@@ -25,7 +26,7 @@ def compare(
         Path | None, typer.Option(metavar="FILE", help="Write them as a LaTeX table too.")
     ] = None,
 ) -> None:
-    """Show the parameters in which two runs differ, and B less A in the main figures, with 95% intervals.
+    """Show the parameters in which two runs differ, and B minus A in the main figures, with 95% intervals.
 
     The differences are paired by query. `dvc exp list` gives the experiments' names.
     """
@@ -56,7 +57,8 @@ def compare(
     for each in notes:
         note(each)
     if csv:
-        write_text(csv, pl.DataFrame([each._asdict() for each in found]).write_csv(float_precision=5))
+        rows = pl.DataFrame([each._asdict() | {"run_a": a, "run_b": b} for each in found])
+        write_text(csv, rows.write_csv(float_precision=5))
     if latex:
         write_text(latex, tabular(grid) + "\n")
 
@@ -91,12 +93,9 @@ def _read(name: str) -> "StoredRun":
     lock, metrics = read(Path("dvc.lock")), read(paths.RESULTS / "metrics.json")
     if not (lock and metrics):
         raise PerDucerError(f"{name} has no finished run. Run it with `dvc exp run`.")
-    used = (
-        stage.get("params", {}).get(paths.PARAMS.name, {}) for stage in parse_yaml(lock)["stages"].values()
-    )
     tables = (read(path) for path in (paths.RESULTS / "scores.parquet", paths.CLICK_SCORES))
     scores, click_scores = (pl.read_parquet(each) if each else None for each in tables)
-    parameters = {key: value for own in used for key, value in _flat(own)}
+    parameters = dict(_flat(recorded_parameters(parse_yaml(lock)["stages"].values())))
     return StoredRun(name, parameters, json.loads(metrics), scores, click_scores)
 
 

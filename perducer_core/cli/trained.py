@@ -4,24 +4,23 @@ params.yaml says what the next run will do. Only dvc.lock says what made the art
 """
 
 import json
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-
-from perducer_core.cli.dvc import run_dvc
+from perducer_core.cli.dvc import (
+    LOCK,
+    TRAINING,
+    changed_since,
+    profile_of,
+    read_lock,
+    recorded_parameters,
+    run_dvc,
+)
 from perducer_core.core import paths, tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import Embedders, Settings, load_settings
 from perducer_core.core.task import Task
 from perducer_core.serving.export import Trained
-
-_LOCK = Path("dvc.lock")
-_STAGES = ("build_uig", "augment", "seed", "build_vocab", "train")
-
-Locked = dict[str, Any]
-"""A stage's entry in dvc.lock."""
 
 
 def read_trained(*, fold: int) -> tuple[Trained, list[str]]:
@@ -36,20 +35,20 @@ def read_trained(*, fold: int) -> tuple[Trained, list[str]]:
         raise PerDucerError(f"there is no trained model in {paths.MODEL}. Run `dvc repro` first.")
     if fold not in folds:
         raise PerDucerError(f"there is no fold {fold}. Give --fold one of: {', '.join(map(str, folds))}.")
-    stages = _read_lock()
+    stages = read_lock(TRAINING)
     _check_artifacts()
-    parameters = {key: value for stage in stages.values() for key, value in _parameters(stage).items()}
+    parameters = recorded_parameters(stages.values())
 
     notes = []
     if len(folds) > 1:
         notes.append(f"this is fold {fold} of {len(folds)}. To train on more of the data, set `folds: 1`.")
-    if changed := _changed(parameters):
+    if changed := changed_since(parameters):
         notes.append(
             f"{paths.PARAMS} has changed since training, in {', '.join(changed)}. "
             "The model is exported as it was trained; run `dvc repro` first to train it anew."
         )
     trained = Trained(
-        settings=_as_trained(settings, parameters, seeded=_parameters(stages["seed"])),
+        settings=_as_trained(settings, parameters, seeded=recorded_parameters([stages["seed"]])),
         parameters=parameters,
         task=Task.read(paths.TASK),
         fold=fold,
@@ -61,21 +60,9 @@ def read_trained(*, fold: int) -> tuple[Trained, list[str]]:
     return trained, notes
 
 
-def _read_lock() -> dict[str, Locked]:
-    try:
-        stages = YAML(typ="safe").load(_LOCK)["stages"]
-        return {name: stages[name] for name in _STAGES}
-    except (OSError, YAMLError, KeyError, TypeError) as error:
-        raise PerDucerError(f"{_LOCK} records no finished training. Run `dvc repro`.") from error
-
-
-def _parameters(stage: Locked) -> dict[str, Any]:
-    return stage.get("params", {}).get(paths.PARAMS.name, {})
-
-
 def _check_artifacts() -> None:
     """Refuse a run that stopped halfway, and a dvc.lock that git has put back without its artifacts."""
-    done = run_dvc("status", "--json", *_STAGES)
+    done = run_dvc("status", "--json", *TRAINING)
     if done.returncode:
         raise PerDucerError(f"DVC cannot open this project ({done.stderr.strip()}).")
     for stage, changes in json.loads(done.stdout).items():
@@ -83,31 +70,14 @@ def _check_artifacts() -> None:
         for path in (Path(name) for changed in kinds for name in changed):
             if path.is_relative_to(paths.ARTIFACTS) and not path.is_relative_to(paths.STAMPS):
                 raise PerDucerError(
-                    f"{path} is not what {_LOCK} records for the stage {stage}, so the model's parts may not "
+                    f"{path} is not what {LOCK} records for the stage {stage}, so the model's parts may not "
                     "belong together. Run `dvc repro`, and export again."
                 )
 
 
-def _changed(parameters: dict[str, Any]) -> list[str]:
-    current = YAML(typ="safe").load(paths.PARAMS)
-
-    def value(key: str) -> object:
-        return reduce(
-            lambda at, part: at.get(part) if isinstance(at, dict) else None, key.split("."), current
-        )
-
-    changed = [key for key, locked in parameters.items() if key != "profile" and value(key) != locked]
-    return changed if _profile(parameters) == str(current["profile"]) else ["profile", *changed]
-
-
-def _profile(parameters: dict[str, Any]) -> str:
-    """A lock file of 0.3.0 records the profile only as a part of its keys."""
-    return next(key.split(".")[1] for key in parameters if key.startswith("profiles."))
-
-
 def _as_trained(settings: Settings, parameters: dict[str, Any], *, seeded: dict[str, Any]) -> Settings:
     """Today's settings, with the data set and the seeding that the network knows."""
-    model = seeded[f"profiles.{_profile(seeded)}.promptrank_model"]
+    model = seeded[f"profiles.{profile_of(seeded)}.promptrank_model"]
     return settings.model_copy(
         update={
             "dataset": str(parameters["dataset"]),

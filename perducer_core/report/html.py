@@ -12,7 +12,7 @@ from perducer_core.inducer.attributions import EVENTS, PHRASES
 from perducer_core.metrics import scoring
 from perducer_core.report import examples
 from perducer_core.report.evaluate import Evaluation
-from perducer_core.report.verdict import verdict
+from perducer_core.report.verdict import ANSWERS, verdict
 from perducer_core.summarizers.variants.choose import Variant
 
 LEFT, RIGHT = 29, 95  # the systems' names lie to the left
@@ -60,6 +60,7 @@ def render_report(
     return templates.get_template("report.html").render(
         run=run,
         details=details,
+        answers=ANSWERS,
         verdict=verdict(evaluation.metrics, details["over_noise"]),
         systems={
             system: evaluation.metrics.get(system, {}) | rest for system, rest in details["systems"].items()

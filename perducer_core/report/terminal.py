@@ -8,22 +8,26 @@ from typing import Any
 import polars as pl
 
 from perducer_core.core import paths, tables
-from perducer_core.core.errors import PerDucerError
-from perducer_core.core.settings import load_settings
 from perducer_core.graph.documents import Document, read_documents
 from perducer_core.metrics.clicks import MARGINS
 from perducer_core.metrics.scoring import DIFFERENCES, LEADS
 from perducer_core.report.evaluate import SCORES
-from perducer_core.report.verdict import verdict
+from perducer_core.report.verdict import ANSWERS, verdict
 
 Figures = Mapping[str, float | None]
 
 _UNDEFINED = "-"
 _ENTRIES = {
-    "keyphrases": "keyphrases (word precision)",
-    "clicks": "clicks (held-out AUC)",
-    "lamp": "LaMP (its own ROUGE)",
+    "keyphrases": "keyphrases: the share of the leading words that the reader's own summary has",
+    "clicks": "clicks: AUC on held-out articles, where chance is 0.5",
+    "lamp": "lamp: LaMP's own ROUGE",
 }  # not systems
+_LEGEND = """\
+Cues are a reader's top keyphrases. `generic` takes a new reader's, `swapped` another reader's, `oracle`
+those of the reader's own summary, and `plain` none; under variants, `plain` is `generic`. Gain is over
+other readers' outputs, and lift over `generic`. pse_jsd is PerSEval. docs/metrics.md has the rest."""
+
+_NAMED = ("dataset", "evaluate_on", "encoder", "k", "seed", "summarizer")
 
 READERS = 3
 CUES = 5
@@ -31,19 +35,19 @@ SHOWN = ("system", "user_id", "doc_id", "summary", "cues", "reference", "surroga
 
 
 def results_table(metrics: Mapping[str, Figures]) -> str:
-    """A run's metrics.json: a line for each system, then one each for the keyphrases and the clicks."""
+    """A run's metrics.json: a line for each system, then the figures of the keyphrases and the clicks."""
     rows = [["system", "pse_jsd", "rouge_l", "gain [95% interval]", "lift [95% interval]"]]
     rows += [
         [system, *(_cell(figures, name, brief=True) for name in ("pse_jsd", "rouge_l", "gain", "lift"))]
         for system, figures in metrics.items()
         if system not in _ENTRIES and "rouge_l" in figures
     ]
-    lines = [
-        f"{label}: " + ", ".join(f"{name} {_cell(metrics[entry], name)}" for name in _means(metrics[entry]))
+    others = [
+        f"{label}\n{textwrap.indent(figures_table(metrics[entry]), '  ')}"
         for entry, label in _ENTRIES.items()
         if entry in metrics
     ]
-    return "\n\n".join([align(rows), *lines] if rows[1:] else lines)
+    return "\n\n".join([align(rows), *others] if rows[1:] else others)
 
 
 def warning_lines(details: Mapping[str, Any]) -> list[str]:
@@ -120,28 +124,31 @@ def _field(label: str, text: str | None) -> str:
     return f"{label:<10} {textwrap.shorten(printable, 240, placeholder=' ...')}"
 
 
-def last_run() -> str:
-    """The project's results as they are stored."""
-    if not (paths.RESULTS / "scores.parquet").is_file():
-        raise PerDucerError(
-            f"{paths.RESULTS} has no scores. Run `dvc repro` in a project's top folder first."
-        )
-    settings = load_settings(paths.PARAMS)
+def last_run(parameters: Mapping[str, Any]) -> str:
+    """The project's results as they are stored. `parameters` are those that dvc.lock records for them."""
     scores = tables.read_table(
         paths.RESULTS / "scores.parquet", pl.Schema({name: SCORES[name] for name in SHOWN})
     )
     metrics, details = (
         json.loads((paths.RESULTS / f"{name}.json").read_bytes()) for name in ("metrics", "details")
     )
+    found = verdict(metrics, details.get("over_noise", {}))
+    answers = [[each.question, ANSWERS[each.answer]] for each in found.findings]
+    by_profile = {key.rpartition(".")[2]: value for key, value in parameters.items() if "." in key}
+    named = {key: parameters[key] for key in _NAMED if key in parameters}
     parts = [
-        f"{settings.dataset}, {settings.evaluate_on} queries, summarized by {settings.summarizer}",
+        ", ".join(
+            f"{key}: {by_profile.get(key) if value == 'auto' else value}" for key, value in named.items()
+        ),
         results_table(metrics),
+        _LEGEND if "rouge_l" in metrics.get("perducer", {}) else "",
         showcase(scores, read_documents()),
         *warning_lines(details),
-        f"Verdict: {verdict(metrics, details.get('over_noise', {})).headline}",
+        align(answers),
+        f"Verdict: {found.headline}",
     ]
-    if settings.dataset == "sample":
+    if parameters.get("dataset") == "sample":
         parts[-1] += (
             "\nThe sample is model-written, with simulated readers: it shows only that the pipeline works."
         )
-    return "\n\n".join([*parts, f"The report is {paths.RESULTS / 'report.html'}."])
+    return "\n\n".join(filter(None, [*parts, f"The report is {paths.RESULTS / 'report.html'}."]))

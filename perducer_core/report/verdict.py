@@ -8,12 +8,19 @@ from perducer_core.metrics.scoring import PERSEVAL
 Metrics = Mapping[str, Mapping[str, float]]
 Answer = Literal["yes", "partly", "unclear", "no", "unknown"]
 
+ANSWERS = {
+    "yes": "Yes",
+    "partly": "Partly",
+    "unclear": "Cannot tell",
+    "no": "No",
+    "unknown": "Not measurable",
+}
 COLLAPSED = 0.5  # Cues that follow their articles share a few percent, even within one field.
 LITTLE_ROOM = 0.02  # of ROUGE-1
 _CLICK_QUESTIONS = {
-    "swapped": "Does a reader's history foretell their clicks better than another reader's does?",
-    "similarity": "Does the trained network foretell them better than plain likeness to the history does?",
-    "popularity": "Does it foretell them better than popularity does?",
+    "swapped": "Does a reader's history predict their clicks better than another reader's does?",
+    "similarity": "Does the trained network predict them better than plain similarity to the history?",
+    "popularity": "Does it predict them better than popularity does?",
 }
 
 
@@ -38,8 +45,7 @@ def verdict(metrics: Metrics, over_noise: Mapping[str, float] = {}) -> Verdict:
         on_clicks = _on_clicks(clicks)
         findings = [each for each in findings if each.answer != "unknown"] + on_clicks
         if gain.answer == lift.answer == "unknown":
-            shown = "foretell" if on_clicks[0].answer == "yes" else "are not shown to foretell"
-            headline = f"Histories {shown} clicks. Only a live test can tell whether the headlines help."
+            headline = _click_headline(on_clicks[0].answer, cues=on_clicks[-1].answer)
     return Verdict(headline, findings)
 
 
@@ -69,6 +75,14 @@ def _on_clicks(figures: Mapping[str, float]) -> list[Finding]:
         findings.append(found._replace(evidence=f"{areas} {found.evidence}"))
     question = "Are a reader's cues nearer to what they open later than another reader's cues are?"
     return [*findings, _difference(figures, "cue_gain", question, called="difference in cosine")]
+
+
+def _click_headline(history: Answer, *, cues: Answer) -> str:
+    if history != "yes":
+        return "Histories are not shown to predict clicks."
+    if cues != "yes":
+        return "Histories predict clicks, but the keyphrases are not shown to be personal."
+    return "Histories predict clicks. Only a live test can tell whether the headlines help."
 
 
 def _headline(gain: Answer, lift: Answer) -> str:
@@ -106,11 +120,11 @@ def _against_noise(margins: Mapping[str, float]) -> Finding:
     question = "Does its PerSEval beat that of random noise?"
     if "pse_jsd" not in margins:
         return Finding(question, "unknown", "PerSEval is undefined for these queries.")
-    forms = {name: _difference(margins, name, question, called="lead in PSE-JSD") for name in PERSEVAL}
+    forms = {name: _difference(margins, name, question, called="margin in PSE-JSD") for name in PERSEVAL}
     answers, evidence = {each.answer for each in forms.values()}, forms["pse_jsd"].evidence
     if len(answers) == 1:
         return Finding(question, answers.pop(), evidence)
     unshown = ", ".join(name for name, each in forms.items() if each.answer != "yes")
     return Finding(
-        question, "partly" if "yes" in answers else "unclear", f"{evidence} No lead is shown on {unshown}."
+        question, "partly" if "yes" in answers else "unclear", f"{evidence} No margin is shown on {unshown}."
     )

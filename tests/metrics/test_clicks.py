@@ -63,7 +63,10 @@ def test_one_reader_has_no_other_to_be_compared_with():
 
 def test_the_verdict_on_clicks_alone_claims_nothing_of_the_summaries():
     found = verdict({"clicks": click_figures(click_scores(), seed=0)[0]})
-    assert (
-        found.headline == "Histories foretell clicks. Only a live test can tell whether the headlines help."
-    )
+    assert found.headline == "Histories predict clicks. Only a live test can tell whether the headlines help."
     assert [finding.answer for finding in found.findings] == ["yes"] * 4
+
+
+def test_the_verdict_on_clicks_says_if_the_cues_may_not_be_personal():
+    figures = click_figures(click_scores(), seed=0)[0] | {"cue_gain_low": -0.01}
+    assert "keyphrases are not shown to be personal" in verdict({"clicks": figures}).headline

@@ -218,7 +218,10 @@ def test_mismatched_input_is_refused(changes, message):
 
 
 def test_the_table_is_aligned(result):
-    header, own, *_, keyphrases = results_table(result.metrics).splitlines()
+    systems, keyphrases = results_table(result.metrics).split("\n\n")
+    header, own, *_ = systems.splitlines()
     assert own[header.index("gain") :].startswith("+0.5000 [+0.5000, +0.5000]")
     assert own[header.index("lift") :].startswith("+0.6000 [")
-    assert "own 0.6000, generic 0.1000, swapped 0.2000, constant 0.2000, gain +0.5000" in keyphrases
+    assert "own 0.6000 generic 0.1000 swapped 0.2000 constant 0.2000 gain +0.5" in " ".join(
+        keyphrases.split()
+    )
