@@ -14,6 +14,9 @@ from tests.processes import ROOT, finish, start
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
+APPROVED_FEED = """until curl -s localhost:8000/articles/ferry | grep -q '"ready":true'; do sleep 1; done
+curl -s localhost:8000/feed --json '{"user_id": "ann", "doc_ids": ["ferry"]}'"""
+
 
 def blocks(page, language="sh"):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
@@ -43,6 +46,7 @@ def test_the_tutorial_and_then_the_dvc_recipes_run(tmp_path):
     """To be quick, the log is tiny, the summarizer is the extractive one, and seeding needs no T5."""
     news = pl.read_csv(ROOT / "data/raw/sample/news.tsv", separator="\t")[::8]
     texts = {"headline": "Headline", "text": pl.col("News body").str.head(250)}
+    news = news.with_columns(pl.format("a{}", pl.len() - pl.row_index()).alias("News ID"))
     news.select(article_id="News ID", **texts).write_csv(tmp_path / "documents.csv")
     events = [
         (user, doc_id, "view" if (row + number) % 3 else "impression", f"2024-05-{row + 1:02}")
@@ -63,7 +67,8 @@ def test_the_tutorial_and_then_the_dvc_recipes_run(tmp_path):
             make,
             paste,
             *tutorial,
-            "kill $!; wait; git commit -qam Train",
+            APPROVED_FEED,
+            "perducer abtest; kill $!; wait; git commit -qam Train",
         ],
         *[blocks("README.md")[1], *blocks("docs/experiments.md")],
     ]
@@ -80,6 +85,8 @@ def test_the_tutorial_and_then_the_dvc_recipes_run(tmp_path):
     for expected in (
         "Verdict: Histories",
         '"doc_id":"ferry","headline"',
+        '"doc_id":"a2","headline"',
+        '"arm":"personal"',
         "Too early to say",
         "clicks.auc",
         "files pushed",
