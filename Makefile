@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
+# pip compiles nothing below, so Python must keep what it compiles, or every process does that again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-quick lint gpu setup
 
