@@ -127,8 +127,8 @@ class ParsedArticle:
 
     def anchored(self, angle: Angle) -> Angle:
         """With the story's name before a common subject: "Brightlane customers" for "Customers"."""
-        first = next(iter(angle.opening.split()), "")
-        if not self._name or first in self.names.values() or not first.isalpha():
+        subject = angle.opening.split() or [""]
+        if not (self._name and subject[0].isalpha()) or any(word in self.names.values() for word in subject):
             return angle
         return angle._replace(opening=f"{self._name} {angle.opening[0].lower()}{angle.opening[1:]}")
 
