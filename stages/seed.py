@@ -25,8 +25,8 @@ def main(settings: Settings) -> None:
 
     node_embedder = make_node_embedder(settings, language=language)
     print(
-        f"Seeding {len(texts)} texts by {node_embedder.method} with {node_embedder.model}; "
-        f"{len(abridged)} are only history"
+        f"Embedding {len(texts):,} articles, titles and summaries "
+        f"by {node_embedder.method} with {node_embedder.model}"
     )
     embedder = make_embedder(settings, language=language)
     seeds = embed_graph(documents, texts, node_embedder, embedder, language=language, abridged=abridged)

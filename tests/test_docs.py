@@ -87,6 +87,7 @@ def test_the_tutorial_and_then_the_dvc_recipes_run(tmp_path):
         '"doc_id":"ferry","headline"',
         '"doc_id":"a2","headline"',
         '"arm":"personal"',
+        '"status":"approved","headline":"Twelve ferry jobs to go"',
         "Too early to say",
         "clicks.auc",
         "files pushed",

@@ -53,7 +53,8 @@ def compare(
         print_line(line)
     clear = [each.figure for each in found if (each.low or 0) > 0 or (each.high or 0) < 0]
     if any(each.low is not None for each in found):
-        typer.echo(f"\nThe interval excludes zero for {', '.join(clear) or 'none of them'}.")
+        verdict = f"The interval excludes zero for {', '.join(clear)}."
+        typer.echo(f"\n{verdict if clear else 'No difference is clear: every interval includes zero.'}")
     for each in notes:
         note(each)
     if csv:

@@ -29,6 +29,7 @@ def main() -> None:
     command, printed, names = [sys.executable, "-m", "dvc", "repro"], [], list(_STAGES)
     variables = environment(None) | {"PYTHONUNBUFFERED": "1"}
     shown = None
+    print("Running the stages that are not up to date.", flush=True)
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as dvc:
         for line in dvc.stdout or ():
             printed.append(line)

@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from perducer_core.serving.answers import Answer
     from perducer_core.serving.inputs import Histories
 
+_CHOICE_LEGEND = """
+The highest score wins, and the first candidate has a head start. Each earns for the [cues] in it, or by half
+in its source sentence. It loses for the cues that any new reader gets, and for unlikely wording. One marked -
+has nothing that is special to this reader."""
+
 
 def summarize(
     model: Annotated[Path, typer.Option(metavar="DIR", help="The folder that `perducer export` wrote.")],
@@ -24,6 +29,9 @@ def summarize(
     ] = None,
     article: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Text, HTML, or a JSON object or table with a body.")
+    ] = None,
+    doc_id: Annotated[
+        str | None, typer.Option(metavar="ID", help="In place of --article: one from the documents table.")
     ] = None,
     pairs: Annotated[
         Path | None,
@@ -71,8 +79,8 @@ def summarize(
       perducer summarize --model model --history events.csv --pairs pairs.csv
     """
     wanted = pairs or article
-    if wanted is None or (pairs and (article or user)):
-        raise PerDucerError("give --article, with --user if it is needed; or give --pairs alone.")
+    if [article, doc_id, pairs].count(None) != 2 or (pairs and user):
+        raise PerDucerError("give --article or --doc-id, with --user if it is needed; or give --pairs alone.")
     if user is not None and history is None:
         raise PerDucerError("--user chooses a reader from --history. Give that too.")
 
@@ -84,7 +92,10 @@ def summarize(
     with _pointing_at(model):
         log = inputs.find_events(history) if history else None
         catalogue = inputs.Catalogue(documents, manifest.logs, near=[each for each in (log, wanted) if each])
-        asked = inputs.read_asked(wanted, catalogue, manifest.logs, pairs=pairs is not None)
+        if wanted:
+            asked = inputs.read_asked(wanted, catalogue, manifest.logs, pairs=pairs is not None)
+        else:
+            asked = [inputs.asked_by_id(doc_id or "", catalogue)]
         if not asked:
             raise PerDucerError(f"{wanted}: this table has no rows, so there is nothing to summarize.")
         if variant and len({each.document for each in asked}) > 1:
@@ -157,12 +168,12 @@ def _print_plainly(answer: "Answer") -> None:
         verdict = f"  [rejected, {each['rejected']}]" if each["rejected"] else ""
         print_line(f"variant {each['angle']}: {each['headline']}{verdict}")
     if answer.get("choice"):
-        typer.echo("\nThe highest score wins. Cues that a new reader would get too count for little.")
+        typer.echo(_CHOICE_LEGEND)
     for each in answer.get("choice", ()):
         score = "    -" if each["score"] is None else f"{each['score']:+.2f}"
         print_line(f"  {score} {each['headline']}  [{'; '.join(each['cues']) or 'no cue'}]")
     if answer.get("explanation"):
-        typer.echo("\nHow much single past events raise each cue's score:")
+        typer.echo("\nHow far each cue's score falls without one past event (noisy if there are few):")
     for explained in answer.get("explanation", ()):
         print_line(f"{explained['cue']}:" + ("" if explained["events"] else " no single past event lifts it"))
         for event in explained["events"]:

@@ -268,7 +268,8 @@ def likely_action(word: str) -> str:
     """Only ever a suggestion. Whatever says that an article was merely shown is never a click."""
     if re.search("impress|show|display|expos|seen|served|skip|dismiss|^(no|n|0|-1|false)$", fold(word)):
         return "skip"
-    opened = "(article|page|post|story|content|item)?(view|click|open|read|tap)(s|ed)?(article)?|y|yes|1|true"
+    verbs = "view|click|open|read|tap|share|like|save|bookmark|comment"
+    opened = f"(article|page|post|story|content|item)?({verbs})(s|e?d)?(article)?|y|yes|1|true"
     return "click" if re.fullmatch(opened, fold(word)) else "drop"
 
 
@@ -284,7 +285,5 @@ def _events(table: Table, settings: LogSettings) -> pl.DataFrame:
     rows = _with_texts(table, "summary").rows.with_columns(time=times)
     if 0 < (untimed := rows["time"].null_count()) < rows.height:
         place = table.place(rows.filter(pl.col("time").is_null())["row"][0])
-        logger.warning(
-            "%s: time is blank, in %d rows in all. They come last in their histories.", place, untimed
-        )
+        logger.warning("%s: time is blank. Such rows (%d here) go last in their histories.", place, untimed)
     return rows.with_columns(summary=pl.when(action="summarize").then("summary")).select(_EVENT)

@@ -18,14 +18,18 @@ Figures = Mapping[str, float | None]
 
 _UNDEFINED = "-"
 _ENTRIES = {
-    "keyphrases": "keyphrases: the share of the leading words that the reader's own summary has",
+    "keyphrases": "keyphrases: the precision of the top-ranked words, against the reader's own summary",
     "clicks": "clicks: AUC on held-out articles, where chance is 0.5",
     "lamp": "lamp: LaMP's own ROUGE",
 }  # not systems
 _LEGEND = """\
-Cues are a reader's top keyphrases. `generic` takes a new reader's, `swapped` another reader's, `oracle`
-those of the reader's own summary, and `plain` none; under variants, `plain` is `generic`. Gain is over
-other readers' outputs, and lift over `generic`. pse_jsd is PerSEval. docs/metrics.md has the rest."""
+Cues are a reader's top keyphrases. Gain compares their output with other readers', and lift with `generic`,
+which has no history. `swapped` has another reader's history, and `oracle` may see the answer. `plain` has
+no cues, and `noise` has random words. pse_jsd is PerSEval. docs/metrics.md defines them all."""
+_CLICK_LEGEND = """\
+`auc` is the trained network's. The others rank by plain similarity, by another reader's history, or by
+popularity, and over_X is the margin over X. docs/metrics.md defines them all. "Cannot tell" below means
+that an interval includes zero, which is usual with fewer than some hundreds of readers."""
 
 _NAMED = ("dataset", "evaluate_on", "encoder", "k", "seed", "summarizer")
 
@@ -102,9 +106,9 @@ def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
     )
     doc_id, scored = article["doc_id"][0], article["lift"].count()
     lines = [
-        "One of the best articles. The report's examples are chosen without scores."
+        "An article on which it worked well. The report has others, chosen without regard to their scores."
         if scored
-        else "The article whose readers' summaries differ most.",
+        else "The article for which readers got the most different outputs.",
         _field("Article", documents[doc_id].title or documents[doc_id].body),
         _field("No cues", scores.filter(system="plain", doc_id=doc_id)["summary"][0]),
     ]
@@ -141,7 +145,7 @@ def last_run(parameters: Mapping[str, Any]) -> str:
             f"{key}: {by_profile.get(key) if value == 'auto' else value}" for key, value in named.items()
         ),
         results_table(metrics),
-        _LEGEND if "rouge_l" in metrics.get("perducer", {}) else "",
+        _LEGEND if "rouge_l" in metrics.get("perducer", {}) else _CLICK_LEGEND * ("clicks" in metrics),
         showcase(scores, read_documents()),
         *warning_lines(details),
         align(answers),

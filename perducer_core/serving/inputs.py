@@ -124,6 +124,14 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
     return asked
 
 
+def asked_by_id(doc_id: str, catalogue: Catalogue) -> Asked:
+    document = by_id(catalogue.look_up([doc_id])).get(doc_id)
+    if not (document and document.body):
+        where = catalogue.path or "any documents table beside the history"
+        raise PerDucerError(f"the article {doc_id!r} has no body in {where}. Give it with --documents.")
+    return Asked("", doc_id, Document(document.title, document.body))
+
+
 def _lines(cell: str) -> tuple[str, ...]:
     return tuple(line for line in map(str.strip, plain_text(cell).splitlines()) if line)
 

@@ -82,14 +82,14 @@ def test_a_newcomer_sees_every_fault_at_once_and_pastes_the_entry(logs, caplog):
         "id,visitor,page_path,event,timestamp\n"
         "e1,ann,/p/1,impression,01/05/2024 08:00\n"
         "e2,ann,/p/2,view,02/05/2024 08:00\n"
-        "e3,bob,/p/2,share,2024-05-03T08:00:00Z\n"
+        "e3,bob,/p/2,logout,2024-05-03T08:00:00Z\n"
     )
     said = refusal(logs)
     for fault in (
         "posts.csv: this looks like the documents table. Rename it to documents.csv",
         "posts.csv: no column is mapped to doc_id or body",
         "events.csv: no column is mapped to user_id or doc_id",
-        "line 2: action is 'impression', which is unknown. So are ['view', 'share']",
+        "line 2: action is 'impression', which is unknown. So are ['view', 'logout']",
         "line 2: the date '01/05/2024' could be",
         "line 2: time is '01/05/2024 08:00', which has no zone",
     ):
@@ -100,7 +100,7 @@ def test_a_newcomer_sees_every_fault_at_once_and_pastes_the_entry(logs, caplog):
             **{"user_id": "visitor", "doc_id": ["page_path", "URL"], "action": "event", "time": "timestamp"},
             **{"body": "Text", "title": "Headline"},
         },
-        "actions": {"impression": "skip", "view": "click", "share": "drop"},
+        "actions": {"impression": "skip", "view": "click", "logout": "drop"},
         "date_order": "day_first",
         "time_zone": "UTC",
     }

@@ -124,6 +124,13 @@ def test_a_pair_without_an_article_is_answered_and_named(summarize, logs):
     assert "no body for 1 of its rows, such as the article 'gone'" in result.stderr
 
 
+def test_an_article_can_be_named_by_its_id(summarize, logs):
+    reader = "--history logs --user 007 --json"
+    assert lines(summarize(f"{reader} --doc-id new")) == lines(summarize(f"{reader} --article story.json"))
+    with pytest.raises(PerDucerError, match="'old' has no body in logs"):
+        summarize(f"{reader} --doc-id old")
+
+
 def test_a_row_that_names_no_article_is_counted_and_another_readers_is_ignored(summarize):
     Path("events.csv").write_text(
         "user_id,body,action\nann,Rain fell.,click\nbob,,click\nbob,Sun shone.,click\n"

@@ -165,6 +165,6 @@ def as_text(found: Mapping[str, Any]) -> str:
             )
     lines += [
         "",
-        "The three differences' intervals hold together at 95%, for one look at a time set beforehand.",
+        "Intervals are at 95% for the three differences together, if you look once, on a day set beforehand.",
     ]
     return "\n".join(lines)

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from perducer_core.api import Article, Event, Model, PerDucerError
 from perducer_core.cli import app
 from perducer_core.runtime import pretrained
+from perducer_core.summarizers.variants.article import Angle, ParsedArticle
 from perducer_core.summarizers.variants.beam_search import BeamSearch
 from tests.summarizers.served.stub import Stub, completion
 
@@ -217,3 +218,9 @@ def test_a_local_chat_model_drafts_for_each_angle(tmp_path):
     model = Model(export(tmp_path, backend="causal", name="HuggingFaceTB/SmolLM2-135M-Instruct", angles=1))
     drafted = {each.angle for each in model.variants(MILL.body) if each.headline}
     assert len(drafted - {"(lead)"}) == 2 and "(main)" in drafted
+
+
+def test_the_storys_name_is_put_only_before_a_subject_that_has_none():
+    article = ParsedArticle("An injury stopped Greg Holt on Monday. It was won by third seed Ada Lind.")
+    openings = [article.anchored(Angle("cue", 1, each)).opening for each in ("Fans", "Third seed Ada Lind")]
+    assert openings == ["Greg Holt fans", "Third seed Ada Lind"]
