@@ -1,5 +1,6 @@
 """Finished work, kept outside the project and shared by all runs, keyed by what was computed."""
 
+import os
 import sqlite3
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -22,6 +23,9 @@ Compute = Callable[[list[str]], Sequence[bytes]]
 SortKey = Callable[[str], Any]
 
 _SENT_AT_ONCE = 1000  # entries, from the first process to the others
+_GIGABYTES = "10"  # By estimate, all of PENS would take under half of this.
+PAID = "served"  # the store of a served model's replies, which cost money and so are never evicted
+_EVICTABLE = ".evictable"  # marks the other stores, since PERDUCER_CACHE may hold other programs' too
 
 
 class Cache:
@@ -96,6 +100,32 @@ def write(name: str, entries: Mapping[str, bytes]) -> None:
     with _store(name) as store, store.transact(retry=True):
         for key, value in entries.items():
             store[key] = value
+    _evict()
+
+
+def _evict() -> None:
+    """Past the limit, the largest store loses its oldest entries, until there is a tenth of it to spare."""
+    limit = _limit()
+    files = (mark.with_name(diskcache.core.DBNAME) for mark in cache_folder().glob(f"*/{_EVICTABLE}"))
+    sizes = {path.parent.name: path.stat().st_size for path in files if path.exists()}
+    if (excess := sum(sizes.values()) - limit) <= 0:
+        return
+    excess += limit // 10
+    for name in sorted(sizes, key=lambda name: -sizes[name]):
+        with _store(name) as store:
+            kept = max(sizes[name] - excess, 0)
+            store.reset("size_limit", kept, update=False)
+            store.cull(retry=True)
+        if kept:
+            return
+        excess -= sizes[name]
+
+
+def _limit() -> int:
+    given = os.environ.get("PERDUCER_CACHE_GB") or _GIGABYTES
+    if not given.replace(".", "", 1).isdecimal():
+        raise PerDucerError(f"PERDUCER_CACHE_GB is {given!r}. Give a number of gigabytes, such as 10.")
+    return int(float(given) * 1e9)
 
 
 @contextmanager
@@ -119,5 +149,14 @@ class _BytesOnly(diskcache.Disk):
 
 @lru_cache(32)
 def _open(folder: Path) -> diskcache.Cache:
-    # Every value stays in the database, where a transaction covers it.
-    return diskcache.Cache(folder, disk=_BytesOnly, eviction_policy="none", disk_min_file_size=2**30)
+    if folder.name != PAID:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / _EVICTABLE).touch()
+    # Every value stays in the database, where a transaction covers it. Only `_evict` culls.
+    return diskcache.Cache(
+        folder,
+        disk=_BytesOnly,
+        eviction_policy="least-recently-stored",
+        cull_limit=0,
+        disk_min_file_size=2**30,
+    )

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from datetime import timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from perducer_core.core import ranks
@@ -20,7 +21,7 @@ from perducer_core.runtime.parallel import usable_cores
 _PATIENCE = timedelta(hours=2)
 # Nothing gives notice of a process that fails on another machine before it joins.
 _TIME_TO_START = timedelta(minutes=5)
-LAUNCHER = "PERDUCER_LAUNCHER_PID"
+LAUNCHER, _STORE = "PERDUCER_LAUNCHER_PID", "PERDUCER_STORE_FILE"
 _LOST = "lost contact with another process. Run the stage again: finished work is kept."
 
 
@@ -31,7 +32,6 @@ def is_rank() -> bool:
 
 def launch(layout: DistributedSettings) -> None:
     """Run this process's own command again under torchrun, as the first machine, and wait for it."""
-    options = _options(layout)
     os.environ[LAUNCHER] = str(os.getpid())
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, usable_cores() // layout.processes)))
     os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "FATAL")
@@ -43,7 +43,10 @@ def launch(layout: DistributedSettings) -> None:
     from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 
     try:
-        torchrun.run(torchrun.parse_args([*options, "--no-python", sys.executable, *sys.orig_argv[1:]]))
+        with TemporaryDirectory() as folder:
+            options = [f"--nnodes={layout.machines}", f"--nproc-per-node={layout.processes}"]
+            options += _meeting_here(folder) if layout.machines == 1 else _meeting_at(layout, options)
+            torchrun.run(torchrun.parse_args([*options, "--no-python", sys.executable, *sys.orig_argv[1:]]))
     except SignalException as stop:
         sys.exit(128 + stop.sigval)
     except ChildFailedError as error:
@@ -61,11 +64,16 @@ def launch(layout: DistributedSettings) -> None:
         ) from error
 
 
-def _options(layout: DistributedSettings) -> list[str]:
-    options = [f"--nnodes={layout.machines}", f"--nproc-per-node={layout.processes}"]
-    if layout.machines == 1:
-        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
-        return [*options, "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+def _meeting_here(folder: str) -> list[str]:
+    """Through files, since torch's TCP store listens on every interface, whatever address it is given."""
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
+    os.environ.update({"TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1", _STORE: f"{folder}/ranks"})
+    through_file = ["--rdzv-backend=c10d", "--rdzv-conf=store_type=file", f"--rdzv-endpoint={folder}/launcher"]
+    return [*through_file, "--local-addr=127.0.0.1"]
+
+
+def _meeting_at(layout: DistributedSettings, sizes: list[str]) -> list[str]:
     host, _, port = (layout.address or "").rpartition(":")
     if not (host and port.isdecimal() and 0 < int(port) < 2**16):
         raise PerDucerError(
@@ -73,9 +81,9 @@ def _options(layout: DistributedSettings) -> list[str]:
             "HOST:PORT, at which to meet."
         )
     # Fixed ranks, because the machine that runs DVC must be the one that writes the outputs.
-    options += [f"--master-addr={host}", f"--master-port={port}"]
+    options = [f"--master-addr={host}", f"--master-port={port}"]
     for machine in range(1, layout.machines):
-        command = shlex.join(["torchrun", *options, f"--node-rank={machine}", *sys.orig_argv[1:]])
+        command = shlex.join(["torchrun", *sizes, *options, f"--node-rank={machine}", *sys.orig_argv[1:]])
         print(f"Waiting for machine {machine} to run: {command}", file=sys.stderr)
     return [*options, "--node-rank=0"]
 
@@ -85,7 +93,12 @@ def process_group() -> Iterator[None]:
     """Work with the other ranks. Only the first prints, and a failure is told once on each machine."""
     import torch.distributed as dist
 
-    store, rank, processes = next(dist.rendezvous("env://", timeout=_PATIENCE))
+    rank, processes = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    if _STORE in os.environ:
+        store: dist.Store = dist.FileStore(os.environ[_STORE], -1)
+        store.set_timeout(_PATIENCE)
+    else:
+        store, *_ = next(dist.rendezvous("env://", timeout=_PATIENCE))
     try:
         backend = _backend()
         store.set(f"perducer/here/{rank}", "")

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.core import tables
+from perducer_core.core import cache, tables
 from perducer_core.core.cache import Cache
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic, write_text
@@ -46,16 +46,33 @@ def test_an_interrupted_run_resumes_from_its_finished_chunks():
 def test_the_remaining_chunks_are_the_same_whichever_were_finished(texts, chunk, random):
     Cache("c", uuid4().hex).map(texts, whole := Upper(), chunk=chunk)
     finished = [batch for batch in whole.chunks if random.random() < 0.5]
-    cache = Cache("c", uuid4().hex)
+    resumed = Cache("c", uuid4().hex)
     for batch in finished:
-        cache.map(batch, Upper(), chunk=chunk)
-    assert cache.map(texts, rest := Upper(), chunk=chunk) == [text.upper().encode() for text in texts]
+        resumed.map(batch, Upper(), chunk=chunk)
+    assert resumed.map(texts, rest := Upper(), chunk=chunk) == [text.upper().encode() for text in texts]
     assert rest.chunks == [batch for batch in whole.chunks if batch not in finished]
 
 
 def test_a_caller_can_order_the_work():
     Cache("c").map(["b2", "a1", "c1", "a2"], upper := Upper(), chunk=2, order=lambda text: text[1])
     assert upper.chunks == [["a1", "c1"], ["a2", "b2"]]
+
+
+def test_a_full_cache_loses_its_oldest_entries_but_no_paid_reply_and_nothing_of_others(monkeypatch):
+    monkeypatch.setenv("PERDUCER_CACHE_GB", "0.01")
+    with diskcache.Cache(cache_folder() / "another program") as other:
+        other.set("key", "value")
+    cache.write(cache.PAID, {"reply": bytes(12_000_000)})
+    cache.write("small", {"a": b"A"})
+    keys = list(map(str, range(400)))
+    for key in keys:
+        cache.write("large", {key: bytes(100_000)})
+    kept = list(cache.read("large", keys))
+    assert 80 < len(kept) < 145 and kept == keys[-len(kept) :]  # SQLite's log holds up to 4 MB more.
+    assert cache.read(cache.PAID, ["reply"]) and cache.read("small", ["a"]) and other.get("key") == "value"
+    monkeypatch.setenv("PERDUCER_CACHE_GB", "10GB")
+    with pytest.raises(PerDucerError, match="Give a number of gigabytes"):
+        cache.write("small", {"b": b"B"})
 
 
 def test_a_damaged_cache_is_named():

@@ -1,5 +1,6 @@
 """Two real processes on loopback, started as a user's parameters start them."""
 
+import ipaddress
 import json
 import os
 import shutil
@@ -7,6 +8,7 @@ import signal
 import socket
 
 import polars as pl
+import psutil
 import pytest
 from safetensors.numpy import load_file
 
@@ -111,10 +113,13 @@ def test_ctrl_c_stops_every_process_quietly(toy):
     assert finish(stage, 130).strip() == ""
 
 
-def test_no_process_outlives_a_killed_launcher(toy):
+def test_one_machines_processes_listen_on_loopback_alone_and_end_with_their_launcher(toy):
     stage = start("python seed.py", toy, FAULT="stall")
     wait_for((toy / "stalled").exists, stage)
+    family = [launcher := psutil.Process(stage.pid), *launcher.children(recursive=True)]
+    listening = [each.laddr.ip for one in family for each in one.net_connections() if each.status == "LISTEN"]
     assert "Traceback" not in kill(stage)
+    assert listening and all(ipaddress.ip_address(each).is_loopback for each in listening), listening
 
 
 def test_several_machines_need_an_address(toy):

@@ -195,13 +195,13 @@ class Completions:
         # A reply that ended of its own accord is also the reply under any higher limit.
         ended = completion.fault != "cut_off" and completion.text.strip()
         keys = [self._key(prompt, limit), self._key(prompt, None)] if ended else [self._key(prompt, limit)]
-        cache.write("served", dict.fromkeys(keys, _pack(completion, limit)))
+        cache.write(cache.PAID, dict.fromkeys(keys, _pack(completion, limit)))
 
     def _stored(self, prompts: list[str], limit: int) -> dict[str, Completion]:
         found = {}
         for under in (None, limit):
             by_key = {self._key(prompt, under): prompt for prompt in prompts}
-            for key, entry in cache.read("served", by_key).items():
+            for key, entry in cache.read(cache.PAID, by_key).items():
                 completion, allowed = _unpack(entry)
                 if allowed <= limit:
                     found[by_key[key]] = completion
@@ -225,5 +225,5 @@ def _adopt_earlier_replies() -> None:
     if (path := cache_folder() / "served.sqlite").is_file():
         with suppress(sqlite3.Error, FileNotFoundError):  # It is damaged, or another process came first.
             with closing(sqlite3.connect(path)) as earlier:
-                cache.write("served", dict(earlier.execute("SELECT key, value FROM entries")))
+                cache.write(cache.PAID, dict(earlier.execute("SELECT key, value FROM entries")))
             path.replace(path.with_suffix(".adopted"))
