@@ -11,11 +11,12 @@ import polars as pl
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import IN_PARAMS, LogSettings
 from perducer_core.datasets.corpus import PAIR, Corpus, clean, keep, text_id
+from perducer_core.datasets.ids import NOBODY, ROUNDED, WAS_ROUNDED
 from perducer_core.datasets.table import limits
 from perducer_core.datasets.table.cells import Table, read_cells
 from perducer_core.datasets.table.headings import ITEM, Columns, fold
 from perducer_core.datasets.table.times import parse_times
-from perducer_core.text.markup import MARKUP, page_title, plain_text
+from perducer_core.text.markup import MARKUP, TangledMarkup, page_title, plain_text
 
 logger = logging.getLogger(__name__)
 
@@ -29,11 +30,6 @@ _ACTION_WORDS = {
 # Headings under which a table of clicks may say that some rows are not clicks after all.
 _OUTCOME = re.compile(
     r"(is|was)?(click|clicked|skip|skipped)|label|outcome|event(type|name)?|interaction(type)?"
-)
-# What analytics tools, databases and programming languages write for a reader who is not known.
-_NOBODY = (
-    r"^(?:(?i:\(?(?:not set|none|null|undefined|unknown|anonymous|guest|n/a|#n/a|<na>)\)?)"
-    r"|\\N|NA|NaN|nan|nil|-1?|0{8}(?:-0{4}){3}-0{12})$"
 )
 _LISTS = ("clicked", "shown")
 _EVENT = [*PAIR, "action", "time", "summary"]
@@ -109,9 +105,8 @@ def _cells(
     )
     table = table.with_rows(table.rows.fill_null(""))
     for name in sorted(set(PAIR).intersection(table.rows.columns)):
-        fault = "which a spreadsheet has rounded, so that different ids became one. Export the ids as text."
-        cause = pl.format("{} is '{}', {}", pl.lit(name), name, pl.lit(fault))
-        table.refuse(pl.col(name).str.contains(r"^\d([.,]\d+)?E\+\d\d$"), cause)
+        cause = pl.format(f"{name} is '{{}}', which {WAS_ROUNDED}.", name)
+        table.refuse(pl.col(name).str.contains(ROUNDED), cause)
     return table
 
 
@@ -145,7 +140,7 @@ def event_cells(
 
 
 def _is_nobody(user_id: pl.Expr, settings: LogSettings) -> pl.Expr:
-    return user_id.str.contains(_NOBODY) if settings.no_user is None else user_id.is_in(settings.no_user)
+    return user_id.str.contains(NOBODY) if settings.no_user is None else user_id.is_in(settings.no_user)
 
 
 def _from_lists(table: Table) -> Table:
@@ -200,11 +195,16 @@ def _with_texts(table: Table, *names: str) -> Table:
             f"{name} has more than {limits.HTML_TAGS:,} HTML tags, which is the limit. Give its text alone."
         )
         table.with_rows(marked).refuse(text.str.count_matches("<[a-zA-Z]") > limits.HTML_TAGS, pl.lit(cause))
+        plain = {}
+        for row, page in marked.filter(text.is_first_distinct()).select("row", name).iter_rows():
+            try:
+                plain[page] = plain_text(page)
+            except TangledMarkup as error:
+                raise table.fault(row, f"{name} {error}") from error
         if name == "body":  # A saved page has a title of its own.
             titles = {page: page_title(page) for page in marked.filter(title="")[name].unique()}
             own = text.replace_strict(titles, default="", return_dtype=pl.String)
             rows = rows.with_columns(title=pl.when(title="").then(own).otherwise("title"))
-        plain = {page: plain_text(page) for page in marked[name].unique()}
         text = text.replace(plain).str.replace_all("\r\n?", "\n").str.replace_many({"\0": "", "\xa0": " "})
         rows = rows.with_columns(text.str.normalize("NFC").str.strip_chars())
     return table.with_rows(rows)

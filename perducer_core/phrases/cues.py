@@ -12,6 +12,7 @@ from perducer_core.text.words import LETTERS, content_words, lower, spaced, stem
 _TERM = rf"{LETTERS}(?:(?:-|(?<=\d)[.,:](?=\d)){LETTERS})*"
 _RUN = regex.compile(rf"{_TERM}(?: {_TERM})*")  # terms with no punctuation between them
 _LONGEST = 3  # terms in a name or a quantity
+_LONGEST_ENDING = 20  # words. A list of nouns is one phrase, whose endings would grow with its square.
 _ADDRESS = re.compile(r"[/@=]|\w\.[a-z]{2,}\b")  # what is left of a URL or an e-mail address
 
 _CALENDAR = frozenset(
@@ -40,7 +41,8 @@ def cue_candidates(seeded: Sequence[str], sentences: Sequence[str], *, language:
 
     They are distinct and in lower case. Outside English no tagger tells the nouns, so any term is offered.
     """
-    endings = [" ".join(parts[start:]) for parts in map(str.split, seeded) for start in range(len(parts))]
+    tails = (phrase.split()[-_LONGEST_ENDING:] for phrase in seeded)
+    endings = [" ".join(parts[start:]) for parts in tails for start in range(len(parts))]
     runs = [run.split() for sentence in sentences for run in _RUN.findall(spaced(sentence))]
     known = set(seeded)
     compounds = [phrase for run in runs for phrase in _names_and_quantities(run, known, language)]

@@ -20,7 +20,7 @@ from perducer_core.datasets.table.headings import Columns
 from perducer_core.datasets.table.streams import read_text
 from perducer_core.graph.documents import Document, by_id
 from perducer_core.graph.trajectory import Event, from_events
-from perducer_core.text.markup import page_title, plain_text
+from perducer_core.text.markup import TangledMarkup, page_title, plain_text
 
 MAX_WORDS = 10_000  # in an article for the API or the service, where other work waits while it is read
 
@@ -72,7 +72,10 @@ def as_plain_text(text: str, *, source: str) -> str:
             f"{source} is over the limit of {limits.FIELD_CHARACTERS:,} characters or "
             f"{limits.HTML_TAGS:,} HTML tags. Give one article's text alone."
         )
-    return plain_text(text).strip()
+    try:
+        return plain_text(text).strip()
+    except TangledMarkup as error:
+        raise PerDucerError(f"{source} {error}") from error
 
 
 def as_document(title: str, body: str, *, source: str) -> Document:
@@ -133,7 +136,8 @@ def asked_by_id(doc_id: str, catalogue: Catalogue) -> Asked:
 
 
 def _lines(cell: str) -> tuple[str, ...]:
-    return tuple(line for line in map(str.strip, plain_text(cell).splitlines()) if line)
+    lines = as_plain_text(cell, source="a cell of variants").splitlines()
+    return tuple(filter(None, map(str.strip, lines)))
 
 
 def find_events(path: Path) -> Path:

@@ -3,7 +3,10 @@
 import html
 import re
 import warnings
+from functools import lru_cache
 from typing import Any
+
+from perducer_core.core.errors import PerDucerError
 
 _BLOCKS = (
     "address,article,blockquote,br,dd,div,dl,dt,figcaption,figure,h1,h2,h3,h4,h5,h6,header,hr,li,main,"
@@ -38,6 +41,14 @@ _PAGE = re.compile(
 )
 _BREAK = "\ue000"  # of private use, and not white space
 
+_DEEPEST = 512  # elements inside one another, at which Chromium stops nesting too
+_GROWTH = 10  # of the parsed page over its source. Closing tags and entities account for at most 6.
+_STEP = 250  # tags, which are too few to be dear whatever they are
+
+
+class TangledMarkup(PerDucerError):
+    """Its message goes on from the name of the text."""
+
 
 def plain_text(text: str) -> str:
     """HTML as paragraphs with blank lines between. In any other text, only entities like `&amp;` change."""
@@ -70,9 +81,33 @@ def page_title(text: str) -> str:
 
 
 def _parsed(text: str) -> Any:
-    from selectolax.lexbor import LexborHTMLParser
+    _refuse_tangles(text)
+    return _tree(text)
 
-    return LexborHTMLParser(text)
+
+def _tree(text: str) -> Any:
+    from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+    # With events, each <option> would look at all those before it.
+    return LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
+
+
+@lru_cache(2)
+def _refuse_tangles(text: str) -> None:
+    """Parsing takes time in the square of the depth, and copies each unclosed <font> into every paragraph.
+
+    Only the parser knows which tags close which, so it is given a little more of the text each time.
+    """
+    ends = [tag.start() for tag in re.finditer("<[a-zA-Z/]", text)][_STEP::_STEP]
+    for end in ends and [*ends, len(text)]:
+        page = _tree(f"{text[:end]}<link id=perducer-end>")
+        node, depth = page.css_first("#perducer-end"), 0
+        while node:
+            node, depth = node.parent, depth + 1
+        if depth > _DEEPEST or len(page.html or "") > _GROWTH * max(end, 10_000):
+            raise TangledMarkup(
+                f"has HTML tags over {_DEEPEST:,} deep, or too many that are never closed. Give its text alone."
+            )
 
 
 def _line(node: Any) -> str:

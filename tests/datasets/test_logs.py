@@ -121,6 +121,14 @@ def test_every_event_is_kept_or_counted(tmp_path_factory, rows):
         ({"documents": "id,body\n7,x\n"}, "documents.csv, line 1: there is no doc_id.*`columns: "),
         ({"documents": ""}, "documents.csv: it has no documents"),
         ({"documents": "doc_id,body\n7," + "<p>" * 50_001}, "line 2: body has more than 50,000 HTML tags"),
+        (
+            {"documents": "doc_id,body\n7," + "<div>" * 39_000 + "</div>"},
+            "line 2: body has HTML tags over 512",
+        ),
+        (
+            {"documents": "doc_id,body\n7," + "".join(f"<p><font color=#{n}>Mill</p>" for n in range(6000))},
+            "line 2: body has .* too many that are never closed",
+        ),
         ({"events": EVENTS + "u,7,view\n"}, "events.csv, line 3: action is 'view'.*`actions: "),
         ({"events": "user_id,doc_id,kind\nu,7,skip\n"}, "events.csv, line 2: there is no action.*'kind'"),
         ({"events": EVENTS + "1.23457E+17,7,click\n"}, "line 3: user_id is .* a spreadsheet has rounded"),

@@ -38,6 +38,18 @@ def test_spellings_without_a_zone(times):
     assert times(*texts) == [MOMENT] * len(texts)
 
 
+def test_what_programs_write_for_an_unknown_time_is_blank(times):
+    unknown = [
+        "0001-01-01T00:00:00+01:00",
+        "0001-01-01T00:00:00Z",
+        "1970-01-01T00:00:00Z",
+        "1899-12-30 00:00",
+    ]
+    assert times("2024-01-31 14:05", *unknown) == [MOMENT, None, None, None, None]
+    assert times(str(EPOCH), "0") == [MOMENT, None]
+    assert times("0", "1") == [datetime(1970, 1, 1), datetime(1970, 1, 1, 0, 0, 1)]  # a counter
+
+
 def test_spellings_with_a_zone(times):
     texts = [
         *[

@@ -14,6 +14,7 @@ from dateutil import parser
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import IN_PARAMS, LogSettings
+from perducer_core.datasets.ids import EARLIEST, EPOCH
 from perducer_core.datasets.table.cells import Table
 
 _ABSENT = ["", "NULL", "NONE", "NA", "N/A", "NAN", "NAT", r"\N"]
@@ -26,6 +27,7 @@ _DATE = rf"^((?:19|20)\d\d){_MONTH}{_DAY}"
 _COMPACT = rf"{_DATE}(?:[T _-]?{_HOUR}([0-5]\d)(?:([0-5]\d)(?:[.,]?(\d{{3}}|\d{{6}}))?)? ?(Z|[+-].*)?)?$"
 _DOUBTFUL = rf"^(\d\d{_MONTH}{_DAY}|\d?\d({_MONTH}|{_DAY})(19|20|\B)\d\d)({_HOUR}([0-5]\d){{1,2}})?$"
 _RECENT = r"^(1\d{9}(\d{3})*|\d{1,5})$"  # 2001 to 2033 in seconds or their thousandths, or a small counter
+_COUNTED = 1e8  # A smaller number only counts events.
 _FIX = "Write it like 2024-01-31 14:05:00, with any zone like +01:00, or as seconds since 1970."
 
 
@@ -38,7 +40,7 @@ class UnsettledTimes(PerDucerError):
 
 
 def parse_times(table: Table, settings: LogSettings) -> pl.Series:
-    """The table's `time` column as naive UTC, null where it is blank."""
+    """The table's `time` column as naive UTC, null where it is blank or stands for "unknown"."""
     time, text, moment = pl.col("time"), pl.col("text"), pl.col("moment")
     iso = pl.when(time.str.contains(r"^\d{4}-")).then(time.str.replace(" UTC", "Z").str.replace(" ", "T"))
     aware, naive = (
@@ -53,6 +55,8 @@ def parse_times(table: Table, settings: LogSettings) -> pl.Series:
     rows = rows.update(_numbers(table.with_rows(numbers), alone=alone), on="index")
     if (stamps := rest.filter(~is_number)).height:
         rows = rows.update(_stamps(table.with_rows(stamps), settings.date_order), on="index")
+    is_counter = pl.lit(alone) & (moment.max() < EPOCH + timedelta(seconds=_COUNTED))  # It may start at 0.
+    rows = rows.with_columns(pl.when((moment >= EARLIEST) & ((moment != EPOCH) | is_counter)).then(moment))
     return _in_utc(table.with_rows(rows), settings.time_zone)
 
 
@@ -73,7 +77,7 @@ def _numbers(table: Table, *, alone: bool) -> pl.DataFrame:
     else:
         dated = text.str.contains(_DOUBTFUL).all() & ~text.str.contains(_RECENT).all()
         table.refuse(dated & text.is_not_null(), _unreadable(", as it may be a date in several orders"))
-        table.refuse((number < 1e8) & (not alone), _unreadable())  # So small a number only counts events.
+        table.refuse((number < _COUNTED) & (not alone), _unreadable())
         micros = pl.when(number < 1e11).then(number * 1e6).when(number < 1e14).then(number * 1e3)
         micros, zoned = micros.when(number < 1e17).then(number).otherwise(number / 1e3), True
     return table.rows.with_columns(moment=micros.round().cast(pl.Int64).cast(pl.Datetime("us")), zoned=zoned)
@@ -147,7 +151,12 @@ def _in_utc(table: Table, zone: str | None) -> pl.Series:
     local = ~zoned & moment.is_not_null()
     if zone is None:
         fix = f"Set `time_zone`, such as UTC or Europe/Oslo, {IN_PARAMS}."
-        for row, text in table.rows.filter(local & zoned.any()).head(1).select("row", "time").iter_rows():
+        for row, text in (
+            table.rows.filter(local & (zoned & moment.is_not_null()).any())
+            .head(1)
+            .select("row", "time")
+            .iter_rows()
+        ):
             fault = f"time is {text!r}, which has no zone, and other rows have one. {fix}"
             raise UnsettledTimes(table.fault(row, fault), time_zone="UTC")
         return table.rows["moment"]

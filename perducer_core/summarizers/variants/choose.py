@@ -54,14 +54,17 @@ def too_long(text: str, limit: int | None) -> str | None:
 def candidates(
     written: Sequence[Variant], *, title: str, own: Sequence[str] = (), limit: int | None
 ) -> list[Variant]:
-    """The title, an editor's `own` headlines, and then the written ones. An editor's need only fit."""
+    """The title, an editor's `own` headlines, and then the written ones. An editor's need only fit.
+
+    The title need not, or an article with a long one would be reworded for every reader.
+    """
     lead = next((each.evidence for each in written if each.angle == LEAD), "")
+    title, *own = (" ".join(text.split()) for text in (title, *own))
     given = [
-        (" ".join(text.split()), angle)
-        for angle, texts in ((TITLE, [title]), (EDITOR, own))
-        for text in texts
+        Variant(title, TITLE, lead),
+        *(Variant(text, EDITOR, lead, too_long(text, limit)) for text in own),
     ]
-    return [*(Variant(text, angle, lead, too_long(text, limit)) for text, angle in given if text), *written]
+    return [*(each for each in given if each.headline), *written]
 
 
 def choose(
@@ -71,8 +74,7 @@ def choose(
     reasons = [each.rejected for each in variants if each.angle not in (TITLE, EDITOR, LEAD)]
     fallback = reasons[0] if reasons and all(reasons) else None
     if not (scored := scores(variants, cues, generic=generic, language=language)):
-        spare = [each.headline for each in variants if each.angle in (TITLE, LEAD)]
-        return Choice(spare[0], fallback)
+        return Choice(next(each.headline for each in variants if each.angle == LEAD), fallback)
     best, _ = max(scored, key=lambda each: -math.inf if each[1] is None else each[1])
     return Choice(best.headline, fallback if best.angle == TITLE else None)
 

@@ -61,8 +61,8 @@ def test_an_editors_own_variant_is_a_candidate_if_it_fits():
     assert shown(["waterwheel"], own=own, limit=30).headline == "Last days of the mill"
 
 
-def test_a_title_that_is_too_long_is_the_last_resort_and_is_not_cut():
-    assert shown([], limit=15) == ("Mill to close", None)
+def test_a_title_that_is_too_long_is_still_the_default_and_is_not_cut():
+    assert shown([], limit=15) == ("Last days of the mill", None)
     assert shown([], FAILED, limit=15) == ("Last days of the mill", "unsupported: why")
 
 
