@@ -5,7 +5,7 @@ export DVC_NO_ANALYTICS := 1
 # pip compiles nothing below, so Python must keep what it compiles, or every process does that again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-quick lint gpu setup
+.PHONY: run test test-quick test-release lint gpu setup
 
 run: setup
 	@"$(BIN)/python" -m perducer_core.cli.progress
@@ -15,10 +15,13 @@ run: setup
 	@echo "Next: source .venv/bin/activate && dvc exp run -S k=15 && dvc metrics diff"
 
 test: setup
-	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not release"
 
 test-quick: setup
-	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile -m "not models and not slow"
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile -m "not models and not slow and not release"
+
+test-release: setup
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadfile -m release
 
 lint: .venv/installed
 	"$(BIN)/ruff" check

@@ -1,121 +1,145 @@
-"""Simulated readers, driven through HTTP: does the report find a planted effect, and only that?
+"""Simulated live tests, each read daily for four weeks: how often does the report claim an effect?
 
-A reader clicks at a rate of their own, whatever the headline. The planted effect multiplies that rate in the
-personal arm. So this tests the assignment, the logging and the statistics, and says nothing about the method.
+Readers return at rates of their own, and click at rates of their own. One robot clicks all that it is sent.
+With --database, each reader's share of reworded headlines is that which the service really gives one of its
+readers, from their own history and from their stand-in's. None of this says whether the method helps.
 """
 
 import argparse
-import tempfile
-import time
+import asyncio
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from threading import Thread
-from typing import Any
+from typing import Any, NamedTuple
 
-import httpx2
 import numpy as np
-import uvicorn
-from prometheus_client import CollectorRegistry
-from tqdm import trange
+import sqlalchemy as sa
+from scipy import special
+from tqdm import tqdm
 
 from benchmarks.harness import report
-from benchmarks.rollout import ROOT
-from perducer_core.datasets.load import read_corpus
-from perducer_core.graph.documents import Document, by_id
-from perducer_core.serving.feed import abtest
-from perducer_core.serving.feed.access import Access
-from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.headlines import Feed, Personalizer
-from perducer_core.serving.feed.routes import make_app
-from perducer_core.serving.feed.worker import Worker
-from perducer_core.text.sentences import sentences
+from perducer_core.serving.feed.analysis import ALPHA, ARMS, PERSONAL, POWER, RANDOM, analyse
 
-ARTICLES = 12
+DAYS, LIFT = 28, 0.1
+ROBOT = 200  # articles a day
+
+
+class World(NamedTuple):
+    readers: int = 9000  # who might come, in all three arms
+    clicks: float = 1.0  # the personal arm's click rate, over the others'
+    visits: float = 1.0  # the same for its readers' visits
+    variants: float = 1.0  # a reworded headline's click rate, over its title's
+    reworded: np.ndarray = np.full(
+        (1, 2), 0.2
+    )  # [kinds of reader, 2]: their shares in `random` and `personal`
 
 
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks abtest", description=__doc__)
-    parser.add_argument("--model", type=Path, default=ROOT / "tests/serving/export_v1/model", metavar="DIR")
-    parser.add_argument("--tests", type=int, default=100, help="with nothing planted")
-    parser.add_argument("--readers", type=int, default=240, help="in each of those")
-    parser.add_argument("--effect", type=float, default=0.3, help="planted in one test, of 1,500 readers")
+    parser.add_argument("--tests", type=int, default=1000, help="of each kind")
+    parser.add_argument("--model", type=Path, metavar="DIR")
+    parser.add_argument(
+        "--database", metavar="URL", help="whose articles are ready; stand-ins are drawn in it"
+    )
     options = parser.parse_args(arguments)
-    with tempfile.TemporaryDirectory() as scratch:
-        database, experiment = Database(f"{scratch}/feed.db", create=True), abtest.Experiment()
-        feed = Feed(database, Personalizer(options.model, database), experiment, auto_approve=True)
-        with listening(feed, Access(None)) as client:
-            doc_ids = publish_sample(client, Worker(options.model, database, experiment))
-            planted = simulate(client, feed, doc_ids, seed=0, readers=1500, effect=options.effect)
-            print(abtest.as_text(planted))
-            nulls = [
-                verdicts(simulate(client, feed, doc_ids, seed=seed, readers=options.readers, effect=0))
-                for seed in trange(1, options.tests + 1, desc="tests")
-            ]
+    world, tests, figures = World(), options.tests, {}
+    if options.database:
+        world = world._replace(reworded=reworded_shares(options.model, options.database))
+        figures = dict(
+            zip(("random_reworded", "personal_reworded"), world.reworded.mean(0).tolist(), strict=True)
+        )
+    needed = single_look(world)
     report(
         "abtest",
-        planted=verdicts(planted),
-        tests=len(nulls),
-        claimed=sum(not {"higher", "lower"}.isdisjoint(each) for each in nulls),
-        not_judged=sum(not {"too few clicks", "invalid"}.isdisjoint(each) for each in nulls),
+        tests=tests,
+        **figures,
+        no_effect=claims(world, tests),
+        worse_variants=claims(world._replace(variants=0.9), tests, among=[1]),
+        more_visits_called_worse=claims(world._replace(clicks=0.92, visits=1.25), tests, verdicts={"lower"}),
+        single_look_readers=needed,
+        **{
+            f"found_with_{times}_times": claims(
+                world._replace(clicks=1 + LIFT, readers=round(times * needed)),
+                tests,
+                among=[0],
+                verdicts={"higher"},
+            )
+            for times in (2, 2.5, 3)
+        },
     )
 
 
-def verdicts(found: dict[str, Any]) -> list[str]:
-    return [each["verdict"] for each in found["differences"]]
-
-
-@contextmanager
-def listening(feed: Feed, access: Access) -> Iterator[httpx2.Client]:
-    """The service's routes, on a free loopback port of this process."""
-    server = uvicorn.Server(
-        uvicorn.Config(make_app(feed, access, CollectorRegistry()), port=0, log_level="error", lifespan="off")
+def claims(world: World, tests: int, *, among: Any = range(3), verdicts: Any = ("higher", "lower")) -> int:
+    """The number of tests that, on any day, give one of these verdicts on one of these comparisons."""
+    return sum(
+        any(
+            found["differences"][each]["verdict"] in verdicts
+            for found in looks(world, seed)
+            for each in among
+        )
+        for seed in tqdm(range(tests), desc="tests", delay=2, leave=False)
     )
-    (thread := Thread(target=server.run, daemon=True)).start()
-    while thread.is_alive() and not server.started:
-        time.sleep(0.005)
-    port = server.servers[0].sockets[0].getsockname()[1]
-    try:
-        with httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client:
-            yield client
-    finally:
-        server.should_exit = server.force_exit = True
-        thread.join()
 
 
-def with_own_variants(document: Document) -> dict[str, Any]:
-    """An article whose editor offers the openings of five of its sentences as headlines."""
-    openings = [" ".join(each.split()[:10])[:80].strip() for each in sentences(document.body, "en")]
-    spaced = openings[:: max(len(openings) // 5, 1)][:5]
-    return {"title": document.title, "body": document.body, "variants": spaced}
+def looks(world: World, seed: int) -> Iterator[dict[str, Any]]:
+    """Each day's report."""
+    for day, (arms, counts, first) in enumerate(days(world, seed, robot=ROBOT), 1):
+        came = counts[:, 0] > 0
+        by_arm = {arm: counts[came & (arms == number)] for number, arm in enumerate(ARMS)}
+        yield analyse(by_arm, lift=LIFT, ages=day - first[came])
 
 
-def publish_sample(client: httpx2.Client, worker: Worker, count: int = ARTICLES) -> list[str]:
-    documents = list(by_id(read_corpus(ROOT / "data/raw/sample").documents).items())[:count]
-    for doc_id, document in documents:
-        client.put(f"/articles/{doc_id}", json=with_own_variants(document)).raise_for_status()
-    while worker.step():
-        pass
-    return [doc_id for doc_id, _ in documents]
+def days(world: World, seed: int, *, robot: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Each reader's arm, their articles shown, clicked and reworded so far, and when they first came."""
+    random, size = np.random.default_rng(seed), world.readers
+    arms = random.integers(3, size=size)
+    is_personal = arms == ARMS.index(PERSONAL)
+    visits = random.lognormal(-2, 1, size) * np.where(
+        is_personal, world.visits, 1
+    )  # a day: weekly, at the median
+    rates = random.beta(2, 18, size) * np.where(is_personal, world.clicks, 1)  # 10%, give or take 6.5 points
+    shares = np.pad(random.choice(world.reworded, size), [(0, 0), (1, 0)])[np.arange(size), arms]
+    counts, first = np.zeros((size, 3), int), np.full(size, math.inf)
+    for day in range(DAYS):
+        shown = 10 * random.poisson(visits)
+        reworded = random.binomial(shown, shares)
+        clicked = random.binomial(shown - reworded, rates) + random.binomial(reworded, rates * world.variants)
+        if robot:
+            shown[0] = clicked[0] = robot
+        counts += np.column_stack([shown, clicked, reworded])
+        first = np.where(shown, np.minimum(first, day + random.random(size)), first)
+        yield arms, counts, first
 
 
-def simulate(
-    client: httpx2.Client, feed: Feed, doc_ids: list[str], *, seed: int, readers: int, effect: float
-) -> dict[str, Any]:
-    """One test's report. Readers differ widely in how much they see, and in how readily they click."""
-    feed.experiment, random = abtest.Experiment(f"test {seed}"), np.random.default_rng(seed)
+def single_look(world: World) -> int:
+    """The readers with whom one plain comparison of rates on the last day has 80% power, with no robot."""
+    *_, (_, counts, _) = days(world._replace(readers=200_000), seed=0, robot=0)
+    shown, clicked, _ = counts.T
+    spread = (clicked - clicked.sum() / shown.sum() * shown).std() / clicked.mean()  # by the delta method
+    return math.ceil(len(ARMS) * 2 * (special.ndtri([1 - ALPHA / 2, POWER]).sum() * spread / LIFT) ** 2)
 
-    def send(pairs: list[tuple[str, str]]) -> None:
-        events = [{"user_id": user_id, "doc_id": doc_id, "action": "click"} for user_id, doc_id in pairs]
-        for start in range(0, len(events), 1000):
-            client.post("/events", json=events[start : start + 1000]).raise_for_status()
 
-    users, clicks = [f"reader {seed} {number}" for number in range(readers)], []
-    send([(user_id, doc_ids[0]) for user_id in users])
-    for user_id in users:
-        seen, rate = random.permutation(doc_ids[1:])[: random.integers(2, len(doc_ids))], random.beta(1.5, 4)
-        for each in client.post("/feed", json={"user_id": user_id, "doc_ids": seen.tolist()}).json():
-            if random.random() < rate * (1 + effect * (each["arm"] == abtest.PERSONAL)):
-                clicks.append((user_id, each["doc_id"]))
-    send(clicks)
-    return abtest.report(feed.database, feed.experiment.name, lift=0.05)
+def reworded_shares(model: Path, url: str) -> np.ndarray:
+    """[readers, 2], over the 20 newest articles that have a variant."""
+    from perducer_core.serving.feed.abtest import Experiment
+    from perducer_core.serving.feed.database import Database
+    from perducer_core.serving.feed.headlines import Feed
+    from perducer_core.serving.feed.personalizer import Personalizer
+    from perducer_core.serving.feed.schema import READERS, VARIANTS
+
+    personalizer = Personalizer(model, database := Database(url))
+    with database.read() as connection:
+        users = connection.scalars(sa.select(READERS.c.user_id).order_by(READERS.c.user_id)).all()
+        usable = sa.select(VARIANTS.c.doc_id).where(VARIANTS.c.status.in_(["pending", "approved"]))
+        doc_ids = [*dict.fromkeys(connection.scalars(usable.order_by(VARIANTS.c.variant_id.desc())))][:20]
+    feeds = [
+        Feed(database, personalizer, Experiment(only=arm), auto_approve=True) for arm in (RANDOM, PERSONAL)
+    ]
+
+    async def share(feed: Feed, user_id: str) -> float:
+        return sum(bool(each.variant_id) for each in await feed.headlines(user_id, doc_ids)) / len(doc_ids)
+
+    async def everyone() -> list[list[float]]:
+        return [[await share(feed, each) for feed in feeds] for each in tqdm(users, desc="readers")]
+
+    return np.array(asyncio.run(everyone()))

@@ -8,27 +8,32 @@ Each is for a random reader and 20 random articles, and one in four is followed 
 """
 
 import argparse
+import os
 import re
+import secrets
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import httpx2
 import numpy as np
 from tqdm import tqdm
 
-from benchmarks.abtest import with_own_variants
 from benchmarks.harness import report, require
 from perducer_core.graph.documents import Document
 from perducer_core.runtime.parallel import usable_cores
-from perducer_core.serving.feed.abtest import PERSONAL, Experiment
+from perducer_core.serving.feed.abtest import Experiment
+from perducer_core.serving.feed.analysis import PERSONAL
 from perducer_core.serving.feed.articles import put_article
-from perducer_core.serving.feed.database import ARTICLES, Database
+from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.readers import NewEvent, add_events
+from perducer_core.serving.feed.schema import ARTICLES
 from perducer_core.serving.feed.worker import Worker
+from perducer_core.text.sentences import sentences
 
 FEED, RATE = 20, 30
 
@@ -54,18 +59,26 @@ def main(arguments: list[str]) -> None:
         _fill(Database(url, create=True), options, documents[: options.articles], random)
         flags = ["--model", str(options.model), "--database", url, "--port", "0", "--auto-approve"]
         command = [str(Path(sys.executable).with_name("perducer")), "serve", *flags]
-        with subprocess.Popen(
-            command + ["--arm", PERSONAL] * options.personal, stdout=subprocess.PIPE, text=True
-        ) as server:
+        command += ["--arm", PERSONAL] * options.personal
+        tokens = {name: secrets.token_hex() for name in ("PERDUCER_TOKEN", "PERDUCER_EDITOR_TOKEN")}
+        headers = {"Authorization": f"Bearer {tokens['PERDUCER_TOKEN']}"}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | tokens) as server:
             try:
                 assert server.stdout is not None
                 (address,) = re.findall(r"at (http://[\d.:]+)", server.stdout.readline())
-                with httpx2.Client(base_url=address, trust_env=False, timeout=60) as client:
+                with httpx2.Client(base_url=address, headers=headers, trust_env=False, timeout=60) as client:
                     figures = _measure(client, options, documents[options.articles :], random)
             finally:
                 server.terminate()
     words = sum(len(each.body.split()) for each in documents[: options.articles]) // options.articles
     report("serve", cores=usable_cores(), words=words, **figures)
+
+
+def with_own_variants(document: Document) -> dict[str, Any]:
+    """An article whose editor offers the openings of five of its sentences as headlines."""
+    openings = [" ".join(each.split()[:10])[:80].strip() for each in sentences(document.body, "en")]
+    spaced = openings[:: max(len(openings) // 5, 1)][:5]
+    return {"title": document.title, "body": document.body, "variants": spaced}
 
 
 def _fill(
@@ -131,7 +144,8 @@ def _measure(
     after = figure("articles_waiting")
     require(after > 0, "the worker ran out of articles to write")
     require(
-        not figure(r'headlines_total\{.*"(?:fault|not_ready|new_reader)"\}'), "some feeds were not ranked"
+        not figure(r'headlines_total\{.*"(?:fault|not_ready|new_reader|small_pool)"\}'),
+        "some feeds were not ranked",
     )
     figures = {"articles_written": before - after}
     for name, (median, slowest) in (idle | busy).items():

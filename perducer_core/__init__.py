@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # Dependencies read these when they are first imported.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

@@ -12,10 +12,10 @@ import pytest
 
 from tests.processes import ROOT, finish, start
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 
-APPROVED_FEED = """until curl -s localhost:8000/articles/ferry | grep -q '"ready":true'; do sleep 1; done
-curl -s localhost:8000/feed --json '{"user_id": "ann", "doc_ids": ["ferry"]}'"""
+APPROVED_FEED = """until api localhost:8000/articles/ferry | grep -q '"ready":true'; do sleep 1; done
+api localhost:8000/feed --json '{"user_id": "ann", "doc_ids": ["ferry"]}'"""
 
 
 def blocks(page, language="sh"):
@@ -41,6 +41,7 @@ def test_every_page_that_the_code_names_exists():
 
 
 @pytest.mark.models
+@pytest.mark.release
 @pytest.mark.skipif(not which("curl"), reason="curl is not on PATH")
 def test_the_tutorial_and_then_the_dvc_recipes_run(tmp_path):
     """To be quick, the log is tiny, the summarizer is the extractive one, and seeding needs no T5."""

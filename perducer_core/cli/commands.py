@@ -55,8 +55,11 @@ for command in (
     queries.queries,
     serve.load,
     serve.serve,
+    serve.token,
     serve.abtest,
     serve.collect,
+    serve.backup,
+    serve.erase,
 ):
     app.command()(command)
 

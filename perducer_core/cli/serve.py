@@ -1,18 +1,23 @@
-"""`perducer serve`, and the commands on its database: `load`, `abtest` and `collect`."""
+"""`perducer serve`, its `token`, and the commands on its database."""
 
 import json
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from perducer_core.cli.dvc import run_dvc
 from perducer_core.cli.printing import note, print_json, print_line
 from perducer_core.core import paths
 from perducer_core.core.errors import PerDucerError
+
+if TYPE_CHECKING:
+    from perducer_core.serving.feed.database import Database
 
 DATABASE = "perducer.db"
 
@@ -43,7 +48,6 @@ def load(
     from perducer_core.datasets.load import read_corpus, refuse_heavy_losses
 
     with _extra():
-        from perducer_core.serving.feed.database import Database
         from perducer_core.serving.feed.load import load
 
     dataset = load_dataset_settings(paths.PARAMS, folder.absolute().name)
@@ -51,22 +55,24 @@ def load(
     refuse_heavy_losses(corpus, dataset, folder)
     if not corpus.documents["title"].str.len_chars().sum():
         raise PerDucerError(f"{folder}: no article has a title, which a feed needs. Map one with `columns`.")
-    loaded = load(Database(url, create=True), corpus, newest=newest)
+    with _database(url, create=True) as database:
+        loaded = load(database, corpus, newest=newest)
     typer.echo(f"Stored {loaded.articles:,} articles and {loaded.events:,} events.")
-    if loaded.left_out:
-        note("left out " + ", ".join(f"{count:,} {reason}" for reason, count in loaded.left_out.items()))
+    _mention(loaded.left_out)
     if loaded.personalized:
         typer.echo(f"`perducer serve` will write variants for {len(loaded.personalized):,}. Then try:")
         readers = corpus.events["user_id"].cast(str).value_counts().sort("count", "user_id")
         for user_id in readers["user_id"].tail(2):
             asked = json.dumps({"user_id": user_id, "doc_ids": loaded.personalized[:10]})
-            print_line(f"  curl -s localhost:8000/feed --json {shlex.quote(asked)}")
+            print_line(
+                f"  curl -s --oauth2-bearer $(perducer token) localhost:8000/feed --json {shlex.quote(asked)}"
+            )
 
 
 def serve(
     model: Annotated[Path, typer.Option(metavar="DIR", help="The folder that `perducer export` wrote.")],
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
-    host: Annotated[str, typer.Option(help="Any but a loopback address needs PERDUCER_TOKEN.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     url: Url = DATABASE,
     auto_approve: Annotated[
         bool,
@@ -76,6 +82,12 @@ def serve(
     arm: Annotated[
         Literal["title", "random", "personal"] | None,
         typer.Option(help="Put every reader here, with no test."),
+    ] = None,
+    keep_days: Annotated[
+        int | None,
+        typer.Option(
+            min=1, envvar="PERDUCER_KEEP_DAYS", help="Delete events and unread articles older than this."
+        ),
     ] = None,
 ) -> None:
     """Serve personal headlines over HTTP, with a page for editors and an A/B test.
@@ -95,7 +107,17 @@ def serve(
             port=port,
             experiment=Experiment(experiment, arm),
             auto_approve=auto_approve,
+            keep_days=keep_days,
         )
+
+
+def token(
+    editor: Annotated[bool, typer.Option("--editor", help="The editors', for the page.")] = False,
+) -> None:
+    """Print the secret that the feed service in this folder asks of its callers."""
+    from perducer_core.serving.feed import tokens
+
+    typer.echo(tokens.find_token(tokens.EDITOR if editor else tokens.API).secret)
 
 
 def abtest(
@@ -108,11 +130,10 @@ def abtest(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Report a served feed's A/B test: click rates, differences, and the traffic still needed."""
-    with _extra():
+    with _database(url) as database:
         from perducer_core.serving.feed.abtest import as_text, report
-        from perducer_core.serving.feed.database import Database
 
-    found = report(Database(url), experiment, lift=lift)
+        found = report(database, experiment, lift=lift)
     if as_json:
         print_json(found)
     else:
@@ -128,13 +149,70 @@ def collect(
         raise PerDucerError(f"there is no {paths.PARAMS} here. Run this in a project's top folder.")
     if not re.fullmatch(r"\w[\w-]*", name):
         raise PerDucerError(f"{name!r} cannot name a data set. Use letters, digits, - and _.")
-    with _extra():
+    with _database(url) as database:
         from perducer_core.serving.feed.collect import collect
+
+        articles, events, left_out = collect(database, folder := paths.RAW / name)
+    _mention(left_out)
+    typer.echo(f"Wrote {articles:,} articles and {events:,} events to {folder}. Next:")
+    typer.echo(f"  dvc exp run -S dataset={shlex.quote(name)}")
+
+
+def backup(file: Annotated[Path, typer.Argument(help="A new file.")], url: Url = DATABASE) -> None:
+    """Copy the feed service's SQLite database, while it runs or not."""
+    with _database(url) as database:
+        database.back_up(file)
+    typer.echo(f"Wrote {file}. To restore it, give it to `perducer serve` as --database.")
+
+
+def erase(user_ids: Annotated[list[str], typer.Argument(metavar="USER_ID...")], url: Url = DATABASE) -> None:
+    """Erase readers from the service's database, its free space and this project's DVC cache.
+
+    The service stores nothing while its tables are written anew, so choose a quiet hour.
+    """
+    with _database(url) as database:
+        from perducer_core.serving.feed import readers
+        from perducer_core.serving.feed.erasure import cached_copies
+
+        rows = sum(sum(readers.erase(database, each).values()) for each in user_ids)
+        database.vacuum()
+    typer.echo(f"Erased {rows:,} rows of {database.name}, and cleared its free space.")
+    if not Path(".dvc").is_dir():
+        return note("this is no project's top folder, so no DVC cache was searched.")
+    if (asked := run_dvc("cache", "dir")).returncode:
+        raise PerDucerError(f"DVC's cache was not searched: {asked.stderr.strip()}")
+    cache = Path(asked.stdout.strip()).resolve()
+    copies = list(cached_copies(cache, user_ids))
+    if cache.is_relative_to(Path.cwd().resolve()):
+        for path in copies:
+            path.unlink()
+        typer.echo(
+            f"Deleted {len(copies):,} files that named them from {cache}. A remote has the same paths."
+        )
+    else:  # Another project may have a reader with the same id.
+        typer.echo(
+            f"{cache} may be shared. Of the {len(copies):,} files that name them, delete this project's."
+        )
+    for path in copies:
+        typer.echo(f"  {path.relative_to(cache)}")
+    return None
+
+
+def _mention(left_out: Counter[str]) -> None:
+    if left_out:
+        note("left out " + ", ".join(f"{count:,} {reason}" for reason, count in left_out.items()))
+
+
+@contextmanager
+def _database(url: str, *, create: bool = False) -> Iterator["Database"]:
+    with _extra():
         from perducer_core.serving.feed.database import Database
 
-    counts = collect(Database(url), folder := paths.RAW / name)
-    typer.echo(f"Wrote {counts['documents']:,} articles and {counts['events']:,} events to {folder}. Next:")
-    typer.echo(f"  dvc exp run -S dataset={shlex.quote(name)}")
+    with (database := Database(url, create=create)).explained():
+        try:
+            yield database
+        finally:
+            database.close()
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The schemas of the stored tables, and their versioned reading and writing."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
@@ -196,6 +196,13 @@ def read_batches(path: Path, schema: pl.Schema, *, rows: int) -> Iterator[pl.Dat
     with _reading(path):
         for start in range(0, table.select(pl.len()).collect().item(), rows):
             yield table.slice(start, rows).collect()
+
+
+def is_stamped(path: Path) -> bool:
+    """Whether it is one of our tables."""
+    with suppress(pl.exceptions.PolarsError):
+        return _VERSION_KEY in pl.read_parquet_metadata(path)
+    return False
 
 
 @contextmanager

@@ -106,7 +106,8 @@ def _refuse_tangles(text: str) -> None:
             node, depth = node.parent, depth + 1
         if depth > _DEEPEST or len(page.html or "") > _GROWTH * max(end, 10_000):
             raise TangledMarkup(
-                f"has HTML tags over {_DEEPEST:,} deep, or too many that are never closed. Give its text alone."
+                f"has HTML tags over {_DEEPEST:,} deep, or too many that are never closed. "
+                "Give its text alone."
             )
 
 

@@ -130,6 +130,7 @@ def test_several_machines_need_an_address(toy):
 
 
 @pytest.mark.models
+@pytest.mark.release
 def test_two_processes_write_the_tables_and_weights_of_one(tmp_path):
     one = uninterrupted(tmp_path.parent)
     two = shutil.copytree(prepared(tmp_path.parent), tmp_path / "two")

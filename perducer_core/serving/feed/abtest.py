@@ -1,29 +1,31 @@
 """The live test: which arm a reader is in, and what the exposures and clicks say."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
-from scipy import special
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed
-from perducer_core.serving.feed.database import EVENTS, EXPOSURES, Database
+from perducer_core.core.settings import LogSettings
+from perducer_core.datasets.ids import is_nobody
+from perducer_core.serving.feed import analysis
+from perducer_core.serving.feed.analysis import ARMS, CLICKS, PERSONAL, RANDOM, RATE, SHOWN, TITLE
+from perducer_core.serving.feed.articles import DAY
+from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.readers import CLOCK_SLACK
+from perducer_core.serving.feed.schema import EARLIER_TEST, EVENTS, EXPOSURES
 
-TITLE, RANDOM, PERSONAL = ARMS = ("title", "random", "personal")
-COMPARISONS = {
+_QUESTIONS = {
     (PERSONAL, TITLE): "Do personal headlines help?",
     (PERSONAL, RANDOM): "Is it more than rewording?",
     (RANDOM, TITLE): "Does rewording alone help?",
 }
-ALPHA, POWER = 0.05, 0.8
-MISMATCH = 0.001  # the p-value below which the arms' sizes show a fault
-FEWEST = 30  # readers with a click, in each arm, before the normal approximation is trusted
-CLOCK_SLACK = 300  # seconds by which a reader's clock may be behind the server's
-
-_Z = float(special.ndtri(1 - ALPHA / 2 / len(COMPARISONS)))  # Bonferroni: all intervals hold together.
+_UNJUDGED = {
+    "too few clicks": f"Too early to say: each arm needs {analysis.FEWEST} readers who have clicked.",
+    "not comparable": "This test cannot say: its `random` arm always reworded, and `personal` did not.",
+}
 
 
 class Experiment(NamedTuple):
@@ -39,12 +41,40 @@ class Experiment(NamedTuple):
 
 
 def report(database: Database, experiment: str, *, lift: float) -> dict[str, Any]:
-    """A reader and an article count once, from when the arms could first have differed for them."""
-    own = (EXPOSURES.c.experiment == experiment) & EXPOSURES.c.eligible
-    pair = EXPOSURES.c.user_id, EXPOSURES.c.arm, EXPOSURES.c.doc_id
-    first, variant = sa.func.min(EXPOSURES.c.time), sa.func.max(EXPOSURES.c.variant_id)
+    """Until a name has exposures of its own, it stands for the earlier test that had it."""
+    with database.read() as connection:
+        for name, early in ((experiment, False), (experiment, True), (experiment + EARLIER_TEST, False)):
+            logged, defaults = _by_reader(connection, name, early=early), LogSettings()
+            if rows := [row for row in logged if not is_nobody(row.user_id, defaults)]:
+                break
+        else:
+            names = sorted(filter(None, connection.scalars(sa.select(EXPOSURES.c.experiment).distinct())))
+            raise PerDucerError(
+                f"no exposure counts for the experiment {experiment!r} yet. One counts when a reader with "
+                f"events is sent a ready article with an approved variant. Logged experiments: {names}."
+            )
+    counts = {arm: np.array([row[:3] for row in rows if row.arm == arm], int).reshape(-1, 3) for arm in ARMS}
+    ages = (max(row.last for row in rows) - np.array([row.first for row in rows])) / DAY
+    found = analysis.analyse(counts, lift=lift, ages=ages)
+    if name.endswith(EARLIER_TEST):
+        found["differences"][analysis.COMPARISONS.index((PERSONAL, RANDOM))]["verdict"] = "not comparable"
+    return {"experiment": name, "placeholders": len(logged) - len(rows), **found}
+
+
+def _by_reader(connection: sa.Connection, experiment: str, *, early: bool) -> Sequence[sa.Row]:
+    """A reader and an article count once, from when the arms could first have differed for them.
+
+    In `early` exposures `random` could only keep the title. They come from too few readers for any verdict.
+    """
+    pair, moment = EXPOSURES.c["user_id", "arm", "doc_id"], EXPOSURES.c.time
     shown = (
-        sa.select(*pair, first.label("time"), variant.label("variant")).where(own).group_by(*pair).subquery()
+        sa.select(
+            *pair, sa.func.min(moment).label("time"), sa.func.max(EXPOSURES.c.variant_id).label("variant")
+        )
+        .where(EXPOSURES.c.experiment == experiment, EXPOSURES.c.eligible)
+        .group_by(*pair)
+        .having(sa.func.max(sa.cast(EXPOSURES.c.early, sa.Integer)) == int(early))
+        .subquery()
     )
     clicked = sa.exists().where(
         EVENTS.c.user_id == shown.c.user_id,
@@ -54,117 +84,72 @@ def report(database: Database, experiment: str, *, lift: float) -> dict[str, Any
         EVENTS.c.time >= shown.c.time - CLOCK_SLACK,
     )
     tallies = sa.func.count(), sa.func.count().filter(clicked), sa.func.count().filter(shown.c.variant > 0)
-    by_reader = sa.select(shown.c.arm, *tallies).group_by(shown.c.user_id, shown.c.arm)
-    with database.read() as connection:
-        rows = connection.execute(by_reader).all()
-        seconds = connection.scalar(sa.select(sa.func.max(EXPOSURES.c.time) - first).where(own))
-        if not rows:
-            names = sorted(filter(None, connection.scalars(sa.select(EXPOSURES.c.experiment).distinct())))
-            raise PerDucerError(
-                f"no exposure counts for the experiment {experiment!r} yet. One counts when a reader with "
-                f"events is sent a ready article with an approved variant. Logged experiments: {names}."
-            )
-    counts = {arm: np.array([row[1:] for row in rows if row.arm == arm]).reshape(-1, 3) for arm in ARMS}
-    return {"experiment": experiment, **analyse(counts, lift=lift, days=(seconds or 0) / 86_400)}
-
-
-def analyse(counts: Mapping[str, np.ndarray], *, lift: float, days: float) -> dict[str, Any]:
-    """`counts` has each arm's [readers, 3]: articles shown, those clicked, and those shown reworded.
-
-    `lift` is the smallest change worth finding, as a share of the click rate that it is compared with.
-    """
-    arms = {arm: _arm(*counts[arm].T) for arm in ARMS}
-    sizes = np.array([arms[arm]["readers"] for arm in ARMS])
-    p = float(special.chdtrc(len(ARMS) - 1, ((sizes - sizes.mean()) ** 2 / sizes.mean()).sum()))
-    differences = []
-    for arm, against in COMPARISONS:
-        found: dict[str, Any] = dict.fromkeys(["difference", "low", "high", "more_readers", "more_days"])
-        verdict = "too few clicks"
-        if arms[arm]["error"] is not None and arms[against]["error"] is not None:
-            difference = arms[arm]["rate"] - arms[against]["rate"]
-            error, smallest = (
-                math.hypot(arms[arm]["error"], arms[against]["error"]),
-                lift * arms[against]["rate"],
-            )
-            low, high = difference - _Z * error, difference + _Z * error
-            verdict = _verdict(low, high, smallest)
-            # The error falls with the root of the readers. The interval may need to shrink further than
-            # that for 80% power, before it can rule the lift out.
-            needed = min(
-                smallest / (_Z + special.ndtri(POWER)), max(smallest - abs(difference), abs(difference)) / _Z
-            )
-            more = max((error / needed) ** 2 - 1, 0.0) if verdict == "undecided" else 0.0
-            figures = difference, low, high, math.ceil(more * sizes.sum()), float(more * days)
-            found = dict(zip(found, figures, strict=True))
-        differences.append(
-            {"arm": arm, "against": against, **found, "verdict": "invalid" if p < MISMATCH else verdict}
-        )
-    return {"days": days, "lift": lift, "arms": arms, "sizes_p": p, "differences": differences}
-
-
-def _arm(shown: np.ndarray, clicked: np.ndarray, reworded: np.ndarray) -> dict[str, Any]:
-    """The rate's standard error is by the delta method over readers, since one's clicks go together."""
-    readers, total = len(shown), max(int(shown.sum()), 1)
-    rate, error = float(clicked.sum() / total), None
-    if np.count_nonzero(clicked) >= FEWEST:
-        error = math.sqrt(((clicked - rate * shown) ** 2).sum() * readers / (readers - 1)) / total
-    reach = None if error is None else float(special.ndtri(1 - ALPHA / 2)) * error
-    return {
-        "readers": readers,
-        "shown": int(shown.sum()),
-        "clicked": int(clicked.sum()),
-        "reworded": float(reworded.sum() / total),
-        "rate": rate,
-        "error": error,
-        "low": None if reach is None else max(rate - reach, 0.0),
-        "high": None if reach is None else min(rate + reach, 1.0),
-    }
-
-
-def _verdict(low: float, high: float, smallest: float) -> str:
-    if low > 0 or high < 0:
-        return "higher" if low > 0 else "lower"
-    return "no difference" if -smallest < low and high < smallest else "undecided"
+    span = sa.func.min(shown.c.time).label("first"), sa.func.max(shown.c.time).label("last")
+    reader = shown.c["user_id", "arm"]
+    return connection.execute(sa.select(*tallies, *span, *reader).group_by(*reader)).all()
 
 
 def as_text(found: Mapping[str, Any]) -> str:
     lines = [
         f"Experiment {found['experiment']!r}, over {found['days']:.1f} days",
         "",
-        f"{'Arm':10}{'Readers':>9}{'Shown':>11}{'Reworded':>10}{'Clicked':>10}  Click rate [95% interval]",
+        f"{'Arm':10}{'Readers':>9}{'Shown':>11}{'Reworded':>10}{'Clicked':>10}{'Shown each':>12}"
+        f"{'Clicks each':>13}  Click rate [95% interval]",
     ]
     for name, arm in found["arms"].items():
         interval = "" if arm["low"] is None else " [{low:.2%}, {high:.2%}]".format(**arm)
-        row = "{readers:9,}{shown:11,}{reworded:10.0%}{clicked:10,}  {rate:.2%}".format(**arm)
-        lines.append(f"{name:10}{row}{interval}")
-    if found["sizes_p"] < MISMATCH:
+        row = "{readers:9,}{shown:11,}{reworded:10.0%}{clicked:10,}".format(**arm)
+        lines.append(f"{name:10}{row}{arm[SHOWN]:12.1f}{arm[CLICKS]:13.2f}  {arm[RATE]:.2%}{interval}")
+    if found["sizes_p"] < analysis.MISMATCH:
         return "\n".join(lines) + (
             f"\n\nThe arms' sizes differ by more than chance (p = {found['sizes_p']:.1g}), so they cannot be "
             "compared.\nLook for a step that treats the arms differently, such as a timeout or an erasure."
         )
     lines += ["", f"The arms' sizes are as equal as chance allows (p = {found['sizes_p']:.2f})."]
-    for each in found["differences"]:
-        lines += ["", COMPARISONS[each["arm"], each["against"]]]
-        if each["difference"] is None:
-            lines.append(f"  Too early to say: each arm needs {FEWEST} readers who have clicked.")
-            continue
-        points = "{:+.2f} points [{:+.2f}, {:+.2f}]".format(
-            *(100 * each[key] for key in ("difference", "low", "high"))
+    if capped := sum(arm["capped"] for arm in found["arms"].values()):
+        lines.append(
+            f"The last three columns scale down the {capped:,} most active, so that no robot can sway them."
         )
-        answer = {
-            "higher": "Yes",
-            "lower": "No, it does worse",
-            "no difference": f"No, not by as much as {found['lift']:.0%} of the rate",
-            "undecided": "Undecided",
-        }[each["verdict"]]
-        lines.append(f"  {answer}: {each['arm']} less {each['against']} is {points}.")
-        if each["more_readers"]:
-            lines.append(
-                f"  To find a change of {found['lift']:.0%} of the rate takes about "
-                f"{each['more_readers']:,} more readers, or {each['more_days']:,.1f} more days at this pace."
-            )
-    lines += [
-        "",
-        "Intervals are at 95% for the three differences together, if you look once, on a day set beforehand.",
+    if found["placeholders"]:
+        lines.append(f"Ids that stand for nobody are left out: {found['placeholders']:,}.")
+    for each in found["differences"]:
+        lines += ["", _QUESTIONS[each["arm"], each["against"]], *(f"  {x}" for x in _answer(each, found))]
+    return "\n".join(
+        [*lines, "", "The verdicts are right together with 95% confidence, however often you look."]
+    )
+
+
+def _answer(each: Mapping[str, Any], found: Mapping[str, Any]) -> list[str]:
+    if each["verdict"] in _UNJUDGED:
+        return [_UNJUDGED[each["verdict"]]]
+
+    def interval(figures: Mapping[str, float], unit: str, scale: int = 1) -> str:
+        difference, low, high = (scale * figures[key] for key in analysis.Difference._fields)
+        return f"{difference:+.2f} {unit} [{low:+.2f}, {high:+.2f}]"
+
+    smallest = f"{found['lift']:.0%} of the {'rate' if each['by'] == RATE else 'clicks for each reader'}"
+    answer = {
+        "higher": "Yes",
+        "lower": "No, it does worse",
+        "no difference": f"No, not by as much as {smallest}",
+        "undecided": "Undecided",
+    }[each["verdict"]]
+    rate, clicks = interval(each, "points", 100), interval(each[CLICKS], "clicks a reader")
+    first, second = (rate, clicks) if each["by"] == RATE else (clicks, rate)
+    lines = [
+        f"{answer}: {each['arm']} less {each['against']} is {first}.",
+        f"It is also {second}, and {interval(each[SHOWN], 'articles a reader')}.",
     ]
-    return "\n".join(lines)
+    if each["more_readers"]:
+        lines.append(f"To find a change of {smallest} takes about {each['more_readers']:,} more readers.")
+        if found["days"] < 1:
+            lines.append("Ask again after a day, to learn how long that will take.")
+        elif each["more_days"] is None:
+            lines.append(
+                "This traffic cannot decide it: new readers arrive too slowly to bring those in a year."
+            )
+        else:
+            lines.append(
+                f"As new readers have been arriving, that is about {each['more_days']:,.1f} more days."
+            )
+    return lines

@@ -1,59 +1,103 @@
-"""Who may call the service: holders of the token, and never another site through an editor's browser."""
+"""Who may call the service: holders of a secret, and never another site through an editor's browser."""
 
+import asyncio
 import secrets
-from urllib.parse import urlsplit
+import time
+from contextlib import suppress
+from typing import NamedTuple
 
-from itsdangerous import TimestampSigner
+import sqlalchemy as sa
+from itsdangerous import BadData, URLSafeTimedSerializer
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-PAGE, LOGIN = "/review", "/login"
+from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.schema import LOGOUTS
+
+HEALTH, PAGE, LOGIN, LOGOUT = "/health", "/review", "/login", "/logout"
 COOKIE, LOGIN_SECONDS = "perducer_editor", 12 * 3600
 MAX_IN_FLIGHT = 256  # requests
+GUESS_SECONDS, _LONGEST_WAIT = 0.5, 10  # between the answers to two wrong guesses, and for one
+
+
+class Login(NamedTuple):
+    """What an editor's cookie holds."""
+
+    id: str
+    origin: str  # the page's, as their browser names it. A proxy may hide it from the Host header.
 
 
 class Access:
-    """Without a token, only a request that names `host` or localhost is let in.
+    def __init__(self, database: Database, *, api: str, editor: str) -> None:
+        self._database = database
+        self._api, self._editor = api, editor
+        self._cookies = URLSafeTimedSerializer(
+            f"{api} {editor}", salt=COOKIE
+        )  # Changing either logs all out.
+        self._next_refusal = 0.0
 
-    Any other name means a proxy, or a page that has pointed its own name at this machine.
-    """
-
-    def __init__(self, token: str | None, host: str = "127.0.0.1") -> None:
-        self.token = token
-        self._hosts = {host, "localhost", "127.0.0.1", "::1"}
-        self._signer = TimestampSigner(token or "", salt=COOKIE)
-
-    def is_token(self, given: str) -> bool:
-        return self.token is not None and secrets.compare_digest(given.encode(), self.token.encode())
-
-    def log_in(self, response: Response, *, secure: bool) -> None:
-        signed = self._signer.sign("editor").decode()
-        response.set_cookie(COOKIE, signed, LOGIN_SECONDS, secure=secure, httponly=True, samesite="lax")
-
-    def refusal(self, request: Request) -> Response | None:
-        path, headers = request.scope["path"], request.headers
-        if path == "/health":
+    async def refusal(self, request: Request) -> Response | None:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and await self._is_among(given, self._api):
             return None
-        if not self.token and _host_name(headers.get("host", "")) not in self._hosts:
-            return _refused(403, "Without PERDUCER_TOKEN, the service answers only as localhost. Set it.")
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and self.is_token(given.strip()):
-            return None
-        is_page = path in ("/", PAGE, LOGIN)
-        if request.method not in ("GET", "HEAD") and _is_forged(request, is_form=is_page):
-            return _refused(403, "The request did not come from this site's own page.")
-        if not self.token or path == LOGIN:
-            return None
-        if not is_page:
-            message = "Send PERDUCER_TOKEN in the header `Authorization: Bearer TOKEN`."
+        if request.scope["path"] not in ("/", PAGE, LOGOUT):
+            message = (
+                "Send the header `Authorization: Bearer TOKEN`. `perducer token` prints it, in the folder "
+                "where the service runs."
+            )
             return _refused(401, message, {"WWW-Authenticate": "Bearer"})
-        is_editor = self._signer.validate(request.cookies.get(COOKIE, ""), max_age=LOGIN_SECONDS)
-        return None if is_editor else RedirectResponse(LOGIN.lstrip("/"), 303)
+        if not (login := self._login(request)):
+            return to_login()
+        if request.method not in ("GET", "HEAD") and not _is_from(request, login.origin):
+            return _refused(403, "The request did not come from this site's own page.")
+        request.state.login = login
+        return None
+
+    async def log_in(self, request: Request, response: Response, given: str) -> bool:
+        if not await self._is_among(given, self._editor, self._api):
+            return False
+        login = Login(secrets.token_hex(16), request.headers.get("origin", ""))
+        signed, secure = self._cookies.dumps(login), login.origin.startswith("https:")
+        # With no path, a browser sends it only under the proxy's prefix.
+        response.set_cookie(COOKIE, signed, LOGIN_SECONDS, path=None, secure=secure, httponly=True)
+        return True
+
+    def log_out(self, request: Request, response: Response) -> None:
+        if login := self._login(request):
+            with self._database.write() as connection:
+                ended = self._database.insert(LOGOUTS).values(
+                    login=login.id, expires=time.time() + LOGIN_SECONDS
+                )
+                connection.execute(ended.on_conflict_do_nothing())
+        response.set_cookie(COOKIE, max_age=0, path=None)
+
+    def has_logged_out(self, request: Request) -> bool:
+        """The page asks this itself, so that a request with no secret never reaches the database."""
+        if not (login := getattr(request.state, "login", None)):
+            return False
+        with self._database.read() as connection:
+            return connection.scalar(sa.select(LOGOUTS.c.login).filter_by(login=login.id)) is not None
+
+    def _login(self, request: Request) -> Login | None:
+        with suppress(BadData):
+            return Login(*self._cookies.loads(request.cookies.get(COOKIE, ""), max_age=LOGIN_SECONDS))
+        return None
+
+    async def _is_among(self, given: str, *right: str) -> bool:
+        """Wrong guesses queue for their answers, and hold nothing that a right one needs."""
+        if any(
+            secrets.compare_digest(given.strip().encode(errors="replace"), each.encode()) for each in right
+        ):
+            return True
+        now = time.monotonic()
+        self._next_refusal = min(max(self._next_refusal, now) + GUESS_SECONDS, now + _LONGEST_WAIT)
+        await asyncio.sleep(self._next_refusal - now)
+        return False
 
 
 class Gate:
-    """Middleware, so that a refusal comes before any of the body is read."""
+    """Middleware, so that a refusal comes before any of the body is read. Strangers take no place in line."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
@@ -61,30 +105,27 @@ class Gate:
         self._in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = self._access.refusal(Request(scope)) if scope["type"] == "http" else None
-        if not answer and self._in_flight >= MAX_IN_FLIGHT and scope.get("path") != "/health":
+        if scope["type"] == "lifespan" or scope["path"] in (HEALTH, LOGIN):
+            return await self._app(scope, receive, send)
+        answer = await self._access.refusal(Request(scope))
+        if not answer and self._in_flight >= MAX_IN_FLIGHT and scope["path"] != "/metrics":
             answer = _refused(429, f"{MAX_IN_FLIGHT} requests are waiting. Try again.", {"Retry-After": "1"})
         self._in_flight += 1
         try:
-            await (answer or self._app)(scope, receive, send)
+            return await (answer or self._app)(scope, receive, send)
         finally:
             self._in_flight -= 1
 
 
-def _is_forged(request: Request, *, is_form: bool) -> bool:
-    """A browser says where each such request comes from, in headers that a page cannot set."""
+def to_login() -> Response:
+    return RedirectResponse(LOGIN.lstrip("/"), 303)
+
+
+def _is_from(request: Request, origin: str) -> bool:
+    """A browser says where a form comes from, in headers that a page cannot set. The first needs TLS."""
     if site := request.headers.get("sec-fetch-site"):
-        return site != "same-origin"
-    if origin := request.headers.get("origin"):
-        return origin.partition("://")[2] != request.headers.get("host")
-    return is_form  # It is no browser, and only browsers send the page's forms.
-
-
-def _host_name(header: str) -> str | None:
-    try:
-        return urlsplit(f"//{header}").hostname
-    except ValueError:
-        return None
+        return site == "same-origin"
+    return "://" in origin and request.headers.get("origin") == origin
 
 
 def _refused(status: int, message: str, headers: dict[str, str] | None = None) -> Response:

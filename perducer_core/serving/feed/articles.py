@@ -2,16 +2,19 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.serving.feed.database import ARTICLES, PREPARED, VARIANTS, Database
+from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, PREPARED, VARIANTS
 from perducer_core.summarizers.variants.choose import EDITOR, Variant, too_long
 
 MAX_WAITING = 5000  # articles whose variants are not yet written
+DAY = 86_400
+LIVE = 14 * DAY  # since an article was last sent or asked for, during which it is kept ready for ranking
 
 Status = Literal["pending", "approved", "blocked", "rejected"]
 UNWRITTEN = ~ARTICLES.c.written & ARTICLES.c.personalize
@@ -24,6 +27,14 @@ class Refusal(PerDucerError):
         self.status = status  # HTTP's
 
 
+class Keys(NamedTuple):
+    """What an export's results are stored under. Each is a hash of their own inputs alone."""
+
+    embedder: str  # of articles' embeddings
+    reader: str  # of readers' states
+    model: str  # of prepared articles
+
+
 class StoredVariant(NamedTuple):
     variant_id: int
     status: Status
@@ -32,6 +43,7 @@ class StoredVariant(NamedTuple):
     evidence: str
     rejected: str | None
     likelihood: float | None
+    held: bool  # whether a correction keeps --auto-approve from showing it
 
 
 class StoredArticle(NamedTuple):
@@ -40,6 +52,8 @@ class StoredArticle(NamedTuple):
     title: str
     lead: str
     personalize: bool
+    written: bool
+    wanted: float
     error: str | None  # why the last attempt to finish it failed
     ready: bool
     variants: list[StoredVariant]  # those that are not withdrawn, oldest first
@@ -68,7 +82,13 @@ def put_article(
                 raise Refusal(429, f"{waiting:,} articles are waiting for variants. Send this one later.")
         if (title, body) != (before.title, before.body):
             changes |= {"title": title, "body": body, "revision": before.revision + 1, "updated": time.time()}
-            changes |= {"due": 0, "attempts": 0, "error": None}
+            changes |= {"due": 0, "attempts": 0, "error": None, "wanted": time.time()}
+            changes["retitled"] = before.retitled or before.title not in (None, title)
+            unjudged = sa.case((VARIANTS.c.rejected.is_(None), "pending"), else_="rejected")
+            status = sa.case(
+                (~VARIANTS.c.withdrawn & (VARIANTS.c.status == "approved"), unjudged), else_=VARIANTS.c.status
+            )
+            connection.execute(VARIANTS.update().where(its).values(status=status, held=True))
         if body != before.body:
             changes |= {"written": False, "lead": ""}
             connection.execute(VARIANTS.update().where(its).values(withdrawn=True))
@@ -80,8 +100,13 @@ def put_article(
             add_variants(connection, doc_id, own)
 
 
-def add_variants(connection: sa.Connection, doc_id: str, variants: Sequence[Variant]) -> None:
-    """Each text is there once. One that was blocked stays so, even if it comes again for a new body."""
+def add_variants(
+    connection: sa.Connection, doc_id: str, variants: Sequence[Variant], *, held: bool = False
+) -> None:
+    """Each text is there once. One that was blocked stays so, even if it comes again for a new body.
+
+    Nothing checks an editor's own, so one from before a correction stays held.
+    """
     earlier = connection.execute(
         sa.select(VARIANTS).where(VARIANTS.c.doc_id == doc_id).order_by("variant_id")
     )
@@ -90,9 +115,17 @@ def add_variants(connection: sa.Connection, doc_id: str, variants: Sequence[Vari
     for variant in sorted(variants, key=lambda each: bool(each.rejected)):
         if variant.headline and variant.headline not in present:
             present.add(variant.headline)
-            blocked = variant.headline in latest and latest[variant.headline].status == "blocked"
-            status = "rejected" if variant.rejected else "blocked" if blocked else "pending"
-            connection.execute(VARIANTS.insert().values(doc_id=doc_id, status=status, **variant._asdict()))
+            old = latest.get(variant.headline)
+            status = (
+                "rejected"
+                if variant.rejected
+                else "blocked"
+                if old and old.status == "blocked"
+                else "pending"
+            )
+            is_held = held or bool(old and old.held and variant.angle == EDITOR)
+            new = VARIANTS.insert().values(doc_id=doc_id, status=status, held=is_held, **variant._asdict())
+            connection.execute(new)
 
 
 def decide(
@@ -108,7 +141,9 @@ def decide(
     with database.write() as connection:
         if (doc_id := connection.scalar(sa.select(VARIANTS.c.doc_id).where(this))) is None:
             raise Refusal(404, f"There is no variant {variant_id}.")
-        connection.execute(sa.select(ARTICLES.c.doc_id).filter_by(doc_id=doc_id).with_for_update())
+        connection.execute(
+            ARTICLES.update().filter_by(doc_id=doc_id).values(wanted=time.time())
+        )  # It locks too.
         old = connection.execute(sa.select(VARIANTS).where(this)).one()
         if old.withdrawn:
             raise Refusal(409, "The article has changed, and this variant is withdrawn. Review the new ones.")
@@ -132,7 +167,16 @@ IS_PREPARED = sa.exists().where(
     PREPARED.c.doc_id == ARTICLES.c.doc_id,
     PREPARED.c.revision == ARTICLES.c.revision,
 )
-_READ_ARTICLES = sa.select(*_SHOWN, IS_PREPARED & ~UNWRITTEN).where(ARTICLES.c.doc_id.in_(_IDS))
+IS_EMBEDDED = sa.exists().where(
+    EMBEDDINGS.c.embedder == sa.bindparam("embedder"),
+    EMBEDDINGS.c.doc_id == ARTICLES.c.doc_id,
+    EMBEDDINGS.c.revision == ARTICLES.c.revision,
+)
+IS_LIVE = ARTICLES.c.personalize & (
+    ARTICLES.c.wanted > sa.bindparam("live", callable_=lambda: time.time() - LIVE)
+)
+_IS_READY = IS_EMBEDDED & (~ARTICLES.c.personalize | (ARTICLES.c.written & IS_PREPARED))
+_READ_ARTICLES = sa.select(*_SHOWN, _IS_READY).where(ARTICLES.c.doc_id.in_(_IDS))
 _READ_VARIANTS = (
     sa.select(VARIANTS.c.doc_id, *_VARIANT)
     .where(VARIANTS.c.doc_id.in_(_IDS), ~VARIANTS.c.withdrawn)
@@ -144,11 +188,11 @@ _READ_VARIANTS = (
 def read_articles(
     connection: sa.Connection,
     doc_ids: Collection[str],
+    keys: Keys,
     *,
-    model: str,
     statuses: Sequence[Status] = ("pending", "approved", "blocked", "rejected"),
 ) -> dict[str, StoredArticle]:
-    asked = {"doc_ids": list(doc_ids), "model": model, "statuses": statuses}
+    asked = {"doc_ids": list(doc_ids), "statuses": statuses, **keys._asdict()}
     variants = defaultdict(list)
     articles = connection.execute(_READ_ARTICLES, asked).all()
     leads = {row.doc_id: row.lead for row in articles}
@@ -158,6 +202,20 @@ def read_articles(
             variant if variant.evidence else variant._replace(evidence=leads.get(doc_id, ""))
         )
     return {row.doc_id: StoredArticle._make([*row, variants[row.doc_id]]) for row in articles}
+
+
+def keep_live(database: Database, asked: Iterable[StoredArticle]) -> None:
+    """One that had been forgotten is prepared again, and has its title until then."""
+    if doc_ids := [each.doc_id for each in asked if each.wanted < time.time() - DAY]:
+        free = (
+            sa.select(ARTICLES.c.doc_id)
+            .where(ARTICLES.c.doc_id.in_(doc_ids))
+            .with_for_update(skip_locked=True)
+        )
+        with database.write() as connection:
+            connection.execute(
+                ARTICLES.update().where(ARTICLES.c.doc_id.in_(free)).values(wanted=time.time())
+            )
 
 
 def count(connection: sa.Connection, condition: sa.ColumnElement) -> int:

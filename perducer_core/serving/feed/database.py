@@ -1,8 +1,10 @@
-"""The service's tables and their migrations, in SQLite or PostgreSQL. Times are seconds since 1970."""
+"""The service's database, in SQLite or PostgreSQL."""
 
+import re
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from threading import Lock
 
@@ -10,182 +12,166 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.files import atomic
+from perducer_core.serving.feed import schema
+from perducer_core.serving.feed.deadline import SECONDS, stop_if_given_up
+from perducer_core.serving.feed.schema import TABLES, VERSION
 
-_TABLES = sa.MetaData()
-_SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+FAULTS = (sa.exc.DBAPIError, sa.exc.TimeoutError, TimeoutError)
+"""What a database raises when it is away, frozen, read-only or full."""
+
 _MIGRATION_LOCK = 0x50657244  # any number that all processes agree on
-
-VERSION = sa.Table("schema_version", _TABLES, sa.Column("version", sa.Integer, nullable=False))
-
-ARTICLES = sa.Table(
-    "articles",
-    _TABLES,
-    sa.Column("doc_id", sa.Text, primary_key=True),
-    sa.Column("revision", sa.Integer, default=1),  # counts changes to the title or the body
-    sa.Column("updated", sa.Double, index=True),
-    sa.Column("personalize", sa.Boolean, default=True),
-    sa.Column("written", sa.Boolean, default=False, index=True),  # whether this body has its variants
-    sa.Column("due", sa.Double, default=0),  # Until then, no other worker takes it.
-    sa.Column("attempts", sa.Integer, default=0),
-    sa.Column("error", sa.Text),
-    sa.Column("title", sa.Text),
-    sa.Column("lead", sa.Text, default=""),  # the evidence for the title and an editor's own variants
-    sa.Column("body", sa.Text),
-)
-
-# A row's text never changes and no row is deleted, so an exposure always names what was shown.
-VARIANTS = sa.Table(
-    "variants",
-    _TABLES,
-    sa.Column("variant_id", _SERIAL, primary_key=True),
-    sa.Column("doc_id", sa.Text, index=True),
-    sa.Column("status", sa.Text),  # pending, approved, blocked or rejected
-    sa.Column("withdrawn", sa.Boolean, default=False),
-    sa.Column("edited", sa.Boolean, default=False),
-    sa.Column("headline", sa.Text),
-    sa.Column("angle", sa.Text),
-    sa.Column("evidence", sa.Text),
-    sa.Column("rejected", sa.Text),
-    sa.Column("likelihood", sa.Double),
-)
-
-EVENTS = sa.Table(
-    "events",
-    _TABLES,
-    sa.Column("number", _SERIAL, primary_key=True),
-    sa.Column("user_id", sa.Text),
-    sa.Column("doc_id", sa.Text),
-    sa.Column("action", sa.Text),
-    sa.Column("time", sa.Double),
-    sa.Column("received", sa.Double),
-    sa.Column("event_id", sa.Text),
-    sa.UniqueConstraint("user_id", "event_id"),
-    sa.Index("ix_events_history", "user_id", "time", "number", "doc_id", "action"),
-)
-
-# The first time that a reader was sent each headline.
-EXPOSURES = sa.Table(
-    "exposures",
-    _TABLES,
-    sa.Column("user_id", sa.Text, primary_key=True),
-    sa.Column("experiment", sa.Text, primary_key=True),
-    sa.Column("doc_id", sa.Text, primary_key=True),
-    sa.Column("variant_id", sa.BigInteger, primary_key=True),  # 0 for the title
-    sa.Column("eligible", sa.Boolean, primary_key=True),  # whether the arms could have differed
-    sa.Column("arm", sa.Text),
-    sa.Column("time", sa.Double),
-    sqlite_with_rowid=False,
-)
-
-# The last two tables hold what a model has worked out from the others, and can work out again.
-PREPARED = sa.Table(
-    "prepared",
-    _TABLES,
-    sa.Column("model", sa.Text, primary_key=True),
-    sa.Column("doc_id", sa.Text, primary_key=True),
-    sa.Column("revision", sa.Integer),
-    sa.Column("made", sa.Double),
-    sa.Column("for_history", sa.LargeBinary),
-    sa.Column("for_ranking", sa.LargeBinary),
-    sa.Index("ix_prepared_revision", "model", "doc_id", "revision", "made"),
-)
-
-READERS = sa.Table(
-    "readers",
-    _TABLES,
-    sa.Column("user_id", sa.Text, primary_key=True),
-    sa.Column("since", sa.Double),
-    sa.Column("stale", sa.Boolean, index=True),  # whether the worker should look at the state
-    sa.Column("model", sa.Text),
-    sa.Column("length", sa.Integer),  # the number of events in the state
-    sa.Column("digest", sa.Text),  # of those events
-    sa.Column("state", sa.LargeBinary),
-)
-
-MIGRATIONS: list[Callable[[sa.Connection], None]] = []
-"""The first takes version 1 to version 2, and so on. A new database is made at the latest version."""
+_BUSY_SECONDS = 10
+# libpq would wait two hours on a connection whose other end has vanished.
+_LIBPQ = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
+# With these, SQLAlchemy takes part of a password for the host: ann:pa@ss@host, and host:1/news?password=pa@ss
+_STRAY_AT = re.compile(r"://[^/]*:[^@]*@.*@|[?&]password=.*@")
 
 
 class Database:
-    """`url` is SQLAlchemy's, or the path of a SQLite file."""
+    """`url` is SQLAlchemy's, or the path of a SQLite file. Only `name` may be printed."""
 
     def __init__(self, url: str, *, create: bool = False) -> None:
         self.url = _parse(url)
         self._is_sqlite = self.url.get_backend_name() == "sqlite"
-        if self._is_sqlite and not create and not Path(self.url.database or "").is_file():
-            raise PerDucerError(
-                f"{self.url.database}: no such database. Give --database as `perducer serve` had it."
+        self.name = str(self.url.database)
+        if not self._is_sqlite:
+            self.name = str(
+                sa.URL.create("postgresql", None, None, self.url.host, self.url.port, self.url.database)
             )
-        self._turn = Lock()  # SQLite's own waiting is by sleeping, which is far slower.
+        elif create:
+            with suppress(OSError):  # It holds readers' histories. SQLite gives its log the same mode.
+                Path(self.name).touch(0o600, exist_ok=False)
+        elif not Path(self.name).is_file():
+            raise PerDucerError(f"{self.name}: no such database. Give --database as `perducer serve` had it.")
+        self.last_failure: tuple[float, Exception] | None = None  # of a write, by the monotonic clock
+        self._turn = Lock() if self._is_sqlite else nullcontext()  # SQLite's own waiting is far slower.
         self.insert = sqlite.insert if self._is_sqlite else postgresql.insert
-        try:
+        with self.explained():
             self._engine = sa.create_engine(
                 self.url,
-                connect_args={"timeout": 10} if self._is_sqlite else {"connect_timeout": 10},
+                connect_args={"timeout": _BUSY_SECONDS} if self._is_sqlite else _LIBPQ,
                 hide_parameters=True,  # An error must not put readers' ids in a log.
                 pool_pre_ping=not self._is_sqlite,
+                pool_timeout=SECONDS,
             )
             if self._is_sqlite:
                 sa.event.listen(self._engine, "connect", _configure_sqlite)
             self._migrate(create=create)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """For commands, which stop at a fault."""
+        try:
+            yield
         except (sa.exc.SQLAlchemyError, ImportError) as error:
             raise PerDucerError(
-                f"{self.url}: cannot use this database ({cause(error)}). Check --database."
+                f"{self.name}: cannot use this database ({cause(error)}). Check it, and --database."
             ) from error
 
     def read(self) -> sa.Connection:
         return self._engine.connect()
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        """One transaction, which is on the disk when the block ends."""
-        with self._turn if self._is_sqlite else Lock(), self._engine.begin() as connection:
-            if self._is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+    def write(self, *, even_if_late: bool = False) -> Iterator[sa.Connection]:
+        """One transaction, which is on the disk when the block ends, unless its request has been given up."""
+        check = (lambda: None) if even_if_late else stop_if_given_up
+        try:
+            with self._turn, self._engine.begin() as connection:
+                check()
+                if self._is_sqlite:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+                check()
+        except sa.exc.DBAPIError as error:
+            self.last_failure = time.monotonic(), error
+            if isinstance(
+                error, sa.exc.InternalError
+            ):  # It is read-only. New connections may find a primary.
+                self._engine.dispose()
+            raise
 
-    def scrub(self) -> None:
-        """Empty SQLite's log, which would otherwise keep copies of deleted rows."""
-        if self._is_sqlite:
-            with self._turn, self.read() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    def empty_log(self, *, seconds: float = 0.02) -> bool:
+        """Whether SQLite's log, which has copies of deleted rows, is now empty. An open read prevents it.
+
+        Writers wait meanwhile.
+        """
+        if not self._is_sqlite:
+            return True
+        with self._turn, self.read() as connection:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+            try:
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+
+    def vacuum(self) -> None:
+        """Write the tables anew, so that no free space holds a deleted row. Writers wait meanwhile."""
+        with self.read().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            rewritten = "" if self._is_sqlite else "(FULL, ANALYZE) readers, events, exposures"
+            connection.exec_driver_sql(f"VACUUM {rewritten}")
+        if not self.empty_log(seconds=_BUSY_SECONDS):
+            raise PerDucerError(f"{self.name}: another program is reading it. Run this again when that ends.")
+
+    def back_up(self, path: Path) -> None:
+        """One moment's contents, in one file. Nothing waits for it."""
+        if not self._is_sqlite:
+            raise PerDucerError(
+                f"{self.name} is in PostgreSQL. Back it up with pg_dump; see docs/deploying.md."
+            )
+        if path.exists():
+            raise PerDucerError(f"{path} exists, and would be lost. Give a new file's name.")
+        with atomic(path) as temporary, self.read() as connection:
+            temporary.touch(0o600)
+            connection.exec_driver_sql("VACUUM INTO ?", (str(temporary),))
 
     def close(self) -> None:
         self._engine.dispose()
 
     def _migrate(self, *, create: bool) -> None:
-        latest = len(MIGRATIONS) + 1
+        latest = len(schema.MIGRATIONS) + 1
+        with self.read() as connection:
+            if _version(connection) == latest:  # A copy that cannot be written can still be read.
+                return
         with self.write() as connection:
             if not self._is_sqlite:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            if VERSION.name not in (names := sa.inspect(connection).get_table_names()):
-                if not create or _TABLES.tables.keys() & names:
+            if (version := _version(connection)) is None:
+                if not create or TABLES.tables.keys() & sa.inspect(connection).get_table_names():
                     raise PerDucerError(
-                        f"{self.url} is not a database of `perducer serve`. Give it one of its own."
+                        f"{self.name} is not a database of `perducer serve`. Give it one of its own."
                     )
-                _TABLES.create_all(connection)
-                connection.execute(VERSION.insert().values(version=latest))
-            version = connection.execute(sa.select(VERSION.c.version)).scalar_one()
+                TABLES.create_all(connection)
+                connection.execute(VERSION.insert().values(version=(version := latest)))
             if version > latest:
                 raise PerDucerError(
-                    f"{self.url}: its schema is version {version}, and this release reads {latest}. "
+                    f"{self.name}: its schema is version {version}, and this release reads {latest}. "
                     "Upgrade PerDucer."
                 )
-            for migrate in MIGRATIONS[version - 1 :]:
+            for migrate in schema.MIGRATIONS[version - 1 :]:
                 migrate(connection)
                 connection.execute(VERSION.update().values(version=VERSION.c.version + 1))
 
 
 def cause(error: Exception) -> str:
     """The first line of what the driver said."""
-    return str(getattr(error, "orig", error)).partition("\n")[0]
+    return str(getattr(error, "orig", error)).partition("\n")[0] or "no answer in time"
+
+
+def _version(connection: sa.Connection) -> int | None:
+    has_one = sa.inspect(connection).has_table(VERSION.name)
+    return connection.scalar(sa.select(VERSION.c.version)) if has_one else None
 
 
 def _parse(url: str) -> sa.URL:
-    try:
-        parsed = sa.make_url(url) if "://" in url else sa.URL.create("sqlite", database=url)
-    except (sa.exc.ArgumentError, ValueError):
-        parsed = sa.URL.create("unknown")
+    if _STRAY_AT.search(url):
+        raise PerDucerError("--database has an @ in its password. Write it as %40, or set PGPASSWORD.")
+    parsed = sa.URL.create("unknown")
+    with suppress(sa.exc.ArgumentError, ValueError):
+        if "://" in url:
+            parsed = sa.make_url(url)
+        elif not re.search(r"password\s*=|:[^\\].*@", url):  # A mistyped address must not name a file.
+            parsed = sa.URL.create("sqlite", database=url)
     if parsed.get_backend_name() in ("postgres", "postgresql"):
         return parsed.set(drivername="postgresql+psycopg")
     if parsed.get_backend_name() != "sqlite" or parsed.database in (None, "", ":memory:"):

@@ -1,118 +1,31 @@
-"""The headlines of one reader's feed."""
+"""The headlines of one reader's feed, and the record that they were shown."""
 
 import logging
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from threading import Lock
 from typing import NamedTuple
 
 import sqlalchemy as sa
-import torch
 
-from perducer_core.core.cache import BatchLru
-from perducer_core.core.errors import PerDucerError
-from perducer_core.core.hashing import digest
-from perducer_core.graph.trajectory import Event
-from perducer_core.inducer.ranking import Ranker, ReaderState, rank_together
-from perducer_core.model.network import Network
-from perducer_core.serving.engine import read_vocabulary
-from perducer_core.serving.feed import readers
-from perducer_core.serving.feed.abtest import PERSONAL, RANDOM, Experiment
-from perducer_core.serving.feed.articles import Status, StoredArticle, StoredVariant, read_articles
-from perducer_core.serving.feed.database import EXPOSURES, PREPARED, READERS, Database
-from perducer_core.serving.feed.prepared import Prepared, PreparedTexts, decode, model_key
-from perducer_core.serving.manifest import NETWORK, Manifest
-from perducer_core.serving.state import decode_state, encode_state
-from perducer_core.summarizers.variants.choose import TITLE, Variant, choose, too_long
+from perducer_core.datasets.ids import is_nobody
+from perducer_core.serving.feed import articles, readers
+from perducer_core.serving.feed.abtest import Experiment
+from perducer_core.serving.feed.analysis import RANDOM, TITLE
+from perducer_core.serving.feed.articles import Status, StoredArticle, StoredVariant
+from perducer_core.serving.feed.database import FAULTS, Database, cause
+from perducer_core.serving.feed.deadline import in_time
+from perducer_core.serving.feed.personalizer import Personalizer
+from perducer_core.serving.feed.requests import refuse_new_faulty_ids
+from perducer_core.serving.feed.schema import EXPOSURES, READERS
 
 logger = logging.getLogger("perducer")
 
-_RANKED, _READ = 1024, 8192  # articles in memory, for ranking and for histories
-_READER = sa.select(READERS).where(READERS.c.user_id == sa.bindparam("user_id"))
-_IS_KNOWN = _READER.with_only_columns(READERS.c.since)
-
-
-class Personalizer:
-    """An exported network over stored articles and readers. It stays on the CPU, as its work is small."""
-
-    def __init__(self, folder: Path, database: Database) -> None:
-        self.manifest = manifest = Manifest.read(folder)
-        self.model = model_key(manifest)
-        self.limit = manifest.task.character_limit(manifest.writing.max_characters)
-        self._database = database
-        self._network = Network.load(folder / NETWORK)
-        self._vocabulary = read_vocabulary(folder, self._network)
-        self._for_history = BatchLru(partial(self._load, [PREPARED.c.for_history]), size=_READ)
-        self._for_ranking = BatchLru(
-            partial(self._load, [PREPARED.c.for_history, PREPARED.c.for_ranking]), size=_RANKED
-        )
-        self._lock = Lock()
-
-    def choose(self, user_id: str, articles: Sequence[StoredArticle]) -> list[StoredVariant | None]:
-        """The variant of each that suits the reader best, or None for the title."""
-        state = self.state(user_id)
-        if state.position is None:
-            return [None] * len(articles)
-        with self._lock:
-            texts = self._texts(self._for_ranking, {each.doc_id: each.revision for each in articles})
-            reader = Ranker(self._network, texts, state)
-            questions = [reader.question(each.doc_id) for each in articles]
-            rankings = rank_together(self._network, questions, top=self.manifest.k)
-            return [
-                self._best(article, ranking.phrases, texts.prepared[article.doc_id].generic)
-                for article, ranking in zip(articles, rankings, strict=True)
-            ]
-
-    def state(self, user_id: str) -> ReaderState:
-        """The stored state is used only if it holds exactly the first events of today's history.
-
-        So a late event, a late article and a new model all lead to the same thing: it is rebuilt.
-        """
-        with self._database.read() as connection:
-            stored = connection.execute(_READER, {"user_id": user_id}).first()
-            history = readers.history(connection, user_id, model=self.model)
-        numbers = [row.number for row in history]
-        state, known = ReaderState.new(self._network), 0
-        if stored and stored.model == self.model and stored.digest == digest(numbers[: stored.length]):
-            with suppress(PerDucerError):  # A damaged one is rebuilt too.
-                state = decode_state(stored.state, model=self.model, device=torch.device("cpu"), source="")
-                known = stored.length
-        if not (stored and (new := history[known:])):
-            return state
-        events = [Event(row.action, row.doc_id) for row in new]
-        with self._lock:
-            texts = self._texts(self._for_history, {row.doc_id: row.revision for row in new})
-            Ranker(self._network, texts, state).observe(self.manifest.visible(events))
-        encoded = encode_state(state, model=self.model)
-        with self._database.write() as connection:  # No row matches if they have been erased meanwhile.
-            same = READERS.update().filter_by(user_id=user_id, since=stored.since)
-            connection.execute(
-                same.values(model=self.model, length=len(numbers), digest=digest(numbers), state=encoded)
-            )
-        return state
-
-    def _best(self, article: StoredArticle, cues: list[str], generic: list[str]) -> StoredVariant | None:
-        title = Variant(article.title, TITLE, article.lead, too_long(article.title, self.limit))
-        offered = [
-            Variant(each.headline, each.angle, each.evidence, None, each.likelihood)
-            for each in article.variants
-        ]
-        chosen = choose([title, *offered], cues, generic=generic, language=self.manifest.task.language)
-        return next((each for each in article.variants if each.headline == chosen.headline), None)
-
-    def _texts(self, cache: BatchLru[tuple[str, int], Prepared], revisions: dict[str, int]) -> PreparedTexts:
-        prepared = dict(zip(revisions, cache(list(revisions.items())), strict=True))
-        return PreparedTexts(prepared, self.manifest.task.language, self._vocabulary)
-
-    def _load(self, columns: list[sa.Column], keys: list[tuple[str, int]]) -> list[Prepared]:
-        wanted = PREPARED.c.model == self.model, PREPARED.c.doc_id.in_([doc_id for doc_id, _ in keys])
-        with self._database.read() as connection:
-            rows = connection.execute(sa.select(PREPARED.c.doc_id, *columns).where(*wanted))
-            found = {doc_id: decode(*parts) for doc_id, *parts in rows}
-        return [found[doc_id] for doc_id, _ in keys]
+REASONS = ("variant", "title", "unknown", "not_ready", "no_variants", "new_reader", "small_pool", "fault")
+_LOG_SECONDS = 2
+_READER = sa.select(*READERS.c["user_id", "events", "ticket", "stand_in"]).where(
+    READERS.c.user_id == sa.bindparam("user_id")
+)
 
 
 class Headline(NamedTuple):
@@ -120,7 +33,13 @@ class Headline(NamedTuple):
     headline: str | None  # None for an article that was never sent
     variant_id: int | None  # None for the title
     arm: str
-    reason: str  # variant, title, unknown, not_ready, no_variants, new_reader or fault
+    reason: str  # one of REASONS
+
+
+class _Found(NamedTuple):
+    articles: dict[str, StoredArticle]  # with only the variants that may be shown
+    reader: sa.Row | None  # None for one with no events, and for an id that many share
+    has_pool: bool
 
 
 class Feed:
@@ -130,60 +49,94 @@ class Feed:
         self.database = database
         self.personalizer = personalizer  # replaced when a new export is taken up
         self.experiment = experiment
-        self.statuses: tuple[Status, ...] = ("approved", "pending") if auto_approve else ("approved",)
+        self._statuses: tuple[Status, ...] = ("approved", "pending") if auto_approve else ("approved",)
 
-    def headlines(self, user_id: str, doc_ids: Sequence[str]) -> list[Headline]:
+    def shows(self, variant: StoredVariant) -> bool:
+        return variant.status == "approved" or (variant.status in self._statuses and not variant.held)
+
+    async def headlines(self, user_id: str, doc_ids: Sequence[str]) -> list[Headline]:
+        """Once the articles are read, any fault or delay costs only the variants."""
         personalizer, arm = self.personalizer, self.experiment.arm(user_id)
-        with self.database.read() as connection:
-            articles = read_articles(connection, doc_ids, model=personalizer.model, statuses=self.statuses)
-            is_new = connection.scalar(_IS_KNOWN, {"user_id": user_id}) is None
-        reasons = {doc_id: _obstacle(articles.get(doc_id), is_new=is_new) for doc_id in doc_ids}
-        eligible = {doc_id: articles[doc_id] for doc_id, reason in sorted(reasons.items()) if not reason}
-        chosen: dict[str, StoredVariant | None] = {}
-        if arm == RANDOM:
-            chosen = {doc_id: self._draw(user_id, each) for doc_id, each in eligible.items()}
-        elif arm == PERSONAL and eligible:
+        found = await in_time(partial(self._read, personalizer, user_id, doc_ids))
+        obstacles = {doc_id: _obstacle(found, doc_id) for doc_id in doc_ids}
+        eligible = [found.articles[doc_id] for doc_id in sorted(obstacles) if not obstacles[doc_id]]
+        chosen: dict[str, StoredVariant] = {}
+        otherwise = "title"
+        if eligible and arm != TITLE:
             try:
-                chosen = dict(zip(eligible, personalizer.choose(user_id, [*eligible.values()]), strict=True))
-            except Exception:
-                logger.exception("Ranking failed, so a feed got its titles.")
-                reasons |= dict.fromkeys(eligible, "fault")
+                chosen, otherwise = await in_time(partial(self._choose, personalizer, arm, found, eligible))
+            except Exception as error:
+                expected, otherwise = isinstance(error, FAULTS), "fault"
+                logger.error(
+                    "Ranking failed (%s), so a feed got titles.", cause(error), exc_info=not expected
+                )
+        try:
+            await in_time(partial(self._log, arm, found, chosen), seconds=_LOG_SECONDS)
+        except FAULTS as error:  # A variant that was shown with no record would spoil the test.
+            logger.error("A feed could not be logged (%s), so it got titles.", cause(error))
+            chosen, otherwise = {}, "fault"
 
-        shown = {}
-        for doc_id, reason in reasons.items():
+        def headline(doc_id: str) -> Headline:
             if variant := chosen.get(doc_id):
-                shown[doc_id] = Headline(doc_id, variant.headline, variant.variant_id, arm, "variant")
-            else:
-                title = articles[doc_id].title if doc_id in articles else None
-                shown[doc_id] = Headline(doc_id, title, None, arm, reason or "title")
-        common = {
-            "user_id": user_id,
-            "experiment": self.experiment.logged_as,
-            "arm": arm,
-            "time": time.time(),
+                return Headline(doc_id, variant.headline, variant.variant_id, arm, "variant")
+            title = found.articles[doc_id].title if doc_id in found.articles else None
+            return Headline(doc_id, title, None, arm, obstacles[doc_id] or otherwise)
+
+        return list(map(headline, doc_ids))
+
+    def _read(self, personalizer: Personalizer, user_id: str, doc_ids: Sequence[str]) -> _Found:
+        logs = personalizer.manifest.logs
+        refuse_new_faulty_ids(self.database, user_ids=[user_id])
+        with self.database.read() as connection:
+            stored = articles.read_articles(connection, doc_ids, personalizer.keys, statuses=self._statuses)
+            reader = (
+                None
+                if is_nobody(user_id, logs)
+                else connection.execute(_READER, {"user_id": user_id}).first()
+            )
+            has_pool = readers.has_pool(connection, logs)
+        shown = {
+            key: each._replace(variants=[*filter(self.shows, each.variants)]) for key, each in stored.items()
         }
-        exposures = [
-            common
-            | {"doc_id": doc_id, "variant_id": shown[doc_id].variant_id or 0, "eligible": doc_id in eligible}
-            for doc_id in sorted(articles)
-        ]
-        if exposures:
+        return _Found(shown, reader, has_pool)
+
+    def _choose(
+        self, personalizer: Personalizer, arm: str, found: _Found, eligible: list[StoredArticle]
+    ) -> tuple[dict[str, StoredVariant], str]:
+        """The variants, and why the other articles keep their titles."""
+        assert found.reader is not None
+        user_id = found.reader.user_id
+        if arm == RANDOM and not (
+            user_id := readers.stand_in(self.database, found.reader, personalizer.manifest.logs)
+        ):
+            return {}, "small_pool"
+        state = personalizer.state(user_id)
+        return (personalizer.choose(state, eligible), "title") if state else ({}, "not_ready")
+
+    def _log(self, arm: str, found: _Found, chosen: dict[str, StoredVariant]) -> None:
+        """Only beside the reader's own row, so that a feed in flight cannot bring an erased id back."""
+        articles.keep_live(self.database, found.articles.values())
+        if found.reader and found.articles:
+            common = {"user_id": found.reader.user_id, "experiment": self.experiment.logged_as, "arm": arm}
+            common |= {"time": time.time(), "early": not found.has_pool}
+            exposures = [
+                common
+                | {"doc_id": doc_id, "eligible": not _obstacle(found, doc_id)}
+                | {"variant_id": chosen[doc_id].variant_id if doc_id in chosen else 0}
+                for doc_id in sorted(found.articles)
+            ]
+            same = sa.select(READERS.c.user_id).filter_by(ticket=found.reader.ticket)
             with self.database.write() as connection:
-                connection.execute(self.database.insert(EXPOSURES).on_conflict_do_nothing(), exposures)
-        return [shown[doc_id] for doc_id in doc_ids]
-
-    def _draw(self, user_id: str, article: StoredArticle) -> StoredVariant:
-        """The same one each time. Blocking a variant moves only the readers who had it."""
-        salt = f"{self.experiment.name} {user_id} "
-        return min(article.variants, key=lambda each: digest(f"{salt}{each.variant_id}"))
+                if connection.scalar(same.with_for_update(read=True, key_share=True)):
+                    connection.execute(self.database.insert(EXPOSURES).on_conflict_do_nothing(), exposures)
 
 
-def _obstacle(article: StoredArticle | None, *, is_new: bool) -> str | None:
+def _obstacle(found: _Found, doc_id: str) -> str | None:
     """Why every arm gets the title. None of these depends on the arm, so the test can leave them out."""
-    if article is None:
+    if not (article := found.articles.get(doc_id)):
         return "unknown"
     if not article.ready:
         return "not_ready"
     if not (article.personalize and article.variants):
         return "no_variants"
-    return "new_reader" if is_new else None
+    return None if found.reader else "new_reader"

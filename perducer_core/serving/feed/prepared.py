@@ -5,30 +5,47 @@ process ranks from the same numbers.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
+from scipy.sparse import csr_array
 
 from perducer_core import __version__
-from perducer_core.core.hashing import digest
+from perducer_core.core.hashing import digest, files_digest
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.article_features import ArticleFeatures, Offered
 from perducer_core.inducer.lexicon import WordCounts
 from perducer_core.phrases.nodes import user_text
 from perducer_core.serving.engine import Engine
-from perducer_core.serving.manifest import Manifest
+from perducer_core.serving.feed.articles import Keys
+from perducer_core.serving.manifest import COPIES, Manifest
 
-FORMAT_VERSION = 1
-_FOR_RANKING = ("offsets", "positions", "spread", "traits", "candidates", "contexts", "features")
+# Raise these when the numbers change. After the first, every stored article must be embedded again.
+EMBEDDING_VERSION, RANKING_VERSION = 1, 2
+_FOR_RANKING = ("offsets", "positions", "traits", "candidates", "contexts", "features")
+_SPARSE = ("data", "indices", "indptr")  # `spread` is [words, sentences], and nearly all zeros.
 
 
-def model_key(manifest: Manifest) -> str:
-    """Prepared articles and readers' states are kept under this, and made again for any other."""
+def keys_of(folder: Path, manifest: Manifest, *, decoder: str) -> Keys:
+    seeding, task = manifest.seeding, manifest.task
+    copies = [folder / COPIES / each.name for each in (seeding.model, seeding.embedder) if not each.revision]
+    reading = seeding.model_dump(), files_digest(copies), task.language, task.sees_title, decoder
+    embedder = digest(EMBEDDING_VERSION, reading)[:16]
+    return Keys(
+        embedder=embedder,
+        reader=digest(embedder, __version__, manifest.fingerprint)[:16],
+        model=digest(embedder, __version__, RANKING_VERSION, manifest.checksums, manifest.k)[:16],
+    )
+
+
+def first_schema_key(manifest: Manifest) -> str:
+    """What a database of version 1 kept this export's embeddings under."""
     settings = manifest.model_dump(mode="json", include={"checksums", "task", "k", "history", "seeding"})
-    return digest(FORMAT_VERSION, __version__, settings)[:16]
+    return digest(1, "0.4.0", settings)[:16]
 
 
 class StoredFeatures(ArticleFeatures):
@@ -66,35 +83,40 @@ class PreparedTexts:
         return self._embeddings[text]
 
 
-def prepare(engine: Engine, documents: Sequence[Document]) -> list[tuple[bytes, bytes]]:
-    """For each, the little that a history needs, and the rest that ranking its phrases needs."""
-    generic = engine.keyphrases([(engine.new_reader(), each) for each in documents], k=None)
-    return [_encode(engine, *each) for each in zip(documents, generic, strict=True)]
-
-
-def _encode(engine: Engine, document: Document, generic: list[str]) -> tuple[bytes, bytes]:
+def for_history(engine: Engine, document: Document) -> bytes:
+    """The little that a history needs."""
     texts = engine.texts({"": document})
     seen = texts.documents[""]
-    history = {"body": texts.embedding(seen.body), "user": texts.embedding(user_text(seen))}
+    vectors = {"body": texts.embedding(seen.body), "user": texts.embedding(user_text(seen))}
     if not engine.by_document:
-        return _pack(history, document=seen), _pack({}, generic=generic)
+        return _pack(vectors, document=seen)
     article = texts.article("")
-    ranking = {name: getattr(article, name) for name in _FOR_RANKING} | article.counts._asdict()
-    phrases, *offered = article.offered
-    ranking |= dict(zip(Offered._fields[1:], offered, strict=True))
-    return (
-        _pack(history | {"centre": article.centre}, document=seen, words=article.words),
-        _pack(ranking, generic=generic, phrases=phrases),
+    return _pack(vectors | {"centre": article.centre}, document=seen, words=article.words)
+
+
+def for_ranking(engine: Engine, document: Document) -> bytes:
+    """The rest that ranking its phrases needs."""
+    (generic,) = engine.keyphrases([(engine.new_reader(), document)], k=None)
+    if not engine.by_document:
+        return _pack({}, generic=generic)
+    article = engine.texts({"": document}).article("")
+    arrays = {name: getattr(article, name) for name in _FOR_RANKING} | article.counts._asdict()
+    spread, (phrases, *offered) = csr_array(article.spread), article.offered
+    arrays |= {name: getattr(spread, name) for name in _SPARSE}
+    return _pack(
+        arrays | dict(zip(Offered._fields[1:], offered, strict=True)), generic=generic, phrases=phrases
     )
 
 
 def decode(*parts: bytes) -> Prepared:
-    """From the first of `prepare`'s two parts, or from both."""
+    """From `for_history`, or from that and `for_ranking`."""
     found: dict[str, Any] = {}
     for arrays in map(safetensors.numpy.load, parts):
         found |= json.loads(arrays.pop("json").tobytes()) | arrays
     features = {name: found[name] for name in ("words", "centre", *_FOR_RANKING) if name in found}
     if "phrases" in found:
+        shape = len(found["words"]), len(found["positions"])
+        features["spread"] = csr_array(tuple(map(found.__getitem__, _SPARSE)), shape)
         features["counts"] = WordCounts(*map(found.__getitem__, WordCounts._fields))
         features["offered"] = Offered(*map(found.__getitem__, Offered._fields))
     document = Document(*found["document"])

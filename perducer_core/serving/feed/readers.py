@@ -1,15 +1,25 @@
 """Stored readers: their events, their encoded states and what they were shown."""
 
+import math
 import time
+from collections import defaultdict
 from collections.abc import Sequence
+from random import SystemRandom
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from perducer_core.serving.feed.database import EVENTS, EXPOSURES, PREPARED, READERS, Database
+from perducer_core.core.settings import LogSettings
+from perducer_core.datasets.ids import is_nobody
+from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, EVENT_COUNT, EVENTS, EXPOSURES, READERS
 
 # A state holds the latest one to two thousand events. Its start moves in steps, so that it is seldom rebuilt.
 HISTORY_STEP = 1000
+POOL = 50  # readers, among whom a stand-in is hidden
+CLOCK_SLACK = 300  # seconds by which a site's time for an event may differ from the service's
+
+_random = SystemRandom()  # Nobody should be able to work out who stands in for whom.
 
 
 class NewEvent(NamedTuple):
@@ -20,34 +30,66 @@ class NewEvent(NamedTuple):
     event_id: str | None = None
 
 
-def add_events(database: Database, events: Sequence[NewEvent]) -> int:
+def add_events(database: Database, events: Sequence[NewEvent], *, from_log: bool = False) -> int:
     """The number that were new. A time in the future, or none, becomes the present."""
     if not events:
         return 0
     now = time.time()
-    rows = [
-        each._asdict() | {"time": now if each.time is None else min(each.time, now), "received": now}
-        for each in events
-    ]
     users = sorted({each.user_id for each in events})  # Rows are locked in one order, or writers deadlock.
     with database.write() as connection:
         connection.execute(
             database.insert(READERS).on_conflict_do_update(index_elements=["user_id"], set_={"stale": True}),
-            [{"user_id": user_id, "since": now, "stale": True} for user_id in users],
+            [{"user_id": each, "since": now, "stale": True, "ticket": _random.random()} for each in users],
         )
+        rows = [
+            each._asdict() | {"time": now if each.time is None else min(each.time, now), "received": now}
+            for each in _unheard(connection, events, from_log=from_log)
+        ]
         added = database.insert(EVENTS).on_conflict_do_nothing().returning(EVENTS.c.number)
-        return len(connection.execute(added, rows).all())
+        count = len(connection.execute(added, rows).all()) if rows else 0
+        connection.execute(READERS.update().where(READERS.c.user_id.in_(users)).values(events=EVENT_COUNT))
+        return count
+
+
+def _unheard(connection: sa.Connection, events: Sequence[NewEvent], *, from_log: bool) -> list[NewEvent]:
+    """As in a log, a reader's action on an article counts once for each time.
+
+    A log's row may also be an event that was sent without its time, or may have lost that itself.
+    """
+    known: dict[tuple[str, ...], set[int]] = defaultdict(set)  # milliseconds, which all exports keep
+    stamped: dict[tuple[str, ...], list[float]] = defaultdict(list)  # with the time of their arrival
+    if from_log or any(each.time is not None for each in events):
+        stored = sa.select(*EVENTS.c["time", "received", "user_id", "doc_id", "action"])
+        stored = stored.where(EVENTS.c.user_id.in_({each.user_id for each in events}))
+        for moment, received, *key in connection.execute(
+            stored.where(EVENTS.c.doc_id.in_({each.doc_id for each in events}))
+        ):
+            known[tuple(key)].add(_milliseconds(moment))
+            stamped[tuple(key)] += [moment] * (from_log and moment == received)
+
+    def is_new(event: NewEvent) -> bool:
+        times, moment = known[event[:3]], event.time
+        if moment is None:
+            return not (from_log and times)
+        if _milliseconds(moment) in times or any(abs(moment - x) <= CLOCK_SLACK for x in stamped[event[:3]]):
+            return False
+        times.add(_milliseconds(moment))
+        return True
+
+    return list(filter(is_new, events))
+
+
+def _milliseconds(seconds: float) -> int:
+    return round(seconds * 1e6) // 1000
 
 
 def erase(database: Database, user_id: str) -> dict[str, int]:
-    """The number of rows that each table lost."""
+    """The number of rows that each table lost. Their own goes first, as other writers lock it."""
     with database.write() as connection:
-        counts = {
+        return {
             table.name: connection.execute(table.delete().where(table.c.user_id == user_id)).rowcount
             for table in (READERS, EVENTS, EXPOSURES)
         }
-    database.scrub()
-    return counts
 
 
 _OWN = EVENTS.c.user_id == sa.bindparam("user_id")
@@ -60,24 +102,77 @@ _LATEST = (
     .subquery()
 )
 _HISTORY = (
-    sa.select(_LATEST.c.number, _LATEST.c.action, _LATEST.c.doc_id, PREPARED.c.revision)
-    .join(PREPARED, (PREPARED.c.doc_id == _LATEST.c.doc_id) & (PREPARED.c.model == sa.bindparam("model")))
+    sa.select(_LATEST.c.number, _LATEST.c.action, _LATEST.c.doc_id, EMBEDDINGS.c.revision)
+    .outerjoin(
+        EMBEDDINGS,
+        (EMBEDDINGS.c.doc_id == _LATEST.c.doc_id) & (EMBEDDINGS.c.embedder == sa.bindparam("embedder")),
+    )
     .order_by(_LATEST.c.time, _LATEST.c.number)
 )
+WAS_READ = ARTICLES.c.error.is_(None) & sa.exists().where(EMBEDDINGS.c.doc_id == ARTICLES.c.doc_id)
+"""Of an article: some embedder has read it, and none has failed to."""
 
 
-def history(connection: sa.Connection, user_id: str, *, model: str) -> Sequence[sa.Row]:
-    """Events on articles that the model has read, oldest first: number, action, doc_id and revision."""
+def history(connection: sa.Connection, user_id: str, *, embedder: str) -> list[sa.Row] | None:
+    """Events on embedded articles, oldest first: number, action, doc_id and revision.
+
+    None while a new embedder has yet to read some that an earlier one had, since half a history misleads.
+    """
     total = connection.scalar(_COUNT, {"user_id": user_id}) or 0
     count = min(total, HISTORY_STEP + total % HISTORY_STEP)
-    return connection.execute(_HISTORY, {"user_id": user_id, "model": model, "count": count}).all()
+    rows = connection.execute(_HISTORY, {"user_id": user_id, "embedder": embedder, "count": count}).all()
+    unread = {row.doc_id for row in rows if row.revision is None}
+    if unread and connection.scalar(sa.select(sa.exists().where(ARTICLES.c.doc_id.in_(unread), WAS_READ))):
+        return None
+    return [row for row in rows if row.revision is not None]
 
 
-def take_stale(database: Database, count: int) -> list[str]:
+def take_stale(database: Database, count: int) -> list[sa.Row]:
     """Readers with new events. Any that a crash then loses is brought up to date by their next feed."""
+    stale = sa.select(READERS.c.user_id).where(READERS.c.stale).limit(count)
     with database.read() as connection:
-        users = sorted(connection.scalars(sa.select(READERS.c.user_id).where(READERS.c.stale).limit(count)))
-    for user_id in users:
-        with database.write() as connection:
-            connection.execute(READERS.update().filter_by(user_id=user_id).values(stale=False))
-    return users
+        if connection.scalar(stale) is None:
+            return []
+    taken = READERS.update().where(READERS.c.user_id.in_(stale.with_for_update(skip_locked=True)))
+    with database.write() as connection:
+        return list(
+            connection.execute(taken.values(stale=False).returning(READERS.c.user_id, READERS.c.encoded))
+        )
+
+
+_PLACE = sa.tuple_(READERS.c.events, READERS.c.ticket)
+_OTHERS = sa.select(*READERS.c["user_id", "events", "ticket"]).limit(
+    2 * POOL
+)  # Placeholders take some places.
+
+
+def has_pool(connection: sa.Connection, logs: LogSettings) -> bool:
+    return sum(not is_nobody(each, logs) for each in connection.scalars(_OTHERS)) > POOL
+
+
+def stand_in(database: Database, reader: sa.Row, logs: LogSettings) -> str | None:
+    """The other reader whose history chooses for this one, until they are erased. None if too few could.
+
+    They are drawn from the nearest in number of events, on which the share of reworded titles depends.
+    """
+    drawn = sa.select(READERS.c.user_id).where(READERS.c.ticket == sa.bindparam("ticket"))
+    own, place = READERS.c.ticket == reader.ticket, sa.tuple_(reader.events, reader.ticket)
+    with database.read() as connection:
+        if user_id := connection.scalar(drawn, {"ticket": reader.stand_in}):
+            return user_id
+        above = connection.execute(_OTHERS.where(place < _PLACE).order_by(*_PLACE.clauses)).all()
+        below = connection.execute(
+            _OTHERS.where(place > _PLACE).order_by(*map(sa.desc, _PLACE.clauses))
+        ).all()
+    others = [
+        row for row in (*above, *below) if row.ticket != reader.ticket and not is_nobody(row.user_id, logs)
+    ]
+    if len(others) < POOL:
+        return None
+    pool = sorted(others, key=lambda row: abs(math.log(row.events / reader.events)))[:POOL]
+    with database.write() as connection:  # Another request of theirs may have drawn first.
+        unchanged = READERS.update().where(own, READERS.c.stand_in.is_not_distinct_from(reader.stand_in))
+        connection.execute(unchanged.values(stand_in=_random.choice(pool).ticket))
+        return connection.scalar(
+            drawn, {"ticket": connection.scalar(sa.select(READERS.c.stand_in).where(own))}
+        )

@@ -1,15 +1,61 @@
 """What the routes accept, and their limits."""
 
+import re
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
+import regex
+import sqlalchemy as sa
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StringConstraints
 
+from perducer_core.core.errors import PerDucerError
+from perducer_core.datasets.ids import id_fault, known_time
+from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.schema import ARTICLES, READERS
 from perducer_core.serving.inputs import MAX_WORDS, as_plain_text
+from perducer_core.text.story import story
+from perducer_core.text.words import spaced
 
 MAX_BYTES = 1_000_000  # in a request's body
 MAX_CHARACTERS = 200_000  # in an article, with its markup
+MAX_TAGS = 5000  # that open. No saved page of that length had 2,000, of 181.
 MAX_EVENTS, MAX_FEED, MAX_VARIANTS = 1000, 100, 20
+MAX_ID = 200  # characters
+
+# A model's work grows with its tokens. Prose has about 1.2 of these pieces to a word. A run of letters that
+# is too long for a word falls into pairs, much as a tokenizer would cut it.
+_PIECE = regex.compile(r"\b\w{1,25}\b|\w{1,2}|\S")
+MAX_PIECES = 16_000
+MAX_RUN = 2000  # words with no punctuation or line end among them
+
+
+def article_text(body: str) -> str:
+    """The body as plain text, if reading it costs no more than the longest prose. This can take a second."""
+    if len(re.findall("<[a-zA-Z]", body)) > MAX_TAGS:
+        raise PerDucerError(f"The body has over {MAX_TAGS:,} HTML tags. Give the article's text alone.")
+    text = as_plain_text(body, source="The body")
+    if not 0 < (words := len(spaced(text).split())) <= MAX_WORDS:
+        raise PerDucerError(f"The body has {words:,} words. Give 1 to {MAX_WORDS:,}.")
+    read = spaced(story(text))
+    runs = regex.split(r"[\p{P}\n]", read)
+    if len(_PIECE.findall(read)) > MAX_PIECES or max(len(each.split()) for each in runs) > MAX_RUN:
+        raise PerDucerError(
+            "The body is long, and is not in words and sentences. Give the article's text alone."
+        )
+    return text
+
+
+def refuse_new_faulty_ids(
+    database: Database, *, user_ids: Collection[str] = (), doc_ids: Collection[str] = ()
+) -> None:
+    """An id must come back from a log as it is. One that was stored before this rule still works."""
+    for column, ids in ((READERS.c.user_id, user_ids), (ARTICLES.c.doc_id, doc_ids)):
+        if faulty := set(filter(id_fault, ids)):
+            with database.read() as connection:
+                faulty -= set(connection.scalars(sa.select(column).where(column.in_(faulty))))
+            for id in sorted(faulty)[:1]:
+                raise PerDucerError(f"The {column.name} {id!a:.60} {id_fault(id)}. Nothing was stored.")
 
 
 def _storable(text: str) -> str:
@@ -24,19 +70,9 @@ def _line(text: str) -> str:
     return line
 
 
-def _body(text: str) -> str:
-    body = as_plain_text(text, source="the body")
-    if not 0 < (words := len(body.split())) <= MAX_WORDS:
-        raise ValueError(f"it has {words:,} words. Give 1 to {MAX_WORDS:,}")
-    return body
-
-
-def _in_utc(time: datetime) -> datetime:
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
-
-
 _STORABLE = AfterValidator(_storable)
-Id = Annotated[str, StringConstraints(min_length=1, max_length=200), _STORABLE]
+StoredId = Annotated[str, StringConstraints(min_length=1), _STORABLE]
+Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID), _STORABLE]
 Search = Annotated[str, StringConstraints(max_length=200), _STORABLE]
 Line = Annotated[str, StringConstraints(max_length=500), _STORABLE, AfterValidator(_line)]
 VariantId = Annotated[int, Field(ge=1, lt=2**63)]
@@ -50,7 +86,7 @@ class _Strict(BaseModel):
 
 class ArticleRequest(_Strict):
     title: Line
-    body: Annotated[str, StringConstraints(max_length=MAX_CHARACTERS), _STORABLE, AfterValidator(_body)]
+    body: Annotated[str, StringConstraints(max_length=MAX_CHARACTERS), _STORABLE]
     variants: Annotated[list[Line], Field(max_length=MAX_VARIANTS)] | None = None
     personalize: StrictBool | None = None
 
@@ -59,8 +95,13 @@ class EventRequest(_Strict):
     user_id: Id
     doc_id: Id
     action: Literal["click", "skip"]
-    time: Annotated[datetime, AfterValidator(_in_utc)] | None = None
+    time: datetime | None = None
     event_id: Id | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        moment = self.time
+        return known_time(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) if moment else None
 
 
 class FeedRequest(_Strict):

@@ -1,5 +1,7 @@
 """The editors' page, and its login. It has forms and no script."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlencode
@@ -10,7 +12,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import BaseModel, Field
 
 from perducer_core.serving.feed import articles
-from perducer_core.serving.feed.access import COOKIE, LOGIN, PAGE, Access
+from perducer_core.serving.feed.access import LOGIN, LOGOUT, PAGE, Access, to_login
+from perducer_core.serving.feed.deadline import in_time
 from perducer_core.serving.feed.headlines import Feed
 from perducer_core.serving.feed.requests import Search, VariantId
 
@@ -60,7 +63,7 @@ def review_page(feed: Feed, access: Access) -> APIRouter:
             doc_ids = articles.newest(
                 connection, search=view.search.strip(), waiting=view.waiting, skip=skip, count=_ON_A_PAGE + 1
             )
-            found = articles.read_articles(connection, doc_ids, model=feed.personalizer.model)
+            found = articles.read_articles(connection, doc_ids, feed.personalizer.keys)
             unwritten = articles.count(connection, articles.UNWRITTEN)
         return render(
             status,
@@ -68,22 +71,12 @@ def review_page(feed: Feed, access: Access) -> APIRouter:
             has_more=len(doc_ids) > _ON_A_PAGE,
             unwritten=unwritten,
             view=view,
-            live=feed.statuses,
+            shows=feed.shows,
             limit=feed.personalizer.limit,
-            has_login=bool(access.token),
             **values,
         )
 
-    @router.get("/")
-    def home() -> Response:
-        return RedirectResponse(View().link(), 303)
-
-    @router.get(PAGE)
-    def show(view: Annotated[View, Query()]) -> Response:
-        return listing(view)
-
-    @router.post(PAGE)
-    def decide(view: Annotated[View, Query()], decision: Annotated[Decision, Form()]) -> Response:
+    def decide(view: View, decision: Decision) -> Response:
         headline = " ".join(decision.headline.split()) if decision.action == "edit" else None
         try:
             if headline == "":
@@ -99,21 +92,38 @@ def review_page(feed: Feed, access: Access) -> APIRouter:
             return listing(view, refusal.status, error=str(refusal), typed=headline)
         return RedirectResponse(f"{view.link()}#variant-{variant.variant_id}", 303)
 
+    async def for_editor(request: Request, answer: Callable[[], Response]) -> Response:
+        return await in_time(lambda: to_login() if access.has_logged_out(request) else answer())
+
+    @router.get("/")
+    async def home() -> Response:
+        return RedirectResponse(View().link(), 303)
+
+    @router.get(PAGE)
+    async def show(request: Request, view: Annotated[View, Query()]) -> Response:
+        return await for_editor(request, partial(listing, view))
+
+    @router.post(PAGE)
+    async def take(
+        request: Request, view: Annotated[View, Query()], form: Annotated[Decision, Form()]
+    ) -> Response:
+        return await for_editor(request, partial(decide, view, form))
+
     @router.get(LOGIN)
-    def ask_for_token() -> Response:
-        return render(login=True) if access.token else home()
+    async def ask_for_token() -> Response:
+        return render(login=True)
 
     @router.post(LOGIN)
-    def log_in_or_out(request: Request, token: Annotated[str | None, Form()] = None) -> Response:
-        response = home()
-        if token is None:
-            response.delete_cookie(COOKIE)
-        elif access.is_token(token.strip()):
-            access.log_in(response, secure=request.headers.get("origin", "").startswith("https:"))
-        else:
-            return render(
-                401, login=True, error="That is not the token. Ask whoever runs this service for it."
-            )
+    async def log_in(request: Request, token: Annotated[str, Form()] = "") -> Response:
+        if await access.log_in(request, response := await home(), token):
+            return response
+        return render(
+            401, login=True, error="That is not the editors' token. Ask whoever runs this service for it."
+        )
+
+    @router.post(LOGOUT)
+    async def log_out(request: Request) -> Response:
+        await in_time(partial(access.log_out, request, response := to_login()))
         return response
 
     return router

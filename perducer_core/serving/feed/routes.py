@@ -1,24 +1,29 @@
-"""The JSON routes and Prometheus figures."""
+"""The JSON routes."""
 
+import asyncio
 import logging
 import time
 from collections import Counter
+from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
+import anyio
 import prometheus_client as prometheus
-import sqlalchemy as sa
 from fastapi import Body, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError
 from perducer_core.serving.feed import articles, readers
-from perducer_core.serving.feed.access import Access, Gate
-from perducer_core.serving.feed.database import cause
+from perducer_core.serving.feed.access import HEALTH, Access, Gate
+from perducer_core.serving.feed.database import FAULTS, cause
+from perducer_core.serving.feed.deadline import in_time
 from perducer_core.serving.feed.headlines import Feed
+from perducer_core.serving.feed.monitoring import Monitor
 from perducer_core.serving.feed.requests import (
     MAX_BYTES,
     MAX_EVENTS,
@@ -27,13 +32,27 @@ from perducer_core.serving.feed.requests import (
     EventRequest,
     FeedRequest,
     Id,
+    StoredId,
     VariantId,
+    article_text,
+    refuse_new_faulty_ids,
 )
 from perducer_core.serving.feed.review import review_page
 
 logger = logging.getLogger("perducer")
 
+ERASURE_SECONDS = 30  # half of what proxies wait by default
 _FAULTS_SHOWN = 5
+_CLIENT_CLOSED = 499  # nginx's status for it. Only the figures see it.
+
+
+class _IdConvertor(PathConvertor):
+    """Starlette's own stops before a line end, and so would take "ann\\n" for "ann"."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("id", _IdConvertor())
 
 
 def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry) -> FastAPI:
@@ -44,102 +63,115 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    database = feed.database
-    seconds = prometheus.Histogram(
-        "perducer_request_seconds", "Time to answer", ["route", "status"], registry=registry
-    )
-    sent = prometheus.Counter("perducer_headlines", "Headlines sent", ["arm", "reason"], registry=registry)
-    received = prometheus.Counter("perducer_events", "Events received", ["outcome"], registry=registry)
-    unwritten = prometheus.Gauge(
-        "perducer_articles_waiting", "Articles with no variants yet", registry=registry
-    )
-    undecided = prometheus.Gauge("perducer_variants_pending", "Variants with no decision", registry=registry)
+    database, monitor = feed.database, Monitor(feed.database, registry)
+    cleaners, emptying = anyio.CapacityLimiter(2), asyncio.Lock()
 
-    @app.put("/articles/{doc_id:path}", status_code=202)
-    def put_article(doc_id: Id, article: ArticleRequest) -> dict[str, Any]:
-        articles.put_article(database, doc_id, **article.model_dump(), limit=feed.personalizer.limit)
-        return get_article(doc_id)
-
-    @app.get("/articles/{doc_id:path}")
-    def get_article(doc_id: Id) -> dict[str, Any]:
+    def describe(doc_id: str) -> dict[str, Any]:
         with database.read() as connection:
-            found = articles.read_articles(connection, [doc_id], model=feed.personalizer.model).get(doc_id)
+            found = articles.read_articles(connection, [doc_id], feed.personalizer.keys).get(doc_id)
         if found is None:
-            raise articles.Refusal(404, f"There is no article {doc_id!r}. Send it with PUT.")
+            raise articles.Refusal(404, f"There is no article {doc_id!r:.200}. Send it with PUT.")
+        with suppress(*FAULTS):
+            articles.keep_live(database, [found])
         shown = {name: getattr(found, name) for name in ("doc_id", "title", "personalize", "ready", "error")}
         return shown | {"variants": [each._asdict() for each in found.variants]}
 
+    @app.put("/articles/{doc_id:id}", status_code=202)
+    async def put_article(doc_id: Id, article: ArticleRequest) -> dict[str, Any]:
+        article.body = await anyio.to_thread.run_sync(article_text, article.body, limiter=cleaners)
+
+        def store() -> dict[str, Any]:
+            refuse_new_faulty_ids(database, doc_ids=[doc_id])
+            articles.put_article(database, doc_id, **article.model_dump(), limit=feed.personalizer.limit)
+            return describe(doc_id)
+
+        return await in_time(store)
+
+    @app.get("/articles/{doc_id:id}")
+    async def get_article(doc_id: StoredId) -> dict[str, Any]:
+        return await in_time(partial(describe, doc_id))
+
     @app.put("/variants/{variant_id}")
-    def decide(variant_id: VariantId, decision: DecisionRequest) -> dict[str, Any]:
-        limit = feed.personalizer.limit
-        return articles.decide(database, variant_id, **decision.model_dump(), limit=limit)._asdict()
+    async def decide(variant_id: VariantId, decision: DecisionRequest) -> dict[str, Any]:
+        decide = partial(articles.decide, database, variant_id, limit=feed.personalizer.limit)
+        return (await in_time(partial(decide, **decision.model_dump())))._asdict()
 
     @app.post("/events")
-    def add_events(events: Annotated[list[EventRequest], Body(max_length=MAX_EVENTS)]) -> dict[str, int]:
-        rows = [
-            readers.NewEvent(
-                each.user_id,
-                each.doc_id,
-                each.action,
-                each.time.timestamp() if each.time else None,
-                each.event_id,
+    async def add_events(
+        events: Annotated[list[EventRequest], Body(max_length=MAX_EVENTS)],
+    ) -> dict[str, int]:
+        def store() -> int:
+            rows = [readers.NewEvent(x.user_id, x.doc_id, x.action, x.seconds, x.event_id) for x in events]
+            refuse_new_faulty_ids(
+                database, user_ids=[x.user_id for x in rows], doc_ids=[x.doc_id for x in rows]
             )
-            for each in events
-        ]
-        stored = readers.add_events(database, rows)
+            return readers.add_events(database, rows)
+
+        stored = await in_time(store)
         counts = {"stored": stored, "repeated": len(events) - stored}
         for outcome, count in counts.items():
-            received.labels(outcome).inc(count)
+            monitor.events.labels(outcome).inc(count)
         return counts
 
     @app.post("/feed")
-    def headlines(asked: FeedRequest) -> Response:
-        found = [each._asdict() for each in feed.headlines(asked.user_id, asked.doc_ids)]
-        for labels, count in Counter((each["arm"], each.pop("reason")) for each in found).items():
-            sent.labels(*labels).inc(count)
+    async def headlines(request: Request, asked: FeedRequest) -> Response:
+        arm = feed.experiment.arm(asked.user_id)
+        making = asyncio.ensure_future(feed.headlines(asked.user_id, asked.doc_ids))
+        leaving = asyncio.ensure_future(request.receive())  # After the body, only a disconnection can come.
+        with monitor.feeds.labels(arm).time():
+            await asyncio.wait([making, leaving], return_when=asyncio.FIRST_COMPLETED)
+        leaving.cancel()
+        if making.cancel():  # Nobody saw it, so it is not logged.
+            monitor.abandoned.labels(arm).inc()
+            return Response(status_code=_CLIENT_CLOSED)
+        found = [each._asdict() for each in making.result()]
+        for reason, count in Counter(each.pop("reason") for each in found).items():
+            monitor.headlines.labels(arm, reason).inc(count)
         return JSONResponse(found)
 
-    @app.delete("/readers/{user_id:path}")
-    def erase(user_id: Id) -> dict[str, int]:
-        return readers.erase(database, user_id)
+    @app.delete("/readers/{user_id:id}")
+    async def erase(user_id: StoredId) -> dict[str, int]:
+        counts, last = (
+            await in_time(partial(readers.erase, database, user_id)),
+            time.monotonic() + ERASURE_SECONDS,
+        )
+        async with emptying:  # Each attempt holds writers up for a moment, so they come one at a time.
+            while not await in_time(database.empty_log):
+                if time.monotonic() > last:
+                    raise articles.Refusal(
+                        503,
+                        "A long read keeps the deleted rows in SQLite's log. Send this again.",
+                    )
+                await asyncio.sleep(0.1)
+        return counts
 
-    @app.get("/health")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
+    @app.head(HEALTH, include_in_schema=False)
+    @app.get(HEALTH)
+    async def health() -> Response:
+        found = {name: value for name, value in (await monitor.health())._asdict().items() if value}
+        return JSONResponse(found, 200 if found["status"] == "ok" else 503)
 
     @app.get("/metrics")
-    def metrics() -> Response:
-        with database.read() as connection:
-            for gauge, condition in ((unwritten, articles.UNWRITTEN), (undecided, articles.PENDING)):
-                gauge.set(articles.count(connection, condition))
-        return Response(prometheus.generate_latest(registry), media_type=prometheus.CONTENT_TYPE_LATEST)
+    async def metrics() -> Response:
+        return Response(await monitor.figures(), media_type=prometheus.CONTENT_TYPE_LATEST)
+
+    async def unavailable(_: Request, error: Exception) -> Response:
+        logger.error("The database failed a request (%s).", cause(error))
+        monitor.faults.inc()
+        message = "The database did not answer, or takes no writes; see /health. Try again."
+        return JSONResponse({"detail": message}, 503, {"Retry-After": "1"})
 
     app.include_router(review_page(feed, access))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
     app.add_middleware(Gate, access=access)
-    app.add_middleware(_timed, seconds=seconds)
-    for kind in (RequestValidationError, PerDucerError, sa.exc.OperationalError, sa.exc.TimeoutError):
-        app.add_exception_handler(kind, _explain)
+    app.add_middleware(monitor.timed)
+    for kind in (RequestValidationError, PerDucerError, *FAULTS):
+        app.add_exception_handler(kind, unavailable if kind in FAULTS else _explain)
     return app
 
 
-def _timed(app: ASGIApp, seconds: prometheus.Histogram) -> ASGIApp:
-    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
-        async def observe(message: Message) -> None:
-            if status := message.get("status"):
-                route = getattr(scope.get("route"), "path_format", None)  # A real path would hold an id.
-                name = f"{scope['method']} {route}" if route and status != 405 else "other"
-                seconds.labels(name, status).observe(time.perf_counter() - start)
-            await send(message)
-
-        start = time.perf_counter()
-        await app(scope, receive, observe)
-
-    return answer
-
-
 async def _explain(_: Request, error: Exception) -> Response:
-    """One short message, which never repeats the caller's text."""
+    """One short message, which repeats no more of the caller's text than an id."""
     if isinstance(error, RequestValidationError):
         faults = [
             f"{'.'.join(map(str, each['loc'][1:] or each['loc']))!a:.80}: "
@@ -147,8 +179,7 @@ async def _explain(_: Request, error: Exception) -> Response:
             for each in error.errors()[:_FAULTS_SHOWN]
         ]
         return JSONResponse({"detail": " ".join([*faults, "Nothing was stored."])}, 422)
-    if isinstance(error, PerDucerError):
-        status = error.status if isinstance(error, articles.Refusal) else 422
-        return JSONResponse({"detail": str(error)}, status, {"Retry-After": "60"} if status == 429 else None)
-    logger.error("The database did not answer (%s).", cause(error))
-    return JSONResponse({"detail": "The database did not answer. Try again."}, 503, {"Retry-After": "1"})
+    status = error.status if isinstance(error, articles.Refusal) else 422
+    return JSONResponse(
+        {"detail": str(error)}, status, {"Retry-After": "60"} if status in (429, 503) else None
+    )

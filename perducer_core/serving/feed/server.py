@@ -1,52 +1,95 @@
-"""Running the service: the web server, its worker, and taking up a new export."""
+"""Running the service, from its secrets to a clean stop."""
 
 import gc
-import ipaddress
-import json
 import logging
-import os
+import signal
 import socket
-import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
-from threading import Thread
 
 import prometheus_client as prometheus
-import sqlalchemy as sa
 import torch
 import uvicorn
 from threadpoolctl import threadpool_limits
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.runtime.parallel import usable_cores
+from perducer_core.serving.feed import tokens
 from perducer_core.serving.feed.abtest import Experiment
 from perducer_core.serving.feed.access import PAGE, Access
-from perducer_core.serving.feed.articles import IS_PREPARED
-from perducer_core.serving.feed.database import ARTICLES, Database
-from perducer_core.serving.feed.headlines import Feed, Personalizer
+from perducer_core.serving.feed.database import FAULTS, Database
+from perducer_core.serving.feed.headlines import Feed
+from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.routes import make_app
+from perducer_core.serving.feed.supervisor import Supervisor
 from perducer_core.serving.manifest import MANIFEST, Manifest
 
 logger = logging.getLogger("perducer")
 
-_RESTART = 10  # seconds between two starts of a worker that keeps dying
-_NEWEST = 1000  # articles, which a new model must have read before it takes over
+# A proxy that reuses a connection just as it is closed answers 502. nginx's and AWS's close theirs after 60.
+KEEP_ALIVE_SECONDS = 75
 
 
 def serve(
-    folder: Path, url: str, *, host: str, port: int, experiment: Experiment, auto_approve: bool
+    folder: Path,
+    url: str,
+    *,
+    host: str,
+    port: int,
+    experiment: Experiment,
+    auto_approve: bool,
+    keep_days: float | None,
 ) -> None:
-    token = os.environ.get("PERDUCER_TOKEN", "").strip() or None
-    if not (token or _is_loopback(host)):
+    Manifest.read(folder)  # A wrong folder must not leave secrets or a new database behind.
+    exported = (folder / MANIFEST).read_bytes()
+    api, editor = tokens.find_token(tokens.API), tokens.find_token(tokens.EDITOR)
+    if api.secret == editor.secret:
         raise PerDucerError(
-            f"other machines could reach {host or 'every address'}. Set PERDUCER_TOKEN to a long random "
-            "secret, or leave out --host."
+            f"{editor.source} is the API's token, with which editors could erase readers. Change it."
         )
-    if token and not (token.isascii() and token.isprintable()):
-        raise PerDucerError("PERDUCER_TOKEN cannot be sent in a header. Use only printable ASCII.")
-    Manifest.read(folder)  # A wrong folder must not leave a new database behind.
+    listener = _listen(host, port)
+    logger.setLevel(logging.INFO)
+    logger.addHandler(logging.StreamHandler())
+    torch.set_num_threads(1)  # The other cores are the worker's.
+    threadpool_limits(1)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn sends it again once it has stopped.
+
+    database = Database(url, create=True)
+    try:
+        feed = Feed(database, Personalizer(folder, database), experiment, auto_approve=auto_approve)
+        supervisor = Supervisor(folder, feed, exported=exported, keep_days=keep_days)
+        config = uvicorn.Config(
+            make_app(feed, Access(database, api=api.secret, editor=editor.secret), _registry(supervisor)),
+            access_log=False,  # It would keep the ids of erased readers.
+            log_level="warning",
+            timeout_graceful_shutdown=10,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            ws="none",
+        )
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        with supervisor.running():
+            print(f"Serving {folder} at {address}, with {database.name}")
+            print(f"Callers send the token in {api.source}")
+            print(f"Editors review at {address}{PAGE}, with the token in {editor.source}", flush=True)
+            gc.freeze()  # A full collection would walk through all of torch, and hold every request up.
+            uvicorn.Server(config).run([listener])
+    finally:
+        _close(database)
+
+
+def _close(database: Database) -> None:
+    """The SQLite file alone then holds everything."""
+    is_whole = False
+    with suppress(*FAULTS):
+        is_whole = database.empty_log(seconds=5)
+    database.close()
+    if not is_whole:
+        logger.warning(
+            "%s is being read, or cannot be written, so keep its -wal file with it.", database.name
+        )
+
+
+def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -56,97 +99,15 @@ def serve(
             f"cannot listen on {host}:{port} ({error.strerror}). Change --host or --port."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
-    logger.setLevel(logging.INFO)
-    logger.addHandler(logging.StreamHandler())
-    torch.set_num_threads(1)  # The other cores are the worker's.
-    threadpool_limits(1)
+    return listener
 
-    database = Database(url, create=True)
-    feed = Feed(database, Personalizer(folder, database), experiment, auto_approve=auto_approve)
-    supervisor, registry = Supervisor(folder.absolute(), feed), prometheus.CollectorRegistry()
-    prometheus.ProcessCollector(registry=registry)
+
+def _registry(supervisor: Supervisor) -> prometheus.CollectorRegistry:
+    prometheus.ProcessCollector(registry=(registry := prometheus.CollectorRegistry()))
     alive = prometheus.Gauge("perducer_worker_up", "Whether the background worker runs", registry=registry)
     alive.set_function(lambda: supervisor.worker.poll() is None)
-    Thread(target=supervisor.watch, daemon=True).start()
-
-    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    print(
-        f"Serving {folder} at {address}, with {database.url}\nEditors review at {address}{PAGE}", flush=True
+    refused = prometheus.Gauge(
+        "perducer_export_refused", "Whether the newest export failed", registry=registry
     )
-    # There is no access log, since it would keep the ids of erased readers.
-    app = make_app(feed, Access(token, host), registry)
-    config = uvicorn.Config(
-        app, access_log=False, log_level="warning", timeout_graceful_shutdown=10, ws="none"
-    )
-    gc.freeze()  # A full collection would walk through all of torch, and hold every request up meanwhile.
-    uvicorn.Server(config).run([listener])
-
-
-class Supervisor:
-    """Keeps one worker alive. The old model serves until the articles are prepared for a new one."""
-
-    def __init__(self, folder: Path, feed: Feed) -> None:
-        self._folder = folder
-        self._feed = feed
-        self._exported = (folder / MANIFEST).read_bytes()
-        self._next: Personalizer | None = None
-        self._complaint = ""
-        self.worker: subprocess.Popen[bytes]
-        self._start_worker()
-
-    def watch(self) -> None:
-        while True:
-            time.sleep(1)
-            # The folder is absent for a moment while an export replaces it, and the database may be down.
-            with suppress(OSError, sa.exc.SQLAlchemyError):
-                if self.worker.poll() is not None and time.monotonic() > self._started + _RESTART:
-                    logger.error("The worker ended with status %s, and is started again.", self.worker.poll())
-                    self._start_worker()
-                self._notice_export()
-                if self._next and self._has_read_newest(self._next.model):
-                    self._feed.personalizer, self._next = self._next, None
-                    logger.info("Now serving the new export in %s.", self._folder)
-
-    def _notice_export(self) -> None:
-        if (exported := (self._folder / MANIFEST).read_bytes()) == self._exported:
-            return
-        try:
-            self._next = Personalizer(self._folder, self._feed.database)
-        except PerDucerError as error:
-            if str(error) != self._complaint:  # It may be in the middle of being copied, so this looks again.
-                logger.error("The new export is not used: %s", error)
-            self._complaint = str(error)
-            return
-        self._exported = exported
-        self.worker.kill()
-        self.worker.wait()
-        self._start_worker()
-
-    def _has_read_newest(self, model: str) -> bool:
-        done = sa.select(IS_PREPARED | ARTICLES.c.error.is_not(None)).order_by(ARTICLES.c.updated.desc())
-        with self._feed.database.read() as connection:
-            return all(connection.scalars(done.limit(_NEWEST), {"model": model}).all())
-
-    def _start_worker(self) -> None:
-        given = {
-            "server": os.getpid(),
-            "folder": str(self._folder),
-            "url": self._feed.database.url.render_as_string(hide_password=False),
-            "experiment": self._feed.experiment,
-        }
-        self._started = time.monotonic()
-        self.worker = subprocess.Popen(
-            [sys.executable, "-m", "perducer_core.serving.feed.worker"],
-            stdin=subprocess.PIPE,
-            env=os.environ | {"OMP_NUM_THREADS": str(max(usable_cores() - 1, 1))},
-        )
-        assert self.worker.stdin is not None
-        with self.worker.stdin as pipe:
-            pipe.write(json.dumps(given).encode())
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    refused.set_function(lambda: bool(supervisor.refusal))
+    return registry

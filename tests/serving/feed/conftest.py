@@ -1,29 +1,41 @@
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
+import time
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from threading import Thread
 from types import SimpleNamespace
 
+import httpx2
 import psycopg
 import pytest
+import sqlalchemy as sa
+import uvicorn
+from playwright.sync_api import sync_playwright
+from prometheus_client import CollectorRegistry
 
-from benchmarks.abtest import listening
 from benchmarks.rollout import random_model
+from benchmarks.serve import with_own_variants
 from perducer_core.core.settings import SummarizerSettings
 from perducer_core.datasets.load import read_corpus
 from perducer_core.graph.documents import by_id
+from perducer_core.serving.feed import access, monitoring
 from perducer_core.serving.feed.abtest import Experiment
-from perducer_core.serving.feed.access import Access
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.headlines import Feed, Personalizer
+from perducer_core.serving.feed.headlines import Feed
+from perducer_core.serving.feed.personalizer import Personalizer
+from perducer_core.serving.feed.routes import make_app
 from perducer_core.serving.feed.worker import Worker
+from tests import processes
 
 ROOT = Path(__file__).parents[3]
 RELEASED = ROOT / "tests/serving/export_v1/model"  # It writes no variants, so its tests are quick.
+TOKEN, EDITOR_TOKEN = "a secret for the callers", "a secret for the editors"
 
 
 @pytest.fixture(scope="session")
@@ -88,33 +100,84 @@ def exported(tmp_path_factory, shared_cache, documents, params):
     return folder / "model"
 
 
+def client_of(address, token=None):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return httpx2.Client(base_url=address, headers=headers, trust_env=False, timeout=60)
+
+
+@contextmanager
+def listening(app):
+    """The address of a free loopback port, on which this process serves the app."""
+    server = uvicorn.Server(uvicorn.Config(app, port=0, log_level="error", lifespan="off"))
+    (thread := Thread(target=server.run, daemon=True)).start()
+    while thread.is_alive() and not server.started:
+        time.sleep(0.005)
+    try:
+        yield f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}"
+    finally:
+        server.should_exit = server.force_exit = True
+        thread.join()
+
+
 @pytest.fixture
-def start(sqlite):
-    """Serve from this process. Its worker works only when `finish` is called."""
+def start(sqlite, documents, monkeypatch):
+    """Serve from this process. Its worker works only when `finish` is called.
+
+    With `first`, every reader with events gets an article's first variant that may be shown.
+    """
+    monkeypatch.setattr(access, "GUESS_SECONDS", 0)
+    monkeypatch.setattr(monitoring, "FRESH_SECONDS", 0)
     with ExitStack() as stack:
 
-        def serve(url=sqlite, *, model=RELEASED, arm=None, auto_approve=False, token=None):
-            database, experiment = Database(url, create=True), Experiment(only=arm)
+        def serve(
+            url=sqlite, *, model=RELEASED, arm=None, auto_approve=False, first=False, editor=EDITOR_TOKEN
+        ):
+            database, experiment = Database(url, create=True), Experiment(only="personal" if first else arm)
             stack.callback(database.close)
             feed = Feed(database, Personalizer(model, database), experiment, auto_approve=auto_approve)
-            client = stack.enter_context(listening(feed, Access(token)))
+            if first:
+                feed.personalizer._best = lambda article, *_: article.variants[0]
+            app = make_app(feed, access.Access(database, api=TOKEN, editor=editor), CollectorRegistry())
+            address = stack.enter_context(listening(app))
+            client, stranger = (stack.enter_context(client_of(address, each)) for each in (TOKEN, None))
             worker = Worker(model, database, experiment)
 
             def call(method, path, body=None):
-                headers = {"Authorization": f"Bearer {token}"} if token else {}
-                return client.request(method, path, json=body, headers=headers).raise_for_status().json()
+                return client.request(method, path, json=body).raise_for_status().json()
 
             def click(user_id, *doc_ids, **more):
                 events = [{"user_id": user_id, "doc_id": each, "action": "click", **more} for each in doc_ids]
                 return call("POST", "/events", events)
 
+            def publish(count):
+                """Articles of the sample, on many subjects, each with an editor's own variants."""
+                for number, document in enumerate(documents[:: len(documents) // count][:count]):
+                    call("PUT", f"/articles/{number}", with_own_variants(document))
+                list(iter(worker.step, False))
+                return list(map(str, range(count)))
+
+            def rows(table):
+                with database.read() as connection:
+                    return connection.execute(sa.select(table)).all()
+
+            def change(statement):
+                with database.write() as connection:
+                    connection.execute(statement)
+
             return SimpleNamespace(
+                address=address,
+                token=TOKEN,
+                editor_token=editor,
                 client=client,
+                stranger=stranger,
                 feed=feed,
                 worker=worker,
                 database=database,
                 call=call,
                 click=click,
+                publish=publish,
+                rows=rows,
+                change=change,
                 finish=lambda: list(iter(worker.step, False)),
                 put=lambda doc_id, article, **more: call("PUT", f"/articles/{doc_id}", article | more),
                 variants=lambda doc_id: {
@@ -127,6 +190,36 @@ def start(sqlite):
             )
 
         yield serve
+
+
+@pytest.fixture
+def launch(tmp_path, shared_cache, free_port):
+    """Start a command that serves on `{port}`. Its client has the token that the service makes for itself."""
+    started = []
+
+    def run(command, port=None, **variables):
+        port = port or free_port()
+        process = processes.start(
+            command.format(port=port), tmp_path, PERDUCER_CACHE=str(shared_cache), **variables
+        )
+        started.append(process)
+        token = processes.finish(processes.start("perducer token", tmp_path)).strip()
+        process.client = client_of(f"http://127.0.0.1:{port}", token)
+        return process
+
+    yield run
+    for process in started:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    options = ["--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP news.example 127.0.0.1"]
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program, args=options)
 
 
 @pytest.fixture

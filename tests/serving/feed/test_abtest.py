@@ -1,22 +1,33 @@
 import json
 from collections import Counter
+from contextlib import suppress
+from threading import Event
 
+import httpx2
 import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.abtest import publish_sample, simulate, verdicts
 from perducer_core.core.errors import PerDucerError
-from perducer_core.serving.feed.abtest import ARMS, Experiment, analyse, as_text, report
+from perducer_core.serving.feed import readers
+from perducer_core.serving.feed.abtest import Experiment, report
+from perducer_core.serving.feed.schema import EXPOSURES, READERS
+
+pytestmark = pytest.mark.models
 
 
-def once_each(**clicks_of_readers):
-    """Every reader sees one article, so the usual formulas for proportions hold."""
-    counts = {
-        arm: np.array([[1, number < clicks, 0] for number in range(readers)]).reshape(-1, 3)
-        for arm, (clicks, readers) in clicks_of_readers.items()
-    }
-    return analyse(counts, lift=0.05, days=2) | {"experiment": "default"}
+def click_all(service, histories):
+    events = [
+        {"user_id": user, "doc_id": x, "action": "click"} for user, own in histories.items() for x in own
+    ]
+    for start in range(0, len(events), 1000):
+        service.call("POST", "/events", events[start : start + 1000])
+
+
+def stand_ins(service):
+    rows = service.rows(READERS)
+    by_ticket = {row.ticket: row.user_id for row in rows}
+    return {row.user_id: by_ticket.get(row.stand_in) for row in rows}
 
 
 def test_arms_are_stable_even_and_dealt_anew_for_another_experiment():
@@ -26,73 +37,95 @@ def test_arms_are_stable_even_and_dealt_anew_for_another_experiment():
     assert len(pairs) == 9 and stats.chisquare(list(pairs.values())).pvalue > 0.01
 
 
-def test_figures_agree_with_the_formulas_for_proportions():
-    found = once_each(title=(200, 1000), random=(210, 1050), personal=(300, 1000))
-    error = np.sqrt(0.2 * 0.8 / 999 + 0.3 * 0.7 / 999)
-    best, _, reworded = found["differences"]
-    assert [best["low"], best["high"]] == pytest.approx([0.1 - 2.394 * error, 0.1 + 2.394 * error], abs=1e-5)
-    assert found["arms"]["title"]["high"] == pytest.approx(0.2 + 1.96 * np.sqrt(0.16 / 999), abs=1e-5)
-    assert found["sizes_p"] == pytest.approx(stats.chisquare([1000, 1050, 1000]).pvalue)
-    assert verdicts(found) == ["higher", "higher", "undecided"]
-    each_arm = 2 * 0.2 * 0.8 * (2.394 + 0.842) ** 2 / 0.01**2  # for 80% power at one point
-    assert reworded["more_readers"] == pytest.approx(3 * each_arm - 3050, rel=0.01)
-    assert reworded["more_days"] == pytest.approx(2 * reworded["more_readers"] / 3050, rel=0.01)
-    assert "Yes: personal less title is +10.00 points [+5.39, +14.61]" in as_text(found)
+def test_random_is_the_personal_choice_for_a_stable_stand_in(start, url):
+    own, borrowed = (start(url, arm=arm, auto_approve=True) for arm in ("personal", "random"))
+    doc_ids = own.publish(8)
+
+    def variants(service, user_id):
+        return [each["variant_id"] for each in service.ask(user_id, *doc_ids)]
+
+    click_all(own, {f"keen {number}": doc_ids[number % 8] * 6 for number in range(readers.POOL)})
+    own.click("guest", *doc_ids[:6])
+    assert any(variants(own, "keen 0")) and not any(variants(borrowed, "keen 0"))  # Too few could stand in.
+    assert 'arm="random",reason="small_pool"} 8.0' in borrowed.client.get("/metrics").text
+    click_all(own, {"one more": doc_ids[:6]} | {f"idle {number}": doc_ids[0] for number in range(100)})
+
+    users = [f"keen {number}" for number in range(12)]
+    first = {user_id: variants(borrowed, user_id) for user_id in users}
+    drawn = stand_ins(own)
+    assert all(first[each] == variants(own, drawn[each]) and drawn[each] != each for each in users)
+    assert len({drawn[each] for each in users}) > 3 and len(set(map(tuple, first.values()))) > 1
+    assert not any(drawn[each].startswith(("idle", "guest")) for each in users)
+
+    click_all(own, {f"later {number}": doc_ids[:7] for number in range(60)} | {"keen 0": doc_ids[7]})
+    assert variants(borrowed, "keen 0") == first["keen 0"] and stand_ins(own)["keen 0"] == drawn["keen 0"]
+    own.call("DELETE", f"/readers/{drawn['keen 0']}")
+    assert variants(borrowed, "keen 0") == variants(own, stand_ins(own)["keen 0"])
+    assert {*borrowed.ask("keen 0", "0")[0]} == {"doc_id", "headline", "variant_id", "arm"}
 
 
-@pytest.mark.parametrize(
-    ("title", "others", "verdict", "sentence"),
-    [
-        ((200, 1000), (300, 1300), "invalid", "cannot be compared"),
-        ((2, 100), (29, 100), "too few clicks", "Too early to say"),
-        ((0, 0), (0, 1), "too few clicks", "Too early to say"),
-        ((5000, 10_000), (5000, 10_000), "no difference", "not by as much as 5%"),
-        ((300, 1000), (200, 1000), "lower", "it does worse"),
-    ],
-)
-def test_verdicts(title, others, verdict, sentence):
-    found = once_each(title=title, random=others, personal=others)
-    assert verdicts(found)[0] == verdict and sentence in as_text(found)
-    assert json.loads(json.dumps(found, allow_nan=False)) == found
+@pytest.mark.slow
+def test_a_planted_effect_is_found_through_http(start, exported, perducer, sqlite):
+    service, random = start(model=exported, auto_approve=True), np.random.default_rng(0)
+    service.worker._variants = lambda body: []  # The editors' own are enough, and far quicker.
+    doc_ids, users, clicks = service.publish(12), [f"reader {number}" for number in range(360)], {}
+    click_all(service, {user_id: [random.choice(doc_ids[:4])] for user_id in users})
+    for user_id in users:
+        rate, feed = random.beta(3, 9), service.ask(user_id, *doc_ids[4 : random.integers(8, 13)])
+        clicks[user_id] = [
+            x["doc_id"] for x in feed if random.random() < rate * (1 + 1.5 * (x["arm"] == "personal"))
+        ]
+    click_all(service, clicks)
+    found = json.loads(perducer("abtest", "--database", sqlite, "--json").stdout)
+    assert [each["verdict"] for each in found["differences"]] == ["higher", "higher", "undecided"]
+    title, borrowed, own = (arm["reworded"] for arm in found["arms"].values())
+    assert title == 0 < own < 1 and borrowed == pytest.approx(own, abs=0.1)
+    assert "Do personal headlines help?\n  Yes" in perducer("abtest", "--database", sqlite).stdout
 
 
-def test_few_tests_claim_an_effect_when_readers_differ_and_arms_do_not():
-    random, claimed = np.random.default_rng(0), 0
-    for _ in range(400):
-        shown = random.geometric(1 / 40, 900)
-        counts = np.column_stack([shown, random.binomial(shown, random.beta(1, 6, 900)), shown])
-        found = analyse(dict(zip(ARMS, np.split(counts, 3), strict=True)), lift=0.05, days=1)
-        claimed += bool({"higher", "lower"} & set(verdicts(found)))
-    assert 5 <= claimed <= 32  # about 5%; counting articles as independent would claim most
-
-
-@pytest.mark.models
-def test_a_planted_effect_is_found_through_http(start, perducer, sqlite):
-    service = start(auto_approve=True)
-    doc_ids = publish_sample(service.client, service.worker)
-    found = simulate(service.client, service.feed, doc_ids, seed=0, readers=360, effect=0.8)
-    assert verdicts(found) == ["higher", "higher", "undecided"]
-    assert [found["arms"][arm]["reworded"] for arm in ("title", "random")] == [0, 1]
-    command = "abtest", "--database", sqlite, "--experiment", "test 0"
-    assert json.loads(perducer(*command, "--json").stdout) == found
-    assert "Do personal headlines help?\n  Yes" in perducer(*command).stdout
-
-
-@pytest.mark.models
 def test_only_clicks_that_follow_a_comparable_exposure_count(start, url, mill):
     service = start(url, auto_approve=True)
-    for doc_id in "abcd":
+    for doc_id in "abcde":
         service.put(doc_id, mill)
     service.put("sensitive", mill, personalize=False)
     service.finish()
-    service.ask("ann", "a")  # A new reader gets the title in any arm.
-    with pytest.raises(PerDucerError, match=r"no exposure counts .* \['default'\]"):
-        report(service.database, "default", lift=0.05)
+
+    def counted():
+        found = report(service.database, "default", lift=0.05)
+        arm = found["arms"][Experiment().arm("ann")]
+        return arm["readers"], arm["shown"], arm["clicked"], found["placeholders"]
+
+    service.ask("ann", "a")  # A new reader gets the title in any arm, and so does an id that many share.
+    service.click("anonymous", "a")
+    assert service.ask("anonymous", "b")[0]["variant_id"] is None and not service.rows(EXPOSURES)
+    with pytest.raises(PerDucerError, match="no exposure counts"):
+        counted()
     service.click("ann", "a")
     for _ in range(2):
         service.ask("ann", "a", "b", "c", "d", "sensitive")
     service.click("ann", "b", "b", "sensitive", "never shown")
     service.click("ann", "c", time="2020-01-01T00:00:00Z")
     service.click("ann", "d", action="skip")
-    arm = report(service.database, "default", lift=0.05)["arms"][Experiment().arm("ann")]
-    assert (arm["readers"], arm["shown"], arm["clicked"]) == (1, 4, 1)
+    assert counted() == (1, 4, 1, 0)
+
+    click_all(service, {str(number): "a" for number in range(readers.POOL)})
+    service.ask("ann", "a", "e")  # What was first shown while `random` had no pool is now left out.
+    (logged,) = (row._asdict() for row in service.rows(EXPOSURES) if row.doc_id == "e")
+    service.change(EXPOSURES.insert().values(logged | {"user_id": "NULL"}))
+    assert counted() == (1, 1, 0, 1)
+
+
+def test_a_feed_that_its_caller_gave_up_on_is_no_exposure(start, url, mill):
+    service, left, ranked = start(url, first=True, auto_approve=True), Event(), Event()
+    service.put("mill", mill)
+    service.click("ann", "mill")
+    service.finish()
+    service.feed.personalizer._best = lambda *_: left.wait(60) and ranked.set()
+    with suppress(httpx2.ReadTimeout):
+        service.client.post("/feed", json={"user_id": "ann", "doc_ids": ["mill"]}, timeout=0.5)
+    figures = (service.client.get("/metrics").text for _ in range(1000))
+    assert any('perducer_feeds_abandoned_total{arm="personal"} 1.0' in each for each in figures)
+    left.set()
+    assert ranked.wait(60) and service.ask("ann") == [] and not service.rows(EXPOSURES)
+    assert service.ask("ann", "mill") and len(service.rows(EXPOSURES)) == 1
+    assert 'perducer_feed_seconds_count{arm="personal"} 3.0' in service.client.get("/metrics").text

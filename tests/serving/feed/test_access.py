@@ -1,11 +1,16 @@
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
+
+import anyio
 import pytest
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.serving.feed import access
+from perducer_core.serving.feed import access, tokens
 
 pytestmark = pytest.mark.models
 
-TOKEN = "a secret for the tests"
 ROUTES = [
     *("PUT /articles/a", "GET /articles/a", "PUT /variants/1", "POST /events", "POST /feed"),
     *("DELETE /readers/ann", "GET /metrics", "GET /openapi.json", "GET /nowhere"),
@@ -13,58 +18,122 @@ ROUTES = [
 OWN = {"Sec-Fetch-Site": "same-origin"}
 
 
-def test_with_a_token_every_route_but_health_needs_it(start):
-    client = start(token=TOKEN).client
-    assert client.get("/health").json() == {"status": "ok"}
+def test_every_route_but_health_needs_the_callers_token(start):
+    service = start()
+    client, token = service.stranger, service.token
+    assert client.get("/health").json() == {"status": "ok"} and client.head("/health").status_code == 200
     for route in ROUTES:
-        for header in (b"", b"Bearer", b"Bearer wrong", b"Bearer \xe9", f"Basic {TOKEN}".encode()):
+        for header in (b"", b"Bearer", b"Bearer \xe9", f"Basic {token}", f"Bearer {service.editor_token}"):
             assert client.request(*route.split(), headers={"Authorization": header}).status_code == 401
-        assert client.request(*route.split(), headers={"Authorization": f"bearer {TOKEN}"}).status_code != 401
+        assert client.request(*route.split(), headers={"Authorization": f"bearer {token}"}).status_code != 401
 
 
-def test_a_login_opens_the_page_and_nothing_else(start, monkeypatch):
-    client = start(token=TOKEN).client
+def test_a_login_opens_the_page_and_nothing_else_until_it_ends(start, url, monkeypatch):
+    service, other = start(url), start(url)
+    client = service.stranger
+
+    def log_in():
+        cookie = client.post("/login", data={"token": service.editor_token}).headers["set-cookie"]
+        assert "HttpOnly" in cookie and service.editor_token not in cookie
+        return {"Cookie": cookie.partition(";")[0]}
+
     assert client.get("/review").headers["location"] == "login"
     assert client.post("/review", data={"variant_id": 1, "action": "block"}, headers=OWN).status_code == 303
-    assert client.post("/login", data={"token": "wrong"}, headers=OWN).status_code == 401
-    cookie = client.post("/login", data={"token": TOKEN}, headers=OWN).headers["set-cookie"]
-    assert "HttpOnly" in cookie and TOKEN not in cookie
-    assert [client.get(path).status_code for path in ("/review", "/metrics")] == [200, 401]
+    assert client.post("/login", data={"token": "wrong"}).status_code == 401
+    kept, ended = log_in(), log_in()
+    assert {client.request(*route.split(), headers=OWN).status_code for route in ROUTES} == {401}
+    assert other.stranger.get("/review", headers=ended).status_code == 200
 
-    another = start(token="another secret").client
-    assert another.get("/review", headers={"Cookie": cookie.partition(";")[0]}).status_code == 303
+    client.post("/logout", headers=OWN)
+    assert [other.stranger.get("/review", headers=each).status_code for each in (kept, ended)] == [200, 303]
+    decided = other.stranger.post("/review", data={"variant_id": 1, "action": "block"}, headers=ended | OWN)
+    assert decided.headers["location"] == "login"
+    assert start(url, editor="another secret").stranger.get("/review", headers=kept).status_code == 303
     monkeypatch.setattr(access, "LOGIN_SECONDS", -1)
-    assert client.get("/review").status_code == 303
+    assert other.stranger.get("/review", headers=kept).status_code == 303
 
 
 def test_another_site_cannot_act_through_a_browser(start, mill):
-    service = start()
-    client, own = service.client, str(service.client.base_url).rstrip("/")
+    service, own = start(), {"Origin": "http://news.example"}
+    (client := service.stranger).post("/login", data={"token": service.editor_token}, headers=own)
     form = {"variant_id": service.put("mill", mill)["variants"][0]["variant_id"], "action": "approve"}
     for headers in (
-        {"Sec-Fetch-Site": "cross-site"},
-        {"Sec-Fetch-Site": "same-site"},
-        {"Origin": "http://127.0.0.1:1"},
+        own | {"Sec-Fetch-Site": "cross-site"},
+        own | {"Sec-Fetch-Site": "same-site"},
+        {"Origin": "http://news.example:1"},
         {"Origin": "null"},
-        OWN | {"Host": "rebound.example"},
+        {},
     ):
-        assert client.post("/review", data=form, headers=headers).status_code == 403
-        assert client.post("/events", json=[], headers=headers).status_code == 403
-    assert client.post("/review", data=form).status_code == 403
-    assert client.get("/review", headers={"Host": "rebound.example"}).status_code == 403
+        assert [
+            client.post(path, data=form, headers=headers).status_code for path in ("/review", "/logout")
+        ] == [403] * 2
     assert "frame-ancestors 'none'" in client.get("/review").headers["content-security-policy"]
     assert {each["status"] for each in service.variants("mill").values()} == {"pending"}
-    assert client.post("/review", data=form, headers={"Origin": own}).status_code == 303
+    assert "#variant" in client.post("/review", data=form, headers=own).headers["location"]
+
+
+def test_wrong_guesses_queue_and_a_right_one_never_waits(start, monkeypatch):
+    service, waits, over = start(), [], []
+
+    async def sleep(seconds):
+        waits.append(seconds)
+        while not over:
+            await anyio.sleep(0.01)
+
+    monkeypatch.setattr(access, "asyncio", SimpleNamespace(sleep=sleep))
+    monkeypatch.setattr(access, "time", SimpleNamespace(monotonic=lambda: 0.0))
+    monkeypatch.setattr(access, "GUESS_SECONDS", 3)
+    monkeypatch.setattr(access, "MAX_IN_FLIGHT", 1)
+    with ThreadPoolExecutor(6) as pool:
+        guesses = [pool.submit(service.stranger.post, "/login", data={"token": "wrong"}) for _ in range(3)]
+        wrong = {"Authorization": "Bearer wrong"}
+        guesses += [pool.submit(service.stranger.post, "/events", headers=wrong) for _ in range(3)]
+        try:
+            while len(waits) < 6 and not any(each.done() for each in guesses):
+                service.stranger.get("/health")
+            assert service.click("ann", "a")["stored"] == 1
+            assert service.stranger.post("/login", data={"token": service.editor_token}).status_code == 303
+            assert waits == [3, 6, 9, 10, 10, 10]
+        finally:
+            over.append(True)
+    assert {each.result().status_code for each in guesses} == {401}
 
 
 def test_too_many_requests_at_once_are_refused(start, monkeypatch):
     client = start().client
     monkeypatch.setattr(access, "MAX_IN_FLIGHT", 0)
-    assert [client.get(path).status_code for path in ("/metrics", "/health")] == [429, 200]
+    assert [client.get(path).status_code for path in ("/articles/a", "/metrics", "/health")] == [
+        429,
+        200,
+        200,
+    ]
 
 
-@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "news.example"])
-def test_only_loopback_is_served_without_a_token(perducer, host, monkeypatch):
-    monkeypatch.setenv("PERDUCER_TOKEN", " ")
-    with pytest.raises(PerDucerError, match="Set PERDUCER_TOKEN"):
-        perducer("serve", "--model", "no such folder", "--host", host)
+def test_a_secret_is_made_once_and_only_its_owner_can_read_it(perducer, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with ThreadPoolExecutor(8) as pool:
+        (made,) = set(pool.map(tokens.find_token, [tokens.API] * 8))
+    assert perducer("token").stdout == f"{made.secret}\n" != perducer("token", "--editor").stdout
+    path = Path(made.source)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert path.with_name(".gitignore").read_text() == "*\n"
+    path.chmod(0o644)
+    with pytest.raises(PerDucerError, match="chmod 600"):
+        perducer("token")
+
+
+@pytest.mark.parametrize(
+    ("api", "editor", "message"),
+    [
+        ("hunter2", "", "PERDUCER_TOKEN: a secret needs 16"),
+        ("", "hunter2", "PERDUCER_EDITOR_TOKEN: a secret needs 16"),
+        ("é" * 20, "", "printable ASCII"),
+        ("one secret for both", "one secret for both", "editors could erase readers"),
+    ],
+)
+def test_a_weak_secret_is_refused(perducer, released, tmp_path, monkeypatch, api, editor, message):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(tokens.API, api)
+    monkeypatch.setenv(tokens.EDITOR, editor)
+    with pytest.raises(PerDucerError, match=message):
+        perducer("serve", "--model", released.model, "--port", 0)

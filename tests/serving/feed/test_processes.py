@@ -1,6 +1,6 @@
 """`perducer serve` itself, with its worker."""
 
-import os
+import json
 import re
 import shutil
 import signal
@@ -15,30 +15,13 @@ import psutil
 import pytest
 import sqlalchemy as sa
 
-from benchmarks.abtest import with_own_variants
-from perducer_core.serving.feed.database import ARTICLES, EVENTS, READERS, VARIANTS, Database
-from perducer_core.serving.feed.prepared import model_key
-from perducer_core.serving.manifest import Manifest
+from benchmarks.serve import with_own_variants
+from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.personalizer import Personalizer
+from perducer_core.serving.feed.schema import ARTICLES, EVENTS, READERS, VARIANTS
 from tests import processes
 
 pytestmark = [pytest.mark.models, pytest.mark.slow]
-
-
-@pytest.fixture
-def launch(tmp_path, shared_cache, free_port):
-    started = []
-
-    def run(command, port=None):
-        port = port or free_port()
-        process = processes.start(command.format(port=port), tmp_path, PERDUCER_CACHE=str(shared_cache))
-        process.client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60)
-        started.append(process)
-        return process
-
-    yield run
-    for process in started:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 def wait(process, event):
@@ -105,6 +88,7 @@ def test_kill_9_under_load_loses_nothing_that_was_acknowledged(launch, exported,
     assert not any("ctranslate2" in each.path for each in psutil.Process(second.pid).memory_maps())
 
 
+@pytest.mark.release
 def test_two_processes_share_postgresql_and_take_up_a_new_export(
     launch, released, exported, postgres, documents, tmp_path
 ):
@@ -149,7 +133,7 @@ def test_two_processes_share_postgresql_and_take_up_a_new_export(
     (tmp_path / "new").rename(tmp_path / "model")
     for process in both:
         assert any("Now serving the new export" in line for line in process.stdout)
-    is_new = READERS.c.model == model_key(Manifest.read(exported))
+    is_new = READERS.c.model == Personalizer(exported, database).keys.reader
     wait(one, lambda: column(database, READERS.c.user_id, is_new, READERS.c.length == 1) == known)
     assert known and feeds()
     one.send_signal(signal.SIGINT)
@@ -168,4 +152,23 @@ def test_the_readme_goes_from_an_export_to_a_feed_in_three_commands(launch, rele
     (tmp_path / "readme.sh").write_text(f"set -e\nexport no_proxy='*'\n{script}kill $!\n")
     printed = processes.finish(launch("bash readme.sh", port))
     (answer,) = re.findall(r'^\[\{"doc_id".*', readme, re.M)
-    assert answer in printed and (tmp_path / "perducer.db").exists()
+    assert answer in printed and f"token in {tmp_path}/.perducer/token" in printed
+    assert (tmp_path / ".perducer/token").read_text().strip() not in printed
+    # `kill` stopped it cleanly: the worker has let go of the pipe, and the file alone holds everything.
+    assert [path.name for path in tmp_path.glob("perducer.db*")] == ["perducer.db"]
+    assert column(Database(str(tmp_path / "perducer.db")), ARTICLES.c.doc_id) == {"mill"}
+
+
+def test_an_export_that_does_not_work_never_takes_over(launch, released, mill, tmp_path):
+    shutil.copytree(released.model, tmp_path / "model")
+    wait(server := launch("perducer serve --model model --port {port}"), lambda: server.client.get("/health"))
+    manifest = json.loads((path := tmp_path / "model/perducer-model.json").read_text())
+    manifest["seeding"]["embedder"] = {"name": "absent", "revision": None}
+    path.write_text(json.dumps(manifest))
+    assert any("absent is missing" in line for line in server.stdout)
+    wait(server, lambda: "perducer_export_refused 1" in server.client.get("/metrics").text)
+    server.client.put("/articles/mill", json=mill).raise_for_status()
+    wait(server, lambda: are_ready(server, ["mill"]))  # The old export's worker is still at work.
+    workers = psutil.Process(server.pid).children()
+    server.terminate()
+    assert server.wait() == 0 and workers and not any(each.is_running() for each in workers)

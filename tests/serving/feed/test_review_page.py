@@ -1,21 +1,28 @@
-"""The editors' page, in headless Chromium."""
+"""The editors' page, in headless Chromium, by itself and behind nginx."""
 
+import re
 import shutil
+import socket
+import subprocess
+import time
+from urllib.parse import quote
 
+import httpx2
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+
+from tests.processes import ROOT
 
 pytestmark = [pytest.mark.models, pytest.mark.slow]
 
 JOBS, OTTERS = "120 workers lose their jobs", "Otters in the pond"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=["--disable-quic", "--no-proxy-server"])
+def log_in(page, address, service):
+    page.goto(address)
+    page.get_by_label("Token").fill(service.editor_token)
+    page.get_by_role("button", name="Log in").click()
+    expect(page.get_by_label("Search")).to_be_visible()
 
 
 def statuses(service):
@@ -23,7 +30,7 @@ def statuses(service):
 
 
 def test_an_editor_logs_in_approves_edits_and_blocks_by_keyboard(start, browser, mill):
-    service, page = start(token="the token", arm="random"), browser.new_page()
+    service, page = start(first=True), browser.new_page()
     service.put("mill", mill)
     service.click("ann", "mill")
     service.finish()
@@ -36,7 +43,7 @@ def test_an_editor_logs_in_approves_edits_and_blocks_by_keyboard(start, browser,
 
     page.goto(str(service.client.base_url))
     expect(page.get_by_label("Token")).to_be_focused()
-    page.keyboard.type("the token")
+    page.keyboard.type(service.editor_token)
     enter()
     expect(page.locator("li").first).to_contain_text("The Harwick mill will close in May.")
     enter(tabs=5)  # past logging out and the search
@@ -63,7 +70,7 @@ def test_the_page_fits_a_phone_and_shows_markup_as_text(start, browser, mill):
         service.put(f"older {number}", mill, variants=[])
     service.put("mill", mill, title=markup, variants=[markup])
     page = browser.new_page(viewport={"width": 340, "height": 700}, is_mobile=True, has_touch=True)
-    page.goto(f"{service.client.base_url}/review")
+    log_in(page, service.address, service)
     assert page.locator("h2").first.inner_text() == page.locator(".headline").inner_text() == markup
     assert page.locator("img").count() == 0 and page.locator("section").count() == 20
     page.get_by_text("Edit", exact=True).tap()
@@ -85,7 +92,10 @@ def test_the_page_fits_a_phone_and_shows_markup_as_text(start, browser, mill):
 def test_a_form_on_another_origin_changes_nothing(start, browser, mill):
     service, page = start(), browser.new_page()
     variant_id = service.put("mill", mill)["variants"][0]["variant_id"]
-    page.goto(f"{start().client.base_url}/health")
+    log_in(
+        page, service.address, service
+    )  # The other origin differs only in its port, so the cookie is sent.
+    page.goto(f"{start().address}/health")
     page.set_content(
         f'<form method=post action="{service.client.base_url}/review">'
         f"<input name=variant_id value={variant_id}><button name=action value=approve>Win</button></form>"
@@ -93,3 +103,88 @@ def test_a_form_on_another_origin_changes_nothing(start, browser, mill):
     with page.expect_navigation() as arrival:
         page.get_by_role("button").click()
     assert arrival.value.status == 403 and statuses(service)[JOBS] == "pending"
+
+
+@pytest.fixture
+def nginx(tmp_path, free_port):
+    """Run these lines of its `http` block, in which PORT is a free one, and return that port."""
+    if not (program := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
+        pytest.skip("nginx is not installed")
+    started = []
+
+    def run(lines):
+        spools = (
+            f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        http = f"{' '.join(spools)} access_log access.log; {lines.replace('PORT', str(port := free_port()))}"
+        (tmp_path / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid pid; events {{}} http {{{http}}}"
+        )
+        started.append(subprocess.Popen([program, "-p", tmp_path, "-c", "nginx.conf", "-e", "error.log"]))
+        while started[0].poll() is None:
+            with socket.socket() as probe:
+                if not probe.connect_ex(("127.0.0.1", port)):
+                    return port
+            time.sleep(0.02)
+        pytest.fail((tmp_path / "error.log").read_text())
+
+    yield run
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def as_in_the_manual(service, folder):
+    (lines,) = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/deploying.md").read_text(), re.S)
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=news.example"
+    subprocess.run([*command.split(), "-keyout", "news.key", "-out", "news.pem"], cwd=folder, check=True)
+    lines = lines.replace("listen 443", "listen 127.0.0.1:PORT").replace("/etc/nginx/tls", str(folder))
+    return lines.replace("127.0.0.1:8000", service.address.removeprefix("http://"))
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_behind_nginx_only_health_and_the_login_are_open_and_the_page_works(
+    start, browser, nginx, mill, scheme, tmp_path
+):
+    """Over http the proxy has its defaults, and a browser sends Sec-Fetch-Site only to localhost."""
+    service = start()
+    service.put("mill", mill)
+    defaults = f"server {{ listen 127.0.0.1:PORT; location /perducer/ {{ proxy_pass {service.address}/; }} }}"
+    port = nginx(defaults if scheme == "http" else as_in_the_manual(service, tmp_path))
+    with httpx2.Client(
+        base_url=f"{scheme}://127.0.0.1:{port}/perducer", trust_env=False, verify=False
+    ) as proxied:
+        paths = service.client.get("/openapi.json").json()["paths"]
+        routes = [(method, path) for path in paths for method in paths[path]]
+        routes += [
+            (method, path) for method in ("get", "post") for path in ("/review", "/login", "/logout", "/")
+        ]
+        answers = {
+            route: proxied.request(*route).status_code for route in [*routes, ("get", "/openapi.json")]
+        }
+        assert {route for route, status in answers.items() if status not in (303, 401)} == {
+            ("get", "/health"),
+            ("get", "/login"),
+        }
+        if scheme == "https":  # By default, nginx would merge these slashes and erase somebody else.
+            for user_id in ("a//b/../c", "a/c"):
+                service.click(user_id, *user_id)
+            headers = {"Authorization": f"Bearer {service.token}"}
+            assert (
+                proxied.delete(f"/readers/{quote('a//b/../c', safe='')}", headers=headers).json()["events"]
+                == 9
+            )
+            assert not (tmp_path / "access.log").read_text()
+
+    page = browser.new_page(ignore_https_errors=True)
+    log_in(page, address := f"{scheme}://news.example:{port}/perducer/", service)
+    (cookie,) = page.context.cookies()
+    assert (cookie["path"], cookie["secure"]) == ("/perducer", scheme == "https")
+    page.get_by_role("button", name="Approve", exact=True).first.click()
+    expect(page.locator("li.approved")).to_contain_text(JOBS)
+    assert page.url.startswith(f"{address}review")
+    page.get_by_role("button", name="Log out").click()
+    expect(page.get_by_label("Token")).to_be_visible()
+    page.context.add_cookies([cookie])
+    page.goto(f"{address}review")
+    assert page.url == f"{address}login"

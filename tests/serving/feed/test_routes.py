@@ -1,29 +1,17 @@
 import re
-from collections import Counter
-from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
 
-from benchmarks.abtest import publish_sample, with_own_variants
+from benchmarks.serve import with_own_variants
 from perducer_core.api import Article, Event, Model
 from perducer_core.core.errors import PerDucerError
 from perducer_core.serving.feed import articles, readers
-from perducer_core.serving.feed.database import ARTICLES, EVENTS, EXPOSURES, PREPARED, READERS
+from perducer_core.serving.feed.requests import article_text
+from perducer_core.serving.feed.schema import ARTICLES, EVENTS, PREPARED, READERS
 
 pytestmark = pytest.mark.models
 
 JOBS, OTTERS = "120 workers lose their jobs", "Otters in the pond"
-
-
-def rows(service, table):
-    with service.database.read() as connection:
-        return connection.execute(sa.select(table)).all()
-
-
-def change(service, statement):
-    with service.database.write() as connection:
-        connection.execute(statement)
 
 
 def shown(service, user_id="ann"):
@@ -31,7 +19,7 @@ def shown(service, user_id="ann"):
 
 
 def test_a_variant_is_shown_only_while_it_is_approved(start, url, mill):
-    service = start(url, arm="random")
+    service = start(url, first=True)
     assert service.put("mill", mill)["ready"] is False
     service.click("ann", "mill")
     service.finish()
@@ -41,8 +29,8 @@ def test_a_variant_is_shown_only_while_it_is_approved(start, url, mill):
     assert (jobs["status"], jobs["angle"], jobs["evidence"]) == ("pending", "(editor)", mill["body"][:35])
 
     service.decide(jobs, "approved")
-    approved = {"doc_id": "mill", "headline": JOBS, "variant_id": jobs["variant_id"], "arm": "random"}
-    unknown = {"doc_id": "none", "headline": None, "variant_id": None, "arm": "random"}
+    approved = {"doc_id": "mill", "headline": JOBS, "variant_id": jobs["variant_id"], "arm": "personal"}
+    unknown = {"doc_id": "none", "headline": None, "variant_id": None, "arm": "personal"}
     assert service.ask("ann", "mill", "none", "mill") == [approved, unknown, approved]
     assert shown(service, "a new reader") == "Mill to close"
 
@@ -59,14 +47,12 @@ def test_a_variant_is_shown_only_while_it_is_approved(start, url, mill):
 
 
 def test_a_changed_body_withdraws_the_variants_and_keeps_the_blocks(start, url, mill):
-    service = start(url, arm="random", auto_approve=True)
+    service = start(url, first=True, auto_approve=True)
     service.put("mill", mill)
     service.click("ann", "mill")
     service.finish()
     old = service.variants("mill")
     service.decide(old[OTTERS], "blocked")
-    service.put("mill", mill, title="Mill closes")
-    service.finish()
     assert shown(service) == JOBS
 
     corrected = {"title": "Mill closes", "body": mill["body"].replace("120", "12")}
@@ -79,6 +65,53 @@ def test_a_changed_body_withdraws_the_variants_and_keeps_the_blocks(start, url, 
     assert [each["status"] for each in service.variants("mill").values()] == ["blocked", "rejected"]
     assert shown(service) == "Mill closes"
     assert service.put("mill", corrected, variants=[])["variants"] == []
+
+
+@pytest.mark.parametrize("auto_approve", [False, True])
+@pytest.mark.parametrize("correction", [{"title": "Mill to shrink"}, {"body": "The mill will shed 12 jobs."}])
+def test_any_correction_returns_the_variants_to_an_editor(start, url, mill, auto_approve, correction):
+    service = start(url, first=True, auto_approve=auto_approve)
+    service.decide(service.put("mill", mill)["variants"][0], "approved")
+    service.click("ann", "mill")
+    service.finish()
+    assert shown(service) == JOBS
+    for _ in range(2):  # A publishing system sends the old variants with each update.
+        service.put("mill", mill | correction)
+        assert shown(service) == (mill | correction)["title"]
+        service.finish()
+        assert shown(service) == (mill | correction)["title"]
+    assert {(each["status"], each["held"]) for each in service.variants("mill").values()} == {
+        ("pending", True)
+    }
+    service.put("mill", mill | correction, variants=[JOBS, OTTERS, "Twelve jobs to go"])
+    assert (shown(service) == "Twelve jobs to go") == auto_approve
+    service.decide(service.variants("mill")[OTTERS], "approved")
+    assert shown(service) == OTTERS
+
+
+def test_written_variants_wait_for_an_editor_once_a_title_is_corrected(start, mill, exported):
+    service = start(model=exported)
+    for doc_id, title in (("same", mill["title"]), ("retitled", "Mill to shrink")):
+        service.put(doc_id, mill, variants=[], body="The Harwick mill may close.")
+        service.put(doc_id, mill, variants=[], title=title)
+        service.finish()
+        assert {each["held"] for each in service.variants(doc_id).values()} == {doc_id == "retitled"}
+
+
+def test_a_long_title_is_kept_as_often_as_a_short_one(start, documents):
+    service = start(arm="personal", auto_approve=True)
+    doc_ids = service.publish(8)
+    for doc_id, row in zip(doc_ids, service.rows(ARTICLES), strict=True):
+        service.put(
+            f"long {doc_id}",
+            {"title": row.title + " the" * 30, "body": row.body},
+            variants=[*service.variants(doc_id)],
+        )
+    service.click("ann", "0")
+    service.finish()
+    short, long = (service.ask("ann", *(f"{prefix}{each}" for each in doc_ids)) for prefix in ("", "long "))
+    kept = [each["variant_id"] is None for each in short]
+    assert any(kept) and kept == [each["variant_id"] is None for each in long]
 
 
 def test_variants_written_for_an_old_body_are_not_kept(start, mill, exported, monkeypatch):
@@ -97,27 +130,15 @@ def test_variants_written_for_an_old_body_are_not_kept(start, mill, exported, mo
 
 
 def test_a_sensitive_story_stays_so_until_it_is_said_otherwise(start, mill):
-    service = start(arm="random", auto_approve=True)
+    service = start(first=True, auto_approve=True)
     service.put("mill", mill, personalize=False)
     service.put("mill", mill, body=mill["body"] + " It opened in 1880.")
     service.click("ann", "mill")
     service.finish()
-    assert shown(service) == "Mill to close" and not rows(service, ARTICLES)[0].written
+    assert shown(service) == "Mill to close" and not service.rows(ARTICLES)[0].written
     service.put("mill", mill, personalize=True)
     service.finish()
-    assert shown(service) in (JOBS, OTTERS)
-
-
-def test_the_random_arm_is_even_and_each_reader_keeps_their_variant(start, mill):
-    service = start(arm="random", auto_approve=True)
-    service.put("mill", mill)
-    users = [f"u{number}" for number in range(100)]
-    service.call("POST", "/events", [{"user_id": each, "doc_id": "mill", "action": "skip"} for each in users])
-    service.finish()
-    first = [shown(service, each) for each in users]
-    assert 35 <= Counter(first)[JOBS] <= 65 and set(first) == {JOBS, OTTERS}  # 3 standard deviations
-    assert [shown(service, each) for each in users[:20]] == first[:20]
-    assert len(rows(service, EXPOSURES)) == 100
+    assert service.call("GET", "/articles/mill")["ready"] and service.rows(ARTICLES)[0].written
 
 
 def test_a_retried_event_counts_once(start, url):
@@ -129,7 +150,7 @@ def test_a_retried_event_counts_once(start, url):
     assert service.call("POST", "/events", []) == {"stored": 0, "repeated": 0}
     for time in ("2024-01-01T01:00:00+01:00", "2024-01-01 00:00", 1704067200, 1704067200000):
         service.click("cy", "a", time=time)
-    assert {row.time for row in rows(service, EVENTS) if row.user_id == "cy"} == {1704067200}
+    assert [row.time for row in service.rows(EVENTS) if row.user_id == "cy"] == [1704067200]
 
 
 @pytest.mark.parametrize("which", ["released", "today's"])
@@ -162,7 +183,7 @@ def test_the_personal_arm_gives_what_the_python_api_does(start, url, which, rele
 
 def test_a_state_is_rebuilt_after_a_late_event_damage_or_a_new_model(start, exported, monkeypatch):
     service = start(arm="personal")
-    a, b, c = publish_sample(service.client, service.worker, 3)
+    a, b, c = service.publish(3)
 
     def state(user_id):
         return service.feed.personalizer.state(user_id).memory.opened.centre.total.tolist()
@@ -172,13 +193,13 @@ def test_a_state_is_rebuilt_after_a_late_event_damage_or_a_new_model(start, expo
     assert state("bob") != state("ann")
     service.click("bob", a, time="2020-01-01T00:00:00Z")
     assert state("bob") == (before := state("ann"))
-    change(service, READERS.update().values(state=b"damaged"))
+    service.change(READERS.update().values(state=b"damaged"))
     assert state("ann") == before
 
     service = start(model=exported, arm="personal")
     service.finish()
-    assert {(row.model, row.length) for row in rows(service, READERS)} == {
-        (service.feed.personalizer.model, 3)
+    assert {(row.model, row.length) for row in service.rows(READERS)} == {
+        (service.feed.personalizer.keys.reader, 3)
     }
     monkeypatch.setattr(readers, "HISTORY_STEP", 2)
     service.click("ann", a, b)
@@ -190,7 +211,7 @@ def test_a_fault_in_ranking_gives_the_title_and_is_counted(start, mill):
     service.put("mill", mill)
     service.click("ann", "mill")
     service.finish()
-    change(service, PREPARED.update().values(for_ranking=b"damaged"))
+    service.change(PREPARED.update().values(for_ranking=b"damaged"))
     assert shown(service) == "Mill to close"
     figures = service.client.get("/metrics").text
     assert 'perducer_headlines_total{arm="personal",reason="fault"} 1.0' in figures
@@ -212,30 +233,12 @@ def test_an_article_that_fails_is_tried_again_and_holds_up_no_other(start, mill,
     service.put("bad", mill, body="The poison was found in the pond.")
     for _ in range(2):
         service.finish()
-        change(service, ARTICLES.update().values(due=0))
+        service.change(ARTICLES.update().values(due=0))
     found = [service.call("GET", f"/articles/{doc_id}") for doc_id in ("mill", "bad")]
     assert [(each["ready"], each["error"]) for each in found] == [(True, None), (False, "the model is away.")]
     monkeypatch.setattr(service.worker._engine, "seed", seed)
     service.finish()
     assert service.call("GET", "/articles/bad")["ready"]
-
-
-def test_erasing_a_reader_leaves_nothing_of_them(start, url, mill):
-    service = start(url, arm="personal", auto_approve=True)
-    service.put("news/2026/mill", mill)
-    service.finish()
-    for user_id in ("forget/me", "keep me"):
-        service.click(user_id, "news/2026/mill", "other")
-        service.ask(user_id, "news/2026/mill")
-    assert service.call("DELETE", "/readers/forget%2Fme") == {"readers": 1, "events": 2, "exposures": 1}
-    assert service.call("DELETE", "/readers/forget%2Fme") == {"readers": 0, "events": 0, "exposures": 0}
-    assert {row.user_id for table in (READERS, EVENTS, EXPOSURES) for row in rows(service, table)} == {
-        "keep me"
-    }
-    assert "forget" not in service.client.get("/metrics").text
-    if url.endswith(".db"):
-        on_disk = b"".join(path.read_bytes() for path in Path(url).parent.glob("feed.db*"))
-        assert b"keep me" in on_disk and b"forget/me" not in on_disk
 
 
 def test_bad_requests_get_a_short_4xx_and_store_nothing(start, url, mill, monkeypatch):
@@ -246,8 +249,28 @@ def test_bad_requests_get_a_short_4xx_and_store_nothing(start, url, mill, monkey
         ("PUT /articles/a", mill | {"personalize": "no"}, 422, "boolean"),
         ("PUT /articles/a", mill | {"title": " "}, 422, "'title': it is empty"),
         ("PUT /articles/a", mill | {"title": "a\0"}, 422, "NUL"),
-        ("PUT /articles/a", mill | {"body": "<p> </p>"}, 422, "it has 0 words"),
+        ("PUT /articles/a", mill | {"body": "<p> </p>"}, 422, "has 0 words"),
         ("PUT /articles/a", mill | {"body": "a " * 10_001}, 422, "10,001 words. Give 1 to 10,000"),
+        ("PUT /articles/a", mill | {"body": "<div>" * 39_000 + "Mill</div>"}, 422, "over 5,000 HTML tags"),
+        ("PUT /articles/a", mill | {"body": "<div>" * 4000 + "Mill</div>"}, 422, "over 512 deep"),
+        ("PUT /articles/a", mill | {"body": "&lt;b&gt;" * 20_000 + "&lt;/b&gt;"}, 422, "over 512 deep"),
+        (
+            "PUT /articles/a",
+            mill | {"body": "".join(map("<p><font color={}>M</p>".format, range(2000)))},
+            422,
+            "never closed",
+        ),
+        ("PUT /articles/a", mill | {"body": "工厂关闭了" * 40_000}, 422, "0 words. Give 1 to 10,000"),
+        ("PUT /articles/a", mill | {"body": "m" * 200_000}, 422, "not in words and sentences"),
+        ("PUT /articles/a", mill | {"body": "mill" * 10_000}, 422, "not in words and sentences"),
+        ("PUT /articles/a", mill | {"body": "mill " * 10_000}, 422, "not in words and sentences"),
+        ("PUT /articles/a", mill | {"body": "a,b,c,d " * 10_000}, 422, "not in words and sentences"),
+        ("PUT /articles/a%20", mill, 422, "doc_id 'a ' .* white space"),
+        ("PUT /articles/a%0A", mill, 422, "white space"),
+        ("POST /events", [event, event | {"user_id": "ann\n"}], 422, "user_id .* white space"),
+        ("POST /events", [event | {"user_id": "1.23457E+17"}], 422, "a spreadsheet has rounded"),
+        ("POST /events", [event | {"doc_id": "e\u0301"}], 422, "NFC"),
+        ("POST /feed", {"user_id": "ann\n", "doc_ids": []}, 422, "white space"),
         ("PUT /articles/a", mill | {"body": "a" * 1_000_000}, 413, "Too Large"),
         ("PUT /articles/a", mill | {"variants": ["a"] * 21}, 422, "at most 20"),
         ("PUT /articles/%00", mill, 422, "NUL"),
@@ -275,10 +298,21 @@ def test_bad_requests_get_a_short_4xx_and_store_nothing(start, url, mill, monkey
     ):
         answer = service.client.post("/feed", content=content, headers={"Content-Type": "application/json"})
         assert 400 <= answer.status_code < 500 and len(answer.text) < 300
-    assert rows(service, ARTICLES) == rows(service, EVENTS) == []
+    assert service.rows(ARTICLES) == service.rows(EVENTS) == []
 
     monkeypatch.setattr(articles, "MAX_WAITING", 1)
     service.put("a", mill)
     assert service.client.put("/articles/b", json=mill).status_code == 429
     service.put("a", mill, body="A correction is taken even when the queue is full.")
-    assert len(rows(service, ARTICLES)) == 1
+    assert len(service.rows(ARTICLES)) == 1
+
+
+def test_long_prose_is_taken_in_any_script_and_stored_in_linear_space(start, documents):
+    service, words = start(), " ".join(each.body for each in documents).split()
+    for body in (" ".join(words[:10_000]), "工厂关闭了。" * 2000, f"The mill closes. {'A1b2' * 40_000}"):
+        assert article_text(body) == body
+    for count in (600, 2400):
+        service.put(str(count), {"title": "Long", "body": " ".join(words[:count])})
+    service.finish()
+    sizes = {row.doc_id: len(row.for_history + row.for_ranking) for row in service.rows(PREPARED)}
+    assert sizes["600"] < sizes["2400"] < 3 * sizes["600"]

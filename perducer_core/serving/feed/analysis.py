@@ -1,0 +1,164 @@
+"""The live test's statistics. Readers are the units, since one's clicks go together."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+TITLE, RANDOM, PERSONAL = ARMS = ("title", "random", "personal")
+COMPARISONS = ((PERSONAL, TITLE), (PERSONAL, RANDOM), (RANDOM, TITLE))
+RATE, CLICKS, SHOWN = MEASURES = ("rate", "clicks_per_reader", "shown_per_reader")
+ALPHA, POWER = 0.05, 0.8
+MISMATCH = 0.001  # the p-value below which the arms' sizes show a fault
+FEWEST = 30  # readers with a click, in each arm, before the normal approximation is trusted
+HORIZON = 365  # days, past which nothing is forecast
+
+_TUNED = 5000  # N*: the readers in two arms at which an interval is tightest. It is GrowthBook's default.
+_EACH = ALPHA / len(COMPARISONS) / 2  # Bonferroni: each comparison can make a claim by RATE or by CLICKS.
+_CAPPED = 0.99  # the quantile of readers past which one counts for no more
+
+
+class Estimate(NamedTuple):
+    value: float
+    error: float  # the standard error
+
+
+class Difference(NamedTuple):
+    difference: float
+    low: float
+    high: float
+
+    @property
+    def sign(self) -> int:
+        """0 if the interval holds zero."""
+        return (self.low > 0) - (self.high < 0)
+
+
+def reach(readers: float, alpha: float) -> float:
+    """An interval's half-width in standard errors, such that it holds at every look.
+
+    It is the asymptotic confidence sequence of Waudby-Smith et al., "Time-uniform central limit theory":
+    √(2(Nρ²+1)·ln(√(Nρ²+1)/α) / (Nρ²)), where ρ² = (−2 ln α + ln(1 − 2 ln α)) / N*.
+    """
+    scaled = readers * (-2 * math.log(alpha) + math.log(1 - 2 * math.log(alpha))) / _TUNED  # Nρ²
+    return math.sqrt(2 * (scaled + 1) * math.log(math.sqrt(scaled + 1) / alpha) / scaled)
+
+
+def analyse(counts: Mapping[str, np.ndarray], *, lift: float, ages: np.ndarray) -> dict[str, Any]:
+    """`counts` has each arm's [readers, 3]: articles shown, those clicked, and those shown reworded.
+
+    `lift` is the smallest change worth finding, as a share of the figure that it is compared with. `ages` has
+    the days from each reader's first exposure to the test's last.
+    """
+    everyone = np.concatenate([counts[arm][:, :2] for arm in ARMS])
+    caps = np.array(
+        [np.quantile(np.append(each[each > 0], 1), _CAPPED, method="lower") for each in everyone.T]
+    )
+    estimates, arms = {}, {}
+    for arm in ARMS:
+        weights = (caps / counts[arm][:, :2].clip(min=caps)).min(1)  # [readers]
+        estimates[arm] = _estimates(*(counts[arm][:, :2] * weights[:, None]).T)
+        arms[arm] = _describe(counts[arm], estimates[arm]) | {"capped": int((weights < 1).sum())}
+    sizes = np.array([len(counts[arm]) for arm in ARMS])
+    p = float(special.chdtrc(len(ARMS) - 1, ((sizes - sizes.mean()) ** 2 / sizes.mean()).sum()))
+
+    differences = []
+    for arm, against in COMPARISONS:
+        found: dict[str, Any] = dict.fromkeys(
+            [*Difference._fields, CLICKS, SHOWN, "by", "more_readers", "more_days"]
+        )
+        found["verdict"] = "too few clicks"
+        if arms[arm]["error"] is not None and arms[against]["error"] is not None:
+            readers = len(counts[arm]) + len(counts[against])
+            judged, growth = _compare(estimates[arm], estimates[against], readers=readers, lift=lift)
+            more = math.ceil((growth - 1) * sizes.sum())
+            found |= judged | {"more_readers": more, "more_days": days_for(more, ages) if more else 0.0}
+        differences.append(
+            {"arm": arm, "against": against} | found | ({"verdict": "invalid"} if p < MISMATCH else {})
+        )
+    return {"days": float(ages.max()), "lift": lift, "arms": arms, "sizes_p": p, "differences": differences}
+
+
+def _estimates(shown: np.ndarray, clicked: np.ndarray) -> dict[str, Estimate]:
+    """Each is a ratio of sums over readers, with its standard error by the delta method."""
+
+    def ratio(above: np.ndarray, below: np.ndarray) -> Estimate:
+        total, readers = float(below.sum()) or 1.0, len(below)
+        value = float(above.sum()) / total
+        return Estimate(
+            value, math.sqrt(((above - value * below) ** 2).sum() * readers / max(readers - 1, 1)) / total
+        )
+
+    ones = np.ones(len(shown))
+    return {RATE: ratio(clicked, shown), CLICKS: ratio(clicked, ones), SHOWN: ratio(shown, ones)}
+
+
+def _describe(counts: np.ndarray, estimates: Mapping[str, Estimate]) -> dict[str, Any]:
+    (shown, clicked, reworded), (rate, error) = counts.sum(0).tolist(), estimates[RATE]
+    found = {"readers": len(counts), "shown": shown, "clicked": clicked, "reworded": reworded / max(shown, 1)}
+    found |= {name: each.value for name, each in estimates.items()}
+    if np.count_nonzero(counts[:, 1]) < FEWEST:
+        return found | dict.fromkeys(["error", "low", "high"])
+    half = reach(len(counts), ALPHA) * error
+    return found | {"error": error, "low": max(rate - half, 0.0), "high": min(rate + half, 1.0)}
+
+
+def _compare(
+    own: Mapping[str, Estimate], other: Mapping[str, Estimate], *, readers: int, lift: float
+) -> tuple[dict[str, Any], float]:
+    """The differences and their verdict, and the factor by which the readers must grow to settle it."""
+    errors = {name: math.hypot(own[name].error, other[name].error) for name in MEASURES}
+    found = {}
+    for name in MEASURES:
+        difference, half = own[name].value - other[name].value, reach(readers, _EACH) * errors[name]
+        found[name] = Difference(difference, difference - half, difference + half)
+    # The rate is the more sensitive, but it also falls when readers stay for more articles, and rises when
+    # they leave. So a rise must come mostly from the clicks, and a fall is no loss unless they fall too.
+    rate, clicks = (found[name].difference / other[name].value for name in (RATE, CLICKS))
+    if found[RATE].sign:
+        by_rate = found[CLICKS].sign == found[RATE].sign or clicks > rate / 2 > 0
+    else:
+        by_rate = not (found[CLICKS].sign or found[SHOWN].sign)
+    by = RATE if by_rate else CLICKS
+    judged, smallest, growth = found[by], lift * other[by].value, 1.0
+    if judged.sign:
+        verdict = "higher" if judged.sign > 0 else "lower"
+    elif -smallest < judged.low and judged.high < smallest:
+        verdict = "no difference"
+    else:
+        verdict, growth = "undecided", _growth(errors[by], abs(judged.difference), smallest, readers)
+    per_reader = {name: found[name]._asdict() for name in (CLICKS, SHOWN)}
+    return found[RATE]._asdict() | per_reader | {"by": by, "verdict": verdict}, growth
+
+
+def _growth(error: float, difference: float, smallest: float, readers: int) -> float:
+    """For 80% power. The interval may need to shrink further than that, before it can rule the lift out."""
+
+    def suffices(growth: float) -> bool:
+        shrunk, half = error / math.sqrt(growth), reach(growth * readers, _EACH)
+        has_power = (half + special.ndtri(POWER)) * shrunk <= smallest
+        return has_power and half * shrunk <= max(smallest - difference, difference)
+
+    return 1.001 ** bisect_left(range(40_000), True, key=lambda steps: suffices(1.001**steps))
+
+
+def days_for(more: int, ages: np.ndarray) -> float | None:
+    """Until so many new readers have come, or None if the log does not suggest that they will within HORIZON.
+
+    Regular readers all arrive early, so only the last two periods count. If fewer came in the second, each
+    later one is taken to bring fewer again, in the same ratio.
+    """
+    if not (period := 7 * (ages.max() // 21) or ages.max() / 3):  # Whole weeks, once there are three.
+        return None
+    late, early = np.histogram(ages, [0, period, 2 * period, math.inf])[0][:2].tolist()
+    if not late:
+        return None
+    periods = more / late
+    if early - late > 2 * math.sqrt(early + late):  # by more than chance
+        ratio = late / early
+        left = 1 - periods * (1 - ratio) / ratio  # From more = late · (ratio + ratio² + … + ratio^periods).
+        periods = math.log(left, ratio) if left > 0 else math.inf
+    return float(periods * period) if periods * period <= HORIZON else None

@@ -1,0 +1,118 @@
+"""An exported network over stored articles and readers. It stays on the CPU, as its work is small."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from threading import Lock
+
+import sqlalchemy as sa
+import torch
+
+from perducer_core.core.cache import BatchLru
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import digest
+from perducer_core.graph.trajectory import Event
+from perducer_core.inducer.ranking import Ranker, ReaderState, rank_together
+from perducer_core.model.network import Network
+from perducer_core.serving.engine import read_vocabulary
+from perducer_core.serving.feed import readers
+from perducer_core.serving.feed.articles import StoredArticle, StoredVariant
+from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.deadline import stop_if_given_up
+from perducer_core.serving.feed.prepared import Prepared, PreparedTexts, decode, keys_of
+from perducer_core.serving.feed.schema import EMBEDDINGS, PREPARED, READERS
+from perducer_core.serving.manifest import NETWORK, Manifest
+from perducer_core.serving.state import decode_state, encode_state
+from perducer_core.summarizers.variants.choose import TITLE, Variant, choose
+
+_RANKED, _READ = 1024, 8192  # articles in memory, for ranking and for histories
+_READER = sa.select(READERS).where(READERS.c.user_id == sa.bindparam("user_id"))
+
+
+class Personalizer:
+    def __init__(self, folder: Path, database: Database) -> None:
+        self.manifest = manifest = Manifest.read(folder)
+        self.limit = manifest.task.character_limit(manifest.writing.max_characters)
+        self._database = database
+        self._network = Network.load(folder / NETWORK)
+        self._vocabulary = read_vocabulary(folder, self._network)
+        self.keys = keys = keys_of(folder, manifest, decoder=self._network.config.decoder)
+        embedded = sa.select(*EMBEDDINGS.c["doc_id", "for_history"]).filter_by(embedder=keys.embedder)
+        prepared = sa.select(*PREPARED.c["doc_id", "for_history", "for_ranking"]).filter_by(model=keys.model)
+        self._for_history = BatchLru(partial(self._load, embedded), size=_READ)
+        self._for_ranking = BatchLru(partial(self._load, prepared), size=_RANKED)
+        self._lock = Lock()
+
+    def choose(self, state: ReaderState, articles: Sequence[StoredArticle]) -> dict[str, StoredVariant]:
+        """The variant of each that suits the reader best, where one does so better than the title."""
+        if state.position is None:
+            return {}
+        with self._lock:
+            stop_if_given_up()
+            texts = self._texts(self._for_ranking, {each.doc_id: each.revision for each in articles})
+            reader = Ranker(self._network, texts, state)
+            questions = [reader.question(each.doc_id) for each in articles]
+            rankings = rank_together(self._network, questions, top=self.manifest.k)
+            return {
+                article.doc_id: best
+                for article, ranking in zip(articles, rankings, strict=True)
+                if (best := self._best(article, ranking.phrases, texts.prepared[article.doc_id].generic))
+            }
+
+    def state(self, user_id: str) -> ReaderState | None:
+        """None while their history is not all embedded.
+
+        The stored state is used only if it holds exactly the first events of today's history. So a late
+        event, a late article and a new network all lead to the same thing: it is rebuilt.
+        """
+        with self._database.read() as connection:
+            stored = connection.execute(_READER, {"user_id": user_id}).first()
+            history = readers.history(connection, user_id, embedder=self.keys.embedder)
+        if history is None:
+            return None
+        numbers, model = [row.number for row in history], self.keys.reader
+        state, known = ReaderState.new(self._network), 0
+        if (
+            stored
+            and stored.state
+            and stored.model == model
+            and stored.digest == digest(numbers[: stored.length])
+        ):
+            with suppress(PerDucerError):  # A damaged one is rebuilt too.
+                state = decode_state(stored.state, model=model, device=torch.device("cpu"), source="")
+                known = stored.length
+        if not (stored and (new := history[known:])):
+            return state
+        events = [Event(row.action, row.doc_id) for row in new]
+        with self._lock:
+            stop_if_given_up()
+            texts = self._texts(self._for_history, {row.doc_id: row.revision for row in new})
+            Ranker(self._network, texts, state).observe(self.manifest.visible(events))
+        values = {"model": model, "length": len(numbers), "digest": digest(numbers), "encoded": time.time()}
+        same = READERS.update().filter_by(ticket=stored.ticket)  # None matches if they were erased meanwhile.
+        saved = same.values(state=encode_state(state, model=model), **values)
+        with self._database.write(even_if_late=True) as connection:
+            connection.execute(saved)
+        return state
+
+    def _best(self, article: StoredArticle, cues: list[str], generic: list[str]) -> StoredVariant | None:
+        offered = [
+            Variant(each.headline, each.angle, each.evidence, None, each.likelihood)
+            for each in article.variants
+        ]
+        title, language = Variant(article.title, TITLE, article.lead), self.manifest.task.language
+        chosen = choose([title, *offered], cues, generic=generic, language=language)
+        return next((each for each in article.variants if each.headline == chosen.headline), None)
+
+    def _texts(self, cache: BatchLru[tuple[str, int], Prepared], revisions: dict[str, int]) -> PreparedTexts:
+        prepared = dict(zip(revisions, cache(list(revisions.items())), strict=True))
+        return PreparedTexts(prepared, self.manifest.task.language, self._vocabulary)
+
+    def _load(self, stored: sa.Select, keys: list[tuple[str, int]]) -> list[Prepared]:
+        wanted = stored.where(stored.selected_columns.doc_id.in_([doc_id for doc_id, _ in keys]))
+        with self._database.read() as connection:
+            rows = connection.execute(wanted).all()
+        found = {doc_id: decode(*parts) for doc_id, *parts in rows}
+        return [found[doc_id] for doc_id, _ in keys]

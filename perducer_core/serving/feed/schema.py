@@ -1,0 +1,165 @@
+"""The service's tables and their migrations. Times are seconds since 1970."""
+
+from collections.abc import Callable
+
+import sqlalchemy as sa
+
+TABLES = sa.MetaData()
+_SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+VERSION = sa.Table(
+    "schema_version",
+    TABLES,
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("probed", sa.Double),  # The health check writes here, to see whether it can.
+)
+
+ARTICLES = sa.Table(
+    "articles",
+    TABLES,
+    sa.Column("doc_id", sa.Text, primary_key=True),
+    sa.Column("revision", sa.Integer, default=1),  # counts changes to the title or the body
+    sa.Column("updated", sa.Double, index=True),
+    sa.Column("personalize", sa.Boolean, default=True),
+    sa.Column("written", sa.Boolean, default=False, index=True),  # whether this body has its variants
+    sa.Column("due", sa.Double, default=0),  # Until then, no other worker takes it.
+    sa.Column("attempts", sa.Integer, default=0),
+    sa.Column("error", sa.Text),
+    sa.Column("title", sa.Text),
+    sa.Column("lead", sa.Text, default=""),  # the evidence for the title and an editor's own variants
+    sa.Column("body", sa.Text),
+    sa.Column("wanted", sa.Double),  # when it was last sent or asked for, to within a day
+    sa.Column("retitled", sa.Boolean, server_default=sa.false()),  # whether its title was ever corrected
+    # The worker's queue is read from this alone, since SQLite would walk through each body to get past it.
+    sa.Index(
+        "ix_articles_queue", "attempts", "wanted", "due", "personalize", "written", "revision", "doc_id"
+    ),
+)
+
+# A row's text never changes, and it stays as long as its article, so an exposure always names what was shown.
+VARIANTS = sa.Table(
+    "variants",
+    TABLES,
+    sa.Column("variant_id", _SERIAL, primary_key=True),
+    sa.Column("doc_id", sa.Text, index=True),
+    sa.Column("status", sa.Text),  # pending, approved, blocked or rejected
+    sa.Column("withdrawn", sa.Boolean, default=False),
+    sa.Column("edited", sa.Boolean, default=False),
+    sa.Column("headline", sa.Text),
+    sa.Column("angle", sa.Text),
+    sa.Column("evidence", sa.Text),
+    sa.Column("rejected", sa.Text),
+    sa.Column("likelihood", sa.Double),
+    sa.Column(
+        "held", sa.Boolean, server_default=sa.false()
+    ),  # After a correction, only an editor can pass it.
+)
+
+EVENTS = sa.Table(
+    "events",
+    TABLES,
+    sa.Column("number", _SERIAL, primary_key=True),
+    sa.Column("user_id", sa.Text),
+    sa.Column("doc_id", sa.Text),
+    sa.Column("action", sa.Text),
+    sa.Column("time", sa.Double),
+    sa.Column("received", sa.Double),
+    sa.Column("event_id", sa.Text),
+    sa.UniqueConstraint("user_id", "event_id"),
+    sa.Index("ix_events_history", "user_id", "time", "number", "doc_id", "action"),
+)
+
+# The first time that a reader was sent each headline.
+EXPOSURES = sa.Table(
+    "exposures",
+    TABLES,
+    sa.Column("user_id", sa.Text, primary_key=True),
+    sa.Column("experiment", sa.Text, primary_key=True),
+    sa.Column("doc_id", sa.Text, primary_key=True),
+    sa.Column("variant_id", sa.BigInteger, primary_key=True),  # 0 for the title
+    sa.Column("eligible", sa.Boolean, primary_key=True),  # whether the arms could have differed
+    sa.Column("arm", sa.Text),
+    sa.Column("time", sa.Double),
+    sa.Column("early", sa.Boolean, server_default=sa.false()),  # before there were readers to stand in
+    sqlite_with_rowid=False,
+)
+
+# An editor's cookie is signed, and so would stay good until it expires.
+LOGOUTS = sa.Table(
+    "logouts", TABLES, sa.Column("login", sa.Text, primary_key=True), sa.Column("expires", sa.Double)
+)
+
+# What a history needs of an article. Retraining does not change it.
+EMBEDDINGS = sa.Table(
+    "embeddings",
+    TABLES,
+    sa.Column("doc_id", sa.Text, primary_key=True),
+    sa.Column("embedder", sa.Text, primary_key=True),
+    sa.Column("revision", sa.Integer),
+    sa.Column("made", sa.Double),
+    sa.Column("for_history", sa.LargeBinary),
+    sa.Index("ix_embeddings_revision", "embedder", "doc_id", "revision", "made"),
+)
+
+# All that ranking a live article's phrases needs, under one export.
+PREPARED = sa.Table(
+    "prepared",
+    TABLES,
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("doc_id", sa.Text, primary_key=True),
+    sa.Column("revision", sa.Integer),
+    sa.Column("made", sa.Double),
+    sa.Column("for_history", sa.LargeBinary),
+    sa.Column("for_ranking", sa.LargeBinary),
+    sa.Index("ix_prepared_revision", "model", "doc_id", "revision", "made"),
+)
+
+READERS = sa.Table(
+    "readers",
+    TABLES,
+    sa.Column("user_id", sa.Text, primary_key=True),
+    sa.Column("since", sa.Double),
+    sa.Column("stale", sa.Boolean, index=True),  # whether the worker should look at the state
+    sa.Column("model", sa.Text),
+    sa.Column("length", sa.Integer),  # the number of events in the state
+    sa.Column("digest", sa.Text),  # of those events
+    sa.Column("state", sa.LargeBinary),
+    sa.Column("encoded", sa.Double, index=True),  # when the state was written; null without one
+    sa.Column("events", sa.Integer),  # their number
+    sa.Column("ticket", sa.Double, index=True),  # random, so that it names nobody once they are erased
+    sa.Column("stand_in", sa.Double),  # the ticket of the reader whose history chooses in the `random` arm
+    sa.Index("ix_readers_pool", "events", "ticket", "user_id"),
+)
+
+EVENT_COUNT = sa.select(sa.func.count()).where(EVENTS.c.user_id == READERS.c.user_id).scalar_subquery()
+
+EARLIER_TEST = " (0.4.0)"
+"""Ends the name of a test whose `random` arm drew any variant, and so was no control for `personal`."""
+
+
+def _to_version_2(connection: sa.Connection) -> None:
+    """A later change to one of these tables must first spell out here what it was at version 2."""
+    added = {
+        VERSION: ["probed"],
+        ARTICLES: ["wanted", "retitled"],
+        VARIANTS: ["held"],
+        EXPOSURES: ["early"],
+        READERS: ["events", "ticket", "stand_in", "encoded"],
+    }
+    for table, names in added.items():
+        for name in names:
+            column = sa.schema.CreateColumn(table.c[name]).compile(connection)
+            connection.exec_driver_sql(f"ALTER TABLE {table.name} ADD COLUMN {column}")
+    TABLES.create_all(connection)
+    connection.execute(ARTICLES.update().values(wanted=ARTICLES.c.updated))
+    connection.execute(READERS.update().values(events=EVENT_COUNT, ticket=sa.func.random(), state=None))
+    for index in (*ARTICLES.indexes, *READERS.indexes):
+        index.create(connection, checkfirst=True)
+    renamed = EXPOSURES.update().values(experiment=EXPOSURES.c.experiment + EARLIER_TEST)
+    connection.execute(renamed.where(EXPOSURES.c.experiment != ""))
+    embedded = sa.select(*PREPARED.c["doc_id", "model", "revision", "made", "for_history"])
+    connection.execute(EMBEDDINGS.insert().from_select(list(EMBEDDINGS.c), embedded))
+
+
+MIGRATIONS: list[Callable[[sa.Connection], None]] = [_to_version_2]
+"""The first takes version 1 to version 2, and so on. A new database is made at the latest version."""

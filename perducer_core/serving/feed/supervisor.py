@@ -1,0 +1,136 @@
+"""Keeping one worker alive, and taking up a new export once it has been shown to work."""
+
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Event, Thread
+
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.files import scratch
+from perducer_core.core.paths import cache_folder
+from perducer_core.runtime.parallel import usable_cores
+from perducer_core.serving.feed.headlines import Feed
+from perducer_core.serving.feed.personalizer import Personalizer
+from perducer_core.serving.manifest import CONTENTS, MANIFEST, Manifest
+
+logger = logging.getLogger("perducer")
+
+_RESTART = 10  # seconds between two starts of a worker that keeps dying
+_RETRY = (
+    600  # seconds before a refused export is rehearsed again, since memory or a network may have failed it
+)
+
+
+class Supervisor:
+    """Workers read a copy of their export, as the folder may by then hold another that does not work."""
+
+    def __init__(self, folder: Path, feed: Feed, *, exported: bytes, keep_days: float | None) -> None:
+        """`exported` is the folder's manifest, from before the feed loaded it."""
+        self._folder = folder.absolute()
+        self._feed = feed
+        self._keep_days = keep_days
+        self._seen = exported
+        self._rehearsal: subprocess.Popen[bytes] | None = None
+        self._refused_at = 0.0
+        self.refusal = ""  # why the export in the folder is not the one that serves
+        self.worker: subprocess.Popen[bytes]
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """When the block is left, no process of ours has the database open."""
+        with scratch(cache_folder() / "exports/served") as self._copies:
+            self._served = self._next = self._copy()
+            self._start_worker()
+            stopping = Event()
+            (watcher := Thread(target=self._watch, args=[stopping], daemon=True)).start()
+            try:
+                yield
+            finally:
+                stopping.set()
+                watcher.join()
+                _end(self._rehearsal)
+                _end(self.worker)
+
+    def _watch(self, stopping: Event) -> None:
+        while not stopping.wait(1):
+            try:
+                if self.worker.poll() is not None and time.monotonic() > self._started + _RESTART:
+                    logger.error("The worker ended with status %s, and is started again.", self.worker.poll())
+                    self._start_worker()
+                with suppress(FileNotFoundError):  # The folder is absent for a moment while it is replaced.
+                    self._notice_export()
+                if self._rehearsal and (status := self._rehearsal.poll()) is not None:
+                    self._rehearsal = None
+                    self._take_up(status)
+            except Exception as error:  # The old export serves on, whatever is wrong with the new.
+                if str(error) != self.refusal:
+                    logger.error("The new export is not used: %s", error)
+                self.refusal, self._refused_at = str(error) or repr(error), time.monotonic()
+
+    def _notice_export(self) -> None:
+        exported = (self._folder / MANIFEST).read_bytes()
+        is_due = self.refusal and not self._rehearsal and time.monotonic() > self._refused_at + _RETRY
+        if exported != self._seen or is_due:
+            Manifest.read(self._folder)  # While it is being copied this fails, and so it is looked at again.
+            _end(self._rehearsal)
+            self._seen, self._rehearsal = exported, None
+            self._drop_copies()
+            self._next = self._copy()
+            self._rehearsal = self._start(self._next, rehearse=True)
+            logger.info("Preparing the new export in %s.", self._folder)
+
+    def _take_up(self, status: int) -> None:
+        if status:
+            raise PerDucerError(f"its rehearsal ended with status {status}, for the reason above.")
+        self._feed.personalizer = Personalizer(self._next, self._feed.database)
+        _end(self.worker)
+        self._served, self.refusal = self._next, ""
+        self._start_worker()
+        self._drop_copies()
+        logger.info("Now serving the new export in %s.", self._folder)
+
+    def _copy(self) -> Path:
+        def others(folder: str, names: list[str]) -> set[str]:
+            return set(names).difference(CONTENTS) if Path(folder) == self._folder else set()
+
+        return shutil.copytree(self._folder, self._copies / str(time.time_ns()), ignore=others)
+
+    def _drop_copies(self) -> None:
+        for copy in set(self._copies.glob("*")) - {self._served}:
+            shutil.rmtree(copy, ignore_errors=True)
+
+    def _start_worker(self) -> None:
+        self._started, self.worker = time.monotonic(), self._start(self._served, rehearse=False)
+
+    def _start(self, folder: Path, *, rehearse: bool) -> subprocess.Popen[bytes]:
+        given = {
+            "server": os.getpid(),
+            "folder": str(folder),
+            "url": self._feed.database.url.render_as_string(hide_password=False),
+            "experiment": self._feed.experiment,
+            "keep_days": self._keep_days,
+            "rehearse": rehearse,
+        }
+        process = subprocess.Popen(
+            [sys.executable, "-m", "perducer_core.serving.feed.worker"],
+            stdin=subprocess.PIPE,
+            env=os.environ | {"OMP_NUM_THREADS": str(max(usable_cores() - 1, 1))},
+        )
+        assert process.stdin is not None
+        with process.stdin as pipe:
+            pipe.write(json.dumps(given).encode())
+        return process
+
+
+def _end(process: subprocess.Popen[bytes] | None) -> None:
+    """Its queue is the database, so it has nothing to save."""
+    if process:
+        process.kill()
+        process.wait()
