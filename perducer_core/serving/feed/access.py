@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 from itsdangerous import BadData, URLSafeTimedSerializer
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -18,6 +19,7 @@ from perducer_core.serving.feed.schema import LOGOUTS
 HEALTH, PAGE, LOGIN, LOGOUT = "/health", "/review", "/login", "/logout"
 COOKIE, LOGIN_SECONDS = "perducer_editor", 12 * 3600
 MAX_IN_FLIGHT = 256  # requests
+_LOGIN_BYTES = 4096
 GUESS_SECONDS, _LONGEST_WAIT = 0.5, 10  # between the answers to two wrong guesses, and for one
 
 
@@ -101,12 +103,13 @@ class Gate:
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
+        self._open = RequestBodyLimitMiddleware(app, max_body_size=_LOGIN_BYTES)
         self._access = access
         self._in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] in (HEALTH, LOGIN):
-            return await self._app(scope, receive, send)
+            return await self._open(scope, receive, send)
         answer = await self._access.refusal(Request(scope))
         if not answer and self._in_flight >= MAX_IN_FLIGHT and scope["path"] != "/metrics":
             answer = _refused(429, f"{MAX_IN_FLIGHT} requests are waiting. Try again.", {"Retry-After": "1"})

@@ -169,7 +169,7 @@ def stand_in(database: Database, reader: sa.Row, logs: LogSettings) -> str | Non
     ]
     if len(others) < POOL:
         return None
-    pool = sorted(others, key=lambda row: abs(math.log(row.events / reader.events)))[:POOL]
+    pool = sorted(others, key=lambda row: abs(math.log1p(row.events) - math.log1p(reader.events)))[:POOL]
     with database.write() as connection:  # Another request of theirs may have drawn first.
         unchanged = READERS.update().where(own, READERS.c.stand_in.is_not_distinct_from(reader.stand_in))
         connection.execute(unchanged.values(stand_in=_random.choice(pool).ticket))

@@ -118,14 +118,10 @@ class Worker:
                 self._store(PREPARED, values, doc_id=row.doc_id, model=self._keys.model)
 
     def _store(self, table: sa.Table, values: dict[str, Any], **key: str) -> None:
-        new, is_older = (
-            self._database.insert(table).values(**key, **values),
-            table.c.revision < values["revision"],
-        )
+        new = self._database.insert(table).values(**key, **values)
+        differs = table.c.revision != values["revision"]
         with self._database.write() as connection:
-            connection.execute(
-                new.on_conflict_do_update(index_elements=list(key), set_=values, where=is_older)
-            )
+            connection.execute(new.on_conflict_do_update(index_elements=[*key], set_=values, where=differs))
 
     def _variants(self, body: str) -> list[Variant]:
         writer, asked = self._engine.writer, SummaryRequest(Document("", body), [], [])

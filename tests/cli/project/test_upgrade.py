@@ -65,7 +65,7 @@ def test_an_edit_to_a_file_that_the_release_did_not_change_is_kept(root, release
     assert git(root, "diff", "--name-only").split() == ["params.yaml", kept]
 
 
-@pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("version", "commit"), [("0.1.0", "86d3ddb"), ("0.2.0", "3caa245"), ("0.3.0", "b1a2d31")]
 )

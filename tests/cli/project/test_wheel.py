@@ -14,7 +14,7 @@ import pytest
 from perducer_core import __version__
 from perducer_core.cli.project.create import create
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.release
 
 CHECKOUT = Path(__file__).parents[3]
 

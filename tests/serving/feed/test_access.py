@@ -40,6 +40,7 @@ def test_a_login_opens_the_page_and_nothing_else_until_it_ends(start, url, monke
     assert client.get("/review").headers["location"] == "login"
     assert client.post("/review", data={"variant_id": 1, "action": "block"}, headers=OWN).status_code == 303
     assert client.post("/login", data={"token": "wrong"}).status_code == 401
+    assert client.post("/login", data={"token": "long" * 2000}).status_code == 413
     kept, ended = log_in(), log_in()
     assert {client.request(*route.split(), headers=OWN).status_code for route in ROUTES} == {401}
     assert other.stranger.get("/review", headers=ended).status_code == 200
