@@ -57,16 +57,15 @@ def main(arguments: list[str]) -> None:
         worse_variants=claims(world._replace(variants=0.9), tests, among=[1]),
         more_visits_called_worse=claims(world._replace(clicks=0.92, visits=1.25), tests, verdicts={"lower"}),
         single_look_readers=needed,
-        **{
-            f"found_with_{times}_times": claims(
-                world._replace(clicks=1 + LIFT, readers=round(times * needed)),
-                tests,
-                among=[0],
-                verdicts={"higher"},
-            )
-            for times in (2, 2.5, 3)
-        },
+        rise_found=found(world, tests, readers=3 * needed, effect=LIFT),
+        fall_found=found(world, tests, readers=3 * needed, effect=-LIFT),
     )
+
+
+def found(world: World, tests: int, *, readers: int, effect: float) -> int:
+    """The number of tests that find an effect planted in the personal arm."""
+    planted = world._replace(readers=readers, clicks=1 + effect)
+    return claims(planted, tests, among=[0], verdicts={"higher" if effect > 0 else "lower"})
 
 
 def claims(world: World, tests: int, *, among: Any = range(3), verdicts: Any = ("higher", "lower")) -> int:

@@ -160,7 +160,7 @@ def collect(
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")], url: Url = DATABASE) -> None:
     """Copy the feed service's SQLite database, while it runs or not."""
-    with _database(url) as database:
+    with _database(url, migrate=False) as database:
         database.back_up(file)
     typer.echo(f"Wrote {file}. To restore it, give it to `perducer serve` as --database.")
 
@@ -204,11 +204,11 @@ def _mention(left_out: Counter[str]) -> None:
 
 
 @contextmanager
-def _database(url: str, *, create: bool = False) -> Iterator["Database"]:
+def _database(url: str, **options: bool) -> Iterator["Database"]:
     with _extra():
         from perducer_core.serving.feed.database import Database
 
-    with (database := Database(url, create=create)).explained():
+    with (database := Database(url, **options)).explained():
         try:
             yield database
         finally:

@@ -44,6 +44,13 @@ _BREAK = "\ue000"  # of private use, and not white space
 _DEEPEST = 512  # elements inside one another, at which Chromium stops nesting too
 _GROWTH = 10  # of the parsed page over its source. Closing tags and entities account for at most 6.
 _STEP = 250  # tags, which are too few to be dear whatever they are
+_ATTRIBUTES = 200  # of a tag. The parser compares each with all the others.
+_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+_CROWDED = re.compile(  # `more` is one too many. Scripts and comments are passed over.
+    r"<!--.*?(?:-->|\Z)|<(?:(script|style)\b|/?[a-z][^\s/>]*+)"
+    rf"(?:{_ATTRIBUTE}){{0,{_ATTRIBUTES}}}+(?P<more>{_ATTRIBUTE})?(?(1).*?(?:</\1|\Z))",
+    re.I | re.S,
+)
 
 
 class TangledMarkup(PerDucerError):
@@ -98,9 +105,14 @@ def _refuse_tangles(text: str) -> None:
 
     Only the parser knows which tags close which, so it is given a little more of the text each time.
     """
+    crowded = TangledMarkup(f"has an HTML tag with over {_ATTRIBUTES} attributes. Give its text alone.")
+    if any(tag["more"] for tag in _CROWDED.finditer(text)):
+        raise crowded
     ends = [tag.start() for tag in re.finditer("<[a-zA-Z/]", text)][_STEP::_STEP]
-    for end in ends and [*ends, len(text)]:
+    for end in [*ends, len(text)]:
         page = _tree(f"{text[:end]}<link id=perducer-end>")
+        if any(len(each.attributes) > _ATTRIBUTES for each in page.css("html,body")):  # Repeats are merged.
+            raise crowded
         node, depth = page.css_first("#perducer-end"), 0
         while node:
             node, depth = node.parent, depth + 1

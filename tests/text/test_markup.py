@@ -113,3 +113,8 @@ def test_only_a_whole_page_has_a_title(text):
 def test_escaped_html_is_read_as_html(escaped, text):
     assert plain_text(escaped) == text
     assert pl.Series([escaped]).str.contains(MARKUP).item()
+
+
+def test_a_long_script_or_comment_is_not_taken_for_a_tag_with_many_attributes():
+    code = f"if (a<b) {'go(); ' * 300}"
+    assert plain_text(f"<script async>{code}</script><!-- {code} --><p>The mill.</p>") == "The mill."

@@ -14,6 +14,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.requests import MAX_BYTES
 from perducer_core.serving.feed.schema import LOGOUTS
 
 HEALTH, PAGE, LOGIN, LOGOUT = "/health", "/review", "/login", "/logout"
@@ -102,7 +103,7 @@ class Gate:
     """Middleware, so that a refusal comes before any of the body is read. Strangers take no place in line."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app = app
+        self._app = RequestBodyLimitMiddleware(app, max_body_size=MAX_BYTES)
         self._open = RequestBodyLimitMiddleware(app, max_body_size=_LOGIN_BYTES)
         self._access = access
         self._in_flight = 0

@@ -18,6 +18,9 @@ HORIZON = 365  # days, past which nothing is forecast
 
 _TUNED = 5000  # N*: the readers in two arms at which an interval is tightest. It is GrowthBook's default.
 _EACH = ALPHA / len(COMPARISONS) / 2  # Bonferroni: each comparison can make a claim by RATE or by CLICKS.
+# The share of a rise in the rate, and of a fall, that must be in the clicks. They were chosen by simulation.
+# At 0.5 a fall called one in twenty arms worse whose readers clicked more, and at 0.8 a rise lost power.
+_OF_CLICKS = {1: 0.5, -1: 0.8}
 _CAPPED = 0.99  # the quantile of readers past which one counts for no more
 
 
@@ -116,10 +119,10 @@ def _compare(
         difference, half = own[name].value - other[name].value, reach(readers, _EACH) * errors[name]
         found[name] = Difference(difference, difference - half, difference + half)
     # The rate is the more sensitive, but it also falls when readers stay for more articles, and rises when
-    # they leave. So a rise must come mostly from the clicks, and a fall is no loss unless they fall too.
+    # they leave. So it decides only if the change is in the clicks.
     rate, clicks = (found[name].difference / other[name].value for name in (RATE, CLICKS))
     if found[RATE].sign:
-        by_rate = found[CLICKS].sign == found[RATE].sign or clicks > rate / 2 > 0
+        by_rate = found[CLICKS].sign == found[RATE].sign or clicks / rate > _OF_CLICKS[found[RATE].sign]
     else:
         by_rate = not (found[CLICKS].sign or found[SHOWN].sign)
     by = RATE if by_rate else CLICKS
@@ -135,14 +138,17 @@ def _compare(
 
 
 def _growth(error: float, difference: float, smallest: float, readers: int) -> float:
-    """For 80% power. The interval may need to shrink further than that, before it can rule the lift out."""
+    """For 80% power. If the test has that already, until the difference is shown or the lift ruled out."""
 
-    def suffices(growth: float) -> bool:
-        shrunk, half = error / math.sqrt(growth), reach(growth * readers, _EACH)
-        has_power = (half + special.ndtri(POWER)) * shrunk <= smallest
-        return has_power and half * shrunk <= max(smallest - difference, difference)
+    def until(margin: float, size: float) -> float:
+        def suffices(steps: int) -> bool:
+            growth = 1.001**steps
+            return (reach(growth * readers, _EACH) + margin) * error / math.sqrt(growth) <= size
 
-    return 1.001 ** bisect_left(range(40_000), True, key=lambda steps: suffices(1.001**steps))
+        return 1.001 ** bisect_left(range(40_000), True, key=suffices)
+
+    powered = until(special.ndtri(POWER), smallest)
+    return powered if powered > 1 else until(0, max(smallest - difference, difference))
 
 
 def days_for(more: int, ages: np.ndarray) -> float | None:

@@ -134,19 +134,26 @@ def decide(
     status: Literal["approved", "blocked"],
     *,
     headline: str | None = None,
+    revision: int | None = None,
     limit: int | None = None,
 ) -> StoredVariant:
-    """The variant that the decision is now on. Another `headline` makes a new one, and blocks the old."""
+    """The variant that the decision is now on. Another `headline` makes a new one, and blocks the old.
+
+    `revision` is that of the article as the editor saw it.
+    """
     this = VARIANTS.c.variant_id == variant_id
     with database.write() as connection:
         if (doc_id := connection.scalar(sa.select(VARIANTS.c.doc_id).where(this))) is None:
             raise Refusal(404, f"There is no variant {variant_id}.")
-        connection.execute(
-            ARTICLES.update().filter_by(doc_id=doc_id).values(wanted=time.time())
-        )  # It locks too.
+        locked = ARTICLES.update().filter_by(doc_id=doc_id).values(wanted=time.time())
+        present = connection.scalar(locked.returning(ARTICLES.c.revision))
         old = connection.execute(sa.select(VARIANTS).where(this)).one()
         if old.withdrawn:
             raise Refusal(409, "The article has changed, and this variant is withdrawn. Review the new ones.")
+        if status == "approved" and revision not in (None, present):
+            raise Refusal(
+                409, "The article has changed since you opened the page. Read it again, and decide."
+            )
         if status == "approved" and (reason := too_long(headline or old.headline, limit)):
             raise Refusal(422, f"The headline does not fit ({reason}). Shorten it.")
         if headline and headline != old.headline:

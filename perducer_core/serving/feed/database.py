@@ -4,9 +4,9 @@ import re
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Lock
+from threading import Semaphore
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -22,6 +22,7 @@ FAULTS = (sa.exc.DBAPIError, sa.exc.TimeoutError, TimeoutError)
 
 _MIGRATION_LOCK = 0x50657244  # any number that all processes agree on
 _BUSY_SECONDS = 10
+_CONNECTIONS = 15
 # libpq would wait two hours on a connection whose other end has vanished.
 _LIBPQ = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
 # With these, SQLAlchemy takes part of a password for the host: ann:pa@ss@host, and host:1/news?password=pa@ss
@@ -31,7 +32,7 @@ _STRAY_AT = re.compile(r"://[^/]*:[^@]*@.*@|[?&]password=.*@")
 class Database:
     """`url` is SQLAlchemy's, or the path of a SQLite file. Only `name` may be printed."""
 
-    def __init__(self, url: str, *, create: bool = False) -> None:
+    def __init__(self, url: str, *, create: bool = False, migrate: bool = True) -> None:
         self.url = _parse(url)
         self._is_sqlite = self.url.get_backend_name() == "sqlite"
         self.name = str(self.url.database)
@@ -45,7 +46,8 @@ class Database:
         elif not Path(self.name).is_file():
             raise PerDucerError(f"{self.name}: no such database. Give --database as `perducer serve` had it.")
         self.last_failure: tuple[float, Exception] | None = None  # of a write, by the monotonic clock
-        self._turn = Lock() if self._is_sqlite else nullcontext()  # SQLite's own waiting is far slower.
+        # SQLite's own waiting is far slower. Writers that wait for a lock must leave connections to read.
+        self._writers = Semaphore(1 if self._is_sqlite else _CONNECTIONS - 5)
         self.insert = sqlite.insert if self._is_sqlite else postgresql.insert
         with self.explained():
             self._engine = sa.create_engine(
@@ -53,11 +55,14 @@ class Database:
                 connect_args={"timeout": _BUSY_SECONDS} if self._is_sqlite else _LIBPQ,
                 hide_parameters=True,  # An error must not put readers' ids in a log.
                 pool_pre_ping=not self._is_sqlite,
+                pool_size=5,
+                max_overflow=_CONNECTIONS - 5,
                 pool_timeout=SECONDS,
             )
             if self._is_sqlite:
                 sa.event.listen(self._engine, "connect", _configure_sqlite)
-            self._migrate(create=create)
+            if migrate:
+                self._migrate(create=create)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -77,7 +82,7 @@ class Database:
         """One transaction, which is on the disk when the block ends, unless its request has been given up."""
         check = (lambda: None) if even_if_late else stop_if_given_up
         try:
-            with self._turn, self._engine.begin() as connection:
+            with self._turn(), self._engine.begin() as connection:
                 check()
                 if self._is_sqlite:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -91,6 +96,15 @@ class Database:
                 self._engine.dispose()
             raise
 
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self._writers.acquire(timeout=_BUSY_SECONDS):
+            raise TimeoutError
+        try:
+            yield
+        finally:
+            self._writers.release()
+
     def empty_log(self, *, seconds: float = 0.02) -> bool:
         """Whether SQLite's log, which has copies of deleted rows, is now empty. An open read prevents it.
 
@@ -98,7 +112,7 @@ class Database:
         """
         if not self._is_sqlite:
             return True
-        with self._turn, self.read() as connection:
+        with self._turn(), self.read() as connection:
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
             try:
                 return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()

@@ -91,6 +91,8 @@ class Personalizer:
             texts = self._texts(self._for_history, {row.doc_id: row.revision for row in new})
             Ranker(self._network, texts, state).observe(self.manifest.visible(events))
         values = {"model": model, "length": len(numbers), "digest": digest(numbers), "encoded": time.time()}
+        if stored.encoded and stored.digest == values["digest"]:  # Retraining must not keep it from pruning.
+            del values["encoded"]
         same = READERS.update().filter_by(ticket=stored.ticket)  # None matches if they were erased meanwhile.
         saved = same.values(state=encode_state(state, model=model), **values)
         with self._database.write(even_if_late=True) as connection:

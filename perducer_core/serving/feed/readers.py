@@ -2,24 +2,31 @@
 
 import math
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from random import SystemRandom
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from perducer_core.core.hashing import digest
 from perducer_core.core.settings import LogSettings
 from perducer_core.datasets.ids import is_nobody
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, EVENT_COUNT, EVENTS, EXPOSURES, READERS
+from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, EVENTS, EXPOSURES, READERS
 
 # A state holds the latest one to two thousand events. Its start moves in steps, so that it is seldom rebuilt.
 HISTORY_STEP = 1000
 POOL = 50  # readers, among whom a stand-in is hidden
+_APART = 1.5  # times as many events. On MIND, most of the growth in rewording comes with the first few.
 CLOCK_SLACK = 300  # seconds by which a site's time for an event may differ from the service's
 
 _random = SystemRandom()  # Nobody should be able to work out who stands in for whom.
+_COUNT_MORE = (
+    READERS.update()
+    .where(READERS.c.user_id == sa.bindparam("reader"))
+    .values(events=READERS.c.events + sa.bindparam("more"))
+)
 
 
 class NewEvent(NamedTuple):
@@ -41,14 +48,21 @@ def add_events(database: Database, events: Sequence[NewEvent], *, from_log: bool
             database.insert(READERS).on_conflict_do_update(index_elements=["user_id"], set_={"stale": True}),
             [{"user_id": each, "since": now, "stale": True, "ticket": _random.random()} for each in users],
         )
-        rows = [
-            each._asdict() | {"time": now if each.time is None else min(each.time, now), "received": now}
-            for each in _unheard(connection, events, from_log=from_log)
-        ]
-        added = database.insert(EVENTS).on_conflict_do_nothing().returning(EVENTS.c.number)
-        count = len(connection.execute(added, rows).all()) if rows else 0
-        connection.execute(READERS.update().where(READERS.c.user_id.in_(users)).values(events=EVENT_COUNT))
-        return count
+        if not (rows := [_row(each, now) for each in _unheard(connection, events, from_log=from_log)]):
+            return 0
+        new = database.insert(EVENTS).on_conflict_do_nothing().returning(EVENTS.c.user_id)
+        if added := Counter(connection.scalars(new, rows)):
+            connection.execute(_COUNT_MORE, [{"reader": key, "more": more} for key, more in added.items()])
+        return added.total()
+
+
+def _row(event: NewEvent, now: float) -> dict[str, Any]:
+    row = event._asdict() | {"time": now if event.time is None else min(event.time, now), "received": now}
+    if (
+        event.time is not None and not event.event_id
+    ):  # A time that is ahead is not stored, but is known again.
+        row["event_id"] = digest(event.doc_id, event.action, event.time)[:16]
+    return row
 
 
 def _unheard(connection: sa.Connection, events: Sequence[NewEvent], *, from_log: bool) -> list[NewEvent]:
@@ -56,31 +70,35 @@ def _unheard(connection: sa.Connection, events: Sequence[NewEvent], *, from_log:
 
     A log's row may also be an event that was sent without its time, or may have lost that itself.
     """
-    known: dict[tuple[str, ...], set[int]] = defaultdict(set)  # milliseconds, which all exports keep
-    stamped: dict[tuple[str, ...], list[float]] = defaultdict(list)  # with the time of their arrival
-    if from_log or any(each.time is not None for each in events):
-        stored = sa.select(*EVENTS.c["time", "received", "user_id", "doc_id", "action"])
-        stored = stored.where(EVENTS.c.user_id.in_({each.user_id for each in events}))
-        for moment, received, *key in connection.execute(
-            stored.where(EVENTS.c.doc_id.in_({each.doc_id for each in events}))
-        ):
-            known[tuple(key)].add(_milliseconds(moment))
-            stamped[tuple(key)] += [moment] * (from_log and moment == received)
+    timed = [each.time for each in events if each.time is not None]
+    if not (timed or from_log):
+        return list(events)
+    stored = sa.select(*EVENTS.c["time", "received", "user_id", "doc_id", "action"]).where(
+        EVENTS.c.user_id.in_({each.user_id for each in events}),
+        EVENTS.c.doc_id.in_({each.doc_id for each in events}),
+    )
+    if len(timed) == len(events) or not from_log:
+        stored = stored.where(EVENTS.c.time.between(min(timed) - CLOCK_SLACK, max(timed) + CLOCK_SLACK))
+    known: dict[tuple[str, ...], list[tuple[float, bool]]] = defaultdict(list)
+    for moment, received, *key in connection.execute(stored):
+        known[tuple(key)].append((moment, from_log and moment == received))
 
     def is_new(event: NewEvent) -> bool:
-        times, moment = known[event[:3]], event.time
-        if moment is None:
-            return not (from_log and times)
-        if _milliseconds(moment) in times or any(abs(moment - x) <= CLOCK_SLACK for x in stamped[event[:3]]):
+        earlier = known[event[:3]]
+        if event.time is None:
+            return not (from_log and earlier)
+        if any(_is_same_time(event.time, *each) for each in earlier):
             return False
-        times.add(_milliseconds(moment))
+        earlier.append((event.time, False))
         return True
 
     return list(filter(is_new, events))
 
 
-def _milliseconds(seconds: float) -> int:
-    return round(seconds * 1e6) // 1000
+def _is_same_time(given: float, stored: float, is_of_arrival: bool) -> bool:
+    """Exports round a time to the millisecond, or to the second."""
+    within = CLOCK_SLACK if is_of_arrival else 0.00099 if given % 1 and stored % 1 else 1
+    return abs(given - stored) < within
 
 
 def erase(database: Database, user_id: str) -> dict[str, int]:
@@ -151,28 +169,35 @@ def has_pool(connection: sa.Connection, logs: LogSettings) -> bool:
 
 
 def stand_in(database: Database, reader: sa.Row, logs: LogSettings) -> str | None:
-    """The other reader whose history chooses for this one, until they are erased. None if too few could.
+    """The other reader whose history chooses for this one. None if too few could.
 
-    They are drawn from the nearest in number of events, on which the share of reworded titles depends.
+    A longer history is reworded more often. So they are drawn from the nearest in number of events, and again
+    if they are erased, or if the two histories have grown apart and a whole pool is nearer.
     """
-    drawn = sa.select(READERS.c.user_id).where(READERS.c.ticket == sa.bindparam("ticket"))
+
+    def gap(other: sa.Row) -> float:
+        return abs(math.log(max(other.events, 1) / max(reader.events, 1)))
+
+    drawn = _OTHERS.where(READERS.c.ticket == sa.bindparam("ticket"))
     own, place = READERS.c.ticket == reader.ticket, sa.tuple_(reader.events, reader.ticket)
     with database.read() as connection:
-        if user_id := connection.scalar(drawn, {"ticket": reader.stand_in}):
-            return user_id
+        kept = connection.execute(drawn, {"ticket": reader.stand_in}).first()
+        if kept and gap(kept) <= math.log(_APART):
+            return kept.user_id
         above = connection.execute(_OTHERS.where(place < _PLACE).order_by(*_PLACE.clauses)).all()
         below = connection.execute(
             _OTHERS.where(place > _PLACE).order_by(*map(sa.desc, _PLACE.clauses))
         ).all()
-    others = [
-        row for row in (*above, *below) if row.ticket != reader.ticket and not is_nobody(row.user_id, logs)
-    ]
-    if len(others) < POOL:
+    others = (row for row in (*above, *below) if row.ticket != reader.ticket)
+    if (
+        len(pool := sorted((row for row in others if not is_nobody(row.user_id, logs)), key=gap)[:POOL])
+        < POOL
+    ):
         return None
-    pool = sorted(others, key=lambda row: abs(math.log1p(row.events) - math.log1p(reader.events)))[:POOL]
+    if kept and gap(kept) <= gap(pool[-1]):
+        return kept.user_id
     with database.write() as connection:  # Another request of theirs may have drawn first.
         unchanged = READERS.update().where(own, READERS.c.stand_in.is_not_distinct_from(reader.stand_in))
         connection.execute(unchanged.values(stand_in=_random.choice(pool).ticket))
-        return connection.scalar(
-            drawn, {"ticket": connection.scalar(sa.select(READERS.c.stand_in).where(own))}
-        )
+        ticket = connection.scalar(sa.select(READERS.c.stand_in).where(own))
+        return connection.scalar(drawn, {"ticket": ticket})

@@ -19,20 +19,20 @@ from perducer_core.text.words import spaced
 
 MAX_BYTES = 1_000_000  # in a request's body
 MAX_CHARACTERS = 200_000  # in an article, with its markup
-MAX_TAGS = 5000  # that open. No saved page of that length had 2,000, of 181.
+MAX_TAGS = 5000  # Of 181 saved news pages, none had 3,300.
 MAX_EVENTS, MAX_FEED, MAX_VARIANTS = 1000, 100, 20
 MAX_ID = 200  # characters
 
-# A model's work grows with its tokens. Prose has about 1.2 of these pieces to a word. A run of letters that
-# is too long for a word falls into pairs, much as a tokenizer would cut it.
-_PIECE = regex.compile(r"\b\w{1,25}\b|\w{1,2}|\S")
+# A model's work grows with its tokens. Prose has about 1.3 of these pieces to a word. A run of letters that
+# is longer than most words falls into pairs, much as a tokenizer would cut it.
+_PIECE = regex.compile(r"\b\w{1,12}\b|\w{1,2}|\S")
 MAX_PIECES = 16_000
 MAX_RUN = 2000  # words with no punctuation or line end among them
 
 
 def article_text(body: str) -> str:
     """The body as plain text, if reading it costs no more than the longest prose. This can take a second."""
-    if len(re.findall("<[a-zA-Z]", body)) > MAX_TAGS:
+    if len(re.findall("<[a-zA-Z/]", body)) > MAX_TAGS:
         raise PerDucerError(f"The body has over {MAX_TAGS:,} HTML tags. Give the article's text alone.")
     text = as_plain_text(body, source="The body")
     if not 0 < (words := len(spaced(text).split())) <= MAX_WORDS:

@@ -49,6 +49,7 @@ class Decision(BaseModel):
     variant_id: VariantId
     action: Literal["approve", "block", "edit"]
     headline: Search = ""
+    revision: int | None = None
 
 
 def review_page(feed: Feed, access: Access) -> APIRouter:
@@ -86,6 +87,7 @@ def review_page(feed: Feed, access: Access) -> APIRouter:
                 decision.variant_id,
                 "blocked" if decision.action == "block" else "approved",
                 headline=headline,
+                revision=decision.revision,
                 limit=feed.personalizer.limit,
             )
         except articles.Refusal as refusal:

@@ -14,7 +14,6 @@ from fastapi import Body, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.convertors import PathConvertor, register_url_convertor
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError
@@ -25,7 +24,6 @@ from perducer_core.serving.feed.deadline import in_time
 from perducer_core.serving.feed.headlines import Feed
 from perducer_core.serving.feed.monitoring import Monitor
 from perducer_core.serving.feed.requests import (
-    MAX_BYTES,
     MAX_EVENTS,
     ArticleRequest,
     DecisionRequest,
@@ -162,7 +160,6 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
         return JSONResponse({"detail": message}, 503, {"Retry-After": "1"})
 
     app.include_router(review_page(feed, access))
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
     app.add_middleware(Gate, access=access)
     app.add_middleware(monitor.timed)
     for kind in (RequestValidationError, PerDucerError, *FAULTS):

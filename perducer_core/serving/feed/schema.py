@@ -124,8 +124,8 @@ READERS = sa.Table(
     sa.Column("length", sa.Integer),  # the number of events in the state
     sa.Column("digest", sa.Text),  # of those events
     sa.Column("state", sa.LargeBinary),
-    sa.Column("encoded", sa.Double, index=True),  # when the state was written; null without one
-    sa.Column("events", sa.Integer),  # their number
+    sa.Column("encoded", sa.Double, index=True),  # when the state last gained an event; null without one
+    sa.Column("events", sa.Integer, server_default="0"),  # their number
     sa.Column("ticket", sa.Double, index=True),  # random, so that it names nobody once they are erased
     sa.Column("stand_in", sa.Double),  # the ticket of the reader whose history chooses in the `random` arm
     sa.Index("ix_readers_pool", "events", "ticket", "user_id"),

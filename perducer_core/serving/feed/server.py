@@ -21,8 +21,8 @@ from perducer_core.serving.feed.database import FAULTS, Database
 from perducer_core.serving.feed.headlines import Feed
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.routes import make_app
-from perducer_core.serving.feed.supervisor import Supervisor
-from perducer_core.serving.manifest import MANIFEST, Manifest
+from perducer_core.serving.feed.supervisor import Supervisor, export_to_start_with
+from perducer_core.serving.manifest import Manifest
 
 logger = logging.getLogger("perducer")
 
@@ -40,8 +40,7 @@ def serve(
     auto_approve: bool,
     keep_days: float | None,
 ) -> None:
-    Manifest.read(folder)  # A wrong folder must not leave secrets or a new database behind.
-    exported = (folder / MANIFEST).read_bytes()
+    Manifest.read(first := export_to_start_with(folder))  # A wrong one must leave no new files behind.
     api, editor = tokens.find_token(tokens.API), tokens.find_token(tokens.EDITOR)
     if api.secret == editor.secret:
         raise PerDucerError(
@@ -56,8 +55,8 @@ def serve(
 
     database = Database(url, create=True)
     try:
-        feed = Feed(database, Personalizer(folder, database), experiment, auto_approve=auto_approve)
-        supervisor = Supervisor(folder, feed, exported=exported, keep_days=keep_days)
+        feed = Feed(database, Personalizer(first, database), experiment, auto_approve=auto_approve)
+        supervisor = Supervisor(folder, feed, keep_days=keep_days)
         config = uvicorn.Config(
             make_app(feed, Access(database, api=api.secret, editor=editor.secret), _registry(supervisor)),
             access_log=False,  # It would keep the ids of erased readers.

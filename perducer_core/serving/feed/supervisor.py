@@ -13,7 +13,8 @@ from pathlib import Path
 from threading import Event, Thread
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.core.files import scratch
+from perducer_core.core.files import atomic, scratch
+from perducer_core.core.hashing import digest
 from perducer_core.core.paths import cache_folder
 from perducer_core.runtime.parallel import usable_cores
 from perducer_core.serving.feed.headlines import Feed
@@ -28,15 +29,25 @@ _RETRY = (
 )
 
 
+def export_to_start_with(folder: Path) -> Path:
+    """The folder; or the export that last served, if the folder's has yet to pass its rehearsal."""
+    with suppress(PerDucerError):
+        Manifest.read(_fallback(folder))
+        return _fallback(folder)
+    return folder
+
+
+def _fallback(folder: Path) -> Path:
+    return cache_folder() / "exports" / digest(str(folder.absolute()))[:16]
+
+
 class Supervisor:
     """Workers read a copy of their export, as the folder may by then hold another that does not work."""
 
-    def __init__(self, folder: Path, feed: Feed, *, exported: bytes, keep_days: float | None) -> None:
-        """`exported` is the folder's manifest, from before the feed loaded it."""
+    def __init__(self, folder: Path, feed: Feed, *, keep_days: float | None) -> None:
         self._folder = folder.absolute()
         self._feed = feed
         self._keep_days = keep_days
-        self._seen = exported
         self._rehearsal: subprocess.Popen[bytes] | None = None
         self._refused_at = 0.0
         self.refusal = ""  # why the export in the folder is not the one that serves
@@ -46,7 +57,9 @@ class Supervisor:
     def running(self) -> Iterator[None]:
         """When the block is left, no process of ours has the database open."""
         with scratch(cache_folder() / "exports/served") as self._copies:
-            self._served = self._next = self._copy()
+            self._served = self._next = self._copy(export_to_start_with(self._folder))
+            self._seen = (self._served / MANIFEST).read_bytes()
+            self._feed.personalizer = Personalizer(self._served, self._feed.database)  # the worker's, surely
             self._start_worker()
             stopping = Event()
             (watcher := Thread(target=self._watch, args=[stopping], daemon=True)).start()
@@ -82,7 +95,10 @@ class Supervisor:
             _end(self._rehearsal)
             self._seen, self._rehearsal = exported, None
             self._drop_copies()
-            self._next = self._copy()
+            self._next = self._copy(self._folder)
+            if not _fallback(self._folder).exists():
+                with atomic(_fallback(self._folder)) as kept:
+                    shutil.copytree(self._served, kept)
             self._rehearsal = self._start(self._next, rehearse=True)
             logger.info("Preparing the new export in %s.", self._folder)
 
@@ -94,13 +110,14 @@ class Supervisor:
         self._served, self.refusal = self._next, ""
         self._start_worker()
         self._drop_copies()
+        shutil.rmtree(_fallback(self._folder), ignore_errors=True)
         logger.info("Now serving the new export in %s.", self._folder)
 
-    def _copy(self) -> Path:
+    def _copy(self, export: Path) -> Path:
         def others(folder: str, names: list[str]) -> set[str]:
-            return set(names).difference(CONTENTS) if Path(folder) == self._folder else set()
+            return set(names).difference(CONTENTS) if Path(folder) == export else set()
 
-        return shutil.copytree(self._folder, self._copies / str(time.time_ns()), ignore=others)
+        return shutil.copytree(export, self._copies / str(time.time_ns()), ignore=others)
 
     def _drop_copies(self) -> None:
         for copy in set(self._copies.glob("*")) - {self._served}:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from benchmarks.abtest import World, claims, reworded_shares
 from perducer_core.core.errors import PerDucerError
 from perducer_core.serving.feed import readers
 from perducer_core.serving.feed.abtest import Experiment, report
@@ -62,6 +63,23 @@ def test_random_is_the_personal_choice_for_a_stable_stand_in(start, url):
     own.call("DELETE", f"/readers/{drawn['keen 0']}")
     assert variants(borrowed, "keen 0") == variants(own, stand_ins(own)["keen 0"])
     assert {*borrowed.ask("keen 0", "0")[0]} == {"doc_id", "headline", "variant_id", "arm"}
+
+
+@pytest.mark.slow
+def test_variants_that_are_worse_for_everyone_are_not_taken_for_personalization(start, exported, sqlite):
+    """Most readers come once. The rest are given stand-ins on their first day, and then go on reading."""
+    service, random = start(model=exported, arm="random", auto_approve=True), np.random.default_rng(0)
+    service.worker._variants = lambda body: []
+    doc_ids, users = service.publish(12), [f"reader {number}" for number in range(200)]
+    click_all(service, {user_id: [random.choice(doc_ids)] for user_id in users})
+    for user_id in users[:60]:
+        service.ask(user_id, "0")
+    click_all(service, {user_id: random.choice(doc_ids, 20) for user_id in users[:60]})
+    shares = reworded_shares(exported, sqlite)[[sorted(users).index(each) for each in users[:60]]]
+    assert set(map(stand_ins(service).get, users[:60])) <= set(users[:60])
+    assert claims(World(variants=0.9, reworded=shares), 20, among=[1]) <= 1
+    always = np.array([[1.0, 0.2]])  # as in a control that always rewords
+    assert claims(World(readers=20_000, variants=0.9, reworded=always), 5, among=[1]) >= 3
 
 
 @pytest.mark.slow

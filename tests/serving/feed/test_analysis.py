@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.abtest import World, claims, single_look
+from benchmarks import abtest as simulated
 from perducer_core.serving.feed.abtest import as_text
 from perducer_core.serving.feed.analysis import analyse, days_for, reach
 
@@ -49,7 +49,7 @@ def test_figures_agree_with_the_formulas_for_proportions():
     assert each_arm == pytest.approx(
         2 * 0.16 * (reach(2 * each_arm, 0.05 / 6) + 0.842) ** 2 / 0.01**2, rel=0.01
     )
-    assert reworded["more_days"] is None or reworded["more_days"] > 365 * 0.9
+    assert reworded["more_days"] is None  # At 500 a day, they would take over a year.
     assert "Yes: personal less title is +10.00 points [+2.88, +17.12]" in as_text(found)
 
 
@@ -104,7 +104,9 @@ def test_the_forecast_follows_the_growth_in_readers():
 
 @pytest.mark.parametrize("tests", [60, pytest.param(1000, marks=pytest.mark.release)])
 def test_daily_looks_seldom_claim_an_effect_and_mostly_find_one(tests):
-    world = World(readers=3000) if tests < 1000 else World()
-    assert claims(world, tests) <= 0.05 * tests
-    planted = World(clicks=1.1, readers=3 * single_look(World()))
-    assert claims(planted, tests // 3, among=[0], verdicts={"higher"}) >= 0.8 * (tests // 3)
+    world = simulated.World(readers=3000) if tests < 1000 else simulated.World()
+    assert simulated.claims(world, tests) <= 0.05 * tests
+    for effect in (0.1, -0.1):
+        assert simulated.found(
+            simulated.World(), tests // 3, readers=3 * simulated.single_look(simulated.World()), effect=effect
+        ) >= 0.8 * (tests // 3)

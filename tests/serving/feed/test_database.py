@@ -97,6 +97,16 @@ def test_the_first_schema_opens_whole_and_its_test_is_kept_apart(url, start, tmp
     assert report(service.database, old["experiment"], lift=0.05) == old
 
 
+def test_a_backup_is_not_migrated_and_nor_is_its_source(sqlite, perducer, tmp_path):
+    with closing(sqlite3.connect(sqlite)) as connection:
+        connection.executescript(RELEASED.read_text())
+    perducer("backup", tmp_path / "copy.db", "--database", sqlite)
+    assert [layout(Database(str(each), migrate=False))[1] for each in (sqlite, tmp_path / "copy.db")] == [
+        1,
+        1,
+    ]
+
+
 def test_a_migration_is_applied_whole_and_once(url, monkeypatch):
     before = layout(first := Database(url, create=True))
 
@@ -223,7 +233,7 @@ def test_load_and_the_routes_count_an_event_once_in_either_order(url, start, per
     service.click("untimed", "a")
     service.click("undated", "a", time=day)
     logged = [
-        ("timed", "a", day),
+        ("timed", "a", day[:19] + "Z"),
         ("untimed", "a", int(time.time()) - 2),
         ("undated", "a", ""),
         ("late", "a", day),

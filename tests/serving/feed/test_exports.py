@@ -62,7 +62,7 @@ def prepared(service, keys):
 
 
 def test_retraining_prepares_only_live_articles_and_cuts_no_history(serving, start, url, retrained):
-    embedded = serving.rows(EMBEDDINGS)
+    embedded, (reader,) = serving.rows(EMBEDDINGS), serving.rows(READERS)
     for factor in (1.1, 1.2):
         new = start(url, model=retrained(factor), first=True, auto_approve=True)
         new.worker.rehearse()
@@ -70,6 +70,9 @@ def test_retraining_prepares_only_live_articles_and_cuts_no_history(serving, sta
         assert prepared(new, new.feed.personalizer.keys) == {"live"} and new.rows(EMBEDDINGS) == embedded
     new.finish()
     assert [row.doc_id for row in new.rows(PREPARED)] == ["live"] * 2  # for this export and the last
+    assert [(row.model, row.encoded) for row in new.rows(READERS)] == [
+        (new.feed.personalizer.keys.reader, reader.encoded)
+    ]
 
     assert [each["variant_id"] is None for each in new.ask("ann", "live", "old")] == [False, True]
     new.finish()  # Asking for the old one has made it live again.

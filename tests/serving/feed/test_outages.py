@@ -91,6 +91,12 @@ def test_with_no_writes_feeds_get_titles_and_the_rest_503(service, url, impatien
     assert service.ask("ann", "mill")[0]["variant_id"]
 
 
+def test_writers_that_wait_for_a_lock_leave_feeds_their_titles(service, url, monkeypatch):
+    monkeypatch.setattr(headlines, "_LOG_SECONDS", 0.05)
+    with locked(service, url):
+        assert {service.ask("ann", "mill")[0]["headline"] for _ in range(20)} == {"Mill to close"}
+
+
 @pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 def test_a_full_disk_is_named_even_if_the_probe_fits(service, mill, monkeypatch):
     doc_ids = [f"{number:200}".replace(" ", "0") for number in range(100)]

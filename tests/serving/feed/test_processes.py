@@ -172,3 +172,6 @@ def test_an_export_that_does_not_work_never_takes_over(launch, released, mill, t
     workers = psutil.Process(server.pid).children()
     server.terminate()
     assert server.wait() == 0 and workers and not any(each.is_running() for each in workers)
+
+    wait(server := launch("perducer serve --model model --port {port}"), lambda: server.client.get("/health"))
+    assert are_ready(server, ["mill"])  # Nor does a restart bring it in.

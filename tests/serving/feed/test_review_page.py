@@ -84,9 +84,11 @@ def test_the_page_fits_a_phone_and_shows_markup_as_text(start, browser, mill):
     page.get_by_label("Only with pending variants").check()
     page.get_by_role("button", name="Show").tap()
     expect(page.locator("section")).to_have_count(1)
-    service.put("mill", mill, body="The mill stays open.")
-    page.get_by_role("button", name="Approve", exact=True).tap()
-    expect(page.get_by_role("alert")).to_contain_text("The article has changed")
+    for change, message in (({}, "since you opened"), ({"body": "It stays open."}, "is withdrawn")):
+        service.put("mill", mill | change, title=f"{markup}!", variants=[markup])
+        page.get_by_role("button", name="Approve", exact=True).tap()
+        expect(page.get_by_role("alert")).to_contain_text(message)
+    assert statuses(service) == {markup: "pending"}
 
 
 def test_a_form_on_another_origin_changes_nothing(start, browser, mill):

@@ -151,6 +151,13 @@ def test_a_retried_event_counts_once(start, url):
     for time in ("2024-01-01T01:00:00+01:00", "2024-01-01 00:00", 1704067200, 1704067200000):
         service.click("cy", "a", time=time)
     assert [row.time for row in service.rows(EVENTS) if row.user_id == "cy"] == [1704067200]
+    assert [service.click("di", "a", time="2999-01-01T00:00:00Z")["stored"] for _ in range(2)] == [1, 0]
+    assert {row.user_id: row.events for row in service.rows(READERS)} == {
+        "ann": 3,
+        "bob": 1,
+        "cy": 1,
+        "di": 1,
+    }
 
 
 @pytest.mark.parametrize("which", ["released", "today's"])
@@ -256,7 +263,7 @@ def test_bad_requests_get_a_short_4xx_and_store_nothing(start, url, mill, monkey
         ("PUT /articles/a", mill | {"body": "&lt;b&gt;" * 20_000 + "&lt;/b&gt;"}, 422, "over 512 deep"),
         (
             "PUT /articles/a",
-            mill | {"body": "".join(map("<p><font color={}>M</p>".format, range(2000)))},
+            mill | {"body": "".join(map("<p><font color={}>M</p>".format, range(1500)))},
             422,
             "never closed",
         ),
@@ -265,6 +272,15 @@ def test_bad_requests_get_a_short_4xx_and_store_nothing(start, url, mill, monkey
         ("PUT /articles/a", mill | {"body": "mill" * 10_000}, 422, "not in words and sentences"),
         ("PUT /articles/a", mill | {"body": "mill " * 10_000}, 422, "not in words and sentences"),
         ("PUT /articles/a", mill | {"body": "a,b,c,d " * 10_000}, 422, "not in words and sentences"),
+        ("PUT /articles/a", mill | {"body": "qwertzuiopasdfghjkly. " * 9000}, 422, "not in words and"),
+        ("PUT /articles/a", mill | {"body": "<b>Mill</b>" + "</x>" * 40_000}, 422, "over 5,000 HTML tags"),
+        ("PUT /articles/a", mill | {"body": f"<p {'a=1 ' * 201}>Mill</p>"}, 422, "over 200 attributes"),
+        (
+            "PUT /articles/a",
+            mill | {"body": f"<p><b id={'x' * 9999}></p>{'<p>M' * 200}"},
+            422,
+            "never closed",
+        ),
         ("PUT /articles/a%20", mill, 422, "doc_id 'a ' .* white space"),
         ("PUT /articles/a%0A", mill, 422, "white space"),
         ("POST /events", [event, event | {"user_id": "ann\n"}], 422, "user_id .* white space"),
