@@ -29,9 +29,8 @@ class World(NamedTuple):
     clicks: float = 1.0  # the personal arm's click rate, over the others'
     visits: float = 1.0  # the same for its readers' visits
     variants: float = 1.0  # a reworded headline's click rate, over its title's
-    reworded: np.ndarray = np.full(
-        (1, 2), 0.2
-    )  # [kinds of reader, 2]: their shares in `random` and `personal`
+    # [kinds of reader, 2]: their shares in `random` and `personal`
+    reworded: np.ndarray = np.full((1, 2), 0.2)
 
 
 def main(arguments: list[str]) -> None:
@@ -93,9 +92,8 @@ def days(world: World, seed: int, *, robot: int) -> Iterator[tuple[np.ndarray, n
     random, size = np.random.default_rng(seed), world.readers
     arms = random.integers(3, size=size)
     is_personal = arms == ARMS.index(PERSONAL)
-    visits = random.lognormal(-2, 1, size) * np.where(
-        is_personal, world.visits, 1
-    )  # a day: weekly, at the median
+    # For each day. The median reader comes weekly.
+    visits = random.lognormal(-2, 1, size) * np.where(is_personal, world.visits, 1)
     rates = random.beta(2, 18, size) * np.where(is_personal, world.clicks, 1)  # 10%, give or take 6.5 points
     shares = np.pad(random.choice(world.reworded, size), [(0, 0), (1, 0)])[np.arange(size), arms]
     counts, first = np.zeros((size, 3), int), np.full(size, math.inf)

@@ -35,9 +35,8 @@ class Access:
     def __init__(self, database: Database, *, api: str, editor: str) -> None:
         self._database = database
         self._api, self._editor = api, editor
-        self._cookies = URLSafeTimedSerializer(
-            f"{api} {editor}", salt=COOKIE
-        )  # Changing either logs all out.
+        # Changing either logs all out.
+        self._cookies = URLSafeTimedSerializer(f"{api} {editor}", salt=COOKIE)
         self._next_refusal = 0.0
 
     async def refusal(self, request: Request) -> Response | None:

@@ -40,9 +40,8 @@ def collect(database: Database, folder: Path) -> tuple[int, int, Counter[str]]:
         stored = sa.select(*EVENTS.c["user_id", "doc_id", "action", "time", "received"]).order_by(
             EVENTS.c.number
         )
-        for rows in connection.execute(
-            stored
-        ).partitions():  # first, so that none is newer than the documents
+        # Events come first, so that none is newer than the documents.
+        for rows in connection.execute(stored).partitions():
             logged = [
                 (logged_id(user_id), logged_id(doc_id), action, round(1e6 * (known_time(time) or received)))
                 for user_id, doc_id, action, time, received in rows

@@ -90,9 +90,8 @@ class Database:
                 check()
         except sa.exc.DBAPIError as error:
             self.last_failure = time.monotonic(), error
-            if isinstance(
-                error, sa.exc.InternalError
-            ):  # It is read-only. New connections may find a primary.
+            # It is read-only. New connections may find a primary.
+            if isinstance(error, sa.exc.InternalError):
                 self._engine.dispose()
             raise
 

@@ -58,9 +58,8 @@ def add_events(database: Database, events: Sequence[NewEvent], *, from_log: bool
 
 def _row(event: NewEvent, now: float) -> dict[str, Any]:
     row = event._asdict() | {"time": now if event.time is None else min(event.time, now), "received": now}
-    if (
-        event.time is not None and not event.event_id
-    ):  # A time that is ahead is not stored, but is known again.
+    # A time that is ahead is not stored, but is known again.
+    if event.time is not None and not event.event_id:
         row["event_id"] = digest(event.doc_id, event.action, event.time)[:16]
     return row
 
@@ -159,9 +158,8 @@ def take_stale(database: Database, count: int) -> list[sa.Row]:
 
 
 _PLACE = sa.tuple_(READERS.c.events, READERS.c.ticket)
-_OTHERS = sa.select(*READERS.c["user_id", "events", "ticket"]).limit(
-    2 * POOL
-)  # Placeholders take some places.
+# Placeholders take some places.
+_OTHERS = sa.select(*READERS.c["user_id", "events", "ticket"]).limit(2 * POOL)
 
 
 def has_pool(connection: sa.Connection, logs: LogSettings) -> bool:

@@ -50,9 +50,8 @@ VARIANTS = sa.Table(
     sa.Column("evidence", sa.Text),
     sa.Column("rejected", sa.Text),
     sa.Column("likelihood", sa.Double),
-    sa.Column(
-        "held", sa.Boolean, server_default=sa.false()
-    ),  # After a correction, only an editor can pass it.
+    # After a correction, only an editor can pass it.
+    sa.Column("held", sa.Boolean, server_default=sa.false()),
 )
 
 EVENTS = sa.Table(

@@ -24,9 +24,7 @@ from perducer_core.serving.manifest import CONTENTS, MANIFEST, Manifest
 logger = logging.getLogger("perducer")
 
 _RESTART = 10  # seconds between two starts of a worker that keeps dying
-_RETRY = (
-    600  # seconds before a refused export is rehearsed again, since memory or a network may have failed it
-)
+_RETRY = 600  # seconds before a refused export is tried again, since memory or a network may have failed it
 
 
 def export_to_start_with(folder: Path) -> Path:
@@ -59,7 +57,8 @@ class Supervisor:
         with scratch(cache_folder() / "exports/served") as self._copies:
             self._served = self._next = self._copy(export_to_start_with(self._folder))
             self._seen = (self._served / MANIFEST).read_bytes()
-            self._feed.personalizer = Personalizer(self._served, self._feed.database)  # the worker's, surely
+            # The folder may have been replaced since the feed read it.
+            self._feed.personalizer = Personalizer(self._served, self._feed.database)
             self._start_worker()
             stopping = Event()
             (watcher := Thread(target=self._watch, args=[stopping], daemon=True)).start()

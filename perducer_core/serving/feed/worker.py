@@ -134,13 +134,11 @@ class Worker:
         lead = next(iter(leads or sentences(body, self._engine.manifest.task.language)), "")
         unchanged = ARTICLES.update().filter_by(doc_id=row.doc_id, body=row.body, written=False)
         with self._database.write() as connection:
-            for retitled in connection.scalars(
-                unchanged.values(written=True, lead=lead).returning(ARTICLES.c.retitled)
-            ).all():
+            done = unchanged.values(written=True, lead=lead).returning(ARTICLES.c.retitled)
+            if article := connection.execute(done).first():
                 # The check reads only the body, which may still say what the title no longer does.
-                add_variants(
-                    connection, row.doc_id, [each for each in written if each.angle != LEAD], held=retitled
-                )
+                drafts = [each for each in written if each.angle != LEAD]
+                add_variants(connection, row.doc_id, drafts, held=article.retitled)
 
     def _attempt(
         self, needed: sa.ColumnElement, count: int, work: Callable[[Sequence[sa.Row]], None]

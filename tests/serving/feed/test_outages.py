@@ -85,9 +85,8 @@ def test_with_no_writes_feeds_get_titles_and_the_rest_503(service, url, impatien
         "1.0",
     ]
     assert any(service.stranger.get("/health").json() == {"status": "ok"} for _ in range(2))  # It reconnects.
-    assert len(service.rows(EVENTS)) == 1 and not service.rows(
-        EXPOSURES
-    )  # What was refused is not stored late.
+    # What was refused is not stored late.
+    assert len(service.rows(EVENTS)) == 1 and not service.rows(EXPOSURES)
     assert service.ask("ann", "mill")[0]["variant_id"]
 
 

@@ -94,9 +94,8 @@ def test_the_page_fits_a_phone_and_shows_markup_as_text(start, browser, mill):
 def test_a_form_on_another_origin_changes_nothing(start, browser, mill):
     service, page = start(), browser.new_page()
     variant_id = service.put("mill", mill)["variants"][0]["variant_id"]
-    log_in(
-        page, service.address, service
-    )  # The other origin differs only in its port, so the cookie is sent.
+    # The other origin differs only in its port, so the cookie is sent.
+    log_in(page, service.address, service)
     page.goto(f"{start().address}/health")
     page.set_content(
         f'<form method=post action="{service.client.base_url}/review">'
