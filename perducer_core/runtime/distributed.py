@@ -123,7 +123,9 @@ def process_group() -> Iterator[None]:
         if lost:
             raise PerDucerError(cause) from error
         raise
-    dist.destroy_process_group()
+    finally:
+        if dist.is_initialized():  # Otherwise its threads can abort the process as it exits.
+            dist.destroy_process_group()
 
 
 def _backend() -> str:

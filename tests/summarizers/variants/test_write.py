@@ -151,9 +151,10 @@ def test_a_saved_page_has_its_own_title_and_an_editor_may_add_variants(t5, tmp_p
         "</article></body></html>"
     )
     assert summarize(t5, "--article", page, "--json")[0]["summary"] == "Tram line opens in Corwen"
-    (answer,) = summarize(
-        t5, "--article", page, "--json", "--max-characters", 15, "--variant", "Trams are back"
-    )
+    options = "--json", "--max-characters", 15, "--variant", "Trams are back"
+    assert summarize(t5, "--article", page, *options)[0]["summary"] == "Tram line opens in Corwen"
+    (untitled := tmp_path / "story.txt").write_text("A tram line opened in Corwen on Monday.")
+    (answer,) = summarize(t5, "--article", untitled, *options)
     assert (answer["summary"], answer["fallback"]) == ("Trams are back", None)
 
 
