@@ -17,7 +17,9 @@ DAY = 86_400
 LIVE = 14 * DAY  # since an article was last sent or asked for, during which it is kept ready for ranking
 
 Status = Literal["pending", "approved", "blocked", "rejected"]
-UNWRITTEN = ~ARTICLES.c.written & ARTICLES.c.personalize
+HIGHLIGHT = "(highlight)"  # the angle of a variant that is a passage, and no headline
+IS_HIGHLIGHT = VARIANTS.c.angle == HIGHLIGHT
+UNWRITTEN = ~ARTICLES.c.written & ARTICLES.c.personalize & ~ARTICLES.c.withdrawn
 PENDING = (VARIANTS.c.status == "pending") & ~VARIANTS.c.withdrawn
 
 
@@ -50,7 +52,7 @@ class StoredArticle(NamedTuple):
     doc_id: str
     revision: int
     title: str
-    lead: str
+    evidence: str
     personalize: bool
     written: bool
     wanted: float
@@ -67,30 +69,50 @@ def put_article(
     body: str,
     variants: Sequence[str] | None = None,
     personalize: bool | None = None,
+    url: str | None = None,
+    published: float | None = None,
+    summary: str | None = None,
+    entry: str | None = None,
     limit: int | None = None,
 ) -> None:
-    """None keeps what is stored, so that correcting a sensitive story cannot make it a personalized one."""
+    """None keeps what is stored, so that correcting a sensitive story cannot make it a personalized one.
+
+    A summary does not outlast a correction, since it may hold the same error. `entry` comes with an article
+    of a followed feed, which stays withdrawn if it is.
+    """
     this, its = ARTICLES.c.doc_id == doc_id, VARIANTS.c.doc_id == doc_id
     with database.write() as connection:
         blank = database.insert(ARTICLES).values(doc_id=doc_id, revision=0, written=True)
         connection.execute(blank.on_conflict_do_nothing())
         before = connection.execute(sa.select(ARTICLES).where(this).with_for_update()).one()
         changes: dict[str, Any] = {"personalize": before.personalize if personalize is None else personalize}
+        if published is None or published > time.time():
+            published = time.time() if before.published is None else before.published
+        is_corrected = (title, body) != (before.title, before.body)
+        changes |= {
+            "url": url or before.url,
+            "published": published,
+            "summary": ("" if is_corrected else before.summary) if summary is None else summary,
+            "entry": entry or before.entry,
+            "withdrawn": before.withdrawn and entry is not None,
+        }
+        if is_corrected or changes["summary"] != before.summary:
+            changes |= {"picked": 0, "lead": None, "due": 0, "attempts": 0, "wanted": time.time()}
+            connection.execute(VARIANTS.update().where(its, IS_HIGHLIGHT).values(withdrawn=True))
         if before.body is None and changes["personalize"]:  # A correction is never refused.
             waiting = count(connection, UNWRITTEN)
             if waiting >= MAX_WAITING:
                 raise Refusal(429, f"{waiting:,} articles are waiting for variants. Send this one later.")
-        if (title, body) != (before.title, before.body):
+        if is_corrected:
             changes |= {"title": title, "body": body, "revision": before.revision + 1, "updated": time.time()}
-            changes |= {"due": 0, "attempts": 0, "error": None, "wanted": time.time()}
-            changes["retitled"] = before.retitled or before.title not in (None, title)
+            changes |= {"error": None, "retitled": before.retitled or before.title not in (None, title)}
             unjudged = sa.case((VARIANTS.c.rejected.is_(None), "pending"), else_="rejected")
             status = sa.case(
                 (~VARIANTS.c.withdrawn & (VARIANTS.c.status == "approved"), unjudged), else_=VARIANTS.c.status
             )
             connection.execute(VARIANTS.update().where(its).values(status=status, held=True))
         if body != before.body:
-            changes |= {"written": False, "lead": ""}
+            changes |= {"written": False, "evidence": ""}
             connection.execute(VARIANTS.update().where(its).values(withdrawn=True))
         connection.execute(ARTICLES.update().where(this).values(changes))
         if variants is not None:
@@ -202,7 +224,7 @@ def read_articles(
     asked = {"doc_ids": list(doc_ids), "statuses": statuses, **keys._asdict()}
     variants = defaultdict(list)
     articles = connection.execute(_READ_ARTICLES, asked).all()
-    leads = {row.doc_id: row.lead for row in articles}
+    leads = {row.doc_id: row.evidence for row in articles}
     for doc_id, *fields in connection.execute(_READ_VARIANTS, asked).all():
         variant = StoredVariant(*fields)
         variants[doc_id].append(

@@ -104,7 +104,7 @@ class Personalizer:
             Variant(each.headline, each.angle, each.evidence, None, each.likelihood)
             for each in article.variants
         ]
-        title, language = Variant(article.title, TITLE, article.lead), self.manifest.task.language
+        title, language = Variant(article.title, TITLE, article.evidence), self.manifest.task.language
         chosen = choose([title, *offered], cues, generic=generic, language=language)
         return next((each for each in article.variants if each.headline == chosen.headline), None)
 

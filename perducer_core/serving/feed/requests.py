@@ -3,11 +3,21 @@
 import re
 from collections.abc import Collection
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 import regex
 import sqlalchemy as sa
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictInt,
+    StringConstraints,
+    model_validator,
+)
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.ids import id_fault, known_time
@@ -21,7 +31,8 @@ MAX_BYTES = 1_000_000  # in a request's body
 MAX_CHARACTERS = 200_000  # in an article, with its markup
 MAX_TAGS = 5000  # Of 181 saved news pages, none had 3,300.
 MAX_EVENTS, MAX_FEED, MAX_VARIANTS = 1000, 100, 20
-MAX_ID = 200  # characters
+MAX_RANKED = 1000  # articles that a caller may name beside `top`
+MAX_ID, MAX_URL, MAX_SUMMARY = 200, 2000, 5000  # characters
 
 # A model's work grows with its tokens. Prose has about 1.3 of these pieces to a word. A run of letters that
 # is longer than most words falls into pairs, much as a tokenizer would cut it.
@@ -70,11 +81,24 @@ def _line(text: str) -> str:
     return line
 
 
+def _web_address(text: str) -> str:
+    """As it was given, since readers are sent there."""
+    parts = urlsplit(url := text.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or regex.search(r"[\p{Cc}\\]", url):
+        raise ValueError("it is not a web address. Give one that starts with https:// or http://")
+    return url
+
+
+def _seconds(moment: datetime | None) -> float | None:
+    return known_time(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) if moment else None
+
+
 _STORABLE = AfterValidator(_storable)
 StoredId = Annotated[str, StringConstraints(min_length=1), _STORABLE]
 Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID), _STORABLE]
 Search = Annotated[str, StringConstraints(max_length=200), _STORABLE]
 Line = Annotated[str, StringConstraints(max_length=500), _STORABLE, AfterValidator(_line)]
+Time = Annotated[datetime, AfterValidator(_seconds)]  # It becomes seconds since 1970, or None if unknown.
 VariantId = Annotated[int, Field(ge=1, lt=2**63)]
 
 
@@ -89,24 +113,31 @@ class ArticleRequest(_Strict):
     body: Annotated[str, StringConstraints(max_length=MAX_CHARACTERS), _STORABLE]
     variants: Annotated[list[Line], Field(max_length=MAX_VARIANTS)] | None = None
     personalize: StrictBool | None = None
+    url: Annotated[str, StringConstraints(max_length=MAX_URL), AfterValidator(_web_address)] | None = None
+    published: Time | None = None
+    summary: Annotated[str, StringConstraints(max_length=MAX_SUMMARY), _STORABLE] | None = None
 
 
 class EventRequest(_Strict):
     user_id: Id
     doc_id: Id
     action: Literal["click", "skip"]
-    time: datetime | None = None
+    time: Time | None = None
     event_id: Id | None = None
-
-    @property
-    def seconds(self) -> float | None:
-        moment = self.time
-        return known_time(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) if moment else None
 
 
 class FeedRequest(_Strict):
     user_id: Id
-    doc_ids: Annotated[list[Id], Field(max_length=MAX_FEED)]
+    doc_ids: Annotated[list[Id], Field(max_length=MAX_RANKED)] | None = None
+    top: Annotated[StrictInt, Field(ge=1, le=MAX_FEED)] | None = None
+
+    @model_validator(mode="after")
+    def _is_a_page(self) -> Self:
+        if not self.top and self.doc_ids is None:
+            raise ValueError("it has neither `doc_ids` nor `top`. Give one, or both")
+        if not self.top and len(self.doc_ids or ()) > MAX_FEED:
+            raise ValueError(f"`doc_ids` has over {MAX_FEED} items. Give fewer, or give `top`")
+        return self
 
 
 class DecisionRequest(_Strict):

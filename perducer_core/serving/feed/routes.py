@@ -80,7 +80,7 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
 
         def store() -> dict[str, Any]:
             refuse_new_faulty_ids(database, doc_ids=[doc_id])
-            articles.put_article(database, doc_id, **article.model_dump(), limit=feed.personalizer.limit)
+            articles.put_article(database, doc_id, **vars(article), limit=feed.personalizer.limit)
             return describe(doc_id)
 
         return await in_time(store)
@@ -99,7 +99,7 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
         events: Annotated[list[EventRequest], Body(max_length=MAX_EVENTS)],
     ) -> dict[str, int]:
         def store() -> int:
-            rows = [readers.NewEvent(x.user_id, x.doc_id, x.action, x.seconds, x.event_id) for x in events]
+            rows = [readers.NewEvent(**vars(each)) for each in events]
             refuse_new_faulty_ids(
                 database, user_ids=[x.user_id for x in rows], doc_ids=[x.doc_id for x in rows]
             )

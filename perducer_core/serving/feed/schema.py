@@ -1,5 +1,6 @@
 """The service's tables and their migrations. Times are seconds since 1970."""
 
+import secrets
 from collections.abc import Callable
 
 import sqlalchemy as sa
@@ -12,6 +13,8 @@ VERSION = sa.Table(
     TABLES,
     sa.Column("version", sa.Integer, nullable=False),
     sa.Column("probed", sa.Double),  # The health check writes here, to see whether it can.
+    sa.Column("erased", sa.Double),  # when a reader last was
+    sa.Column("link_key", sa.Text, default=lambda: secrets.token_hex(32)),  # signs readers' links
 )
 
 ARTICLES = sa.Table(
@@ -26,17 +29,27 @@ ARTICLES = sa.Table(
     sa.Column("attempts", sa.Integer, default=0),
     sa.Column("error", sa.Text),
     sa.Column("title", sa.Text),
-    sa.Column("lead", sa.Text, default=""),  # the evidence for the title and an editor's own variants
+    sa.Column("evidence", sa.Text, default=""),  # for the title and an editor's own variants
+    sa.Column("published", sa.Double),  # 0 for one that a log gave no time
+    sa.Column("withdrawn", sa.Boolean, server_default=sa.false()),  # It then counts only in histories.
+    sa.Column("picked", sa.Integer, server_default="0"),  # the version of the rules that chose its passages
+    sa.Column("lead", sa.Text),
+    sa.Column("url", sa.Text),
+    sa.Column("summary", sa.Text, server_default=""),  # the publisher's own
+    sa.Column("entry", sa.Text),  # a hash of its entry in a followed feed
     sa.Column("body", sa.Text),
     sa.Column("wanted", sa.Double),  # when it was last sent or asked for, to within a day
     sa.Column("retitled", sa.Boolean, server_default=sa.false()),  # whether its title was ever corrected
     # The worker's queue is read from this alone, since SQLite would walk through each body to get past it.
     sa.Index(
-        "ix_articles_queue", "attempts", "wanted", "due", "personalize", "written", "revision", "doc_id"
+        "ix_articles_work",
+        *("attempts", "wanted", "due", "personalize", "written", "picked", "withdrawn", "revision", "doc_id"),
     ),
+    sa.Index("ix_articles_published", "published", "doc_id", "withdrawn"),
 )
 
-# A row's text never changes, and it stays as long as its article, so an exposure always names what was shown.
+# Headlines and highlights. A row's text never changes, and it stays as long as its article, so an exposure
+# always names what was shown.
 VARIANTS = sa.Table(
     "variants",
     TABLES,
@@ -80,7 +93,26 @@ EXPOSURES = sa.Table(
     sa.Column("arm", sa.Text),
     sa.Column("time", sa.Double),
     sa.Column("early", sa.Boolean, server_default=sa.false()),  # before there were readers to stand in
+    sa.Column("highlight_id", sa.BigInteger),  # the variant that was first shown as its highlight
     sqlite_with_rowid=False,
+)
+
+# How many readers met each article in each period, from which the crowd's click rate comes.
+TALLIES = sa.Table(
+    "tallies",
+    TABLES,
+    sa.Column("period", sa.Integer, primary_key=True),
+    sa.Column("doc_id", sa.Text, primary_key=True),
+    *(sa.Column(name, sa.Integer) for name in ("shown", "clicked", "skipped")),
+    sqlite_with_rowid=False,
+)
+
+FOLLOWED = sa.Table(
+    "followed",
+    TABLES,
+    sa.Column("feed", sa.Text, primary_key=True),  # a name that may be printed
+    sa.Column("checked", sa.Double),
+    sa.Column("error", sa.Text),
 )
 
 # An editor's cookie is signed, and so would stay good until it expires.
@@ -127,6 +159,7 @@ READERS = sa.Table(
     sa.Column("events", sa.Integer, server_default="0"),  # their number
     sa.Column("ticket", sa.Double, index=True),  # random, so that it names nobody once they are erased
     sa.Column("stand_in", sa.Double),  # the ticket of the reader whose history chooses in the `random` arm
+    sa.Column("link", sa.Text, index=True),  # random; what their signed link names them by
     sa.Index("ix_readers_pool", "events", "ticket", "user_id"),
 )
 
@@ -136,29 +169,40 @@ EARLIER_TEST = " (0.4.0)"
 """Ends the name of a test whose `random` arm drew any variant, and so was no control for `personal`."""
 
 
-def _to_version_2(connection: sa.Connection) -> None:
-    """A later change to one of these tables must first spell out here what it was at version 2."""
-    added = {
-        VERSION: ["probed"],
-        ARTICLES: ["wanted", "retitled"],
-        VARIANTS: ["held"],
-        EXPOSURES: ["early"],
-        READERS: ["events", "ticket", "stand_in", "encoded"],
-    }
-    for table, names in added.items():
-        for name in names:
-            column = sa.schema.CreateColumn(table.c[name]).compile(connection)
-            connection.exec_driver_sql(f"ALTER TABLE {table.name} ADD COLUMN {column}")
+def _extend(connection: sa.Connection) -> None:
+    """Add the tables, columns and indexes that are missing. No migration drops a column."""
     TABLES.create_all(connection)
+    for table in TABLES.tables.values():
+        present = {each["name"] for each in sa.inspect(connection).get_columns(table.name)}
+        for column in (each for each in table.c if each.name not in present):
+            spelled = sa.schema.CreateColumn(column).compile(connection)
+            connection.exec_driver_sql(f"ALTER TABLE {table.name} ADD COLUMN {spelled}")
+        for index in table.indexes:
+            index.create(connection, checkfirst=True)
+
+
+def _to_version_2(connection: sa.Connection) -> None:
+    _extend(connection)
     connection.execute(ARTICLES.update().values(wanted=ARTICLES.c.updated))
     connection.execute(READERS.update().values(events=EVENT_COUNT, ticket=sa.func.random(), state=None))
-    for index in (*ARTICLES.indexes, *READERS.indexes):
-        index.create(connection, checkfirst=True)
     renamed = EXPOSURES.update().values(experiment=EXPOSURES.c.experiment + EARLIER_TEST)
     connection.execute(renamed.where(EXPOSURES.c.experiment != ""))
     embedded = sa.select(*PREPARED.c["doc_id", "model", "revision", "made", "for_history"])
     connection.execute(EMBEDDINGS.insert().from_select(list(EMBEDDINGS.c), embedded))
 
 
-MIGRATIONS: list[Callable[[sa.Connection], None]] = [_to_version_2]
+def _to_version_3(connection: sa.Connection) -> None:
+    """An article is taken to be as old as its first event, or else as its last change."""
+    _extend(connection)
+    connection.exec_driver_sql("DROP INDEX IF EXISTS ix_articles_queue")
+    connection.execute(VERSION.update().values(link_key=secrets.token_hex(32)))
+    connection.execute(
+        ARTICLES.update().values(evidence=ARTICLES.c.lead, lead=None, published=ARTICLES.c.updated)
+    )
+    first = sa.select(EVENTS.c.doc_id, sa.func.min(EVENTS.c.time).label("time")).group_by("doc_id").subquery()
+    earlier = (ARTICLES.c.doc_id == first.c.doc_id) & (first.c.time < ARTICLES.c.published)
+    connection.execute(ARTICLES.update().where(earlier).values(published=first.c.time))
+
+
+MIGRATIONS: list[Callable[[sa.Connection], None]] = [_to_version_2, _to_version_3]
 """The first takes version 1 to version 2, and so on. A new database is made at the latest version."""

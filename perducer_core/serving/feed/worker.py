@@ -134,7 +134,7 @@ class Worker:
         lead = next(iter(leads or sentences(body, self._engine.manifest.task.language)), "")
         unchanged = ARTICLES.update().filter_by(doc_id=row.doc_id, body=row.body, written=False)
         with self._database.write() as connection:
-            done = unchanged.values(written=True, lead=lead).returning(ARTICLES.c.retitled)
+            done = unchanged.values(written=True, evidence=lead).returning(ARTICLES.c.retitled)
             if article := connection.execute(done).first():
                 # The check reads only the body, which may still say what the title no longer does.
                 drafts = [each for each in written if each.angle != LEAD]
