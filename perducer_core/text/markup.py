@@ -12,10 +12,12 @@ _BLOCKS = (
     "address,article,blockquote,br,dd,div,dl,dt,figcaption,figure,h1,h2,h3,h4,h5,h6,header,hr,li,main,"
     "ol,p,pre,section,table,tr,ul"
 )
-_OTHERS = "a,b,body,code,em,font,html,i,iframe,script,small,span,strong,style,sub,sup,u"
+_OTHERS = "a,b,body,code,del,em,font,html,i,iframe,ins,s,script,small,span,strike,strong,style,sub,sup,u"
 _UNSEEN = "head,script,style,template,noscript,iframe,object,video,audio,svg,button,select,dialog"
-_FURNITURE = (
-    "nav,footer,figure,figcaption,[hidden],[aria-hidden=true i],[role*=dialog],"
+_STRUCK = "del,s,strike,[style*=line-through i],.line-through,.strike,.strikethrough"
+_RAISED = "sup,[style*='align:super' i],[style*='align: super' i],.sup,.superscript,.cents"
+_HIDDEN = (
+    "[hidden],[aria-hidden=true i],[role*=dialog],"
     "[style*='display:none' i],[style*='display: none' i],"
     "[style*='visibility:hidden' i],[style*='visibility: hidden' i]"
 )
@@ -129,21 +131,34 @@ def _line(node: Any) -> str:
 
 def _read(text: str) -> str:
     page = _pruned(text)
+    if _length(page.css("body")) <= _length(page.css("h1,h2,h3")):  # A gallery's captions are all its story.
+        page = _pruned(text, is_gallery=True)
     if not _PAGE.match(text):
         return _paragraphs(page)
     with warnings.catch_warnings(action="ignore"):  # Its downloader, which is not used, asks for PySocks.
         import trafilatura
 
-    found = trafilatura.extract(page.html, output_format="html", include_comments=False, favor_precision=True)
+    source = re.sub(r"(?<=[</])fig(?:ure|caption)\b", "div", page.html)  # It would drop those that were kept.
+    found = trafilatura.extract(source, output_format="html", include_comments=False, favor_precision=True)
     # A page of a few bare words has no article to be found, and is its own text.
     paragraphs = _paragraphs(_parsed(found) if found else page).strip().split("\n\n")
     titles = {page_title(text), *map(_line, page.css("h1"))}
     return "\n\n".join([each for each in paragraphs if each not in titles] or paragraphs)
 
 
-def _pruned(text: str) -> Any:
+def _length(nodes: list[Any]) -> int:
+    return sum(len(node.text(strip=True)) for node in nodes)
+
+
+def _pruned(text: str, *, is_gallery: bool = False) -> Any:
     page = _parsed(text)
     page.strip_tags(_UNSEEN.split(","))
+    _part_raised_digits(page)
+    in_figures = _length(page.css("figure p"))
+    is_slides = in_figures - _length(page.css("figcaption p")) > _length(page.css("p")) - in_figures
+    furniture = (
+        "nav" if is_gallery else "nav,footer,figcaption" if is_slides else "nav,footer,figure,figcaption"
+    )
     # Pages hide or label the wrapper of the whole story too, as while a consent notice is open.
     wrappers = set()
     for node in page.css("body,main,h1,[itemprop=articleBody]"):
@@ -155,14 +170,43 @@ def _pruned(text: str) -> Any:
         for node in page.css("[class],[id]")
         if _NAMED.search(f"{node.attributes.get('class')} {node.id}")
     ]
-    whole = len(page.body.text(strip=True)) if page.body else 0  # A name alone never costs all of the text.
-    for node in [*page.css(_FURNITURE), *(each for each in named if len(each.text(strip=True)) < whole)]:
+    whole = _length(page.css("body"))  # A name alone never costs all of the text.
+    named = [each for each in named if _length([each]) < whole and not is_gallery]
+    for node in [*page.css(f"{furniture},{_HIDDEN},{_STRUCK}"), *named]:
         if node.mem_id not in wrappers:
             node.decompose(recursive=False)
     if len(page.css("p")) == len(page.css("aside p")) > 0:  # The story itself is in an aside.
         page.unwrap_tags(["aside"])
     page.strip_tags(["aside"])
     return page
+
+
+def _part_raised_digits(page: Any) -> None:
+    """A footnote's mark goes, cents get their point, and other digits after a number are its power."""
+    for node in reversed(page.css(_RAISED)):
+        raised, before = node.text(strip=True), _text_before(node)
+        if not re.fullmatch(r"[\[(]?[-−–+]?\d[\d,–\s-]*[\])]?", raised):
+            continue
+        is_link = node.css_first("a") or node.parent.tag == "a"
+        if re.fullmatch(r"\d\d", raised) and (price := re.search(r"[$£€¥₹] ?\d[\d,]*?([.,]?)$", before)):
+            node.replace_with("" if is_link else raised if price[1] else f".{raised}")
+        elif is_link or raised[0] in "[(" or re.search(r"\w[.,;:]$", before):
+            node.replace_with("")
+        elif before[-1:].isdigit():
+            is_fraction = node.next and node.next.text().startswith(("/", "⁄"))
+            node.replace_with(f" {raised}" if is_fraction else f"^{raised}")
+
+
+def _text_before(node: Any) -> str:
+    """The end of it. A price's sign and its digits often have an element each."""
+    text = ""
+    for _ in range(6):
+        if node.prev:
+            node = node.prev
+            text = (node.text() or "")[-20:] + text
+        elif node.parent and node.parent.tag in _OTHERS.split(","):
+            node = node.parent
+    return text
 
 
 def _paragraphs(page: Any) -> str:

@@ -118,3 +118,48 @@ def test_escaped_html_is_read_as_html(escaped, text):
 def test_a_long_script_or_comment_is_not_taken_for_a_tag_with_many_attributes():
     code = f"if (a<b) {'go(); ' * 300}"
     assert plain_text(f"<script async>{code}</script><!-- {code} --><p>The mill.</p>") == "The mill."
+
+
+PAGE = "<!DOCTYPE html><html><body><article>{}</article></body></html>"
+
+
+@pytest.mark.parametrize("frame", ["{}", PAGE])
+@pytest.mark.parametrize(
+    ("marked", "read"),
+    [
+        ("$4<sup>99</sup>", "$4.99"),
+        ("$4.<sup>99</sup>", "$4.99"),
+        ('<sup>£</sup><b>1,204</b><span style="vertical-align: super">50</span>', "£1,204.50"),
+        ('120<sup><a href="#n1">1</a></sup>', "120"),
+        ('$120<a href="#n12"><sup>12</sup></a>', "$120"),
+        ("120<sup>[2]</sup>", "120"),
+        ("120,<sup>3</sup>", "120,"),
+        ("10<sup>6</sup>", "10^6"),
+        ("<i>10</i><sup>−3</sup>", "10^−3"),
+        ("2<sup>1</sup>/<sub>2</sub>", "2 1/2"),
+        ("the 21<sup>st</sup>", "the 21st"),
+        ("<s>400</s> 40", "40"),
+        ("<del>nothing</del> <ins>little</ins>", "little"),
+        ('<strike>9</strike><span style="text-decoration: line-through">8</span>7', "7"),
+    ],
+)
+def test_raised_digits_stay_apart_and_struck_text_is_not_read(frame, marked, read):
+    assert plain_text(frame.format(f"<p>It came to {marked} in all.</p>")) == f"It came to {read} in all."
+
+
+def test_struck_text_is_markup_even_with_no_other_tag():
+    assert plain_text("It has <s>400</s>40 seats.") == "It has 40 seats."
+
+
+@pytest.mark.parametrize("frame", ["{}", PAGE])
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<figure><img src=a.jpg><figcaption>The north pier</figcaption><div>{STORY}</div></figure>",
+        f"<p>{SECOND}</p><figure><figcaption>The north pier</figcaption><p>{LEAD}</p></figure>",
+        f"<figure><figcaption>{LEAD}</figcaption></figure><figure><figcaption>{SECOND}</figcaption></figure>",
+        f"<footer>{STORY}</footer><nav>Home</nav>",
+    ],
+)
+def test_a_story_inside_furniture_is_kept(frame, body):
+    assert set(plain_text(frame.format(body)).split("\n\n")) == {LEAD, SECOND}
