@@ -35,6 +35,12 @@ _WORDS = re.compile(r"\b(?:me|May|Act|no|ill|fig|art|ore)(?=\.\s+[A-Z])")  # It 
 _CLOSED = re.compile(
     r"""(?:["”«»’')\]]|“(?= )| »(?!\w))++(?= (?![a-z])|“|[^\x00-\u2e7f])|(?= )|(?<![.!?])(?!["”»’')\]])"""
 )
+_BROKEN_OFF = re.compile(r"(?:\.\.\.|\. \. \.|…)[\])]?\.?$")
+
+
+def breaks_off(sentence: str) -> bool:
+    """Whether it ends as a teaser does. Inside quotation marks, it is a speaker who trails off."""
+    return bool(_BROKEN_OFF.search(sentence))
 
 
 @lru_cache(maxsize=4096)

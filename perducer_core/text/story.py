@@ -85,6 +85,22 @@ _END = re.compile(  # A wrapped line can stop at an initial or a title. A captio
 )
 _PROSE = re.compile(rf"[.!?…:;,।؟۔።։][\"”’')»]*+$|[a-z]{{4}}[.!?] |[{_UNSPACED}]")
 _LOWER = re.compile(r"[a-zà-ÿа-я]++(?![A-Z:]|\.\w)")
+# A paywall's notice tells how to get access, and says so to the reader. News about subscriptions does not.
+_ACCESS = re.compile(
+    r"\b(?:subscri|suscr[ií]|abonn|assina|abbona|member|premium|regist(?:er|r)|unlock|account\b|"
+    r"(?:log|sign)(?:ged|ed)?[ -]?(?:in|up)\b|inicia sesión|(?:full|unlimited|digital) access|"
+    r"free (?:articles|stories|trial))",
+    re.I,
+)
+_TO_THE_READER = re.compile(
+    r"\b(?:(?:keep|continue) reading|(?:seguir|sigue) leyendo|weiterlesen|lire la suite|"
+    r"(?:read|rest of) (?:the|this) (?:full |whole )?(?:story|article|rest)|your (?:\w+ ){0,2}limit|"
+    r"this (?:\w+ )?(?:story|article|content|post) is (?:\w+ ){0,2}(?:for|to)\b|"
+    r"already (?:an? |have an? )?\w+\?)",
+    re.I,
+)
+_TEASER_END = re.compile(r"(?:\.\.\.|…)[\])]?(?=\s)")
+_NOTICE = 600  # characters, about twice the notices that were seen
 
 
 def story(body: str) -> str:
@@ -113,7 +129,7 @@ def _bare(text: str) -> str:
 
 
 def _story(text: str) -> str:
-    text = "\n".join(text.splitlines())
+    text = _before_paywall("\n".join(text.splitlines()))
     if "[/" in text or "(@" in text:
         text = _EMBED.sub("\n\n", text)
     found: list[str] = []
@@ -127,6 +143,24 @@ def _story(text: str) -> str:
     # Headings, kickers, captions and stamps in any language: the lines above the first sentence.
     lead = next((index for index, each in enumerate(found) if not _is_heading(each)), 0)
     return "\n\n".join(found[lead:] if sum(map(len, found[:lead])) < sum(map(len, found[lead:])) else found)
+
+
+def _before_paywall(text: str) -> str:
+    """A notice at the end follows a teaser that breaks off, or else speaks to the reader."""
+    start = max(len(text) - _NOTICE, 0)
+    for end in _TEASER_END.finditer(text, start):
+        rest = text[end.end() :]
+        if _is_notice(rest.strip().split("\n")[0], after_teaser=rest.startswith("\n")):
+            return text[: end.end()]
+    for gap in re.compile(r"(?<=\S)\s*\n").finditer(text, start):
+        if _is_notice(text[gap.end() :].split("\n")[0], after_teaser=False):
+            return text[: gap.start()]
+    return text
+
+
+def _is_notice(line: str, *, after_teaser: bool) -> bool:
+    signs = bool(_ACCESS.search(line)) + bool(_TO_THE_READER.search(line)) + after_teaser
+    return signs > 1 and not re.search('["“”]', line)
 
 
 def _is_furniture(line: str) -> bool:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.text.sentences import sentences, split
+from perducer_core.text.sentences import breaks_off, sentences, split
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,11 @@ def test_no_character_is_lost(text):
 def test_the_cached_sentences_are_the_same():
     assert sentences("It  rained.\nThen it\nstopped.", "en") == ("It rained.", "Then it stopped.")
     assert sentences(" ", "en") == ()
+
+
+@pytest.mark.parametrize(
+    ("sentence", "broken"),
+    [("of the...", True), ("of the […]", True), ("of the…", True), ('"Well..."', False), ("It shut.", False)],
+)
+def test_a_teaser_breaks_off(sentence, broken):
+    assert breaks_off(sentence) == broken

@@ -136,3 +136,33 @@ def test_hostile_text_takes_linear_time(unit):
     started = time.process_time()
     story(f"It is a/b [/c] (@d) {unit * (100_000 // len(unit))} so.")
     assert time.process_time() - started < 5
+
+
+TEASER = "Councillors met on Tuesday to discuss the future of the"
+
+
+@pytest.mark.parametrize(
+    ("text", "notice"),
+    [
+        (f"{TEASER}...", "\n\nThis story is for subscribers only. Sign up today.\n\nIt costs $1 a month."),
+        (f"{TEASER} […]", "\nBecome a member and support local news."),
+        (f"{TEASER}…", " Log in to keep reading."),
+        (f"{TEASER}…", "\n\nDieser Text ist nur für Abonnenten."),
+        (LEAD, "\n\nYou have reached your monthly limit of free articles."),
+        (LEAD, "\n\nTo read the full story, create an account.\n\nPlans start at $2."),
+    ],
+)
+def test_a_paywalls_notice_is_not_the_story(text, notice):
+    assert story(text + notice) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{LEAD}\n\nSubscribers to the flood alerts must log in again, the council said.",
+        f"The clerk paused... Members then voted.\n\n{SECOND}",
+        f"And the winner is...\n\n{LEAD}",
+    ],
+)
+def test_news_of_subscribers_is_no_notice(text):
+    assert story(text) == text
