@@ -83,6 +83,8 @@ measure_models:
 summarizers:
   extractive:
     backend: extractive
+  highlights:               # the passage that the cues choose, or else the lead
+    backend: highlights
   flan_t5_large:
     backend: seq2seq
     model: google/flan-t5-large

@@ -12,6 +12,8 @@ NAMES = (
     "feed",
     "serve",
     "abtest",
+    "order",
+    "highlights",
     "write",
     "generate",
     "gradients",

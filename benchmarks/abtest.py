@@ -119,22 +119,26 @@ def single_look(world: World) -> int:
 def reworded_shares(model: Path, url: str) -> np.ndarray:
     """[readers, 2], over the 20 newest articles that have a variant."""
     from perducer_core.serving.feed.abtest import Experiment
+    from perducer_core.serving.feed.articles import IS_HIGHLIGHT
     from perducer_core.serving.feed.database import Database
-    from perducer_core.serving.feed.headlines import Feed
+    from perducer_core.serving.feed.pages import Asked, Feed
     from perducer_core.serving.feed.personalizer import Personalizer
     from perducer_core.serving.feed.schema import READERS, VARIANTS
 
     personalizer = Personalizer(model, database := Database(url))
     with database.read() as connection:
         users = connection.scalars(sa.select(READERS.c.user_id).order_by(READERS.c.user_id)).all()
-        usable = sa.select(VARIANTS.c.doc_id).where(VARIANTS.c.status.in_(["pending", "approved"]))
+        usable = sa.select(VARIANTS.c.doc_id).where(
+            VARIANTS.c.status.in_(["pending", "approved"]), ~IS_HIGHLIGHT
+        )
         doc_ids = [*dict.fromkeys(connection.scalars(usable.order_by(VARIANTS.c.variant_id.desc())))][:20]
     feeds = [
         Feed(database, personalizer, Experiment(only=arm), auto_approve=True) for arm in (RANDOM, PERSONAL)
     ]
 
     async def share(feed: Feed, user_id: str) -> float:
-        return sum(bool(each.variant_id) for each in await feed.headlines(user_id, doc_ids)) / len(doc_ids)
+        items = await feed.page(Asked(user_id, feed.experiment, doc_ids))
+        return sum(bool(each.variant_id) for each in items) / len(doc_ids)
 
     async def everyone() -> list[list[float]]:
         return [[await share(feed, each) for feed in feeds] for each in tqdm(users, desc="readers")]

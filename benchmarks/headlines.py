@@ -41,7 +41,7 @@ def main(arguments: list[str]) -> None:
 def run(file: Path, most: int | None, angles: int | None, out: Path | None) -> None:
     settings, task = load_settings(PARAMS), Task.of("logs", DatasetSettings())
     entry, limit = settings.summarizers[settings.summarizer], task.character_limit(settings.max_characters)
-    require(uses_variants(settings.writing, entry, task), f"{PARAMS} does not write variants")
+    require(uses_variants(settings.writing, entry.backend, task), f"{PARAMS} does not write variants")
     rows = [(doc_id, each.title, story(each.body)) for doc_id, each in read_articles(file, DatasetSettings())]
     usable = [row for row in rows if row[1] and not (refusal(row[2], "en") or "").startswith("language")]
     require(bool(usable), f"{file} has no English article with a title")

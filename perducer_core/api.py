@@ -17,9 +17,10 @@ from perducer_core.serving.engine import ARTICLES, Engine
 from perducer_core.serving.inputs import MAX_WORDS, as_document, as_plain_text
 from perducer_core.serving.manifest import Manifest
 from perducer_core.serving.writing import Summary
+from perducer_core.summarizers.highlights import Highlight
 from perducer_core.summarizers.variants.choose import Variant
 
-__all__ = ["Article", "Event", "Model", "PerDucerError", "Reader", "Summary", "Variant"]
+__all__ = ["Article", "Event", "Highlight", "Model", "PerDucerError", "Reader", "Summary", "Variant"]
 
 _ACTIONS = (trajectory.CLICK, trajectory.SKIP, trajectory.SUMMARIZE)
 
@@ -31,6 +32,7 @@ class Article:
     body: str
     title: str = ""
     variants: tuple[str, ...] = ()  # an editor's own headlines, to choose among beside the written ones
+    summary: str = ""  # the publisher's own, which becomes the lead
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ class Model:
             )
         with self._lock:
             orders = self._engine.orders([(reader._state, each, own) for reader, each, own in asked], k=k)
+            orders = [
+                order._replace(summary=_summary(each))
+                for order, (_, each) in zip(orders, listed, strict=True)
+            ]
             return self._engine.writer.summarize(orders, max_characters=max_characters)
 
     def variants(self, article: Article | str, *, max_characters: int | None = None) -> list[Variant]:
@@ -115,6 +121,13 @@ class Reader:
     ) -> Summary:
         _document(article)  # Outside a batch, an empty article is an error.
         return self._model.summarize([(self, article)], k=k, max_characters=max_characters)[0]
+
+    def highlight(self, article: Article | str, *, k: int | None = None) -> Highlight:
+        """The article's lead, and the passage that this reader's cues choose, both word for word."""
+        document, engine = _document(article), self._model._engine
+        with self._model._lock:
+            (order,) = engine.orders([(self._state, document, ())], k=k)
+            return engine.writer.highlight(order._replace(summary=_summary(article)))
 
     def to_bytes(self) -> bytes:
         with self._model._lock:
@@ -178,6 +191,11 @@ def _variants(article: Article | str) -> list[str]:
             f"an article's variants were given as {type(own).__name__}. Give a tuple of strings."
         )
     return [as_plain_text(_text(each, "a variant"), source="a variant") for each in own]
+
+
+def _summary(article: Article | str) -> str:
+    own = article.summary if isinstance(article, Article) else None
+    return "" if own is None else as_plain_text(_text(own, "a summary"), source="a summary")
 
 
 def _event(event: Event, doc_id: str) -> trajectory.Event:

@@ -41,6 +41,7 @@ def main(settings: Settings) -> None:
     tables.write_table(graph.impressions, paths.IMPRESSIONS, CLICK_TEST)
     tables.write_table(graph.questions, paths.QUESTIONS, tables.QUESTIONS)
     tables.write_table(graph.slates, paths.SLATES, SLATES)
+    tables.write_table(graph.past, paths.PAST_IMPRESSIONS, tables.PAST_IMPRESSIONS)
     write_json(paths.RESULTS / "counts.json", counts)
 
 

@@ -45,8 +45,9 @@ def main(settings: Settings) -> None:
 
 def summarizer(documents: Mapping[str, Document], settings: Settings, task: Task) -> Summarizer:
     entry = settings.summarizers[settings.summarizer]
-    if not uses_variants(settings.writing, entry, task):
-        return open_summarizer(entry, decoding_of(settings, task), prompts=paths.PROMPTS)
+    if not uses_variants(settings.writing, entry.backend, task):
+        embedder = make_embedder(settings, language=task.language)
+        return open_summarizer(entry, decoding_of(settings, task), prompts=paths.PROMPTS, embedder=embedder)
     variants = from_table(tables.read_table(paths.VARIANTS, tables.VARIANTS))
     written = {documents[doc_id].body: own for doc_id, own in variants.items()}
     return Chooser(written, task, limit=task.character_limit(settings.max_characters))

@@ -1,4 +1,4 @@
-"""The encoder and the keyphrase decoder, for each fold."""
+"""The encoder, the keyphrase decoder and the weights of a page's order, for each fold."""
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from perducer_core.core.settings import Settings
 from perducer_core.core.task import Task
 from perducer_core.graph.queries import read_queries, read_validation_clicks, references, with_histories
 from perducer_core.graph.trajectory import read_trajectories
+from perducer_core.inducer.order import fit_weights, past_evidence
 from perducer_core.inducer.texts import read_fold_texts
 from perducer_core.inducer.train import fit, training_identity
 from perducer_core.runtime.stage import run_stage
@@ -47,6 +48,10 @@ def main(settings: Settings) -> None:
         )
         if ranks.is_leader():
             network.save(paths.model_folder(fold))
+            past = tables.read_table(paths.PAST_IMPRESSIONS, tables.PAST_IMPRESSIONS).filter(fold=fold)
+            weights = fit_weights(past_evidence(network, fold_texts, past), past["opened"].to_list())
+            weights.save(paths.model_folder(fold))
+            print(f"Fold {fold}: from {past.height:,} impressions, a page is ordered by {weights}")
         points += [{"fold": fold, **epoch._asdict()} for epoch in curve]
         best = min(curve, key=lambda epoch: epoch.validation_loss)
         print(f"Fold {fold}: kept epoch {best.epoch}, with validation loss {best.validation_loss:.3f}")

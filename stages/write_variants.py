@@ -14,7 +14,7 @@ from perducer_core.summarizers.variants.write import VariantWriter
 def main(settings: Settings) -> None:
     task, entry = Task.read(paths.TASK), settings.summarizers[settings.summarizer]
     variants: dict[str, list[Variant]] = {}
-    if uses_variants(settings.writing, entry, task):
+    if uses_variants(settings.writing, entry.backend, task):
         documents = read_documents()
         asked = sorted(read_queries(settings.evaluate_on)["doc_id"].unique())
         writer = VariantWriter(entry, decoding_of(settings, task), settings.variants, prompts=paths.PROMPTS)

@@ -55,6 +55,7 @@ for command in (
     queries.queries,
     serve.load,
     serve.serve,
+    serve.link,
     serve.token,
     serve.abtest,
     serve.collect,

@@ -1,4 +1,4 @@
-"""`perducer serve`, its `token`, and the commands on its database."""
+"""`perducer serve`, its `token` and `link`, and the commands on its database."""
 
 import json
 import re
@@ -70,19 +70,48 @@ def load(
 
 
 def serve(
-    model: Annotated[Path, typer.Option(metavar="DIR", help="The folder that `perducer export` wrote.")],
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="The folder that `perducer export` wrote; or none, to start untrained."
+        ),
+    ] = None,
+    follow: Annotated[
+        list[str] | None, typer.Option(metavar="URL", help="An RSS or Atom feed to keep up with. Repeatable.")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="HOST",
+            help="One that feeds may redirect to, or whose articles may be fetched. Repeatable.",
+        ),
+    ] = None,
+    poll_seconds: Annotated[int, typer.Option(min=1, help="Between two looks at a followed feed.")] = 60,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The articles', without --model; by default, en.")
+    ] = None,
+    live_days: Annotated[int, typer.Option(min=1, max=14, help="For which an article is on the page.")] = 3,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     url: Url = DATABASE,
     auto_approve: Annotated[
         bool,
-        typer.Option("--auto-approve", help="Show variants that no editor has read. Some will be false."),
+        typer.Option(
+            "--auto-approve", help="Show variants and highlights that no editor has read. Some will be false."
+        ),
     ] = False,
     experiment: Name = "default",
     arm: Annotated[
         Literal["title", "random", "personal"] | None,
         typer.Option(help="Put every reader here, with no test."),
     ] = None,
+    personal: Annotated[
+        str,
+        typer.Option(metavar="PARTS", help="The parts of a page that may be personal, with commas between."),
+    ] = "order,headline,highlight",
+    test_links: Annotated[
+        bool, typer.Option("--test-links", help="Put readers who come by a link into the A/B test.")
+    ] = False,
     keep_days: Annotated[
         int | None,
         typer.Option(
@@ -90,7 +119,7 @@ def serve(
         ),
     ] = None,
 ) -> None:
-    """Serve personal headlines over HTTP, with a page for editors and an A/B test.
+    """Serve each reader their own front page over HTTP, with a page for editors and an A/B test.
 
     A new export in DIR is taken up without a restart. See docs/serving.md.
     """
@@ -98,17 +127,52 @@ def serve(
         raise PerDucerError("--experiment is empty. Give the test a name, or leave the option out.")
     with _extra():
         from perducer_core.serving.feed import server
-        from perducer_core.serving.feed.abtest import Experiment
+        from perducer_core.serving.feed.abtest import PARTS, Experiment
+        from perducer_core.serving.feed.supervisor import Following
 
+        parts = [each.removesuffix("s") for each in re.findall(r"[^,\s]+", personal.lower())]
+        if not parts or set(parts).difference(PARTS):
+            raise PerDucerError(f"--personal is {personal!r}. Give one or more of: {','.join(PARTS)}.")
         server.serve(
             model,
             url,
             host=host,
             port=port,
-            experiment=Experiment(experiment, arm),
+            experiment=Experiment(experiment, arm, parts, test_links),
             auto_approve=auto_approve,
             keep_days=keep_days,
+            live_days=live_days,
+            language=language,
+            following=Following(follow, allow_host or [], poll_seconds) if follow else None,
         )
+
+
+def link(
+    user_id: Annotated[str, typer.Argument(help="The reader, who may be new.")],
+    address: Annotated[
+        str, typer.Option(metavar="URL", envvar="PERDUCER_ADDRESS", help="Where readers reach the service.")
+    ] = "http://localhost:8000",
+    url: Url = DATABASE,
+    revoke: Annotated[
+        bool, typer.Option("--revoke", help="End their link. The next one will differ.")
+    ] = False,
+) -> None:
+    """Print the secret address of a reader's own page, and that of its Atom feed."""
+    from perducer_core.core.settings import LogSettings
+
+    if not re.match(r"https?://[^/]", address):
+        raise PerDucerError(f"--address is {address!r}. Give one such as https://news.example/perducer.")
+    with _database(url, create=not revoke) as database:  # The service may be starting just now.
+        from perducer_core.serving.feed.links import Links
+
+        if not revoke:
+            typer.echo(
+                "Page: {page}\nAtom: {atom}".format(**Links(database).give(user_id, address, LogSettings()))
+            )
+        elif Links(database).revoke(user_id):
+            typer.echo("Revoked. Their history stays.")
+        else:
+            raise PerDucerError(f"{user_id!r} has no link in {database.name}. Check the id, and --database.")
 
 
 def token(

@@ -61,11 +61,9 @@ def summarize(
     explain: Annotated[
         bool, typer.Option("--explain", help="Score each headline, and name the events behind each cue.")
     ] = False,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print cues, summary and fallback as JSON.")
-    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")] = False,
 ) -> None:
-    """Write a reader's own headline or summary of an article.
+    """Write a reader's own headline or summary of an article, and pick its lead and their highlight.
 
     The history has a row for each event: doc_id or body, and optionally action (click, skip or summarize),
     time, title, summary and user_id. Tables may be CSV, TSV, JSON, JSON Lines, Parquet or xlsx. Pairs, or
@@ -164,6 +162,10 @@ def _print_plainly(answer: "Answer") -> None:
     print_line(f"summary: {answer['summary']}")
     if answer["fallback"]:
         print_line(f"fallback: {answer['fallback']}")
+    if answer["lead"]:
+        print_line(f"lead: {answer['lead']}")
+    if answer["highlight"]:
+        print_line(f"highlight ({answer['highlight_cue']}): {answer['highlight']}")
     for each in answer.get("variants", ()):
         verdict = f"  [rejected, {each['rejected']}]" if each["rejected"] else ""
         print_line(f"variant {each['angle']}: {each['headline']}{verdict}")

@@ -43,6 +43,9 @@ SYSTEMS = ("perducer", "generic", "plain", "oracle")
 RESERVED = ("noise", "swapped", "keyphrases", "clicks")
 """The entries of metrics.json that the evaluation makes itself."""
 
+COPYING = ("extractive", "highlights")
+"""The back ends that give an article's own sentences, and need no language model."""
+
 MAX_RANKING = 500
 """Phrases stored for a query, and so the largest `k`."""
 
@@ -60,7 +63,7 @@ def _name_or_import_path(*names: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-Backend = Annotated[str, _name_or_import_path("extractive", "seq2seq", "causal", "vanilla", "served")]
+Backend = Annotated[str, _name_or_import_path(*COPYING, "seq2seq", "causal", "vanilla", "served")]
 EncoderName = Annotated[str, _name_or_import_path("c_mega", "c_ema", "d_ema", "b_rnn", "stateless", "none")]
 
 

@@ -91,6 +91,19 @@ SLATES = pl.Schema(
         "history_length": pl.Int64(),  # how many events of the reader's history came before the slate
     }
 )
+# One row for each impression that the order's weights are fitted on. Its first lists have an item an article.
+PAST_IMPRESSIONS = pl.Schema(
+    {
+        "doc_id": pl.List(pl.String),
+        "opened": pl.List(pl.Boolean),
+        "shown": pl.List(pl.Float64),  # the faded number of readers who had met it before
+        "clicked": pl.List(pl.Float64),
+        "age": pl.List(pl.Float64),  # in seconds
+        "history": pl.List(pl.String),  # the articles that the reader had opened
+        "time": pl.Float64(),  # in seconds since 1970
+        "fold": pl.Int64(),
+    }
+)
 # One row for each phrase and each past event whose effect on it was measured.
 ATTRIBUTIONS = pl.Schema(
     {

@@ -14,6 +14,7 @@ from perducer_core.core.hashing import derive_seed
 from perducer_core.core.settings import DatasetSettings, Settings
 from perducer_core.core.tables import CLICK_TEST, SLATES
 from perducer_core.datasets.corpus import Corpus
+from perducer_core.graph.crowd import past_impressions
 from perducer_core.graph.documents import Document, by_id, near_copies
 from perducer_core.graph.impressions import click_test, document_slates, held_out_impressions, pens_slates
 from perducer_core.graph.splits import (
@@ -31,6 +32,7 @@ from perducer_core.text.words import stop_words
 logger = logging.getLogger(__name__)
 
 _MANY_QUERIES = 50_000  # over three times PENS's
+_FITTED = 2000  # impressions, which are plenty for three weights
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Graph:
     impressions: pl.DataFrame = field(default_factory=CLICK_TEST.to_frame)  # only for a log of clicks
     slates: pl.DataFrame = field(default_factory=SLATES.to_frame)
     questions: pl.DataFrame = field(default_factory=tables.QUESTIONS.to_frame)
+    past: pl.DataFrame = field(default_factory=tables.PAST_IMPRESSIONS.to_frame)  # of the training events
 
 
 def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) -> Graph:
@@ -79,6 +82,8 @@ def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) ->
             queries.height,
         )
     graph = replace(_graph(corpus.documents, training, histories, queries), near_copies=len(dict(copies)))
+    past = [past_impressions(each.training, fold=fold, most=_FITTED) for fold, each in enumerate(splits)]
+    graph = replace(graph, past=pl.concat(past))
     if protocol is split_as_pens:
         return replace(graph, slates=pens_slates(splits[0]))
     if protocol is split_as_lamp:
@@ -123,7 +128,7 @@ def cross_domains(source: Graph, target: Graph, *, prefix: str) -> Graph:
     documents = pl.concat([source.documents, target.documents.with_columns(doc_id=prefix + pl.col("doc_id"))])
     queries = crossed(source.queries, target.queries).with_columns(query_id=pl.int_range(pl.len()))
     graph = _graph(documents, source.training, source.histories + histories, queries)
-    return replace(graph, slates=crossed(source.slates, target.slates))
+    return replace(graph, slates=crossed(source.slates, target.slates), past=source.past)
 
 
 def count(corpus: Corpus, graph: Graph) -> dict[str, object]:

@@ -14,6 +14,7 @@ from perducer_core.phrases.nodes import EmbeddedDocument
 from perducer_core.text.words import cased_words, content_words, stemmer, words
 
 MAX_CANDIDATES = 300
+FREQUENCY, MERIT = 0, 19  # the columns of `features` with a word's log count, and its best seeded rank
 _SPEECH = tuple('"“«–-')  # how a quotation opens
 
 

@@ -43,6 +43,10 @@ class Memory(NamedTuple):
         padded = (pad_sequence([each[0] for each in own], batch_first=True) for own in (keys, weights))
         return Memory(*padded, *map(torch.cat, rest))
 
+    def less(self, centred: Tensor) -> "Memory":
+        """With each article's meaning measured from another centre [sentence_dim]."""
+        return self._replace(sums=self.sums - self.sums[..., -1:] * functional.pad(centred, (0, 1)))
+
     def latest(self, steps: int) -> "Memory":
         """With only the last `steps` left to attend over. It must have one point, after them all."""
         keys, weights = self.keys[:, -steps:], self.weights[:, -steps:]

@@ -13,7 +13,7 @@ from perducer_core.serving.writing import SummaryRequest
 from perducer_core.summarizers.variants.choose import Variant, covered_cues, scores
 
 Answer = dict[str, Any]
-"""cues, summary and fallback; and if they were asked for, variants, explanation and choice."""
+"""The fields of a Summary and of a Highlight; and if asked for, variants, explanation and choice."""
 
 
 def answer_all(
@@ -31,7 +31,11 @@ def answer_all(
         list(zip(asked, _orders(engine, asked, histories, k=k), strict=True)), label="summaries"
     ):
         orders = [order for _, order in block]
-        answers = [each._asdict() for each in engine.writer.summarize(orders, max_characters=max_characters)]
+        summaries = engine.writer.summarize(orders, max_characters=max_characters)
+        answers = [
+            summary._asdict() | engine.writer.highlight(order)._asdict()
+            for summary, order in zip(summaries, orders, strict=True)
+        ]
         if list_variants or (explain and engine.writer.has_variants):
             offered = engine.writer.variants(orders, max_characters=max_characters)
             for answer, order, own in zip(answers, orders, offered, strict=True):
@@ -58,7 +62,7 @@ def _orders(
         engine.observe(state := engine.new_reader(), histories.events.get(user_id, ()), histories.documents)
         own = [(state, asked[row].document, asked[row].variants) for row in rows[user_id]]
         orders.update(zip(rows[user_id], engine.orders(own, k=k), strict=True))
-    return [orders[row] for row in range(len(asked))]
+    return [orders[row]._replace(summary=each.summary) for row, each in enumerate(asked)]
 
 
 def _choice(variants: Sequence[Variant], order: SummaryRequest, *, language: str) -> list[dict[str, Any]]:

@@ -107,9 +107,10 @@ class Engine:
         node_embedder = NodeEmbedder(
             seeding.method, model=seeding.model.find(folder), language=language, precision=seeding.precision
         )
+        embedder = SentenceEmbedder(seeding.embedder.find(folder), seeding.precision)
         self._articles = ArticleCache(
             node_embedder,
-            SentenceEmbedder(seeding.embedder.find(folder), seeding.precision),
+            embedder,
             lexicon,
             embeds_words=self._network.interest is not None,
         )
@@ -117,7 +118,7 @@ class Engine:
             lambda found: self.keyphrases([(self.new_reader(), each) for each in found], k=MAX_RANKING),
             size=TEXTS,
         )
-        self.writer = CheckedWriter(folder.resolve(), manifest)
+        self.writer = CheckedWriter(folder.resolve(), manifest, embedder)
 
     def new_reader(self) -> ReaderState:
         return ReaderState.new(self._network)
@@ -170,6 +171,7 @@ class Engine:
                 own,
                 own if state.position is None else common[: k or self.manifest.k],
                 variants,
+                document.body,
             )
             for (state, document, variants), own, common in zip(asked, cues, generic, strict=True)
         ]

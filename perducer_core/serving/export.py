@@ -10,7 +10,7 @@ import polars as pl
 from perducer_core.core import tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic, scratch
-from perducer_core.core.settings import LogSettings, Settings
+from perducer_core.core.settings import COPYING, LogSettings, Settings
 from perducer_core.core.task import Task
 from perducer_core.model.network import Network
 from perducer_core.phrases.nodes import make_node_embedder
@@ -90,8 +90,8 @@ def _write(trained: Trained, folder: Path) -> Manifest:
         settings.summarizers[settings.summarizer],
     )
     embedder = settings.embedders.for_language(language)
-    writer = None if summarizer.backend in ("extractive", "served") else summarizer.model
-    checker = None if summarizer.backend == "extractive" or language != "en" else settings.variants.checker
+    writer = None if summarizer.backend in (*COPYING, "served") else summarizer.model
+    checker = None if summarizer.backend in COPYING or language != "en" else settings.variants.checker
     if summarizer.backend == "served":
         Access.of(summarizer)  # An entry without an address is refused now, and not by the first reader.
     for template in (*trained.prompts.glob("direct_*.jinja"), *trained.prompts.glob("variant_*.jinja")):

@@ -30,6 +30,7 @@ class Asked(NamedTuple):
     doc_id: str
     document: Document
     variants: tuple[str, ...] = ()  # an editor's own headlines
+    summary: str = ""  # the publisher's own
 
 
 class Histories(NamedTuple):
@@ -102,9 +103,13 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
 
     required = ["user_id"] if pairs else []
     names = {str(ours): theirs for ours, theirs in settings.columns.items()}
-    table = read_cells(
-        path, Columns(required, ["doc_id", "body", "variants"], names, encoding=settings.encoding)
-    ).whole(required)
+    optional = [
+        "doc_id",
+        "body",
+        "variants",
+        *([] if pairs else ["summary"]),
+    ]  # A pair's would be its reader's.
+    table = read_cells(path, Columns(required, optional, names, encoding=settings.encoding)).whole(required)
     rows = table.rows
     if "doc_id" in rows.columns and "body" not in rows.columns:
         articles = [(doc_id, Document("", "")) for doc_id in rows["doc_id"]]
@@ -113,11 +118,15 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
     has_ids = "doc_id" in rows.columns
     listed = by_id(catalogue.look_up({doc_id for doc_id, each in articles if has_ids and not each.body}))
     users = rows["user_id"].to_list() if pairs else [""] * len(articles)
-    own = rows["variants"].fill_null("").to_list() if "variants" in rows.columns else [""] * len(articles)
+    own, summaries = (
+        rows[name].fill_null("").to_list() if name in rows.columns else [""] * len(articles)
+        for name in ("variants", "summary")
+    )
     asked = []
-    for user_id, (doc_id, document), variants in zip(users, articles, own, strict=True):
+    for user_id, (doc_id, document), variants, cell in zip(users, articles, own, summaries, strict=True):
         title, body, _ = document if document.body else listed.get(doc_id, document)
-        asked.append(Asked(user_id, doc_id, Document(title, body), _lines(variants)))
+        summary = as_plain_text(cell, source="a summary")
+        asked.append(Asked(user_id, doc_id, Document(title, body), _lines(variants), summary))
     if asked and not any(each.document.body for each in asked):
         where = f"here or in {catalogue.path}" if has_ids and catalogue.path else "here"
         raise table.fault(

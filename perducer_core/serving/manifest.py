@@ -17,6 +17,7 @@ from perducer_core.core.settings import Backend, LogSettings, Precision, Section
 from perducer_core.core.task import Task
 from perducer_core.graph.trajectory import Event, only_clicks
 from perducer_core.runtime import pretrained
+from perducer_core.summarizers.variants.choose import uses_variants
 
 FORMAT_VERSION = 2
 
@@ -28,6 +29,8 @@ LEXICON = "lexicon"  # for the document decoder
 COPIES = "pretrained"  # of the pretrained models that were given as folders
 PROMPTS = "prompts"
 CONTENTS = (MANIFEST, NETWORK, VOCABULARY, LEXICON, COPIES, PROMPTS)
+
+UNTRAINED = {"trained": False}  # as `trained_with`
 
 _AGAIN = "Copy the whole folder again, or run `perducer export` again."
 
@@ -98,6 +101,10 @@ class Manifest(Section):
     def fingerprint(self) -> str:
         """What a reader's state depends on. Another `k` or another summarizer leaves it the same."""
         return digest(self.checksums[WEIGHTS], self.history)[:16]
+
+    @property
+    def has_variants(self) -> bool:
+        return uses_variants(self.writing.method, self.writing.backend, self.task)
 
     def visible(self, events: Sequence[Event]) -> Sequence[Event]:
         """The events as this model reads them."""

@@ -13,6 +13,7 @@ from perducer_core.graph.documents import Document
 from perducer_core.serving.manifest import PROMPTS, Manifest
 from perducer_core.summarizers.backends.extractive import ExtractiveSummarizer
 from perducer_core.summarizers.base import Decoding, Reply, Request, Summarizer
+from perducer_core.summarizers.highlights import Highlight, Highlighter
 from perducer_core.summarizers.load import open_summarizer
 from perducer_core.summarizers.prompts import BUILT_IN
 from perducer_core.summarizers.variants.article import ParsedArticle
@@ -24,9 +25,9 @@ from perducer_core.summarizers.variants.choose import (
     candidates,
     choose,
     too_long,
-    uses_variants,
 )
 from perducer_core.summarizers.variants.write import VariantWriter
+from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import words
 
@@ -46,13 +47,17 @@ class SummaryRequest(NamedTuple):
     cues: list[str]
     generic: list[str]  # a new reader's cues
     variants: Sequence[str] = ()  # an editor's own headlines
+    page: str = ""  # the body before it was cleaned, whose headings and time stamps guide the passages
+    summary: str = ""  # the publisher's own
 
 
 class CheckedWriter:
     """Its models are fetched on first use, since a service that wants only keyphrases never needs them."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, embedder: SentenceEmbedder) -> None:
         self._folder = folder
+        self.highlighter = Highlighter(embedder, language=manifest.task.language)
+        self.has_variants = manifest.has_variants
         self._task = manifest.task
         self._settings = manifest.writing
         self._prompts = folder / PROMPTS if (folder / PROMPTS).is_dir() else BUILT_IN  # Format 1 has none.
@@ -65,14 +70,12 @@ class CheckedWriter:
             size=_ARTICLES,
         )
 
-    @property
-    def has_variants(self) -> bool:
-        return uses_variants(self._settings.method, self._entry, self._task)
-
     def summarize(self, orders: Sequence[SummaryRequest], *, max_characters: int | None) -> list[Summary]:
         limit = self._limit(max_characters)
         if not orders:
             return []
+        if self._settings.backend == "highlights":
+            return [self._copied(order) for order in orders]
         if not self.has_variants:
             return self._write_directly(orders, limit)
         offered = self.variants(orders, max_characters=max_characters)
@@ -80,6 +83,15 @@ class CheckedWriter:
             Summary(order.cues, *choose(own, order.cues, generic=order.generic, language=self._task.language))
             for order, own in zip(orders, offered, strict=True)
         ]
+
+    def highlight(self, order: SummaryRequest) -> Highlight:
+        request = Request(order.document.title, order.page, tuple(order.cues), tuple(order.generic))
+        return self.highlighter.highlight(request, summary=order.summary)
+
+    def _copied(self, order: SummaryRequest) -> Summary:
+        found = self.highlight(order)
+        text = found.highlight or found.lead
+        return Summary(order.cues, text or order.document.title, None if text else "empty")
 
     def variants(
         self, orders: Sequence[SummaryRequest], *, max_characters: int | None

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from perducer_core.core.code import imported_class
+from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import Settings, SummarizerSettings
 from perducer_core.core.task import Task
 from perducer_core.summarizers.backends.extractive import ExtractiveSummarizer
@@ -10,7 +11,9 @@ from perducer_core.summarizers.backends.local import CausalSummarizer, Seq2SeqSu
 from perducer_core.summarizers.backends.served import ServedSummarizer
 from perducer_core.summarizers.backends.vanilla import VanillaSummarizer
 from perducer_core.summarizers.base import Decoding, Summarizer
+from perducer_core.summarizers.highlights import Highlighter
 from perducer_core.summarizers.prompts import BUILT_IN
+from perducer_core.text.embedder import SentenceEmbedder
 
 
 def decoding_of(settings: Settings, task: Task) -> Decoding:
@@ -23,11 +26,23 @@ def decoding_of(settings: Settings, task: Task) -> Decoding:
     )
 
 
-def open_summarizer(entry: SummarizerSettings, decoding: Decoding, *, prompts: Path = BUILT_IN) -> Summarizer:
+def open_summarizer(
+    entry: SummarizerSettings,
+    decoding: Decoding,
+    *,
+    prompts: Path = BUILT_IN,
+    embedder: SentenceEmbedder | None = None,
+) -> Summarizer:
     """An entry of `summarizers`. Its model is not read, nor its server asked, until it is needed."""
     match entry.backend:
         case "extractive":
             return ExtractiveSummarizer(decoding)
+        case "highlights":
+            if embedder is None:
+                raise PerDucerError(
+                    "highlights can only be the run's own `summarizer`. Give baselines another."
+                )
+            return Highlighter(embedder, language=decoding.language, sees_title=decoding.sees_title)
         case "seq2seq":
             return Seq2SeqSummarizer(entry, decoding, prompts=prompts)
         case "causal":

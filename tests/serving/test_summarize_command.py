@@ -78,7 +78,8 @@ def test_every_form_of_a_history_gives_the_same_answer(summarize, released, logs
     pl.DataFrame(released.history).drop("title", "body").write_csv("ids.tsv", separator="\t")
     result = summarize(f"{options} --article story.json --json --max-characters 200")
     (answer,) = lines(result)
-    assert list(answer) == ["cues", "summary", "fallback"] and result.stderr == ""
+    assert list(answer) == ["cues", "summary", "fallback", "lead", "highlight", "highlight_cue"]
+    assert result.stderr == ""
     assert answer["cues"] == released.personal and answer["summary"] in released.article["body"]
 
 

@@ -12,7 +12,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.core.settings import Settings, load_settings
+from perducer_core.core.settings import COPYING, Settings, load_settings
 from perducer_core.phrases.nodes import make_node_embedder
 
 PARAMS = "params.yaml"
@@ -63,14 +63,14 @@ def tested_on(settings: Settings) -> str:
 
 
 def decodes(settings: Settings) -> bool:
-    return settings.summarizers[settings.summarizer].backend not in ("extractive", "vanilla")
+    return settings.summarizers[settings.summarizer].backend not in (*COPYING, "vanilla")
 
 
 def models(settings: Settings) -> list[str]:
     """The pretrained models that a run loads."""
     language = settings.for_dataset(tested_on(settings)).language
     entry = settings.summarizers[settings.summarizer]
-    summarizer = None if entry.backend in ("extractive", "served") else entry.model
+    summarizer = None if entry.backend in (*COPYING, "served") else entry.model
     checker = settings.variants.checker if decodes(settings) and settings.writing == "variants" else None
     names = [settings.embedders.for_language(language), make_node_embedder(settings, language=language).model]
     return sorted({name for name in (*names, summarizer, checker) if name})

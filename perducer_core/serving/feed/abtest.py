@@ -1,6 +1,6 @@
 """The live test: which arm a reader is in, and what the exposures and clicks say."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +17,12 @@ from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.readers import CLOCK_SLACK
 from perducer_core.serving.feed.schema import EARLIER_TEST, EVENTS, EXPOSURES
 
+ORDER, HEADLINE, HIGHLIGHT = PARTS = ("order", "headline", "highlight")
+
 _QUESTIONS = {
-    (PERSONAL, TITLE): "Do personal headlines help?",
-    (PERSONAL, RANDOM): "Is it more than rewording?",
-    (RANDOM, TITLE): "Does rewording alone help?",
+    (PERSONAL, TITLE): "Do personal pages help?",
+    (PERSONAL, RANDOM): "Is it more than rewording or reordering?",
+    (RANDOM, TITLE): "Does another reader's page help?",
 }
 _UNJUDGED = {
     "too few clicks": f"Too early to say: each arm needs {analysis.FEWEST} readers who have clicked.",
@@ -31,6 +33,12 @@ _UNJUDGED = {
 class Experiment(NamedTuple):
     name: str = "default"
     only: str | None = None  # an arm that everyone is in, when no test is wanted
+    parts: Collection[str] = PARTS  # those of a page that may be personal
+    has_links: bool = False  # whether readers who come by a link are in the test
+
+    @property
+    def for_links(self) -> "Experiment":
+        return self if self.has_links else self._replace(only=PERSONAL)
 
     def arm(self, user_id: str) -> str:
         return self.only or ARMS[derive_seed(0, self.name, user_id) % len(ARMS)]
@@ -51,7 +59,8 @@ def report(database: Database, experiment: str, *, lift: float) -> dict[str, Any
             names = sorted(filter(None, connection.scalars(sa.select(EXPOSURES.c.experiment).distinct())))
             raise PerDucerError(
                 f"no exposure counts for the experiment {experiment!r} yet. One counts when a reader with "
-                f"events is sent a ready article with an approved variant. Logged experiments: {names}."
+                f"events is sent an article whose place, headline or highlight could be personal. "
+                f"Logged experiments: {names}."
             )
     counts = {arm: np.array([row[:3] for row in rows if row.arm == arm], int).reshape(-1, 3) for arm in ARMS}
     ages = (max(row.last for row in rows) - np.array([row.first for row in rows])) / DAY

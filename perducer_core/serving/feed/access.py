@@ -14,6 +14,8 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.front_page import no_such_link
+from perducer_core.serving.feed.links import GO, READ, Links
 from perducer_core.serving.feed.requests import MAX_BYTES
 from perducer_core.serving.feed.schema import LOGOUTS
 
@@ -38,8 +40,12 @@ class Access:
         # Changing either logs all out.
         self._cookies = URLSafeTimedSerializer(f"{api} {editor}", salt=COOKIE)
         self._next_refusal = 0.0
+        self.links = Links(database)
 
     async def refusal(self, request: Request) -> Response | None:
+        if request.scope["path"].startswith((READ, GO)):
+            request.state.signed = self.links.signed(request.scope["path"])
+            return None if request.state.signed else no_such_link()
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and await self._is_among(given, self._api):
             return None

@@ -1,8 +1,8 @@
 """Stored articles, their variants, and editors' decisions on those."""
 
 import time
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
@@ -14,7 +14,7 @@ from perducer_core.summarizers.variants.choose import EDITOR, Variant, too_long
 
 MAX_WAITING = 5000  # articles whose variants are not yet written
 DAY = 86_400
-LIVE = 14 * DAY  # since an article was last sent or asked for, during which it is kept ready for ranking
+WANTED = 14 * DAY  # since an article was last sent or asked for, during which it is kept ready for ranking
 
 Status = Literal["pending", "approved", "blocked", "rejected"]
 HIGHLIGHT = "(highlight)"  # the angle of a variant that is a passage, and no headline
@@ -33,6 +33,7 @@ class Keys(NamedTuple):
     """What an export's results are stored under. Each is a hash of their own inputs alone."""
 
     embedder: str  # of articles' embeddings
+    picker: int  # of their leads and passages
     reader: str  # of readers' states
     model: str  # of prepared articles
 
@@ -57,8 +58,14 @@ class StoredArticle(NamedTuple):
     written: bool
     wanted: float
     error: str | None  # why the last attempt to finish it failed
-    ready: bool
-    variants: list[StoredVariant]  # those that are not withdrawn, oldest first
+    lead: str | None
+    url: str | None
+    published: float
+    summary: str
+    prepared: bool  # whether its cues can be ranked
+    ready: bool  # whether the worker has finished it
+    variants: list[StoredVariant]  # its headlines that are not withdrawn, oldest first
+    highlights: list[StoredVariant]  # its passages, likewise
 
 
 def put_article(
@@ -96,6 +103,8 @@ def put_article(
             "entry": entry or before.entry,
             "withdrawn": before.withdrawn and entry is not None,
         }
+        if changes["personalize"] != before.personalize:
+            changes["picked"] = 0
         if is_corrected or changes["summary"] != before.summary:
             changes |= {"picked": 0, "lead": None, "due": 0, "attempts": 0, "wanted": time.time()}
             connection.execute(VARIANTS.update().where(its, IS_HIGHLIGHT).values(withdrawn=True))
@@ -103,6 +112,8 @@ def put_article(
             waiting = count(connection, UNWRITTEN)
             if waiting >= MAX_WAITING:
                 raise Refusal(429, f"{waiting:,} articles are waiting for variants. Send this one later.")
+        if before.withdrawn and not changes["withdrawn"]:
+            changes["wanted"] = time.time()
         if is_corrected:
             changes |= {"title": title, "body": body, "revision": before.revision + 1, "updated": time.time()}
             changes |= {"error": None, "retitled": before.retitled or before.title not in (None, title)}
@@ -130,7 +141,7 @@ def add_variants(
     Nothing checks an editor's own, so one from before a correction stays held.
     """
     earlier = connection.execute(
-        sa.select(VARIANTS).where(VARIANTS.c.doc_id == doc_id).order_by("variant_id")
+        sa.select(VARIANTS).where(VARIANTS.c.doc_id == doc_id, ~IS_HIGHLIGHT).order_by("variant_id")
     )
     latest = {row.headline: row for row in earlier}
     present = {text for text, row in latest.items() if not row.withdrawn}
@@ -148,6 +159,33 @@ def add_variants(
             is_held = held or bool(old and old.held and variant.angle == EDITOR)
             new = VARIANTS.insert().values(doc_id=doc_id, status=status, held=is_held, **variant._asdict())
             connection.execute(new)
+
+
+def set_highlights(
+    connection: sa.Connection, doc_id: str, passages: Sequence[str], *, status: Status
+) -> None:
+    """A passage stays blocked through any correction, and so does one that holds it or that it holds."""
+    its = (VARIANTS.c.doc_id == doc_id) & IS_HIGHLIGHT
+    connection.execute(
+        VARIANTS.update().where(its, VARIANTS.c.headline.not_in(passages)).values(withdrawn=True)
+    )
+    earlier = connection.execute(sa.select(VARIANTS).where(its).order_by("variant_id")).all()
+    present = {row.headline for row in earlier if not row.withdrawn}
+    blocked = [
+        text for text, row in {row.headline: row for row in earlier}.items() if row.status == "blocked"
+    ]
+    for text in (each for each in passages if each not in present):
+        own = "blocked" if any(each in text or text in each for each in blocked) else status
+        connection.execute(
+            VARIANTS.insert().values(doc_id=doc_id, angle=HIGHLIGHT, headline=text, status=own)
+        )
+
+
+def withdraw(database: Database, doc_id: str) -> None:
+    """Its text stays, for the histories that hold it, and so that a followed feed cannot bring it back."""
+    with database.write() as connection:
+        if not connection.execute(ARTICLES.update().filter_by(doc_id=doc_id).values(withdrawn=True)).rowcount:
+            raise Refusal(404, f"There is no article {doc_id!r:.200}.")
 
 
 def decide(
@@ -176,19 +214,23 @@ def decide(
             raise Refusal(
                 409, "The article has changed since you opened the page. Read it again, and decide."
             )
-        if status == "approved" and (reason := too_long(headline or old.headline, limit)):
+        if old.angle == HIGHLIGHT:
+            if headline not in (None, old.headline):
+                raise Refusal(422, "A highlight is the article's own words. Approve or block it as it is.")
+        elif status == "approved" and (reason := too_long(headline or old.headline, limit)):
             raise Refusal(422, f"The headline does not fit ({reason}). Shorten it.")
         if headline and headline != old.headline:
             connection.execute(VARIANTS.update().where(this).values(status="blocked"))
             add_variants(connection, doc_id, [Variant(headline, old.angle, old.evidence)])
-            this = (VARIANTS.c.doc_id == doc_id) & (VARIANTS.c.headline == headline) & ~VARIANTS.c.withdrawn
+            this = (VARIANTS.c.doc_id == doc_id) & (VARIANTS.c.headline == headline)
+            this &= ~VARIANTS.c.withdrawn & ~IS_HIGHLIGHT
             connection.execute(VARIANTS.update().where(this).values(edited=True))
         decided = VARIANTS.update().where(this).values(status=status).returning(*_VARIANT)
         return StoredVariant(*connection.execute(decided).one())
 
 
 _VARIANT = [VARIANTS.c[name] for name in StoredVariant._fields]
-_SHOWN = [ARTICLES.c[name] for name in StoredArticle._fields[:-2]]
+_SHOWN = [ARTICLES.c[name] for name in StoredArticle._fields[:-4]]
 _IDS: sa.BindParameter[list[str]] = sa.bindparam("doc_ids", expanding=True)
 
 IS_PREPARED = sa.exists().where(
@@ -201,11 +243,15 @@ IS_EMBEDDED = sa.exists().where(
     EMBEDDINGS.c.doc_id == ARTICLES.c.doc_id,
     EMBEDDINGS.c.revision == ARTICLES.c.revision,
 )
-IS_LIVE = ARTICLES.c.personalize & (
-    ARTICLES.c.wanted > sa.bindparam("live", callable_=lambda: time.time() - LIVE)
+IS_PICKED = ARTICLES.c.picked == sa.bindparam("picker")
+IS_WANTED = ~ARTICLES.c.withdrawn & (
+    ARTICLES.c.wanted > sa.bindparam("since", callable_=lambda: time.time() - WANTED)
 )
-_IS_READY = IS_EMBEDDED & (~ARTICLES.c.personalize | (ARTICLES.c.written & IS_PREPARED))
-_READ_ARTICLES = sa.select(*_SHOWN, _IS_READY).where(ARTICLES.c.doc_id.in_(_IDS))
+IS_RANKED = ARTICLES.c.personalize & IS_WANTED
+_IS_READY = IS_EMBEDDED & IS_PICKED & (~ARTICLES.c.personalize | (ARTICLES.c.written & IS_PREPARED))
+_READ_ARTICLES = sa.select(*_SHOWN, IS_PREPARED, _IS_READY).where(
+    ARTICLES.c.doc_id.in_(_IDS), ~ARTICLES.c.withdrawn
+)
 _READ_VARIANTS = (
     sa.select(VARIANTS.c.doc_id, *_VARIANT)
     .where(VARIANTS.c.doc_id.in_(_IDS), ~VARIANTS.c.withdrawn)
@@ -222,15 +268,20 @@ def read_articles(
     statuses: Sequence[Status] = ("pending", "approved", "blocked", "rejected"),
 ) -> dict[str, StoredArticle]:
     asked = {"doc_ids": list(doc_ids), "statuses": statuses, **keys._asdict()}
-    variants = defaultdict(list)
-    articles = connection.execute(_READ_ARTICLES, asked).all()
-    leads = {row.doc_id: row.evidence for row in articles}
+    rows = connection.execute(_READ_ARTICLES, asked).all()
+    found = {row[0]: StoredArticle._make([*row, [], []]) for row in rows}
     for doc_id, *fields in connection.execute(_READ_VARIANTS, asked).all():
-        variant = StoredVariant(*fields)
-        variants[doc_id].append(
-            variant if variant.evidence else variant._replace(evidence=leads.get(doc_id, ""))
-        )
-    return {row.doc_id: StoredArticle._make([*row, variants[row.doc_id]]) for row in articles}
+        if article := found.get(doc_id):
+            variant = StoredVariant(*fields)
+            if variant.angle == HIGHLIGHT:
+                article.highlights.append(variant)
+            else:
+                article.variants.append(variant._replace(evidence=variant.evidence or article.evidence))
+    return found
+
+
+def as_time(published: float) -> str | None:
+    return datetime.fromtimestamp(published, UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if published else None
 
 
 def keep_live(database: Database, asked: Iterable[StoredArticle]) -> None:
@@ -251,9 +302,14 @@ def count(connection: sa.Connection, condition: sa.ColumnElement) -> int:
     return connection.scalar(sa.select(sa.func.count()).where(condition)) or 0
 
 
-def newest(connection: sa.Connection, *, search: str, waiting: bool, skip: int, count: int) -> list[str]:
+def newest(
+    connection: sa.Connection, *, skip: int, count: int, search: str = "", waiting: bool = False
+) -> list[str]:
     """Their ids. `search` is part of a title or a whole id; `waiting` keeps those with a pending variant."""
-    chosen = sa.select(ARTICLES.c.doc_id).order_by(ARTICLES.c.updated.desc()).offset(skip).limit(count)
+    order = ARTICLES.c.published.desc(), ARTICLES.c.doc_id.desc()
+    chosen = (
+        sa.select(ARTICLES.c.doc_id).where(~ARTICLES.c.withdrawn).order_by(*order).offset(skip).limit(count)
+    )
     if search:
         chosen = chosen.where(
             ARTICLES.c.title.icontains(search, autoescape=True) | (ARTICLES.c.doc_id == search)

@@ -16,8 +16,9 @@ from perducer_core.core.hashing import digest
 from perducer_core.datasets.corpus import PAIR, first_of, keep
 from perducer_core.datasets.ids import id_fault, known_time
 from perducer_core.datasets.table import limits
+from perducer_core.graph.trajectory import SKIP
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.schema import ARTICLES, EVENTS
+from perducer_core.serving.feed.schema import ARTICLES, EVENTS, EXPOSURES
 from perducer_core.text.markup import MARKUP
 
 _MARK = ".collected"  # Only a folder that has it is ever written over.
@@ -26,6 +27,14 @@ COLLECTED = pl.Schema(
     {"user_id": pl.String(), "doc_id": pl.String(), "action": pl.String(), "time": pl.Datetime("us", "UTC")}
 )
 _DOCUMENTS = pl.Schema({"doc_id": str, "title": str, "body": str})
+# What a reader was shown, and has no event on, is a skip from when they first saw it.
+_PAIR = EXPOSURES.c["user_id", "doc_id"]
+_PASSED_OVER = (
+    sa.select(*_PAIR, sa.func.min(EXPOSURES.c.time))
+    .where(~sa.exists().where(EVENTS.c.user_id == EXPOSURES.c.user_id, EVENTS.c.doc_id == EXPOSURES.c.doc_id))
+    .group_by(*_PAIR)
+    .order_by(*_PAIR)
+)
 
 
 def collect(database: Database, folder: Path) -> tuple[int, int, Counter[str]]:
@@ -45,6 +54,12 @@ def collect(database: Database, folder: Path) -> tuple[int, int, Counter[str]]:
             logged = [
                 (logged_id(user_id), logged_id(doc_id), action, round(1e6 * (known_time(time) or received)))
                 for user_id, doc_id, action, time, received in rows
+            ]
+            parts.append(pl.DataFrame(logged, COLLECTED, orient="row"))
+        for rows in connection.execute(_PASSED_OVER).partitions():
+            logged = [
+                (logged_id(user_id), logged_id(doc_id), SKIP, round(1e6 * time))
+                for user_id, doc_id, time in rows
             ]
             parts.append(pl.DataFrame(logged, COLLECTED, orient="row"))
         stored = sa.select(*ARTICLES.c["doc_id", "title", "body"]).order_by(ARTICLES.c.doc_id)

@@ -23,7 +23,7 @@ from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError, plain_errors
 from perducer_core.core.hashing import digest
 from perducer_core.runtime.parallel import end_with
-from perducer_core.serving.feed.articles import DAY, LIVE, Refusal, put_article
+from perducer_core.serving.feed.articles import DAY, WANTED, Refusal, put_article
 from perducer_core.serving.feed.database import FAULTS, Database, cause
 from perducer_core.serving.feed.entries import Entry, fitted, plain, read_entries
 from perducer_core.serving.feed.schema import ARTICLES, FOLLOWED
@@ -219,7 +219,7 @@ class Follower:
         """Whether another feed has given its link with its title or date, or this one has with both."""
         if not entry.url:
             return False
-        since = min(entry.date or time.time(), time.time()) - LIVE
+        since = min(entry.date or time.time(), time.time()) - WANTED
         with self._database.read() as connection:
             rows = connection.execute(
                 _STORED.where(ARTICLES.c.published > since, ARTICLES.c.url == entry.url)

@@ -37,22 +37,26 @@ def load(database: Database, corpus: Corpus, *, newest: int) -> Loaded:
     ids = {each for column in (corpus.documents["doc_id"], *corpus.events[PAIR]) for each in column.unique()}
     refused = {each for each in ids if id_fault(each) or len(each) > MAX_ID or "\0" in each}
     left_out, usable = Counter(corpus.dropped), {}
-    for doc_id, title, body in _oldest_first(corpus).select("doc_id", "title", "body").iter_rows():
+    seconds = pl.col("time").dt.epoch("us") / 1e6
+    dated = _oldest_first(corpus).select("doc_id", "title", "body", seconds.fill_null(0))
+    for doc_id, title, body, published in dated.iter_rows():
         if doc_id in refused:
             left_out["article_with_refused_id"] += 1
             continue
         try:
-            usable[doc_id] = ArticleRequest(title=title, body=body).title, article_text(body)
+            usable[doc_id] = ArticleRequest(title=title, body=body).title, article_text(body), published
         except (ValidationError, PerDucerError):
             left_out["article_past_a_limit" if title else "article_without_title"] += 1
 
     latest = set([*reversed(usable)][:newest])
     new = [doc_id for doc_id in usable if doc_id not in stored]
     for doc_id in tqdm(new, desc="articles", delay=2, leave=False):
-        title, body = usable[doc_id]
-        put_article(database, doc_id, title=title, body=body, personalize=doc_id in latest)
+        title, body, published = usable[doc_id]
+        put_article(
+            database, doc_id, title=title, body=body, published=published, personalize=doc_id in latest
+        )
 
-    added, seconds = 0, pl.col("time").dt.epoch("us") / 1e6
+    added = 0
     rows = corpus.events.select(pl.col("user_id", "doc_id", "action").cast(pl.String), seconds)
     rows = keep(
         rows, ~pl.any_horizontal(pl.col(PAIR).is_in(refused)), left_out, reason="event_with_refused_id"

@@ -17,8 +17,8 @@ from perducer_core.serving.feed import articles
 from perducer_core.serving.feed.analysis import ARMS
 from perducer_core.serving.feed.database import FAULTS, Database, cause
 from perducer_core.serving.feed.deadline import in_time
-from perducer_core.serving.feed.headlines import REASONS
-from perducer_core.serving.feed.schema import ARTICLES, VERSION
+from perducer_core.serving.feed.pages import REASONS
+from perducer_core.serving.feed.schema import ARTICLES, FOLLOWED, VERSION
 
 FRESH_SECONDS = 1  # for which a probe's result stands, since anyone may ask
 FULL_SECONDS = 10  # for which a write that found no room counts. The probe's own is so small that it may fit.
@@ -32,6 +32,7 @@ _COUNTED = {
     ("perducer_articles_waiting", "Articles with no variants yet"): articles.UNWRITTEN,
     ("perducer_articles_failing", "Articles that the worker could not finish"): ARTICLES.c.error.is_not(None),
     ("perducer_variants_pending", "Variants with no decision"): articles.PENDING,
+    ("perducer_followed_failing", "Followed feeds with a fault"): FOLLOWED.c.error.is_not(None),
 }
 
 
@@ -56,6 +57,7 @@ class Monitor:
 
         counter, histogram = prometheus.Counter, prometheus.Histogram
         self.headlines = labelled(counter, "perducer_headlines", "Headlines sent", arm=ARMS, reason=REASONS)
+        self.highlights = labelled(counter, "perducer_highlights", "Highlights sent", arm=ARMS)
         self.events = labelled(counter, "perducer_events", "Events received", outcome=("stored", "repeated"))
         self.abandoned = labelled(counter, "perducer_feeds_abandoned", "Feeds whose callers left", arm=ARMS)
         self.feeds = labelled(histogram, "perducer_feed_seconds", "Time to make a feed", arm=ARMS)

@@ -3,10 +3,13 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Lock
+from typing import NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
 import torch
 
@@ -14,6 +17,7 @@ from perducer_core.core.cache import BatchLru
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.graph.trajectory import Event
+from perducer_core.inducer.order import Weights, reader_scores
 from perducer_core.inducer.ranking import Ranker, ReaderState, rank_together
 from perducer_core.model.network import Network
 from perducer_core.serving.engine import read_vocabulary
@@ -21,32 +25,63 @@ from perducer_core.serving.feed import readers
 from perducer_core.serving.feed.articles import StoredArticle, StoredVariant
 from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.deadline import stop_if_given_up
+from perducer_core.serving.feed.order import Shelf
 from perducer_core.serving.feed.prepared import Prepared, PreparedTexts, decode, keys_of
 from perducer_core.serving.feed.schema import EMBEDDINGS, PREPARED, READERS
-from perducer_core.serving.manifest import NETWORK, Manifest
+from perducer_core.serving.manifest import NETWORK, UNTRAINED, Manifest
 from perducer_core.serving.state import decode_state, encode_state
+from perducer_core.summarizers.highlights import choose_highlight
 from perducer_core.summarizers.variants.choose import TITLE, Variant, choose
+from perducer_core.text.passages import Picked
 
 _RANKED, _READ = 1024, 8192  # articles in memory, for ranking and for histories
 _READER = sa.select(READERS).where(READERS.c.user_id == sa.bindparam("user_id"))
+
+
+class Chosen(NamedTuple):
+    """What a reader gets of an article beyond its title and lead."""
+
+    headline: StoredVariant | None = None
+    highlight: StoredVariant | None = None
+    cue: str | None = None  # the highlight's
 
 
 class Personalizer:
     def __init__(self, folder: Path, database: Database) -> None:
         self.manifest = manifest = Manifest.read(folder)
         self.limit = manifest.task.character_limit(manifest.writing.max_characters)
+        self.weights = Weights.load(folder / NETWORK)
         self._database = database
-        self._network = Network.load(folder / NETWORK)
-        self._vocabulary = read_vocabulary(folder, self._network)
-        self.keys = keys = keys_of(folder, manifest, decoder=self._network.config.decoder)
+        self._network = network = Network.load(folder / NETWORK)
+        self._vocabulary = read_vocabulary(folder, network)
+        self.keys = keys = keys_of(folder, manifest, decoder=network.config.decoder)
         embedded = sa.select(*EMBEDDINGS.c["doc_id", "for_history"]).filter_by(embedder=keys.embedder)
-        prepared = sa.select(*PREPARED.c["doc_id", "for_history", "for_ranking"]).filter_by(model=keys.model)
+        its = (PREPARED.c.doc_id == EMBEDDINGS.c.doc_id) & (PREPARED.c.model == keys.model)
+        prepared = embedded.add_columns(PREPARED.c.for_ranking).join(PREPARED, its)
         self._for_history = BatchLru(partial(self._load, embedded), size=_READ)
         self._for_ranking = BatchLru(partial(self._load, prepared), size=_RANKED)
+        self.shelf = Shelf(database, self._meanings, embedder=keys.embedder)
         self._lock = Lock()
 
-    def choose(self, state: ReaderState, articles: Sequence[StoredArticle]) -> dict[str, StoredVariant]:
-        """The variant of each that suits the reader best, where one does so better than the title."""
+    def scores(self, state: ReaderState, meanings: np.ndarray) -> np.ndarray:
+        """[articles]. One that is not embedded gets an average score."""
+        scores, known = np.zeros(len(meanings)), meanings.any(1)
+        if known.any():
+            with self._lock:
+                scores[known] = reader_scores(self._network, state, meanings[known])
+        return scores
+
+    def centred(self, state: ReaderState, *, since: float) -> ReaderState:
+        """An untrained network knows no typical article, so the mean of the newest stands for one."""
+        position, interest = state.position, self._network.interest
+        if self.manifest.trained_with != UNTRAINED or not (interest and position and position.memory):
+            return state
+        if not len(meanings := self.shelf.newest(since).meanings):
+            return state
+        memory = position.memory.less(interest.centred(torch.from_numpy(meanings.mean(0))))
+        return replace(state, position=position._replace(memory=memory))
+
+    def choose(self, state: ReaderState, articles: Sequence[StoredArticle]) -> dict[str, Chosen]:
         if state.position is None:
             return {}
         with self._lock:
@@ -55,11 +90,12 @@ class Personalizer:
             reader = Ranker(self._network, texts, state)
             questions = [reader.question(each.doc_id) for each in articles]
             rankings = rank_together(self._network, questions, top=self.manifest.k)
-            return {
-                article.doc_id: best
-                for article, ranking in zip(articles, rankings, strict=True)
-                if (best := self._best(article, ranking.phrases, texts.prepared[article.doc_id].generic))
-            }
+            chosen = {}
+            for article, (cues, _) in zip(articles, rankings, strict=True):
+                generic = texts.prepared[article.doc_id].generic
+                headline = self._best(article, cues, generic) if article.ready and article.variants else None
+                chosen[article.doc_id] = Chosen(headline, *self._highlight(article, cues, generic))
+            return chosen
 
     def state(self, user_id: str) -> ReaderState | None:
         """None while their history is not all embedded.
@@ -107,6 +143,19 @@ class Personalizer:
         title, language = Variant(article.title, TITLE, article.evidence), self.manifest.task.language
         chosen = choose([title, *offered], cues, generic=generic, language=language)
         return next((each for each in article.variants if each.headline == chosen.headline), None)
+
+    def _highlight(
+        self, article: StoredArticle, cues: list[str], generic: list[str]
+    ) -> tuple[StoredVariant | None, str | None]:
+        passages = {each.headline: each for each in article.highlights}
+        picked, language = Picked(article.lead, list(passages)), self.manifest.task.language
+        _, text, cue = choose_highlight(picked, cues, title=article.title, generic=generic, language=language)
+        return passages.get(text or ""), cue
+
+    def _meanings(self, keys: list[tuple[str, int]]) -> list[np.ndarray]:
+        with self._lock:
+            found = self._for_history(keys)
+        return [each.embeddings[each.document.body][self._network.config.node_dim :] for each in found]
 
     def _texts(self, cache: BatchLru[tuple[str, int], Prepared], revisions: dict[str, int]) -> PreparedTexts:
         prepared = dict(zip(revisions, cache(list(revisions.items())), strict=True))

@@ -5,6 +5,7 @@ process ranks from the same numbers.
 """
 
 import json
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,22 +13,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
-from scipy.sparse import csr_array
 
 from perducer_core import __version__
+from perducer_core.core.code import code_digest
 from perducer_core.core.hashing import digest, files_digest
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.article_features import ArticleFeatures, Offered
-from perducer_core.inducer.lexicon import WordCounts
 from perducer_core.phrases.nodes import user_text
 from perducer_core.serving.engine import Engine
 from perducer_core.serving.feed.articles import Keys
 from perducer_core.serving.manifest import COPIES, Manifest
+from perducer_core.text import passages
 
 # Raise these when the numbers change. After the first, every stored article must be embedded again.
-EMBEDDING_VERSION, RANKING_VERSION = 1, 2
-_FOR_RANKING = ("offsets", "positions", "traits", "candidates", "contexts", "features")
-_SPARSE = ("data", "indices", "indptr")  # `spread` is [words, sentences], and nearly all zeros.
+EMBEDDING_VERSION, RANKING_VERSION = 1, 3
+# Vectors are rounded, with this number over their count as the steps to a standard deviation. That keeps 600
+# words within 100 kB, and moves what a reader adds to a word's logit by about 2%.
+_STEPS = 2400
 
 
 def keys_of(folder: Path, manifest: Manifest, *, decoder: str) -> Keys:
@@ -37,6 +39,7 @@ def keys_of(folder: Path, manifest: Manifest, *, decoder: str) -> Keys:
     embedder = digest(EMBEDDING_VERSION, reading)[:16]
     return Keys(
         embedder=embedder,
+        picker=int(digest(code_digest(passages.__name__), seeding.embedder.name, task.language)[:7], 16) + 1,
         reader=digest(embedder, __version__, manifest.fingerprint)[:16],
         model=digest(embedder, __version__, RANKING_VERSION, manifest.checksums, manifest.k)[:16],
     )
@@ -95,30 +98,55 @@ def for_history(engine: Engine, document: Document) -> bytes:
 
 
 def for_ranking(engine: Engine, document: Document) -> bytes:
-    """The rest that ranking its phrases needs."""
+    """The rest that ranking its phrases needs, for a reader who has written no summary.
+
+    Only the words of its phrases are kept.
+    """
     (generic,) = engine.keyphrases([(engine.new_reader(), document)], k=None)
     if not engine.by_document:
-        return _pack({}, generic=generic)
+        return zlib.compress(_pack({}, generic=generic))
     article = engine.texts({"": document}).article("")
-    arrays = {name: getattr(article, name) for name in _FOR_RANKING} | article.counts._asdict()
-    spread, (phrases, *offered) = csr_array(article.spread), article.offered
-    arrays |= {name: getattr(spread, name) for name in _SPARSE}
-    return _pack(
-        arrays | dict(zip(Offered._fields[1:], offered, strict=True)), generic=generic, phrases=phrases
+    kept, places = np.unique(article.offered.places, return_inverse=True)
+    rows = article.candidates[kept]
+    (offsets, offset_step), (contexts, context_step) = map(
+        _rounded, (article.offsets, article.contexts[kept])
     )
+    arrays = {"places": places, "starts": article.offered.starts, "offsets": offsets}
+    arrays |= {"contexts": contexts, "compound": article.offered.compound}
+    arrays |= {"spread": article.spread[rows].astype(np.float16)}
+    arrays |= {"features": article.features[kept].astype(np.float16)}
+    described = {"steps": [offset_step, context_step], "traits": article.traits.shape[1]}
+    described["words"] = [article.words[row] for row in rows]
+    return zlib.compress(_pack(arrays, generic=generic, phrases=article.offered.phrases, **described))
 
 
-def decode(*parts: bytes) -> Prepared:
+def _rounded(vectors: np.ndarray) -> tuple[np.ndarray, float]:
+    vectors = vectors.astype(np.float32)
+    step = (
+        max(vectors.std() * min(len(vectors), 300) / _STEPS, abs(vectors).max() / 127, 1e-9)
+        if vectors.size
+        else 1
+    )
+    return (vectors / step).round().astype(np.int8), float(step)
+
+
+def decode(history: bytes, ranking: bytes | None = None) -> Prepared:
     """From `for_history`, or from that and `for_ranking`."""
     found: dict[str, Any] = {}
-    for arrays in map(safetensors.numpy.load, parts):
+    for arrays in map(safetensors.numpy.load, [history, zlib.decompress(ranking)] if ranking else [history]):
         found |= json.loads(arrays.pop("json").tobytes()) | arrays
-    features = {name: found[name] for name in ("words", "centre", *_FOR_RANKING) if name in found}
+    features: dict[str, Any] = {name: found[name] for name in ("words", "centre") if name in found}
     if "phrases" in found:
-        shape = len(found["words"]), len(found["positions"])
-        features["spread"] = csr_array(tuple(map(found.__getitem__, _SPARSE)), shape)
-        features["counts"] = WordCounts(*map(found.__getitem__, WordCounts._fields))
-        features["offered"] = Offered(*map(found.__getitem__, Offered._fields))
+        offset_step, context_step = map(np.float32, found["steps"])
+        features |= {
+            "candidates": slice(None),
+            "traits": np.zeros((0, found["traits"])),
+            "offsets": found["offsets"] * offset_step,
+            "contexts": (found["contexts"] * context_step).astype(np.float16),
+            "spread": found["spread"].astype(np.float32),
+            "features": found["features"].astype(np.float32),
+            "offered": Offered(*map(found.__getitem__, Offered._fields)),
+        }
     document = Document(*found["document"])
     embeddings = {user_text(document): found["user"], document.body: found["body"]}
     return Prepared(document, embeddings, StoredFeatures(**features), found.get("generic", []))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import sqlalchemy as sa
 
-from perducer_core.serving.feed.articles import DAY, IS_LIVE, LIVE, Keys
+from perducer_core.serving.feed.articles import DAY, IS_RANKED, WANTED, Keys
 from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.schema import (
     ARTICLES,
@@ -16,8 +16,10 @@ from perducer_core.serving.feed.schema import (
     LOGOUTS,
     PREPARED,
     READERS,
+    TALLIES,
     VARIANTS,
 )
+from perducer_core.serving.feed.tallies import oldest_period
 
 _BATCH = 50  # articles or readers in a transaction
 
@@ -35,11 +37,12 @@ def prune(database: Database, keys: Keys, *, keep_days: float | None) -> None:
         # The latest other one may be rehearsing, or still be served by another process.
         gone = [key for place, (key, latest) in enumerate(others) if place or latest < now - DAY]
         _change(database, column.table.delete(), column.table.c.doc_id, column.in_(gone))
-    is_live = sa.exists().where(ARTICLES.c.doc_id == PREPARED.c.doc_id, IS_LIVE)
+    is_live = sa.exists().where(ARTICLES.c.doc_id == PREPARED.c.doc_id, IS_RANKED)
     _change(database, PREPARED.delete(), PREPARED.c.doc_id, ~is_live)
     _change(database, LOGOUTS.delete(), LOGOUTS.c.login, LOGOUTS.c.expires < now)
+    _change(database, TALLIES.delete(), TALLIES.c.doc_id, TALLIES.c.period < oldest_period())
     forgotten = READERS.update().values(state=None, encoded=None)
-    _change(database, forgotten, READERS.c.user_id, READERS.c.encoded < now - LIVE)
+    _change(database, forgotten, READERS.c.user_id, READERS.c.encoded < now - WANTED)
     outdated = (READERS.c.encoded > 0) & (READERS.c.model != keys.reader)
     _change(database, READERS.update().values(stale=True), READERS.c.user_id, outdated)
 
@@ -67,8 +70,9 @@ def _expire(database: Database, before: float) -> None:
                         table.delete().where(table.c.user_id == user_id, table.c.time < before)
                     )
                 connection.execute(own.values(events=EVENT_COUNT))
-                connection.execute(READERS.delete().filter_by(user_id=user_id, events=0))
+                connection.execute(READERS.delete().filter_by(user_id=user_id, events=0, link=None))
     is_old = ARTICLES.c.wanted < before - DAY  # It is kept to within a day.
+    is_old &= ~ARTICLES.c.withdrawn | ARTICLES.c.entry.is_(None)  # or its feed could bring it back
     unnamed = sa.except_(sa.select(ARTICLES.c.doc_id).where(is_old), sa.select(EVENTS.c.doc_id))
     for doc_ids in _batches(database, unnamed):
         with database.write() as connection:

@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 from random import SystemRandom
 from typing import Any, NamedTuple
 
@@ -12,11 +13,14 @@ import sqlalchemy as sa
 from perducer_core.core.hashing import digest
 from perducer_core.core.settings import LogSettings
 from perducer_core.datasets.ids import is_nobody
+from perducer_core.graph.trajectory import CLICK, SKIP
+from perducer_core.serving.feed import tallies
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, EVENTS, EXPOSURES, READERS
+from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, EVENTS, EXPOSURES, READERS, VERSION
 
 # A state holds the latest one to two thousand events. Its start moves in steps, so that it is seldom rebuilt.
 HISTORY_STEP = 1000
+MAX_OPENED = 5000  # the latest clicks, whose articles are left off a page
 POOL = 50  # readers, among whom a stand-in is hidden
 _APART = 1.5  # times as many events. On MIND, most of the growth in rewording comes with the first few.
 CLOCK_SLACK = 300  # seconds by which a site's time for an event may differ from the service's
@@ -37,23 +41,72 @@ class NewEvent(NamedTuple):
     event_id: str | None = None
 
 
-def add_events(database: Database, events: Sequence[NewEvent], *, from_log: bool = False) -> int:
-    """The number that were new. A time in the future, or none, becomes the present."""
+def add_events(
+    database: Database, events: Sequence[NewEvent], *, from_log: bool = False, link: str | None = None
+) -> int:
+    """The number that were new. A time in the future, or none, becomes the present.
+
+    With a `link`, they are stored only while it holds, so that a click cannot bring an erased reader back.
+    """
     if not events:
         return 0
     now = time.time()
     users = sorted({each.user_id for each in events})  # Rows are locked in one order, or writers deadlock.
     with database.write() as connection:
+        if link and not connection.execute(READERS.update().filter_by(link=link).values(stale=True)).rowcount:
+            return 0
         connection.execute(
             database.insert(READERS).on_conflict_do_update(index_elements=["user_id"], set_={"stale": True}),
-            [{"user_id": each, "since": now, "stale": True, "ticket": _random.random()} for each in users],
+            [new_row(each) | {"stale": True} for each in users],
         )
         if not (rows := [_row(each, now) for each in _unheard(connection, events, from_log=from_log)]):
             return 0
-        new = database.insert(EVENTS).on_conflict_do_nothing().returning(EVENTS.c.user_id)
-        if added := Counter(connection.scalars(new, rows)):
+        new = database.insert(EVENTS).on_conflict_do_nothing().returning(EVENTS)
+        if stored := connection.execute(new, rows).all():
+            added = Counter(row.user_id for row in stored)
             connection.execute(_COUNT_MORE, [{"reader": key, "more": more} for key, more in added.items()])
-        return added.total()
+            tallies.tally(database, connection, _firsts(connection, stored))
+        return len(stored)
+
+
+def new_row(user_id: str) -> dict[str, Any]:
+    return {"user_id": user_id, "since": time.time(), "stale": False, "ticket": _random.random()}
+
+
+def _firsts(connection: sa.Connection, stored: Sequence[sa.Row]) -> list[tuple[float, str, str]]:
+    """A reader counts once towards an article's click rate, however often they open it."""
+    oldest = tallies.oldest_period()
+    if not (stored := [row for row in stored if tallies.period(row.time) >= oldest]):
+        return []
+    among = (EVENTS.c[name].in_({getattr(row, name) for row in stored}) for name in ("user_id", "doc_id"))
+    earliest = sa.select(sa.func.min(EVENTS.c.number)).where(*among).group_by("user_id", "doc_id", "action")
+    numbers, kinds = set(connection.scalars(earliest)), {CLICK: tallies.CLICKED, SKIP: tallies.SKIPPED}
+    return [(row.time, row.doc_id, kinds[row.action]) for row in stored if row.number in numbers]
+
+
+def add_exposures(
+    database: Database, exposures: Sequence[dict[str, Any]], *, reader: sa.Row | None, began: float
+) -> None:
+    """Only beside the reader's own row, so that a feed in flight cannot bring an erased id back.
+
+    One who had none gets it now, unless anyone has been erased since the request `began`.
+    """
+    user_id, moment = exposures[0]["user_id"], exposures[0]["time"]
+    with database.write() as connection:
+        if not reader:
+            erased = connection.scalar(sa.select(VERSION.c.erased).with_for_update(read=True))
+            if erased and erased > began - 1:  # Machines' clocks differ a little.
+                return
+            connection.execute(database.insert(READERS).on_conflict_do_nothing(), new_row(user_id))
+        ticket = connection.scalar(_HELD, {"user_id": user_id})
+        if ticket is not None and (not reader or ticket == reader.ticket):
+            new = connection.scalars(_new_exposures(database), exposures).all()
+            tallies.tally(database, connection, [(moment, doc_id, tallies.SHOWN) for doc_id in new])
+
+
+@cache
+def _new_exposures(database: Database) -> sa.Executable:
+    return database.insert(EXPOSURES).on_conflict_do_nothing().returning(EXPOSURES.c.doc_id)
 
 
 def _row(event: NewEvent, now: float) -> dict[str, Any]:
@@ -103,6 +156,7 @@ def _is_same_time(given: float, stored: float, is_of_arrival: bool) -> bool:
 def erase(database: Database, user_id: str) -> dict[str, int]:
     """The number of rows that each table lost. Their own goes first, as other writers lock it."""
     with database.write() as connection:
+        connection.execute(VERSION.update().values(erased=time.time()))
         return {
             table.name: connection.execute(table.delete().where(table.c.user_id == user_id)).rowcount
             for table in (READERS, EVENTS, EXPOSURES)
@@ -110,6 +164,16 @@ def erase(database: Database, user_id: str) -> dict[str, int]:
 
 
 _OWN = EVENTS.c.user_id == sa.bindparam("user_id")
+_READER = sa.select(*READERS.c["user_id", "events", "ticket", "stand_in"]).filter_by(
+    user_id=sa.bindparam("user_id")
+)
+_HELD = _READER.with_only_columns(READERS.c.ticket).with_for_update(read=True, key_share=True)
+_OPENED = (
+    sa.select(EVENTS.c.doc_id)
+    .where(_OWN, EVENTS.c.action == CLICK)
+    .order_by(EVENTS.c.time.desc())
+    .limit(MAX_OPENED)
+)
 _COUNT = sa.select(sa.func.count()).where(_OWN)
 _LATEST = (
     sa.select(EVENTS.c.number, EVENTS.c.action, EVENTS.c.doc_id, EVENTS.c.time)
@@ -128,6 +192,14 @@ _HISTORY = (
 )
 WAS_READ = ARTICLES.c.error.is_(None) & sa.exists().where(EMBEDDINGS.c.doc_id == ARTICLES.c.doc_id)
 """Of an article: some embedder has read it, and none has failed to."""
+
+
+def find(connection: sa.Connection, user_id: str) -> sa.Row | None:
+    return connection.execute(_READER, {"user_id": user_id}).first()
+
+
+def opened(connection: sa.Connection, user_id: str) -> set[str]:
+    return set(connection.scalars(_OPENED, {"user_id": user_id}).all())
 
 
 def history(connection: sa.Connection, user_id: str, *, embedder: str) -> list[sa.Row] | None:
@@ -153,13 +225,13 @@ def take_stale(database: Database, count: int) -> list[sa.Row]:
     taken = READERS.update().where(READERS.c.user_id.in_(stale.with_for_update(skip_locked=True)))
     with database.write() as connection:
         return list(
-            connection.execute(taken.values(stale=False).returning(READERS.c.user_id, READERS.c.encoded))
+            connection.execute(taken.values(stale=False).returning(*READERS.c["user_id", "encoded", "link"]))
         )
 
 
 _PLACE = sa.tuple_(READERS.c.events, READERS.c.ticket)
 # Placeholders take some places.
-_OTHERS = sa.select(*READERS.c["user_id", "events", "ticket"]).limit(2 * POOL)
+_OTHERS = sa.select(*READERS.c["user_id", "events", "ticket"]).where(READERS.c.events > 0).limit(2 * POOL)
 
 
 def has_pool(connection: sa.Connection, logs: LogSettings) -> bool:

@@ -136,7 +136,7 @@ class FeedRequest(_Strict):
         if not self.top and self.doc_ids is None:
             raise ValueError("it has neither `doc_ids` nor `top`. Give one, or both")
         if not self.top and len(self.doc_ids or ()) > MAX_FEED:
-            raise ValueError(f"`doc_ids` has over {MAX_FEED} items. Give fewer, or give `top`")
+            raise ValueError(f"without `top`, `doc_ids` takes at most {MAX_FEED}. Give fewer")
         return self
 
 

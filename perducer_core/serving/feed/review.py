@@ -2,36 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
-import jinja2
+import sqlalchemy as sa
 from fastapi import APIRouter, Form, Query, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
-from perducer_core.serving.feed import articles
+from perducer_core.serving.feed import articles, rendering
 from perducer_core.serving.feed.access import LOGIN, LOGOUT, PAGE, Access, to_login
 from perducer_core.serving.feed.deadline import in_time
-from perducer_core.serving.feed.headlines import Feed
+from perducer_core.serving.feed.pages import Feed
 from perducer_core.serving.feed.requests import Search, VariantId
+from perducer_core.serving.feed.schema import FOLLOWED
 
 _ON_A_PAGE = 20
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; "
-        "frame-ancestors 'none'; base-uri 'none'"
-    ),
-    "Cache-Control": "no-store",
-    "Referrer-Policy": "same-origin",
-}
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 class View(BaseModel):
@@ -55,8 +41,7 @@ class Decision(BaseModel):
 def review_page(feed: Feed, access: Access) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
-    def render(status: int = 200, **values: object) -> Response:
-        return HTMLResponse(_TEMPLATES.get_template("review.html").render(values), status, _HEADERS)
+    render = partial(rendering.render, "review.html", rendering.FORMS)
 
     def listing(view: View, status: int = 200, **values: object) -> Response:
         skip = (view.page - 1) * _ON_A_PAGE
@@ -66,9 +51,11 @@ def review_page(feed: Feed, access: Access) -> APIRouter:
             )
             found = articles.read_articles(connection, doc_ids, feed.personalizer.keys)
             unwritten = articles.count(connection, articles.UNWRITTEN)
+            failing = connection.execute(sa.select(FOLLOWED).where(FOLLOWED.c.error.is_not(None))).all()
         return render(
             status,
-            articles=[found[doc_id] for doc_id in doc_ids[:_ON_A_PAGE]],
+            failing=failing,
+            articles=[found[doc_id] for doc_id in doc_ids[:_ON_A_PAGE] if doc_id in found],
             has_more=len(doc_ids) > _ON_A_PAGE,
             unwritten=unwritten,
             view=view,

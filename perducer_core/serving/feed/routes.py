@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import anyio
 import prometheus_client as prometheus
-from fastapi import Body, FastAPI, Request, Response
+from fastapi import Body, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.convertors import PathConvertor, register_url_convertor
@@ -21,10 +21,12 @@ from perducer_core.serving.feed import articles, readers
 from perducer_core.serving.feed.access import HEALTH, Access, Gate
 from perducer_core.serving.feed.database import FAULTS, cause
 from perducer_core.serving.feed.deadline import in_time
-from perducer_core.serving.feed.headlines import Feed
+from perducer_core.serving.feed.front_page import front_page, public_address
 from perducer_core.serving.feed.monitoring import Monitor
+from perducer_core.serving.feed.pages import Asked, Feed
 from perducer_core.serving.feed.requests import (
     MAX_EVENTS,
+    MAX_FEED,
     ArticleRequest,
     DecisionRequest,
     EventRequest,
@@ -36,6 +38,7 @@ from perducer_core.serving.feed.requests import (
     refuse_new_faulty_ids,
 )
 from perducer_core.serving.feed.review import review_page
+from perducer_core.serving.inputs import as_plain_text
 
 logger = logging.getLogger("perducer")
 
@@ -64,19 +67,24 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
     database, monitor = feed.database, Monitor(feed.database, registry)
     cleaners, emptying = anyio.CapacityLimiter(2), asyncio.Lock()
 
-    def describe(doc_id: str) -> dict[str, Any]:
+    def read(doc_ids: list[str]) -> list[articles.StoredArticle]:
         with database.read() as connection:
-            found = articles.read_articles(connection, [doc_id], feed.personalizer.keys).get(doc_id)
-        if found is None:
+            found = articles.read_articles(connection, doc_ids, feed.personalizer.keys)
+        return [found[doc_id] for doc_id in doc_ids if doc_id in found]
+
+    def describe(doc_id: str) -> dict[str, Any]:
+        if not (found := read([doc_id])):
             raise articles.Refusal(404, f"There is no article {doc_id!r:.200}. Send it with PUT.")
         with suppress(*FAULTS):
-            articles.keep_live(database, [found])
-        shown = {name: getattr(found, name) for name in ("doc_id", "title", "personalize", "ready", "error")}
-        return shown | {"variants": [each._asdict() for each in found.variants]}
+            articles.keep_live(database, found)
+        return _described(*found)
 
     @app.put("/articles/{doc_id:id}", status_code=202)
     async def put_article(doc_id: Id, article: ArticleRequest) -> dict[str, Any]:
         article.body = await anyio.to_thread.run_sync(article_text, article.body, limiter=cleaners)
+        if article.summary:
+            clean = partial(as_plain_text, article.summary, source="The summary")
+            article.summary = await anyio.to_thread.run_sync(clean, limiter=cleaners)
 
         def store() -> dict[str, Any]:
             refuse_new_faulty_ids(database, doc_ids=[doc_id])
@@ -84,6 +92,22 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
             return describe(doc_id)
 
         return await in_time(store)
+
+    @app.get("/articles")
+    async def list_articles(
+        page: Annotated[int, Query(ge=1, le=10**9)] = 1, limit: Annotated[int, Query(ge=1, le=MAX_FEED)] = 50
+    ) -> list[dict[str, Any]]:
+        def listed() -> list[dict[str, Any]]:
+            with database.read() as connection:
+                doc_ids = articles.newest(connection, skip=(page - 1) * limit, count=limit)
+            return list(map(_described, read(doc_ids)))
+
+        return await in_time(listed)
+
+    @app.delete("/articles/{doc_id:id}")
+    async def withdraw(doc_id: StoredId) -> dict[str, Any]:
+        await in_time(partial(articles.withdraw, database, doc_id))
+        return {"doc_id": doc_id, "withdrawn": True}
 
     @app.get("/articles/{doc_id:id}")
     async def get_article(doc_id: StoredId) -> dict[str, Any]:
@@ -112,9 +136,11 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
         return counts
 
     @app.post("/feed")
-    async def headlines(request: Request, asked: FeedRequest) -> Response:
+    async def page(request: Request, asked: FeedRequest) -> Response:
         arm = feed.experiment.arm(asked.user_id)
-        making = asyncio.ensure_future(feed.headlines(asked.user_id, asked.doc_ids))
+        making = asyncio.ensure_future(
+            feed.page(Asked(asked.user_id, feed.experiment, asked.doc_ids, asked.top))
+        )
         leaving = asyncio.ensure_future(request.receive())  # After the body, only a disconnection can come.
         with monitor.feeds.labels(arm).time():
             await asyncio.wait([making, leaving], return_when=asyncio.FIRST_COMPLETED)
@@ -125,7 +151,17 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
         found = [each._asdict() for each in making.result()]
         for reason, count in Counter(each.pop("reason") for each in found).items():
             monitor.headlines.labels(arm, reason).inc(count)
+        monitor.highlights.labels(arm).inc(sum(bool(each["highlight"]) for each in found))
         return JSONResponse(found)
+
+    @app.put("/links/{user_id:id}")
+    async def give_link(request: Request, user_id: Id) -> dict[str, str]:
+        logs = feed.personalizer.manifest.logs
+        return await in_time(partial(access.links.give, user_id, public_address(request), logs))
+
+    @app.delete("/links/{user_id:id}")
+    async def revoke_link(user_id: StoredId) -> dict[str, bool]:
+        return {"revoked": await in_time(partial(access.links.revoke, user_id))}
 
     @app.delete("/readers/{user_id:id}")
     async def erase(user_id: StoredId) -> dict[str, int]:
@@ -160,11 +196,24 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
         return JSONResponse({"detail": message}, 503, {"Retry-After": "1"})
 
     app.include_router(review_page(feed, access))
+    app.include_router(front_page(feed, access.links))
     app.add_middleware(Gate, access=access)
     app.add_middleware(monitor.timed)
     for kind in (RequestValidationError, PerDucerError, *FAULTS):
         app.add_exception_handler(kind, unavailable if kind in FAULTS else _explain)
     return app
+
+
+def _described(article: articles.StoredArticle) -> dict[str, Any]:
+    plain = ("doc_id", "title", "url", "summary", "lead", "personalize", "ready", "error")
+    return {name: getattr(article, name) for name in plain} | {
+        "published": articles.as_time(article.published),
+        "variants": [each._asdict() for each in article.variants],
+        "highlights": [
+            {"variant_id": each.variant_id, "status": each.status, "highlight": each.headline}
+            for each in article.highlights
+        ],
+    }
 
 
 async def _explain(_: Request, error: Exception) -> Response:

@@ -14,15 +14,18 @@ import uvicorn
 from threadpoolctl import threadpool_limits
 
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import language_code
 from perducer_core.serving.feed import tokens
 from perducer_core.serving.feed.abtest import Experiment
 from perducer_core.serving.feed.access import PAGE, Access
 from perducer_core.serving.feed.database import FAULTS, Database
-from perducer_core.serving.feed.headlines import Feed
+from perducer_core.serving.feed.follow import check_addresses
+from perducer_core.serving.feed.pages import Feed
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.routes import make_app
-from perducer_core.serving.feed.supervisor import Supervisor, export_to_start_with
-from perducer_core.serving.manifest import Manifest
+from perducer_core.serving.feed.supervisor import Following, Supervisor, export_to_start_with
+from perducer_core.serving.manifest import UNTRAINED, Manifest
+from perducer_core.serving.untrained import untrained_export
 
 logger = logging.getLogger("perducer")
 
@@ -31,7 +34,7 @@ KEEP_ALIVE_SECONDS = 75
 
 
 def serve(
-    folder: Path,
+    folder: Path | None,
     url: str,
     *,
     host: str,
@@ -39,8 +42,19 @@ def serve(
     experiment: Experiment,
     auto_approve: bool,
     keep_days: float | None,
+    live_days: float,
+    language: str | None,
+    following: Following | None,
 ) -> None:
-    Manifest.read(first := export_to_start_with(folder))  # A wrong one must leave no new files behind.
+    name = str(folder) if folder else "untrained likeness"
+    if following:
+        check_addresses(following.follow, following.hosts)
+    folder = folder or untrained_export(language or "en")
+    manifest = Manifest.read(first := export_to_start_with(folder))  # A wrong one must leave no new files.
+    if language and language_code(language) != manifest.task.language:
+        raise PerDucerError(
+            f"{folder} was trained on {manifest.task.language!r}. Leave out --language or --model."
+        )
     api, editor = tokens.find_token(tokens.API), tokens.find_token(tokens.EDITOR)
     if api.secret == editor.secret:
         raise PerDucerError(
@@ -54,12 +68,23 @@ def serve(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn sends it again once it has stopped.
 
     database = Database(url, create=True)
+    if not manifest.has_variants and manifest.trained_with != UNTRAINED:
+        logger.warning(
+            "note: this export writes no variants, so only editors' own are chosen among. Written ones "
+            "need headlines, `writing: variants`, and a seq2seq, causal or served summarizer."
+        )
     try:
-        feed = Feed(database, Personalizer(first, database), experiment, auto_approve=auto_approve)
-        supervisor = Supervisor(folder, feed, keep_days=keep_days)
+        feed = Feed(
+            database,
+            Personalizer(first, database),
+            experiment,
+            auto_approve=auto_approve,
+            live_days=live_days,
+        )
+        supervisor = Supervisor(folder, feed, keep_days=keep_days, following=following)
         config = uvicorn.Config(
             make_app(feed, Access(database, api=api.secret, editor=editor.secret), _registry(supervisor)),
-            access_log=False,  # It would keep the ids of erased readers.
+            access_log=False,  # It would keep readers' links, and the ids of erased ones.
             log_level="warning",
             timeout_graceful_shutdown=10,
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
@@ -67,9 +92,10 @@ def serve(
         )
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         with supervisor.running():
-            print(f"Serving {folder} at {address}, with {database.name}")
+            print(f"Serving {name} at {address}, with {database.name}")
             print(f"Callers send the token in {api.source}")
-            print(f"Editors review at {address}{PAGE}, with the token in {editor.source}", flush=True)
+            print(f"Editors review at {address}{PAGE}, with the token in {editor.source}")
+            print(f"A reader gets their page from: perducer link NAME --address {address}", flush=True)
             gc.freeze()  # A full collection would walk through all of torch, and hold every request up.
             uvicorn.Server(config).run([listener])
     finally:
@@ -103,8 +129,8 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _registry(supervisor: Supervisor) -> prometheus.CollectorRegistry:
     prometheus.ProcessCollector(registry=(registry := prometheus.CollectorRegistry()))
-    alive = prometheus.Gauge("perducer_worker_up", "Whether the background worker runs", registry=registry)
-    alive.set_function(lambda: supervisor.worker.poll() is None)
+    alive = prometheus.Gauge("perducer_worker_up", "Whether every background process runs", registry=registry)
+    alive.set_function(lambda: all(each.poll() is None for each in list(supervisor.workers.values())))
     refused = prometheus.Gauge(
         "perducer_export_refused", "Whether the newest export failed", registry=registry
     )

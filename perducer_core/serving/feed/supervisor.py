@@ -1,4 +1,4 @@
-"""Keeping one worker alive, and taking up a new export once it has been shown to work."""
+"""Keeping the background processes alive, and taking up a new export once it has been shown to work."""
 
 import json
 import logging
@@ -11,20 +11,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
+from typing import NamedTuple
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic, scratch
 from perducer_core.core.hashing import digest
 from perducer_core.core.paths import cache_folder
 from perducer_core.runtime.parallel import usable_cores
-from perducer_core.serving.feed.headlines import Feed
+from perducer_core.serving.feed.pages import Feed
 from perducer_core.serving.feed.personalizer import Personalizer
+from perducer_core.serving.feed.worker import PREPARE, REHEARSE, WRITE
 from perducer_core.serving.manifest import CONTENTS, MANIFEST, Manifest
 
 logger = logging.getLogger("perducer")
 
 _RESTART = 10  # seconds between two starts of a worker that keeps dying
 _RETRY = 600  # seconds before a refused export is tried again, since memory or a network may have failed it
+FOLLOW = "follow"
+
+
+class Following(NamedTuple):
+    follow: list[str]  # the feeds' addresses
+    hosts: list[str]  # others that may be fetched from
+    seconds: int  # between two polls
 
 
 def export_to_start_with(folder: Path) -> Path:
@@ -42,14 +51,18 @@ def _fallback(folder: Path) -> Path:
 class Supervisor:
     """Workers read a copy of their export, as the folder may by then hold another that does not work."""
 
-    def __init__(self, folder: Path, feed: Feed, *, keep_days: float | None) -> None:
+    def __init__(
+        self, folder: Path, feed: Feed, *, keep_days: float | None, following: Following | None = None
+    ) -> None:
         self._folder = folder.absolute()
         self._feed = feed
         self._keep_days = keep_days
         self._rehearsal: subprocess.Popen[bytes] | None = None
         self._refused_at = 0.0
         self.refusal = ""  # why the export in the folder is not the one that serves
-        self.worker: subprocess.Popen[bytes]
+        self._following = following
+        self.workers: dict[str, subprocess.Popen[bytes]] = {}  # by job
+        self._started: dict[str, float] = {}
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -59,7 +72,9 @@ class Supervisor:
             self._seen = (self._served / MANIFEST).read_bytes()
             # The folder may have been replaced since the feed read it.
             self._feed.personalizer = Personalizer(self._served, self._feed.database)
-            self._start_worker()
+            self._start_workers()
+            if self._following:
+                self._start_worker(FOLLOW)
             stopping = Event()
             (watcher := Thread(target=self._watch, args=[stopping], daemon=True)).start()
             try:
@@ -67,15 +82,16 @@ class Supervisor:
             finally:
                 stopping.set()
                 watcher.join()
-                _end(self._rehearsal)
-                _end(self.worker)
+                for process in (self._rehearsal, *self.workers.values()):
+                    _end(process)
 
     def _watch(self, stopping: Event) -> None:
         while not stopping.wait(1):
             try:
-                if self.worker.poll() is not None and time.monotonic() > self._started + _RESTART:
-                    logger.error("The worker ended with status %s, and is started again.", self.worker.poll())
-                    self._start_worker()
+                for job, process in list(self.workers.items()):
+                    if process.poll() is not None and time.monotonic() > self._started[job] + _RESTART:
+                        logger.error("The worker ended with status %s, and is started again.", process.poll())
+                        self._start_worker(job)
                 with suppress(FileNotFoundError):  # The folder is absent for a moment while it is replaced.
                     self._notice_export()
                 if self._rehearsal and (status := self._rehearsal.poll()) is not None:
@@ -98,16 +114,15 @@ class Supervisor:
             if not _fallback(self._folder).exists():
                 with atomic(_fallback(self._folder)) as kept:
                     shutil.copytree(self._served, kept)
-            self._rehearsal = self._start(self._next, rehearse=True)
+            self._rehearsal = self._start(self._next, REHEARSE)
             logger.info("Preparing the new export in %s.", self._folder)
 
     def _take_up(self, status: int) -> None:
         if status:
             raise PerDucerError(f"its rehearsal ended with status {status}, for the reason above.")
         self._feed.personalizer = Personalizer(self._next, self._feed.database)
-        _end(self.worker)
         self._served, self.refusal = self._next, ""
-        self._start_worker()
+        self._start_workers()
         self._drop_copies()
         shutil.rmtree(_fallback(self._folder), ignore_errors=True)
         logger.info("Now serving the new export in %s.", self._folder)
@@ -122,20 +137,28 @@ class Supervisor:
         for copy in set(self._copies.glob("*")) - {self._served}:
             shutil.rmtree(copy, ignore_errors=True)
 
-    def _start_worker(self) -> None:
-        self._started, self.worker = time.monotonic(), self._start(self._served, rehearse=False)
+    def _start_workers(self) -> None:
+        for job in (PREPARE, WRITE):
+            _end(self.workers.pop(job, None))
+        self._start_worker(PREPARE)
+        if self._feed.personalizer.manifest.has_variants:
+            self._start_worker(WRITE)
 
-    def _start(self, folder: Path, *, rehearse: bool) -> subprocess.Popen[bytes]:
+    def _start_worker(self, job: str) -> None:
+        self._started[job], self.workers[job] = time.monotonic(), self._start(self._served, job)
+
+    def _start(self, folder: Path, job: str) -> subprocess.Popen[bytes]:
         given = {
             "server": os.getpid(),
             "folder": str(folder),
             "url": self._feed.database.url.render_as_string(hide_password=False),
             "experiment": self._feed.experiment,
             "keep_days": self._keep_days,
-            "rehearse": rehearse,
+            "job": job,
+            **(self._following._asdict() if self._following else {}),
         }
         process = subprocess.Popen(
-            [sys.executable, "-m", "perducer_core.serving.feed.worker"],
+            [sys.executable, "-m", f"{__package__}.{'follow' if job == FOLLOW else 'worker'}"],
             stdin=subprocess.PIPE,
             env=os.environ | {"OMP_NUM_THREADS": str(max(usable_cores() - 1, 1))},
         )

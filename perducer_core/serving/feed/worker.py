@@ -1,5 +1,6 @@
-"""The background process: it prepares articles, writes their variants and keeps readers' states current.
+"""The background work: preparing articles and keeping readers' states current, or writing headlines.
 
+Each has a process of its own, so that no article waits for another's headlines.
 Its queue is the articles table, so a crash loses no work. It holds an article by putting off the time at
 which it is due, again and again while it works; when it dies, that time comes and any worker takes it up.
 """
@@ -11,6 +12,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import accumulate, repeat
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
@@ -26,13 +29,25 @@ from perducer_core.serving.engine import Engine
 from perducer_core.serving.feed import pruning, readers
 from perducer_core.serving.feed.abtest import Experiment
 from perducer_core.serving.feed.analysis import PERSONAL
-from perducer_core.serving.feed.articles import IS_EMBEDDED, IS_LIVE, IS_PREPARED, UNWRITTEN, add_variants
+from perducer_core.serving.feed.articles import (
+    IS_EMBEDDED,
+    IS_PICKED,
+    IS_PREPARED,
+    IS_RANKED,
+    IS_WANTED,
+    UNWRITTEN,
+    add_variants,
+    set_highlights,
+)
 from perducer_core.serving.feed.database import FAULTS, Database, cause
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.prepared import first_schema_key, for_history, for_ranking
 from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, PREPARED
+from perducer_core.serving.untrained import EXAMPLE
 from perducer_core.serving.writing import SummaryRequest
+from perducer_core.summarizers.highlights import READ_LANGUAGES
 from perducer_core.summarizers.variants.choose import LEAD, Variant
+from perducer_core.text.passages import Picked
 from perducer_core.text.sentences import sentences
 from perducer_core.text.story import story
 
@@ -41,11 +56,12 @@ logger = logging.getLogger("perducer")
 LEASE = 15  # seconds. It doubles with each failed attempt, up to about an hour.
 _IDLE = 0.25  # seconds between two looks at an empty queue
 _ARTICLES, _READERS = 32, 200  # in one step
+_CHARACTERS = 6000  # of the articles in one step, for which a new one must wait
 _PRUNING = 3600  # seconds between two
-_UNPREPARED = ~IS_EMBEDDED | (IS_LIVE & ~IS_PREPARED)
-_REHEARSED = Document(
-    "Mill to close", "The Harwick mill will close in May. Some 120 workers lose their jobs."
-)
+_UNRANKED = ~IS_EMBEDDED | (IS_RANKED & ~IS_PREPARED)
+_UNPREPARED = _UNRANKED | (IS_WANTED & ~IS_PICKED)
+PREPARE, WRITE, REHEARSE = "prepare", "write", "rehearse"
+_NICENESS = {PREPARE: 5, WRITE: 19, REHEARSE: 19}
 
 
 class Worker:
@@ -60,13 +76,16 @@ class Worker:
         self._keys = self._personalizer.keys
         self._pruned: float | None = None
         self._has_adopted = False
-        if not self._engine.writer.has_variants:
-            logger.warning(
-                "note: this export writes no variants, so only editors' own are chosen among. Written ones "
-                "need headlines, `writing: variants`, and a seq2seq, causal or served summarizer."
-            )
 
     def step(self) -> bool:
+        """Both kinds of work, in one process."""
+        return self.prepare() | self.write()
+
+    def write(self) -> bool:
+        count = 1 if self._engine.writer.has_variants else _ARTICLES
+        return self._attempt(UNWRITTEN & IS_EMBEDDED, count, self._write)
+
+    def prepare(self) -> bool:
         """A little of each kind of work, so that none starves the others. False if there was none."""
         if not self._has_adopted:
             pruning.adopt_embeddings(self._database, first_schema_key(self._engine.manifest), self._keys)
@@ -76,69 +95,89 @@ class Worker:
             pruning.prune(self._database, self._keys, keep_days=self._keep_days)
             self._pruned = time.monotonic()
         stale = readers.take_stale(self._database, _READERS)
-        for user_id, encoded in stale:  # Anyone else's state is made when a feed first needs it.
-            if encoded or self._experiment.arm(user_id) == PERSONAL:
+        for user_id, encoded, link in stale:  # Anyone else's state is made when a feed first needs it.
+            if encoded or link or self._experiment.arm(user_id) == PERSONAL:
                 self._personalizer.state(user_id)
-        return self._attempt(UNWRITTEN & IS_EMBEDDED, 1, self._write) or prepared or bool(stale)
+        has_written = not self._engine.writer.has_variants and self.write()  # That is then no work.
+        return prepared or has_written or bool(stale)
+
+    def warm_up(self) -> None:
+        """Load the models, on an article that no cache has seen."""
+        engine, unseen = self._engine, EXAMPLE._replace(body=f"{EXAMPLE.body} It is {time.ctime()}.")
+        engine.observe(reader := engine.new_reader(), [ReaderEvent(CLICK, "")], {"": unseen})
+        engine.writer.highlighter.pick(unseen.title, unseen.body, "")
+        if engine.by_document and not engine.keyphrases([(reader, unseen)], k=None)[0]:
+            raise PerDucerError("its network ranks no phrase of an article. Train it again.")
 
     def rehearse(self) -> None:
         """Do all that a new export must before it serves, or raise. The serving one is not disturbed."""
-        engine = self._engine
-        unseen = _REHEARSED._replace(body=f"{_REHEARSED.body} It is {time.ctime()}.")  # by any cache
-        engine.observe(reader := engine.new_reader(), [ReaderEvent(CLICK, "")], {"": unseen})
-        if engine.by_document and not engine.keyphrases([(reader, unseen)], k=None)[0]:
-            raise PerDucerError("its network ranks no phrase of an article. Train it again.")
-        self._variants(_REHEARSED.body)
-        waiting = sa.select(ARTICLES.c.doc_id).where(_UNPREPARED, readers.WAS_READ)
+        self.warm_up()
+        self._variants(EXAMPLE.body)
+        waiting = sa.select(ARTICLES.c.doc_id).where(_UNRANKED, readers.WAS_READ)
         # Other processes may be at the same work. In orders of their own, they share it.
         while doc_ids := [row.doc_id for row in self._read(waiting.order_by(sa.func.random()))]:
             for start in range(0, len(doc_ids), _ARTICLES):
                 some = ARTICLES.c.doc_id.in_(doc_ids[start : start + _ARTICLES])
-                self._prepare(self._read(sa.select(ARTICLES).where(some, _UNPREPARED)))
+                self._prepare(self._read(sa.select(ARTICLES).where(some, _UNRANKED)), picks=False)
 
     def _read(self, query: sa.Select) -> Sequence[sa.Row]:
         with self._database.read() as connection:
             return connection.execute(query, self._keys._asdict()).all()
 
-    def _prepare(self, rows: Sequence[sa.Row]) -> None:
+    def _prepare(self, rows: Sequence[sa.Row], *, picks: bool = True) -> None:
         documents = {row.doc_id: Document(row.title, row.body) for row in rows}
-        needs = sa.select(ARTICLES.c.doc_id, IS_LIVE).where(ARTICLES.c.doc_id.in_(documents))
-        is_live = dict(map(tuple, self._read(needs)))
-        self._engine.seed(list(documents.values()))
+        needs = sa.select(ARTICLES.c.doc_id, IS_RANKED).where(ARTICLES.c.doc_id.in_(documents), _UNRANKED)
+        is_ranked = dict(map(tuple, self._read(needs)))
+        self._engine.seed([documents[doc_id] for doc_id in is_ranked])
         for row in rows:
-            document = documents[row.doc_id]
-            values = {
-                "revision": row.revision,
-                "made": time.time(),
-                "for_history": for_history(self._engine, document),
-            }
-            self._store(EMBEDDINGS, values, doc_id=row.doc_id, embedder=self._keys.embedder)
-            if is_live.get(row.doc_id):
-                values["for_ranking"] = for_ranking(self._engine, document)
-                self._store(PREPARED, values, doc_id=row.doc_id, model=self._keys.model)
+            document, stamp = documents[row.doc_id], {"doc_id": row.doc_id, "revision": row.revision}
+            made: list[tuple[sa.Table, dict[str, Any]]] = []
+            if row.doc_id in is_ranked:
+                embedded = for_history(self._engine, document)
+                made.append((EMBEDDINGS, {"embedder": self._keys.embedder, "for_history": embedded}))
+            if is_ranked.get(row.doc_id):
+                prepared = for_ranking(self._engine, document)
+                made.append((PREPARED, {"model": self._keys.model, "for_ranking": prepared}))
+            is_due = picks and row.picked != self._keys.picker
+            picked = (
+                self._engine.writer.highlighter.pick(row.title, row.body, row.summary) if is_due else None
+            )
+            with self._database.write() as connection:
+                if picked:
+                    self._store_passages(connection, row, picked)
+                for table, values in made:
+                    values |= stamp | {"made": time.time()}
+                    new, key = self._database.insert(table).values(values), list(table.primary_key)
+                    differs = table.c.revision != row.revision
+                    connection.execute(
+                        new.on_conflict_do_update(index_elements=key, set_=values, where=differs)
+                    )
 
-    def _store(self, table: sa.Table, values: dict[str, Any], **key: str) -> None:
-        new = self._database.insert(table).values(**key, **values)
-        differs = table.c.revision != values["revision"]
-        with self._database.write() as connection:
-            connection.execute(new.on_conflict_do_update(index_elements=[*key], set_=values, where=differs))
+    def _store_passages(self, connection: sa.Connection, row: sa.Row, picked: Picked) -> None:
+        same = {name: getattr(row, name) for name in ("doc_id", "revision", "summary", "personalize")}
+        done = ARTICLES.update().filter_by(**same).values(picked=self._keys.picker, lead=picked.lead)
+        if connection.execute(done).rowcount and row.personalize:
+            is_read = self._engine.manifest.task.language in READ_LANGUAGES
+            set_highlights(
+                connection, row.doc_id, picked.passages, status="approved" if is_read else "pending"
+            )
 
     def _variants(self, body: str) -> list[Variant]:
         writer, asked = self._engine.writer, SummaryRequest(Document("", body), [], [])
         return writer.variants([asked], max_characters=None)[0] if writer.has_variants else []
 
     def _write(self, rows: Sequence[sa.Row]) -> None:
-        (row,) = rows
-        written = self._variants(body := story(row.body))
-        leads = [each.evidence for each in written if each.angle == LEAD]
-        lead = next(iter(leads or sentences(body, self._engine.manifest.task.language)), "")
-        unchanged = ARTICLES.update().filter_by(doc_id=row.doc_id, body=row.body, written=False)
-        with self._database.write() as connection:
-            done = unchanged.values(written=True, evidence=lead).returning(ARTICLES.c.retitled)
-            if article := connection.execute(done).first():
-                # The check reads only the body, which may still say what the title no longer does.
-                drafts = [each for each in written if each.angle != LEAD]
-                add_variants(connection, row.doc_id, drafts, held=article.retitled)
+        for row in rows:
+            written = self._variants(body := story(row.body))
+            leads = [each.evidence for each in written if each.angle == LEAD]
+            lead = next(iter(leads or sentences(body, self._engine.manifest.task.language)), "")
+            unchanged = ARTICLES.update().filter_by(doc_id=row.doc_id, body=row.body, written=False)
+            with self._database.write() as connection:
+                done = unchanged.values(written=True, evidence=lead).returning(ARTICLES.c.retitled)
+                if article := connection.execute(done).first():
+                    # The check reads only the body, which may still say what the title no longer does.
+                    drafts = [each for each in written if each.angle != LEAD]
+                    add_variants(connection, row.doc_id, drafts, held=article.retitled)
 
     def _attempt(
         self, needed: sa.ColumnElement, count: int, work: Callable[[Sequence[sa.Row]], None]
@@ -149,19 +188,25 @@ class Worker:
         if not (found := self._read(waiting.order_by(ARTICLES.c.attempts, ARTICLES.c.wanted.desc()))):
             return False
         doc_ids = [row.doc_id for row in found if not row.attempts] or [found[0].doc_id]
+        sizes = sa.select(ARTICLES.c.doc_id, sa.func.length(ARTICLES.c.body)).where(
+            ARTICLES.c.doc_id.in_(doc_ids)
+        )
+        before = accumulate(map(dict(map(tuple, self._read(sizes))).get, doc_ids, repeat(0)), initial=0)
+        doc_ids = [doc_id for doc_id, size in zip(doc_ids, before, strict=False) if size < _CHARACTERS]
         lease = LEASE * 2 ** min(found[0].attempts, 8)
         rows = self._update(doc_ids, is_due, due=time.time() + lease, attempts=ARTICLES.c.attempts + 1)
         if not (doc_ids := [row.doc_id for row in rows]):
             return True  # Another worker was quicker.
+        held = partial(self._update, doc_ids, ARTICLES.c.attempts > 0)  # A correction ends the hold.
         try:
-            with _repeating(lambda: self._update(doc_ids, due=time.time() + lease), seconds=LEASE / 3):
+            with _repeating(lambda: held(due=time.time() + lease), seconds=LEASE / 3):
                 work(rows)
         except Exception as error:
             expected = isinstance(error, (PerDucerError, *FAULTS))
             logger.error("Could not finish %r, and will try again: %s", doc_ids, error, exc_info=not expected)
-            self._update(doc_ids, error=cause(error)[:500])
+            held(error=cause(error)[:500])
         else:
-            self._update(doc_ids, due=0, attempts=0, error=None)
+            held(due=0, attempts=0, error=None)
         return True
 
     def _update(self, doc_ids: list[str], *conditions: sa.ColumnElement, **values: object) -> list[sa.Row]:
@@ -194,14 +239,17 @@ def main() -> None:
     given = json.load(sys.stdin)
     end_with(given["server"])
     if hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(_NICENESS[given["job"]])
     database, experiment = Database(given["url"]), Experiment(*given["experiment"])
     worker = Worker(Path(given["folder"]), database, experiment, keep_days=given["keep_days"])
+    if given["job"] == PREPARE:
+        with suppress(Exception):  # Each article will meet the same fault, and record it.
+            worker.warm_up()
     while True:
         try:
-            if given["rehearse"]:
+            if given["job"] == REHEARSE:
                 return worker.rehearse()
-            if not worker.step():
+            if not (worker.prepare if given["job"] == PREPARE else worker.write)():
                 time.sleep(_IDLE)
         except FAULTS as error:
             logger.error("The database failed the worker (%s).", cause(error))

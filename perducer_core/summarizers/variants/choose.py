@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from perducer_core.core import tables
-from perducer_core.core.settings import SummarizerSettings, Writing
+from perducer_core.core.settings import Writing
 from perducer_core.core.task import Task
 from perducer_core.summarizers.base import Reply, Request, Summarizer
 from perducer_core.summarizers.coverage import cue_words
@@ -38,13 +38,9 @@ class Choice(NamedTuple):
     fallback: str | None  # None, or why no written variant could be shown
 
 
-def uses_variants(writing: Writing, entry: SummarizerSettings, task: Task) -> bool:
+def uses_variants(writing: Writing, backend: str, task: Task) -> bool:
     """Paragraphs are written for each reader, and so is all that a back end without prompts writes."""
-    return (
-        writing == "variants"
-        and task.style == "headline"
-        and entry.backend in ("seq2seq", "causal", "served")
-    )
+    return writing == "variants" and task.style == "headline" and backend in ("seq2seq", "causal", "served")
 
 
 def too_long(text: str, limit: int | None) -> str | None:

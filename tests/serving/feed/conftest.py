@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import signal
 import socket
@@ -27,10 +28,11 @@ from perducer_core.graph.documents import by_id
 from perducer_core.serving.feed import access, monitoring
 from perducer_core.serving.feed.abtest import Experiment
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.headlines import Feed
+from perducer_core.serving.feed.pages import Feed
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.routes import make_app
 from perducer_core.serving.feed.worker import Worker
+from perducer_core.serving.untrained import untrained_export
 from tests import processes
 
 ROOT = Path(__file__).parents[3]
@@ -100,6 +102,11 @@ def exported(tmp_path_factory, shared_cache, documents, params):
     return folder / "model"
 
 
+@pytest.fixture
+def untrained():
+    return untrained_export("en")
+
+
 def client_of(address, token=None):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     return httpx2.Client(base_url=address, headers=headers, trust_env=False, timeout=60)
@@ -130,9 +137,19 @@ def start(sqlite, documents, monkeypatch):
     with ExitStack() as stack:
 
         def serve(
-            url=sqlite, *, model=RELEASED, arm=None, auto_approve=False, first=False, editor=EDITOR_TOKEN
+            url=sqlite,
+            *,
+            model=RELEASED,
+            arm=None,
+            auto_approve=False,
+            first=False,
+            editor=EDITOR_TOKEN,
+            **test,
         ):
-            database, experiment = Database(url, create=True), Experiment(only="personal" if first else arm)
+            database, experiment = (
+                Database(url, create=True),
+                Experiment(only="personal" if first else arm, **test),
+            )
             stack.callback(database.close)
             feed = Feed(database, Personalizer(model, database), experiment, auto_approve=auto_approve)
             if first:
@@ -187,9 +204,29 @@ def start(sqlite, documents, monkeypatch):
                     "PUT", f"/variants/{variant['variant_id']}", {"status": status, **more}
                 ),
                 ask=lambda user_id, *doc_ids: call("POST", "/feed", {"user_id": user_id, "doc_ids": doc_ids}),
+                top=lambda user_id, top=10, **more: call(
+                    "POST", "/feed", {"user_id": user_id, "top": top, **more}
+                ),
             )
 
         yield serve
+
+
+@pytest.fixture
+def news(start, untrained, documents):
+    """A service with ten articles of one age on each of three subjects. Every call shares its database."""
+    published = time.time() - 3600
+
+    def serve(**options):
+        service = start(model=untrained, **options)
+        for subject in ("sports", "food", "autos"):
+            for number, (title, body, _) in enumerate([x for x in documents if x.category == subject][:10]):
+                article = {"title": title, "body": body, "url": f"https://news.example/{subject}/{number}"}
+                service.put(f"{subject} {number}", article, published=published)
+        service.finish()
+        return service
+
+    return serve
 
 
 @pytest.fixture
@@ -220,6 +257,51 @@ def browser():
     options = ["--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP news.example 127.0.0.1"]
     with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=program, args=options)
+
+
+@pytest.fixture
+def nginx(tmp_path, free_port):
+    """Run these lines of its `http` block, in which PORT is a free one, and return that port."""
+    if not (program := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
+        pytest.skip("nginx is not installed")
+    started = []
+
+    def run(lines):
+        spools = (
+            f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        http = f"{' '.join(spools)} access_log access.log; {lines.replace('PORT', str(port := free_port()))}"
+        (tmp_path / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid pid; events {{}} http {{{http}}}"
+        )
+        started.append(subprocess.Popen([program, "-p", tmp_path, "-c", "nginx.conf", "-e", "error.log"]))
+        while started[0].poll() is None:
+            with socket.socket() as probe:
+                if not probe.connect_ex(("127.0.0.1", port)):
+                    return port
+            time.sleep(0.02)
+        pytest.fail((tmp_path / "error.log").read_text())
+
+    yield run
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def as_in_the_manual(tmp_path):
+    def lines_for(service):
+        (lines,) = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/deploying.md").read_text(), re.S)
+        command = (
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=news.example"
+        )
+        subprocess.run(
+            [*command.split(), "-keyout", "news.key", "-out", "news.pem"], cwd=tmp_path, check=True
+        )
+        lines = lines.replace("listen 443", "listen 127.0.0.1:PORT").replace("/etc/nginx/tls", str(tmp_path))
+        return lines.replace("127.0.0.1:8000", service.address.removeprefix("http://"))
+
+    return lines_for
 
 
 @pytest.fixture

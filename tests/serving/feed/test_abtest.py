@@ -12,6 +12,7 @@ from benchmarks.abtest import World, claims, reworded_shares
 from perducer_core.core.errors import PerDucerError
 from perducer_core.serving.feed import readers
 from perducer_core.serving.feed.abtest import Experiment, report
+from perducer_core.serving.feed.pages import Item
 from perducer_core.serving.feed.schema import EXPOSURES, READERS
 
 pytestmark = pytest.mark.models
@@ -62,7 +63,7 @@ def test_random_is_the_personal_choice_for_a_stable_stand_in(start, url):
     assert variants(borrowed, "keen 0") == first["keen 0"] and stand_ins(own)["keen 0"] == drawn["keen 0"]
     own.call("DELETE", f"/readers/{drawn['keen 0']}")
     assert variants(borrowed, "keen 0") == variants(own, stand_ins(own)["keen 0"])
-    assert {*borrowed.ask("keen 0", "0")[0]} == {"doc_id", "headline", "variant_id", "arm"}
+    assert {*borrowed.ask("keen 0", "0")[0]} == {*Item._fields} - {"reason"}
 
 
 @pytest.mark.slow
@@ -98,7 +99,7 @@ def test_a_planted_effect_is_found_through_http(start, exported, perducer, sqlit
     assert [each["verdict"] for each in found["differences"]] == ["higher", "higher", "undecided"]
     title, borrowed, own = (arm["reworded"] for arm in found["arms"].values())
     assert title == 0 < own < 1 and borrowed == pytest.approx(own, abs=0.1)
-    assert "Do personal headlines help?\n  Yes" in perducer("abtest", "--database", sqlite).stdout
+    assert "Do personal pages help?\n  Yes" in perducer("abtest", "--database", sqlite).stdout
 
 
 def test_only_clicks_that_follow_a_comparable_exposure_count(start, url, mill):

@@ -79,10 +79,11 @@ def test_the_first_schema_opens_whole_and_its_test_is_kept_apart(url, start, tmp
     assert layout(service.database) == layout(Database(str(tmp_path / "new.db"), create=True))
     for name in ("articles", "variants", "events", "readers"):
         (row,) = service.rows(schema.TABLES.tables[name])
-        assert row._asdict().items() >= stored[name][0].items()
+        kept_as = {{"lead": "evidence"}.get(key, key): value for key, value in stored[name][0].items()}
+        assert row._asdict().items() >= kept_as.items()
     old = report(service.database, "default", lift=0.05)
     assert (old["experiment"], old["arms"]["random"]["clicked"]) == ("default (0.4.0)", 1)
-    assert "Is it more than rewording?\n  This test cannot say" in as_text(old)
+    assert "Is it more than rewording or reordering?\n  This test cannot say" in as_text(old)
 
     assert service.variants("mill")["Otters in the pond"]["status"] == "approved"
     service.finish()
@@ -114,16 +115,16 @@ def test_a_migration_is_applied_whole_and_once(url, monkeypatch):
         connection.exec_driver_sql("ALTER TABLE articles ADD COLUMN section TEXT")
 
     with monkeypatch.context() as patch:
-        patch.setattr(schema, "MIGRATIONS", [None, add_column, add_column])
+        patch.setattr(schema, "MIGRATIONS", [None, None, add_column, add_column])
         with pytest.raises(PerDucerError, match="section"):
             Database(url)
         assert layout(first) == before
-        patch.setattr(schema, "MIGRATIONS", [None, add_column])
+        patch.setattr(schema, "MIGRATIONS", [None, None, add_column])
         with ThreadPoolExecutor(3) as pool:
             list(pool.map(Database, [url] * 3))
         columns, version = layout(first)
-        assert version == 3 and "section" in columns["articles"]
-    with pytest.raises(PerDucerError, match=r"version 3, and this release reads 2\. Upgrade"):
+        assert version == 4 and "section" in columns["articles"]
+    with pytest.raises(PerDucerError, match=r"version 4, and this release reads 3\. Upgrade"):
         Database(url)
 
 

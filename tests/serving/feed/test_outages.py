@@ -8,7 +8,7 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
-from perducer_core.serving.feed import deadline, headlines, monitoring
+from perducer_core.serving.feed import deadline, monitoring, pages
 from perducer_core.serving.feed.schema import EVENTS, EXPOSURES
 
 pytestmark = pytest.mark.models
@@ -62,7 +62,7 @@ def service(start, url, mill):
 
 @pytest.fixture
 def impatient(service, monkeypatch):
-    for module, name in ((deadline, "SECONDS"), (headlines, "_LOG_SECONDS"), (monitoring, "_PROBE_SECONDS")):
+    for module, name in ((deadline, "SECONDS"), (pages, "_LOG_SECONDS"), (monitoring, "_PROBE_SECONDS")):
         monkeypatch.setattr(module, name, 1)
 
 
@@ -91,7 +91,7 @@ def test_with_no_writes_feeds_get_titles_and_the_rest_503(service, url, impatien
 
 
 def test_writers_that_wait_for_a_lock_leave_feeds_their_titles(service, url, monkeypatch):
-    monkeypatch.setattr(headlines, "_LOG_SECONDS", 0.05)
+    monkeypatch.setattr(pages, "_LOG_SECONDS", 0.05)
     with locked(service, url):
         assert {service.ask("ann", "mill")[0]["headline"] for _ in range(20)} == {"Mill to close"}
 

@@ -141,9 +141,9 @@ def test_two_processes_share_postgresql_and_take_up_a_new_export(
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on PATH")
-def test_the_readme_goes_from_an_export_to_a_feed_in_three_commands(launch, released, tmp_path, free_port):
-    readme = (Path(__file__).parents[3] / "README.md").read_text()
-    (block,) = re.findall(r"```sh\n(perducer serve .*?)```", readme, re.S)
+def test_the_manual_goes_from_an_export_to_a_feed_in_three_commands(launch, released, tmp_path, free_port):
+    readme = (Path(__file__).parents[3] / "docs/serving.md").read_text()
+    (block,) = re.findall(r"```sh\n(perducer serve --model .*?)```", readme, re.S)
     assert len(block.replace("\\\n", "").splitlines()) == 3
     shutil.copytree(released.model, tmp_path / "model")
     script = block.replace("perducer serve", "perducer serve --port 8000").replace(
@@ -151,8 +151,13 @@ def test_the_readme_goes_from_an_export_to_a_feed_in_three_commands(launch, rele
     )
     (tmp_path / "readme.sh").write_text(f"set -e\nexport no_proxy='*'\n{script}kill $!\n")
     printed = processes.finish(launch("bash readme.sh", port))
-    (answer,) = re.findall(r'^\[\{"doc_id".*', readme, re.M)
-    assert answer in printed and f"token in {tmp_path}/.perducer/token" in printed
+    (answer,) = re.findall(r'^\[\{"doc_id".*?\]', readme, re.M | re.S)
+    (served,) = re.findall(r'\[\{"doc_id".*', printed)
+    assert json.loads(served)[0] | {"lead": None, "published": None} == json.loads(answer)[0] | {
+        "lead": None,
+        "published": None,
+    }
+    assert f"token in {tmp_path}/.perducer/token" in printed
     assert (tmp_path / ".perducer/token").read_text().strip() not in printed
     # `kill` stopped it cleanly: the worker has let go of the pipe, and the file alone holds everything.
     assert [path.name for path in tmp_path.glob("perducer.db*")] == ["perducer.db"]

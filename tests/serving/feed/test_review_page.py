@@ -1,17 +1,10 @@
 """The editors' page, in headless Chromium, by itself and behind nginx."""
 
-import re
-import shutil
-import socket
-import subprocess
-import time
 from urllib.parse import quote
 
 import httpx2
 import pytest
 from playwright.sync_api import expect
-
-from tests.processes import ROOT
 
 pytestmark = [pytest.mark.models, pytest.mark.slow]
 
@@ -106,52 +99,15 @@ def test_a_form_on_another_origin_changes_nothing(start, browser, mill):
     assert arrival.value.status == 403 and statuses(service)[JOBS] == "pending"
 
 
-@pytest.fixture
-def nginx(tmp_path, free_port):
-    """Run these lines of its `http` block, in which PORT is a free one, and return that port."""
-    if not (program := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
-        pytest.skip("nginx is not installed")
-    started = []
-
-    def run(lines):
-        spools = (
-            f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        )
-        http = f"{' '.join(spools)} access_log access.log; {lines.replace('PORT', str(port := free_port()))}"
-        (tmp_path / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid pid; events {{}} http {{{http}}}"
-        )
-        started.append(subprocess.Popen([program, "-p", tmp_path, "-c", "nginx.conf", "-e", "error.log"]))
-        while started[0].poll() is None:
-            with socket.socket() as probe:
-                if not probe.connect_ex(("127.0.0.1", port)):
-                    return port
-            time.sleep(0.02)
-        pytest.fail((tmp_path / "error.log").read_text())
-
-    yield run
-    for process in started:
-        process.kill()
-        process.wait()
-
-
-def as_in_the_manual(service, folder):
-    (lines,) = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/deploying.md").read_text(), re.S)
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=news.example"
-    subprocess.run([*command.split(), "-keyout", "news.key", "-out", "news.pem"], cwd=folder, check=True)
-    lines = lines.replace("listen 443", "listen 127.0.0.1:PORT").replace("/etc/nginx/tls", str(folder))
-    return lines.replace("127.0.0.1:8000", service.address.removeprefix("http://"))
-
-
 @pytest.mark.parametrize("scheme", ["http", "https"])
 def test_behind_nginx_only_health_and_the_login_are_open_and_the_page_works(
-    start, browser, nginx, mill, scheme, tmp_path
+    start, browser, nginx, as_in_the_manual, mill, scheme, tmp_path
 ):
     """Over http the proxy has its defaults, and a browser sends Sec-Fetch-Site only to localhost."""
     service = start()
     service.put("mill", mill)
     defaults = f"server {{ listen 127.0.0.1:PORT; location /perducer/ {{ proxy_pass {service.address}/; }} }}"
-    port = nginx(defaults if scheme == "http" else as_in_the_manual(service, tmp_path))
+    port = nginx(defaults if scheme == "http" else as_in_the_manual(service))
     with httpx2.Client(
         base_url=f"{scheme}://127.0.0.1:{port}/perducer", trust_env=False, verify=False
     ) as proxied:
