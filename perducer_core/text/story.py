@@ -61,7 +61,7 @@ _OPENING = re.compile(  # also a byline, a time stamp, a dateline without an age
     rf"{_LATER_OPENING.pattern}|{_BY}(?:(?:,? {_ROLE})?(?:{_DASH}| \| )|,? {_ROLE}\.? )(?={_UP})"
     rf"|{_STAMPED}:? (?={_WHEN}{{0,20}}\d){_WHEN}{{1,40}}(?<=[.|—–-] )(?={_UP})"
     # "NASA — America's agency — said" opens with an aside, and "POLICE: ..." with its source.
-    rf"|(?!\w{{2,5}}{_DASH}[^.—–]{{1,80}}{_DASH}[a-z][^.—–]*+(?:\.|$)|FILE|POLICE|REPORT|STUDY|\w{{2,4}}:)"
+    rf"|(?!\w{{2,5}}{_DASH}[^.—–]{{1,80}}{_DASH}[a-z][^.—–]*+(?:\.|$)|FILE|POLICE|REPORT|STUDY|UPDATE|\w{{2,4}}:)"
     rf"(?:{_UP}(?:{_UP}|[.'’/]|[ -](?={_UP}{{2}})){{2,40}}+{_REGION}{{0,3}}"
     rf"(?: \([\w ./-]{{2,30}}\))?(?:{_DASH}|: )"
     rf"|{_PLACE}(?:{_REGION}{{1,3}}{_DASH}|{_REGION}{{2,3}}: )(?![^.]{{1,80}}{_DASH}))(?={_UP}|[\d\"“‘'])"

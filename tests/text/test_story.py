@@ -92,6 +92,7 @@ def test_addresses_markup_and_long_tokens_go(text, left):
         "COVID-19 cases rose.",
         "UK-EU talks ended.",
         "POLICE: Mayor took the money, says clerk.",
+        "UPDATE: The road has reopened.",
         "The Associated Press (AP) called the race.",
         "Share prices fell.  Advertisement revenue did too.",
         '"Sign up for the army," he said.',
