@@ -1,17 +1,55 @@
-"""An article's lead, and the passages that are clear after its title and that lead."""
+"""An article's lead, and the passages that are clear after its title and that lead.
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+A span of sentences is shown only if no rule finds a fault in it, alone or with its neighbours taken in.
+The constants were tuned by model-labelled readings of BBC, Wikinews, saved pages and Spanish news.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from perducer_core.text.sentences import sentences
+from perducer_core.text.discourse import dependence, is_caption, is_in, is_past, marker, names, unintroduced
+from perducer_core.text.sentences import breaks_off, sentences
 from perducer_core.text.story import story
-from perducer_core.text.words import words
+from perducer_core.text.words import stop_words, words
+
+Embed = Callable[[Sequence[str]], np.ndarray]
 
 _MOST = 6
-_WORDS = range(12, 76)
-_SAME_SUBJECT = 0.7
+_PASSAGE_WORDS, _PASSAGE_SENTENCES = range(12, 76), 3
+_LEAD_WORDS, _SUMMARY_WORDS = 14, 60  # A shorter opening gets another sentence.
+_LONGEST_LEAD, _LEAD_SENTENCES = 110, 5  # These leave room for a denial.
+_LEAD_STARTS = 8  # sentences. Later ones are not the opening.
+_SHORT = 10  # words. A shorter sentence mostly remarks on the one before.
+_TRIED = 80  # of the most promising sentences, which bounds the parser's time
+_ON_TOPIC = 0.22  # cosine with the story. Promotions and strays from other stories fall below it.
+_RELATED, _SAME_FACT, _RESTATED = 0.35, 0.65, 0.72  # cosines of two sentences
+# A denial can be in any words or language, but is like one of these. 1% to 2% of news sentences are too.
+_DENIALS = (
+    "That claim is false.",
+    "It never happened.",
+    "They deny the accusation.",
+    "There is no evidence for it.",
+    "The story was made up.",
+    "It was all a lie.",
+)
+_DENYING, _DENYING_MULTILINGUAL = 0.37, 0.41  # cosines
+_PLAIN_DENIAL = 25  # words. In a longer sentence, that likeness came from the subject.
+
+_ENDED = re.compile(r"(?<! )(?<!^\d)(?<!^\d\d)[.!?。！？।؟۔።։][\"”’'»“」)\]]*$")
+_DEBRIS = re.compile(
+    r"^[^\w\"“‘'«„「¿¡$£€]|^\d+[.)] |^[a-zà-ÿа-я]+\b"  # a bullet, or the rest of something
+    r"|^(?!(?i:update))(?:[^a-z\s]\S* ){0,3}(?:\S+ )?\S+: [^\"“‘'«]"  # a label
+    r"|[|•►→©]|\w \.(?: |$)|[a-z]{2}[.!?][A-Z][a-z]"  # a page's symbols, and lines run together
+    r"|\((?:\w+ ){0,2}(?:left|right|cent(?:re|er)|above|below|[LR])\)|[(,] ?pictured"  # a caption
+)
+_QUOTE = re.compile(r"""["“”„«»「」]|(?<![\w.,!?])['‘](?=[^\W\d])|(?<=[.,!?])['’]|(?<=\w)['’](?!\w)""")
+_YEAR = re.compile(r"\b(?:1[89]|20)\d\d\b")
+_CLOCK = re.compile(r"\b([012]?\d)(?::|[.h](?=\d\d ?(?:[ap]\.?m|[A-Z]{3}|$)))([0-5]\d) ?([apAP](?=\.?[mM]))?")
 
 
 class Picked(NamedTuple):
@@ -19,16 +57,360 @@ class Picked(NamedTuple):
     passages: list[str]  # in the article's order
 
 
-def pick(
-    title: str, body: str, *, summary: str = "", language: str, embed: Callable[[Sequence[str]], np.ndarray]
-) -> Picked:
-    """The lead and the passages, word for word. All three texts are plain, and only `body` is needed."""
-    found = sentences(story(body), language)
-    if not found:
-        return Picked(summary or None, [])
-    vectors, source, chosen = embed(found), " ".join(body.split()), [0]
-    for place, sentence in enumerate(found):
-        fits = len(words(sentence)) in _WORDS and sentence in source
-        if fits and len(chosen) <= _MOST and max(vectors[chosen] @ vectors[place]) < _SAME_SUBJECT:
-            chosen.append(place)
-    return Picked(summary or found[0], [found[place] for place in chosen[1:]])
+class _Sentence(NamedTuple):
+    text: str
+    paragraph: int
+    heading: str  # the nearest above it
+    own: str  # with each quotation emptied to “”
+    opens_quoted: bool
+    closes_quoted: bool
+
+
+def pick(title: str, body: str, *, summary: str = "", language: str, embed: Embed) -> Picked:
+    """The lead and at most six passages, word for word. The texts are plain, and any may be empty."""
+    article = _Article(title, body, language, embed)
+    lead = _from_summary(summary, article, language) or article.text(article.opening(_LEAD_WORDS))
+    if not lead or article.is_unsettled or article.language != language:
+        return Picked(lead or None, [])
+    return Picked(lead, article.passages(lead))
+
+
+class _Article:
+    def __init__(self, title: str, body: str, language: str, embed: Embed) -> None:
+        self.title, self.embed = title, embed
+        self.story, self.source = story(body), " ".join(body.split())
+        self.language = _language(self.story, language)
+        self.lines = [" ".join(line.split()) for line in body.splitlines() if line.strip()]
+        self.sentences = list(_read(self.story, language))
+        self.texts = [each.text for each in self.sentences]
+        self.ended = [place for place, text in enumerate(self.texts) if _ENDED.search(text)]
+        self.vectors = embed(self.texts or [title])
+        self.topic = _unit(_unit(self.vectors.sum(axis=0)) + (embed([title])[0] if title else 0))
+        least = _DENYING if language == "en" else _DENYING_MULTILINGUAL
+        is_like_denial = (self.vectors @ embed(_DENIALS).T).max(axis=1) > least
+        self.denies = [
+            (is_like_denial[place] and len(words(text)) < _PLAIN_DENIAL) or self.has("denial", text)
+            for place, text in enumerate(self.texts)
+        ]
+        self.retracts = [self.has("denial overtaking", each.own) for each in self.sentences]
+        self.newest, self.notice = self._newest_update(), self._reprint_notice()
+        self.interview = self._first_question()
+        labels = [line.partition(":")[0].rstrip(".") for line in (title, *self.lines)]
+        self.is_fact_check = any(map(marker("checking", self.language).fullmatch, labels))
+        # In a live page, a reprint or a fact check, a sentence need not be true now as it stands.
+        self.is_unsettled = self.newest is not None or bool(self.notice) or self.is_fact_check
+
+    def has(self, kinds: str, text: str) -> bool:
+        return any(marker(kind, self.language).search(text) for kind in kinds.split())
+
+    def opens(self, kinds: str, text: str) -> bool:
+        return any(marker(kind, self.language).match(text.lstrip(" \"“‘'«¿¡(")) for kind in kinds.split())
+
+    def text(self, span: range) -> str:
+        """As the body spells it, which in Chinese is without spaces. Empty if something was cut from it."""
+        parts = self.texts[span.start : span.stop]
+        if (text := " ".join(parts)) in self.source:
+            return text
+        found = re.search(" ?".join(map(re.escape, parts)), self.source)
+        return found[0] if found else ""
+
+    def _spans(self, start: int, most: int) -> Iterator[range]:
+        return (range(start, stop) for stop in range(start + 1, min(start + most, len(self.texts)) + 1))
+
+    def _newest_update(self) -> int | None:
+        """Where the latest news starts, if time stamps or a label show that the article was added to."""
+        prose = {at for at, line in enumerate(self.lines) if _ENDED.search(line) and len(words(line)) > 4}
+        stamps = [at for at, line in enumerate(self.lines) if _is_stamp(line) and prose & {at, at + 1}]
+        if stamps and stamps[-1] > min(prose):
+            times = [_minutes(clock) for at in stamps if (clock := _CLOCK.search(self.lines[at]))]
+            is_oldest_first = sum(np.sign(later - time) for time, later in pairwise(times)) > 0
+            newest = " ".join(self.lines[stamps[-1] :]) if is_oldest_first else self.source
+            return next((place for place, text in enumerate(self.texts) if text in newest), 0)
+        for place, text in enumerate(self.texts):
+            label, colon, _ = text.partition(":")
+            if len(label.split()) <= (6 if colon else 2):
+                if self.opens("update", label) and max(self.vectors[place:][:2] @ self.topic) > _ON_TOPIC:
+                    return place
+                if self.opens("original", label) and len(label.split()) <= 2:
+                    return 0
+        return None
+
+    def _reprint_notice(self) -> str:
+        """A line at either end that dates the article, as "From our archive: 4 March 1987" does."""
+        for line in (*self.lines[:3], *self.lines[-2:]):
+            if (year := _YEAR.search(line)) and len(line.split()) < 30:
+                is_first = line == self.lines[0]
+                is_note = is_first or self.opens("reprint", line) or self.has("pointer", line)
+                if self.has("reprint", line) and (is_note or not _ENDED.search(line)):
+                    return line
+                is_old = year[0] < "2000" and not self.has("today", line)  # and yet the next has "last night"
+                if is_first and is_old and self.has("today", "".join(self.lines[1:2])):
+                    return line
+        return ""
+
+    def _first_question(self) -> int:
+        """After it, an interview's answers have no quotation marks to show that they are someone's words."""
+        questions = [place for place, each in enumerate(self.sentences) if each.own.endswith("?")]
+        if len(questions) < 3 or sum(self.has("personal", each.own) for each in self.sentences) < 3:
+            return len(self.texts)
+        return questions[0]
+
+    def opening(self, wanted: int) -> range:
+        """The first span that can stand under the title, with about as many words as are wanted."""
+        first, best = self.newest or 0, range(0)
+        for start in range(first, min(first + _LEAD_STARTS, len(self.texts))):
+            for span in self._spans(start, _LEAD_SENTENCES):
+                count = len(words(self.text(span)))
+                if count <= (_SUMMARY_WORDS if best else _LONGEST_LEAD) and not any(self.lead_faults(span)):
+                    best = span
+                    if count >= wanted:
+                        break
+            if best:
+                break
+        return best
+
+    def passages(self, lead: str) -> list[str]:
+        """The most promising sound spans, each on another subject than the lead and the rest."""
+        known, shown = f"{self.title}\n{lead}", list(self.embed([lead]))
+        taken = {place for place, text in enumerate(self.texts) if text in lead}
+        chosen: list[range] = []
+        for start in sorted(range(len(self.texts)), key=self._promise, reverse=True)[:_TRIED]:
+            for span in self._spans(start, _PASSAGE_SENTENCES):
+                vector = _unit(self.vectors[span].sum(axis=0))
+                if len(chosen) == _MOST or taken & set(span) or max(np.array(shown) @ vector) > _RESTATED:
+                    break
+                if not any(self.passage_faults(span, known)):
+                    chosen.append(span)
+                    shown.append(vector)
+                    taken.update(span)
+        return [self.text(span) for span in sorted(chosen, key=min)]
+
+    def _promise(self, place: int) -> float:
+        """What is near the story's topic, early, and at the head of a paragraph needs the least context."""
+        is_head = self.sentences[place - 1].paragraph != self.sentences[place].paragraph
+        return float(self.vectors[place] @ self.topic) + 0.1 * is_head - 0.005 * place
+
+    def lead_faults(self, span: range) -> Iterator[str]:
+        text, first, language = self.text(span), self.sentences[span.start], self.language
+        yield from self._faults(span)
+        if set(words(first.text)) <= set(words(self.title)) or self.has("footer", text):
+            yield "repeats the title"
+        if len(self.texts) > 2 and first.text not in self.notice and is_caption(first.text, language):
+            yield "a caption or a dateline"
+        if len(self.texts) > 3 and max(self.vectors[span] @ self.topic) < _ON_TOPIC:
+            yield "off the topic"
+        if self.notice and not set(_YEAR.findall(self.notice)) & set(_YEAR.findall(f"{self.title} {text}")):
+            yield "a reprint without its year"
+        if self.is_fact_check and not self.has("saying claim denial negator", first.text):
+            yield "may be the claim that is checked"
+        if text in self.notice or (text.endswith("?") and span.stop < len(self.texts)):
+            yield "only leads in"
+        skipped = self.texts[self.newest or 0 : span.start]
+        if skipped and (self.opens("contrast connective pronoun", text) or len(words(first.text)) < 4):
+            yield "goes on from something that is not shown"
+        if any(map(breaks_off, skipped)):
+            yield "follows a teaser"
+        if any(_ENDED.search(each) and not is_caption(each, language) for each in skipped):
+            yield from dependence(first.text, first.own, article=self.story, language=language)
+
+    def passage_faults(self, span: range, known: str) -> Iterator[str]:
+        """`known` is what the reader has seen. The rules that need a parse come last."""
+        taken, language = self.sentences[span.start : span.stop], self.language
+        stop = stop_words(language)
+        text, first, own = self.text(span), taken[0], " ".join(each.own for each in taken)
+        if len(words(text)) not in _PASSAGE_WORDS or len(words(first.text)) < 7:
+            yield "too short or too long"
+        yield from self._faults(span)
+        if self.opens("contrast connective", text):
+            yield "goes on from something that is not shown"
+        if self.has("personal", own) or re.search("[?!？！]", own):
+            yield "speaks to the reader"
+        if self.vectors[span.start] @ self.topic < _ON_TOPIC or stop.isdisjoint(words(text)):
+            yield "off the topic"
+        if any(word.lower() in stop for word in re.findall(r"(?<=[a-z] )[A-Z][a-z]{1,2}(?= [a-z])", own)):
+            yield "a heading run into a sentence"  # "Ferry news The hull is old."
+        for one, other in pairwise(span):
+            is_related = self.denies[other] or self.vectors[one] @ self.vectors[other] > _RELATED
+            if self.sentences[one].paragraph != self.sentences[other].paragraph and not is_related:
+                yield "runs on into another subject"
+        if self._is_about_its_section(first, text, known):
+            yield "belongs to its section's subject"
+
+        skipped = [each for each in self.sentences[: span.start] if each.text not in known]
+        before = [each.text for each in skipped]
+        near = [each.text for each in skipped[-3:] if each.paragraph == first.paragraph] or before[-1:]
+        if not self.has("saying", first.own):
+            if self.has("claim", " ".join(near)):
+                yield "may go on with an allegation, without saying whose"
+            if self.has("denial", self.title) and not self.has("denial negator", first.own):
+                yield "may be what the title denies"
+            if span.start > self.interview:
+                yield "an answer without its speaker"
+        is_denied = any(self.denies[span.stop :][:6]) and not any(self.denies[place] for place in span)
+        if self.has("claim", text) and is_denied and not self.has("denial", known):
+            yield "an allegation without its denial"
+
+        yield from dependence(first.text, first.own, article=self.story, language=language)
+        lacks_date = any(map(self._is_dated, near)) and not self._is_dated(first.text)
+        if lacks_date and is_past(first.text, language):
+            yield "may tell of an earlier time, without saying so"
+        for place in span:
+            met = " ".join([known, *self.texts[span.start : place]])
+            for stranger in unintroduced(self.texts[place], met=met, skipped=before, language=language):
+                yield f"has not introduced {stranger}"
+
+    def _is_dated(self, text: str) -> bool:
+        return bool(_YEAR.search(text)) or self.has("past", text)
+
+    def _is_about_its_section(self, first: _Sentence, text: str, known: str) -> bool:
+        """Under the heading "Orla Foods", "Sales fell." is not about the title's firm."""
+        named = [word for word in first.heading.split() if word.istitle() and word.lower() not in self.story]
+        new = [word for word in named if not is_in(word, known, self.language)]
+        own = [name for name in names(f" {first.own}") if name.lower() not in self.story]
+        is_titles = any(is_in(name, self.title, self.language) for name in own)
+        return bool(new) and not is_titles and not any(is_in(word, text, self.language) for word in new)
+
+    def _faults(self, span: range) -> Iterator[str]:
+        """What neither a lead nor a passage may have."""
+        taken = self.sentences[span.start : span.stop]
+        if not words(self.text(span)):
+            yield "not word for word"
+        if any(breaks_off(each.text) for each in taken):
+            yield "breaks off"
+        if len(self.texts) == 1:  # An abstract or a post needs no full stop.
+            ending = taken[0].text.split()[-1]
+            if ending[-1] in ",:;»>→-" or marker("unfinished", self.language).fullmatch(ending):
+                yield "breaks off"
+            return
+        for each in taken:
+            is_whole = _ENDED.search(each.text) or (each.text.endswith(":") and each is not taken[-1])
+            if not is_whole or each.text.count("(") != each.text.count(")"):
+                yield "not a whole sentence"
+            if _DEBRIS.search(each.text) and each.text not in self.notice:
+                yield "a caption, a label or a list's item"
+        for each in self.sentences[span.stop :][:1]:
+            if each.paragraph == taken[-1].paragraph and re.match(r"[a-z]+\b|\w+\.$", each.text):
+                yield "not a whole sentence"  # "...a report by E! News."
+        yield from self._quotation_faults(taken)
+        for each in self.sentences[max(span.start - 12, 0) : span.start]:
+            gap, leads_in = taken[0].paragraph - each.paragraph, each.text.endswith(":")
+            if gap <= 2 and self.opens("supposing", each.text):
+                yield "only supposed"
+            if gap <= 3 and leads_in and not self.opens("update", each.text):
+                yield "part of what a colon introduces"
+        yield from self._answers(span)
+
+    def _quotation_faults(self, taken: list[_Sentence]) -> Iterator[str]:
+        if taken[0].opens_quoted or taken[-1].closes_quoted:
+            yield "part of a quotation"
+        voice = next((each for each in taken if words(each.own)), None)
+        if not voice or (voice is not taken[0] and not voice.opens_quoted):
+            yield "a quotation without its speaker"
+        for previous, each in pairwise(taken):
+            is_introduced = self.has("saying", previous.own) or previous.own.endswith(":")
+            if not (words(each.own) or each.opens_quoted or is_introduced):
+                yield "a quotation without its speaker"
+
+    def _answers(self, span: range) -> Iterator[str]:
+        """How later sentences take it back. The nearer they are, the less evidence that takes."""
+        if not (later := [place for place in self.ended if place >= span.stop]):
+            return
+        last, likeness = span[-1], self.vectors @ self.vectors[span[-1]]
+        text, own = self.texts[after := later[0]], self.sentences[later[0]].own
+        is_claim = self.has("claim", self.texts[last]) or any(self.texts[at].endswith(":") for at in span)
+        refers = self.opens("pronoun pointer connective", text) or len(words(text)) < _SHORT
+        negates = self.has("negator", " ".join(own.split()[:_SHORT]))
+        if self.denies[after] and (refers or not self.denies[last]):
+            yield "denied"
+        if negates and (refers or likeness[after] > _SAME_FACT):
+            yield "denied"
+        asides = [clause for clause in own.split(",") if len(words(clause)) < 3]
+        if any(self.opens("contrast", each) for each in (text, *asides)):
+            yield "limited"
+        if self.opens("comment", own) or len(words(text)) < 3:
+            yield "commented on"  # "So says a leaflet." "Wrong."
+        replies = self.opens("pronoun", text) and self.has("saying", own) and not self.has("claim", own)
+        if is_claim and replies:
+            yield "answered"  # "His lawyer says he was abroad."
+        if any(self.denies[at] or self.retracts[at] for at in span):
+            return
+        for at in later[1:2]:
+            is_about_it = is_claim or likeness[at] > _RELATED or len(words(self.texts[at])) < _SHORT
+            if self.denies[at] and is_about_it:
+                yield "denied"
+        if self.retracts[after] and (refers or likeness[after] > _RELATED):
+            yield "overtaken"
+        reach = later if span.start else later[:3]  # A whole story is alike to its first sentence.
+        if any(self.retracts[at] and likeness[at] > _SAME_FACT for at in reach):
+            yield "overtaken"
+
+
+def _read(text: str, language: str) -> Iterator[_Sentence]:
+    """News leaves a quotation open at a paragraph's end and opens it again, so each starts outside one."""
+    found, heading = iter(sentences(text, language)), ""
+    for number, paragraph in enumerate(re.split(r"\n\s*\n", text)):
+        left, opened = len("".join(paragraph.split())), ""
+        while left > 0 and (sentence := next(found, "")):
+            left -= len(sentence.replace(" ", ""))
+            was_open, own, start = bool(opened), "", 0
+            for mark in _QUOTE.finditer(sentence):
+                at = mark.start()
+                before, after = sentence[at - 1 : at], sentence[at + 1 : at + 2]
+                starts = after.strip(" ,.;:)") and (mark[0] in "“„«「‘" or before in " ([:—-")
+                if starts and not opened:
+                    own, opened = f"{own}{sentence[start:at]}“”", mark[0]
+                elif opened and not starts and (mark[0] in "'‘’") == (opened in "'‘"):
+                    opened, start = "", mark.end()
+                elif not opened and mark[0] not in "'‘’":  # It closes what an earlier paragraph opened.
+                    was_open = True
+            own += "" if opened else sentence[start:]
+            yield _Sentence(sentence, number, heading, own, was_open, bool(opened))
+        if len(words(paragraph)) < 12 and not _ENDED.search(paragraph) and not paragraph.endswith(":"):
+            heading = paragraph
+
+
+def _is_stamp(line: str) -> bool:
+    """Whether it opens with a time, or is a few words with one."""
+    is_brief = len(line) < 45 and not re.search(r"[a-z]{3}\.$", line)
+    has_time = _CLOCK.search(line) or line.endswith(" ago")
+    return bool(_CLOCK.match(line.lstrip("[(")) or (is_brief and has_time))
+
+
+def _minutes(clock: re.Match[str]) -> int:
+    hour = int(clock[1]) % 12 + 12 * (clock[3] in "pP") if clock[3] else int(clock[1])
+    return 60 * hour + int(clock[2])
+
+
+def _from_summary(summary: str, article: _Article, language: str) -> str:
+    """The summary's first whole sentences, unless they leave out what the body's lead would have to keep."""
+    if not words(summary) or article.notice or article.newest is not None:
+        return ""
+    own = _Article(article.title, summary[:3000], language, article.embed)
+    span = own.opening(_SUMMARY_WORDS)
+    text, denies = own.text(span), any(own.denies[place] for place in span)
+    if len(words(text)) < 6 or (article.is_fact_check and not (denies or own.has("negator", text))):
+        return ""
+    nearest = int(np.argmax(article.vectors @ own.vectors[span.start]))
+    if text in article.source:  # An excerpt is checked where it stands, beside the neighbours that it lost.
+        there = range(nearest, min(nearest + len(span), len(article.texts)))
+        return text if article.text(there) == text and not any(article.lead_faults(there)) else ""
+    return "" if any(article.denies[nearest + 1 :][:2]) and not denies else text
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / max(float(np.linalg.norm(vector)), 1e-12)
+
+
+def _language(text: str, language: str) -> str:
+    """The given one, unless the text is plainly in another. Foreign names would outweigh a short text."""
+    plain = " ".join(word for word in text[:2000].split() if not word[0].isupper())
+    found = _detector().compute_language_confidence_values(plain)
+    own = [each.value for each in found if each.language.iso_code_639_1.name.lower() == language]
+    return found[0].language.iso_code_639_1.name.lower() if own and found[0].value > 20 * own[0] else language
+
+
+@cache
+def _detector() -> Any:
+    from lingua import LanguageDetectorBuilder
+
+    return LanguageDetectorBuilder.from_all_languages().with_low_accuracy_mode().build()
