@@ -178,7 +178,20 @@ def _pruned(text: str, *, is_gallery: bool = False) -> Any:
     if len(page.css("p")) == len(page.css("aside p")) > 0:  # The story itself is in an aside.
         page.unwrap_tags(["aside"])
     page.strip_tags(["aside"])
+    _mark_quotations(page)
     return page
+
+
+def _mark_quotations(page: Any) -> None:
+    """Without its indent, only marks can show that a block is someone else's words."""
+    whole = _length(page.css("body"))
+    for node in page.css("blockquote p,blockquote:not(:has(p,blockquote))"):
+        text = node.text(strip=True)
+        if 0 < len(text) < whole and text[0] not in "\"“„«‘'—–-":
+            inner = [each for each in node.traverse(include_text=True) if (each.text_content or "").strip()]
+            for each in inner:
+                own = f"“{each.text_content.lstrip()}" if each is inner[0] else each.text_content
+                each.replace_with(f"{own.rstrip()}”" if each is inner[-1] else own)
 
 
 def _part_raised_digits(page: Any) -> None:

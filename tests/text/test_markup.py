@@ -163,3 +163,10 @@ def test_struck_text_is_markup_even_with_no_other_tag():
 )
 def test_a_story_inside_furniture_is_kept(frame, body):
     assert set(plain_text(frame.format(body)).split("\n\n")) == {LEAD, SECOND}
+
+
+@pytest.mark.parametrize("frame", ["{}", PAGE])
+@pytest.mark.parametrize("quoted", [" It <b>is</b> late. ", "<p>It is late.</p>", "<p>“It is late.”</p>"])
+def test_a_block_quotation_gets_marks(frame, quoted):
+    page = frame.format(f"<p>{LEAD}</p><blockquote>{quoted}</blockquote>")
+    assert plain_text(page) == f"{LEAD}\n\n“It is late.”"
