@@ -24,9 +24,12 @@ class Markers(NamedTuple):
     negator: str = ""
     denial: str = ""
     comment: str = ""  # opens a sentence about the statement before it
+    shell: str = ""  # a noun that stands for a whole statement
     overtaking: str = ""
     claim: str = ""  # leaves the truth of what follows open
     supposing: str = ""  # opens a scene that is not real
+    scenario: str = ""  # names such a scene
+    itself: str = ""  # the article, or a text that it reproduces
     connective: str = ""  # opens a sentence that goes on from the one before
     aside: str = ""  # a connective that can stand inside its sentence
     pronoun: str = ""
@@ -49,20 +52,26 @@ class Markers(NamedTuple):
 
 _MARKERS = {
     "en": Markers(
-        contrast="but however yet except unless only_if in_fact in_reality actually nevertheless nonetheless "
-        "instead or_so then_again even_so that_said in_truth",
+        contrast="but or however yet except unless only_if in_fact in_reality actually "
+        "nevertheless nonetheless instead then_again even_so that_said in_truth",
         negator="not no never none nothing neither nor nobody cannot *n't",
         denial="deny denie* denial* false* untrue hoax* fake* debunk* refut* disput(?:ed|es) retract* myth* "
         "baseless unfounded fabricat* satir* doctored misleading incorrect* inaccurate no_evidence "
         "not_guilty acquit* exonerat* cleared_of turned_out",
         comment="that(?:'s)? so_(?:say*|said|claim*|goes|went|r[au]n*) at_least, all_of_(?:this|that|it) "
         "(?:the|this|these|those)_(?:story|claim|rumou?r|tale|assertion|quote|trouble|problem|catch|truth)s?",
+        shell="(?:the|this|that|such_an?)_(?:idea|notion|suggestion|proposal|claim|assertion|allegation|"
+        "rumou?r|theory|prediction|forecast|message|warning|threat) (?:that|this)(?:_is|'s|_was)_what",
         overtaking="(?:has|have|had)_since no_longer (?:later|subsequently)_*ed reopened lifted "
         "withdr[ae]wn? called_off overturned reversed found_(?:safe|alive)",
         claim="alleg* accus* claim* rumo* purport* supposed* prosecutor* lawsuit indictment viral",
         supposing="imagine suppose picture what_if let's_say "
         "in_(?:one|a|the|this|that)(?:_[a-z-]+)?_scenario",
-        connective="and or nor so in_so also then still thus therefore hence meanwhile moreover furthermore "
+        scenario="scenarios? worst.case hypothetical* simulat* imagin* fiction* mock drill dream*",
+        itself="(?:this|our|following)_(?:(?:earlier|original|first|previous)_)?(?:report|story|article|"
+        "coverage|letter|statement|extract)",
+        connective="altogether and or nor so in_so also then "
+        "still thus therefore hence meanwhile moreover furthermore "
         "besides plus again later earlier afterwards? since_then now next finally lastly second(?:ly)? "
         "third(?:ly)? first, likewise similarly indeed otherwise rather consequently additionally elsewhere "
         "here there, in_addition in_(?:response|return|turn|contrast|short|other_words|all|total|particular) "
@@ -103,9 +112,12 @@ _MARKERS = {
         "satíric* montaje mitos? absuel* sin_pruebas",
         comment="eso todo_(?:es[ot]o?|fue|era) "
         "(?:la|el|es[ae]|est[ae])_(?:historia|afirmación|rumor|versión)",
+        shell="(?:la|el|es[ae]|est[ae])_(?:idea|propuesta|afirmación|rumor|teoría|mensaje|versión)",
         overtaking="ya_no reabiert* reabri* anul* revoc* sanos?_y_salvos?",
         claim="presunt* supuest* acus* denunci* rumor* viral* circul* fiscalía",
         supposing="imagin* supong*",
+        scenario="hipotétic* simula* imagin* ficción peor_de_los_casos",
+        itself="(?:est[ae]|nuestr[oa])_(?:nota|artículo|crónica|carta)",
         connective="y e o así además también tampoco asimismo entonces luego después posteriormente antes, "
         "mientras_tanto entre_tanto incluso finalmente igualmente ahora aquí allí ahí ambos ambas otr[oa]s? "
         "por_(?:su_parte|otr[oa]|ello|eso|tanto|lo|último|ejemplo|el_contrario) de_(?:hecho|igual|ahí|lo) "
@@ -271,7 +283,8 @@ def _unparsed_dependence(sentence: str, own: str, article: str, language: str) -
 
 def unintroduced(sentence: str, *, met: str, skipped: Sequence[str], language: str) -> Iterator[str]:
     """What the sentence takes as known, though its reader has only `met` some text, and `skipped` more."""
-    earlier, previous = " ".join(skipped), skipped[-1] if skipped else ""
+    earlier, pronoun = " ".join(skipped), marker("pronoun", language)
+    previous = next((each for each in reversed(skipped) if not pronoun.match(each)), "")
     for found in _NAME.finditer(sentence):
         if _is_stranger(found, met, earlier, " ".join(skipped[-3:]), language):
             yield found[0]

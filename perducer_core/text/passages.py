@@ -42,14 +42,16 @@ _PLAIN_DENIAL = 25  # words. In a longer sentence, that likeness came from the s
 
 _ENDED = re.compile(r"(?<! )(?<!^\d)(?<!^\d\d)[.!?。！？।؟۔።։][\"”’'»“」)\]]*$")
 _DEBRIS = re.compile(
-    r"^[^\w\"“‘'«„「¿¡$£€]|^\d+[.)] |^[a-zà-ÿа-я]+\b"  # a bullet, or the rest of something
+    r"^[^\w\"“‘'«„「¿¡$£€]|^(?:\d+|[PQR])[.)] |^[a-zà-ÿа-я]+\b"  # a bullet, or the rest of something
     r"|^(?!(?i:update))(?:[^a-z\s]\S* ){0,3}(?:\S+ )?\S+: [^\"“‘'«]"  # a label
     r"|[|•►→©]|\w \.(?: |$)|[a-z]{2}[.!?][A-Z][a-z]"  # a page's symbols, and lines run together
     r"|\((?:\w+ ){0,2}(?:left|right|cent(?:re|er)|above|below|[LR])\)|[(,] ?pictured"  # a caption
 )
 _QUOTE = re.compile(r"""["“”„«»「」]|(?<![\w.,!?])['‘](?=[^\W\d])|(?<=[.,!?])['’]|(?<=\w)['’](?!\w)""")
 _YEAR = re.compile(r"\b(?:1[89]|20)\d\d\b")
-_CLOCK = re.compile(r"\b([012]?\d)(?::|[.h](?=\d\d ?(?:[ap]\.?m|[A-Z]{3}|$)))([0-5]\d) ?([apAP](?=\.?[mM]))?")
+_CLOCK = re.compile(  # 16:40, 16.40 GMT, 4 pm
+    r"\b([012]?\d)(?:(?::|[.h](?=\d\d ?(?:[ap]\.?m|[A-Z]{3}|$)))([0-5]\d)|(?= ?[ap]\.?m\b)) ?(?i:([ap])\.?m)?"
+)
 
 
 class Picked(NamedTuple):
@@ -94,7 +96,7 @@ class _Article:
         ]
         self.retracts = [self.has("denial overtaking", each.own) for each in self.sentences]
         self.newest, self.notice = self._newest_update(), self._reprint_notice()
-        self.interview = self._first_question()
+        self.interview, self.frame = self._first_question(), self._frame()
         labels = [line.partition(":")[0].rstrip(".") for line in (title, *self.lines)]
         self.is_fact_check = any(map(marker("checking", self.language).fullmatch, labels))
         # In a live page, a reprint or a fact check, a sentence need not be true now as it stands.
@@ -123,6 +125,9 @@ class _Article:
         stamps = [at for at, line in enumerate(self.lines) if _is_stamp(line) and prose & {at, at + 1}]
         if stamps and stamps[-1] > min(prose):
             times = [_minutes(clock) for at in stamps if (clock := _CLOCK.search(self.lines[at]))]
+            days = {_CLOCK.sub("", self.lines[at]) for at in stamps if at not in prose}
+            if times and len(days) > 1:  # They are of several days, so the clock does not give their order.
+                return len(self.texts)
             is_oldest_first = sum(np.sign(later - time) for time, later in pairwise(times)) > 0
             newest = " ".join(self.lines[stamps[-1] :]) if is_oldest_first else self.source
             return next((place for place, text in enumerate(self.texts) if text in newest), 0)
@@ -155,6 +160,13 @@ class _Article:
             return len(self.texts)
         return questions[0]
 
+    def _frame(self) -> int:
+        """After "Our earlier story is below." comes another text, from another time or writer."""
+        notes = [
+            each for each in self.story.split("\n\n") if len(words(each)) < 15 and self.has("itself", each)
+        ]
+        return self.texts.index(notes[0]) if notes and notes[0] in self.texts else len(self.texts)
+
     def opening(self, wanted: int) -> range:
         """The first span that can stand under the title, with about as many words as are wanted."""
         first, best = self.newest or 0, range(0)
@@ -163,11 +175,17 @@ class _Article:
                 count = len(words(self.text(span)))
                 if count <= (_SUMMARY_WORDS if best else _LONGEST_LEAD) and not any(self.lead_faults(span)):
                     best = span
-                    if count >= wanted:
+                    if count >= wanted and not self._has_short_rest(span):
                         break
             if best:
                 break
         return best
+
+    def _has_short_rest(self, span: range) -> bool:
+        """A short paragraph is one thought, so a lead takes all of it."""
+        number = self.sentences[span[-1]].paragraph
+        rest = [each.text for each in self.sentences[span.stop :] if each.paragraph == number]
+        return bool(rest) and len(words(" ".join([self.text(span), *rest]))) <= _SUMMARY_WORDS
 
     def passages(self, lead: str) -> list[str]:
         """The most promising sound spans, each on another subject than the lead and the rest."""
@@ -195,6 +213,8 @@ class _Article:
         yield from self._faults(span)
         if set(words(first.text)) <= set(words(self.title)) or self.has("footer", text):
             yield "repeats the title"
+        if len(set(self.texts[span.start : span.stop])) < len(span):
+            yield "repeats itself"
         if len(self.texts) > 2 and first.text not in self.notice and is_caption(first.text, language):
             yield "a caption or a dateline"
         if len(self.texts) > 3 and max(self.vectors[span] @ self.topic) < _ON_TOPIC:
@@ -230,9 +250,13 @@ class _Article:
         if any(word.lower() in stop for word in re.findall(r"(?<=[a-z] )[A-Z][a-z]{1,2}(?= [a-z])", own)):
             yield "a heading run into a sentence"  # "Ferry news The hull is old."
         for one, other in pairwise(span):
-            is_related = self.denies[other] or self.vectors[one] @ self.vectors[other] > _RELATED
-            if self.sentences[one].paragraph != self.sentences[other].paragraph and not is_related:
+            goes_on = self.sentences[other].opens_quoted or any(self._answers(range(span.start, other)))
+            if not goes_on and self.vectors[one] @ self.vectors[other] < _RELATED:
                 yield "runs on into another subject"
+        if span.start > self.frame:
+            yield "part of another text"
+        if self.opens("pronoun", own.lstrip("“” ,")):
+            yield "a quotation without its speaker"
         if self._is_about_its_section(first, text, known):
             yield "belongs to its section's subject"
 
@@ -268,7 +292,7 @@ class _Article:
         new = [word for word in named if not is_in(word, known, self.language)]
         own = [name for name in names(f" {first.own}") if name.lower() not in self.story]
         is_titles = any(is_in(name, self.title, self.language) for name in own)
-        return bool(new) and not is_titles and not any(is_in(word, text, self.language) for word in new)
+        return bool(new) and not is_titles and not any(word in text for word in new)
 
     def _faults(self, span: range) -> Iterator[str]:
         """What neither a lead nor a passage may have."""
@@ -294,7 +318,9 @@ class _Article:
         yield from self._quotation_faults(taken)
         for each in self.sentences[max(span.start - 12, 0) : span.start]:
             gap, leads_in = taken[0].paragraph - each.paragraph, each.text.endswith(":")
-            if gap <= 2 and self.opens("supposing", each.text):
+            if (gap <= 2 and self.opens("supposing", each.text)) or (
+                not gap and self.has("scenario", each.own)
+            ):
                 yield "only supposed"
             if gap <= 3 and leads_in and not self.opens("update", each.text):
                 yield "part of what a colon introduces"
@@ -329,6 +355,12 @@ class _Article:
             yield "limited"
         if self.opens("comment", own) or len(words(text)) < 3:
             yield "commented on"  # "So says a leaflet." "Wrong."
+        shell = marker("shell", self.language).search(own)
+        if shell and not is_in(shell[0].split()[-1], f"{self.title} {self.text(span)}", self.language):
+            yield "commented on"  # "The council rejected the idea."
+        heading = self.sentences[after].heading  # as "Finding" stands under each of several statements
+        if heading != self.sentences[last].heading and self.texts.count(heading) > 1:
+            yield "commented on"
         replies = self.opens("pronoun", text) and self.has("saying", own) and not self.has("claim", own)
         if is_claim and replies:
             yield "answered"  # "His lawyer says he was abroad."
@@ -378,7 +410,7 @@ def _is_stamp(line: str) -> bool:
 
 def _minutes(clock: re.Match[str]) -> int:
     hour = int(clock[1]) % 12 + 12 * (clock[3] in "pP") if clock[3] else int(clock[1])
-    return 60 * hour + int(clock[2])
+    return 60 * hour + int(clock[2] or 0)
 
 
 def _from_summary(summary: str, article: _Article, language: str) -> str:
