@@ -20,7 +20,7 @@ from perducer_core.summarizers.variants.syntax import (
     subject_of,
     topic_nouns,
 )
-from perducer_core.text.sentences import split
+from perducer_core.text.sentences import breaks_off, split
 from perducer_core.text.words import capitalized, content_words, stemmer
 
 _OPENING_WORDS = 90  # With more, FLAN-T5's headlines are slower and no better.
@@ -43,7 +43,8 @@ class Angle(NamedTuple):
 
 class ParsedArticle:
     def __init__(self, body: str) -> None:
-        self.sentences = [each for paragraph in re.split(r"\n\s*\n", body) for each in _quoted(paragraph)]
+        found = [each for paragraph in re.split(r"\n\s*\n", body) for each in _quoted(paragraph)]
+        self.sentences = [each for each in found if not breaks_off(each)] or found  # A model would finish it.
         self.sources = cache(self._sources)
 
     def parse(self, place: int) -> Parse:

@@ -23,7 +23,7 @@ from perducer_core.summarizers.variants.syntax import (
     topic_nouns,
 )
 from perducer_core.text.entailment import Entailment
-from perducer_core.text.sentences import split
+from perducer_core.text.sentences import breaks_off, split
 from perducer_core.text.words import words
 
 # These two were chosen by reading the variants of Wikinews and BBC articles that no reported figure uses.
@@ -127,6 +127,8 @@ def refusal(body: str, language: str) -> str | None:
     found = language if language != "en" else _foreign(plain)
     if found:
         return f"language: the check reads only English, and this is {found}"
+    if all(map(breaks_off, split(body, language))):
+        return "unfinished: the article breaks off before it makes a statement"
     return None if topic_nouns(parse(body)) else NO_CUES
 
 
