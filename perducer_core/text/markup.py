@@ -41,6 +41,9 @@ MARKUP = f"{_TAG}|{_ENTITY}"
 _PAGE = re.compile(
     r"\ufeff?\s*+(?><\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype|html|head|body|title)[\s>]", re.I | re.S
 )
+_CITATIONS = re.compile(  # "(4, 5)", where each number is a link
+    r" ?\((?:(?:<(?!a )[^<>]*+>)?<a [^<>]*+>\d{1,3}</a>(?:</[\w-]++>)?(?:, ?)?)++\)"
+)
 _BREAK = "\ue000"  # of private use, and not white space
 
 _DEEPEST = 512  # elements inside one another, at which Chromium stops nesting too
@@ -151,7 +154,7 @@ def _length(nodes: list[Any]) -> int:
 
 
 def _pruned(text: str, *, is_gallery: bool = False) -> Any:
-    page = _parsed(text)
+    page = _parsed(_CITATIONS.sub("", text))
     page.strip_tags(_UNSEEN.split(","))
     _part_raised_digits(page)
     in_figures = _length(page.css("figure p"))

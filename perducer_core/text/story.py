@@ -24,7 +24,7 @@ _WHEN = (
 _WIRE = (
     r"\((?:AP|AFP|UPI|CNN(?: \w+)?|PTI|ANI|IANS|AAP|EFE|ANSA|dpa|(?i:reuters|bloomberg|[\w ]{1,12}wire))\)"
 )
-_DASH = r"(?: ?(?:[—–―]|--) ?| - )"
+_DASH = r"(?: ?(?:[—–―]|--) ?| - |(?<=\.)- )"
 _PLACE = rf"{_NAME}(?:[ /]{_NAME}){{0,3}}"
 _REGION = rf"(?:, {_NAME}(?: (?:{_NAME}|of|and|\d\d?)){{0,3}}|, \d{{4}})"
 _CREDIT = (
@@ -57,8 +57,9 @@ _LATER_OPENING = re.compile(
     rf"(?:{_PLACE}{_REGION}{{0,3}} ?)?{_WIRE}(?:{_DASH}|: )|(?:{_UP}{{3,20}} |{_PLACE} (?=\(CNN))?"
     rf"{_WIRE} ?(?![ a-z,])|[^(]{{0,300}}+(?<=[.!?] )\({_CREDIT}[^()]{{0,100}}+\)\.? ?"
 )
-_OPENING = re.compile(  # also a byline, a time stamp, a dateline without an agency
+_OPENING = re.compile(  # also a byline, a site's name, a time stamp, a dateline without an agency
     rf"{_LATER_OPENING.pattern}|{_BY}(?:(?:,? {_ROLE})?(?:{_DASH}| \| )|,? {_ROLE}\.? )(?={_UP})"
+    rf"|[\w-]{{2,30}}\.(?i:com|net|org){_DASH}(?={_UP})"
     rf"|{_STAMPED}:? (?={_WHEN}{{0,20}}\d){_WHEN}{{1,40}}(?<=[.|—–-] )(?={_UP})"
     # "NASA — America's agency — said" opens with an aside, and "POLICE: ..." with its source.
     rf"|(?!\w{{2,5}}{_DASH}[^.—–]{{1,80}}{_DASH}[a-z][^.—–]*+(?:\.|$)|FILE|POLICE|REPORT|STUDY|UPDATE|\w{{2,4}}:)"

@@ -170,3 +170,8 @@ def test_a_story_inside_furniture_is_kept(frame, body):
 def test_a_block_quotation_gets_marks(frame, quoted):
     page = frame.format(f"<p>{LEAD}</p><blockquote>{quoted}</blockquote>")
     assert plain_text(page) == f"{LEAD}\n\n“It is late.”"
+
+
+def test_linked_citation_numbers_go_and_other_brackets_stay():
+    cited = '<p>Ida (47) sleeps well (<a href="/a">4</a>, <cite><a href="/b">5</a></cite>).</p>'
+    assert plain_text(cited) == "Ida (47) sleeps well."

@@ -50,6 +50,8 @@ def test_furniture_lines_are_left_out(line, gap):
         "(CNN)",
         "Washington (CNN) ",
         "ST. LOUIS -- ",
+        "SAN TELMO.- ",
+        "HarlowNews.Net - ",
         "NEW DELHI: ",
         "New York, NY – ",
         "By Mara Quill, Staff Writer — ",
