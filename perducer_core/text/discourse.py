@@ -15,6 +15,7 @@ _NAME = regex.compile(rf"\b{_CAPITALIZED}(?: (?:(?:de|del|van|von|al|bin) )?{_CA
 _PHOTO_DATE = re.compile(r"(?:,|\b[io]n(?: \w+\.?){0,2}) (?:19|20)\d\d(?:\.$|, in )|\b(?:file|this) photo")
 _SUBJECT = ("nsubj", "nsubjpass")
 _REMEMBERED_WORDS = 500_000
+_EARLY_QUOTED, _EARLY = 80, 110  # characters. A later "this" mostly pointed within its own sentence.
 
 
 class Markers(NamedTuple):
@@ -28,25 +29,27 @@ class Markers(NamedTuple):
     overtaking: str = ""
     claim: str = ""  # leaves the truth of what follows open
     supposing: str = ""  # opens a scene that is not real
-    scenario: str = ""  # names such a scene
-    itself: str = ""  # the article, or a text that it reproduces
+    appendix: str = ""  # a short sentence or a heading after which comes another text
+    boilerplate: str = ""  # a sponsor's line, a firm's stock description, a routine call for comment
+    addition: str = ""  # adds to the sentence before, wherever it stands
     connective: str = ""  # opens a sentence that goes on from the one before
     aside: str = ""  # a connective that can stand inside its sentence
     pronoun: str = ""
     pointer: str = ""  # refers to something earlier, wherever it stands
     personal: str = ""  # the writer or the reader
     definite: str = ""
+    indefinite: str = ""
+    familiar: str = ""  # a noun that needs no introduction
     specifier: str = ""  # after a noun, goes on to say which one
     courtesy: str = ""
     unfinished: str = ""  # cannot end a sentence
     saying: str = ""
     subjectless: str = ""  # a verb that opens its clause, where a language can leave the subject out
-    past: str = ""
-    today: str = ""
+    period: str = ""  # sets the time of the sentences that follow
     update: str = ""  # labels what was added later
     original: str = ""  # labels what was written before that
     reprint: str = ""
-    footer: str = ""  # what a feed adds to a summary
+    furniture: str = ""  # what a feed adds to a summary, or a site puts above a story
     checking: str = ""  # the labels of a fact check
 
 
@@ -67,42 +70,44 @@ _MARKERS = {
         claim="alleg* accus* claim* rumo* purport* supposed* prosecutor* lawsuit indictment viral",
         supposing="imagine suppose picture what_if let's_say "
         "in_(?:one|a|the|this|that)(?:_[a-z-]+)?_scenario",
-        scenario="scenarios? worst.case hypothetical* simulat* imagin* fiction* mock drill dream*",
-        itself="(?:this|our|following)_(?:(?:earlier|original|first|previous)_)?(?:report|story|article|"
-        "coverage|letter|statement|extract)",
-        connective="altogether and or nor so in_so also then "
-        "still thus therefore hence meanwhile moreover furthermore "
-        "besides plus again later earlier afterwards? since_then now next finally lastly second(?:ly)? "
+        appendix="^about(?:_[^_]+){1,4}(?<![.])$ (?:our|this)(?:_*)?_(?:report|story|article)_.+below",
+        boilerplate="sponsored_by brought_to_you is_headquartered affiliate_links? (?:for|to)_comment",
+        addition="also each(?!_(?:year|day|during)) further w(?:as|ere)_(?:speaking|commenting|responding)",
+        connective="altogether and or nor so in_so also then after_all of_course shortly as_such at_the_same "
+        "separately essentially inside worse even still thus therefore hence meanwhile moreover furthermore "
+        "here besides plus again later earlier afterwards? since_then now next finally lastly second(?:ly)? "
         "third(?:ly)? first, likewise similarly indeed otherwise rather consequently additionally elsewhere "
-        "here there, in_addition in_(?:response|return|turn|contrast|short|other_words|all|total|particular) "
-        "as_a_result as_well for_(?:example|instance) by_(?:contrast|comparison|then) on_the_other after_all "
-        "of_course both neither either each others? another that which because yes no, well, overall",
+        "in_(?:addition|response|return|turn|contrast|short|other_words|sum|all|total|particular) overall "
+        "as_a_result as_well for_(?:example|instance|a_start) by_(?:contrast|comparison|then) on_the_other "
+        "in_the_second, there, both neither either each others? another that which because yes no, well,",
         aside="however though[,.] for_(?:example|instance) meanwhile therefore instead(?!_of) too[,.] again "
-        "nevertheless then another similar(?:ly)?(?!_to) in_turn of_example as_well[,.]",
+        "nevertheless (?<!will_)then another similar(?:ly)?(?!_to) in_turn of_example as_well[,.]",
         pronoun="he she they him her them his hers their its it",
-        pointer="this(?!_(?:year|month|week|weekend|season|summer|winter|spring|autumn|fall|morning)) these "
-        "those(?!_(?:who|with|in|aged)) (?<!as_)such(?!_as) "
-        "the_(?:same|latter|former[,.]|other|rest|remaining) at_the_time "
+        pointer="this(?!_(?:country|year|month|week*|season|summer|winter|spring|autumn|fall|morning)) "
+        "these those(?!_(?:who|that|with|in|*ed)) (?<!as_)such(?!_as) "
+        "the_(?:same|latter|former[,.]|other|rest|remaining|two_sides) at_the_time "
         "that_(?:time|day|night|year|point|case|way) "
         "the_(?:following|next|previous)_(?:day|morning|year|week) "
         "(?:days?|weeks?|months?|years?|hours|minutes)_(?:later|earlier) (?:above|below|here)[,.:] do_so "
-        "all_(?:two|three|four|five)(?=[,.]) (?<!_[a-z]{2}_)others",
+        "all_(?:two|three|four|five)(?=[,.]) (?<!_[a-z]{2}_)others(?!_in)",
         personal="i i'* me my we we'* our (?-i:us) you you'* your please reported_(?:and_wrote_)?from "
         "contributed_(?:to_this|reporting) in_the_(?:image|photo|picture|chart|video)[,.]",
         definite="the",
+        indefinite="an?",
+        familiar="world country government media public industry market police researchers scientists",
         specifier="of",
         courtesy="mr mrs ms miss dr sir lord lady prof",
         unfinished="a an the of to and or but that with for from by at as",
         saying="said says? told tells? according_to wrote writes added asked argue[ds]? warn* explain* "
         "alleg* claim* accus* report* insist* stated noted believes? described called",
-        past="ago last_(?:year|month|season) previously once",
-        today="today tonight yesterday tomorrow last_night this_(?:morning|afternoon|evening)",
+        period="ago (?:last|this)_(?:year|month|season) previously once so_far quarter",
         update="updated?",
         original="earlier previous(?:ly)? original",
         reprint="archives? (?:first|originally)_(?:appeared|published|ran|printed) reprint* republish* "
         "flashback this_(?:report|story|article|piece)_(?:is_from|was_written|ran|dates)",
         checking="fact.?check* (?:the_)?claim (?:our_|the_)?(?:verdict|ruling|rating) myth the_facts",
-        footer="appeared_first_on first_appeared_on(?!_[0-9]) continue_reading",
+        furniture="appeared_first_on first_appeared_on(?!_[0-9]) continue_reading "
+        "^this_(?:article|story|post|page|copy)_(?:requires|needs|contains|may_contain|has_been|is_for)",
     ),
     "es": Markers(
         contrast="pero sin_embargo no_obstante salvo en_realidad en_cambio aun_así eso_sí ahora_bien "
@@ -116,25 +121,29 @@ _MARKERS = {
         overtaking="ya_no reabiert* reabri* anul* revoc* sanos?_y_salvos?",
         claim="presunt* supuest* acus* denunci* rumor* viral* circul* fiscalía",
         supposing="imagin* supong*",
-        scenario="hipotétic* simula* imagin* ficción peor_de_los_casos",
-        itself="(?:est[ae]|nuestr[oa])_(?:nota|artículo|crónica|carta)",
+        appendix="^acerca_de",
+        boilerplate="patrocinad[oa]s?_por",
+        addition="también además igualmente cada",
         connective="y e o así además también tampoco asimismo entonces luego después posteriormente antes, "
         "mientras_tanto entre_tanto incluso finalmente igualmente ahora aquí allí ahí ambos ambas otr[oa]s? "
         "por_(?:su_parte|otr[oa]|ello|eso|tanto|lo|último|ejemplo|el_contrario) de_(?:hecho|igual|ahí|lo) "
         "en_(?:tanto|total|concreto|cuanto|consecuencia|resumen|segundo|tercer|respuesta) a_su_vez es_decir "
         "al_respecto porque pues que lo le les se_trata es son era fue sí más_tarde desde_entonces ya ni "
         "como_si por_supuesto en_contraste a_su_turno al_mismo_tiempo en_todo_caso con_todo paralelamente "
-        "adicionalmente primero",
+        "adicionalmente primero aunque algo por_una?_(?:lado|parte) de_nuevo al_igual hay mientras, "
+        "no_fue una?_*_(?:(?:en|con|por)_(?:la|el)_)?que",
         aside="sin_embargo no_obstante por_(?:su_parte|ejemplo|tanto) en_cambio tampoco otr[oa]s? él ellas? "
         "ellos de_hecho entonces también así(?!_como) amb[oa]s",
         pronoun="él ella ellos ellas su sus",
-        pointer="est[ae](?!_(?:año|mes|semana|lunes|martes|miércoles|jueves|viernes|sábado|domingo)) "
+        pointer="est[ae](?!_(?:20*|año|mes|semana|lunes|martes|miércoles|jueves|viernes|sábado|domingo)) "
         "est[oa]s esto es[aeo] es[oa]s aquel* ello dich[oa]s dicha tal(?:es)?(?!_(?:y_)?como) "
         "(?:el|la|lo|los|las|del|al)_(?:mism|citad|mencionad|anterior|también)* "
         "(?:días|horas|meses|años)_(?:después|antes|más_tarde)",
         personal="yo me mi mí mis nos nosotros nuestr* te tu tus usted* "
         "*(?:amos|emos|imos)(?<!ltimos)(?<!ximos)",
         definite="el la los las del al",
+        familiar="año mes semana país mundo mercado autoridades investigadores",
+        indefinite="una?",
         specifier="de del",
         courtesy="sr sra señor señora don doña dr dra",
         unfinished="el la los las un una de del y que con por para en",
@@ -142,13 +151,12 @@ _MARKERS = {
         "añad* sost* advi* escrib* coment* expres* destac* consider* resalt* recalc* record* manifest* opin* "
         "reconoc* apunt* precis* subray* cont(?:ó|aba) relat* admit*",
         subjectless="(?:se_|les?_|lo_|no_)?(?:*(?:ó|aron|ieron|aba|ía(?=_que))|dijo|dice|sostuvo|hizo|tuvo|tiene|ha|han|había|está|estuvo|puede|*[ae]n?(?=_que))",
-        past="hace_*_(?:años|meses) año_pasado",
-        today="hoy ayer anoche",
+        period="hace_*_(?:años|meses) año_pasado este_año trimestre",
         update="actualización",
         original="(?:noticia|nota)_original",
         reprint="archivo hemeroteca (?:publicad[oa]|publicó|apareció)_(?:originalmente|por_primera_vez)",
         checking="verificación verificamos (?:la_)?afirmación (?:nuestro_|el_)?veredicto mito",
-        footer="(?:publicó|aparece)_primero_en",
+        furniture="(?:publicó|aparece)_primero_en",
     ),
     "de": Markers(
         contrast="aber doch jedoch allerdings dennoch tatsächlich",
@@ -185,12 +193,13 @@ def names(text: str) -> list[str]:
 
 def is_in(phrase: str, text: str, language: str) -> bool:
     """Whether the text has all of the phrase's words, in some form."""
-    return _stems(text, language) >= _stems(phrase, language)
+    return stems(text, language) >= stems(phrase, language)
 
 
 @lru_cache(64)
-def _stems(text: str, language: str) -> frozenset[str]:
-    return frozenset(map(stemmer(language), set(words(text))))
+def stems(text: str, language: str) -> frozenset[str]:
+    """Of the words that are not stop words."""
+    return frozenset(map(stemmer(language), set(words(text)) - stop_words(language)))
 
 
 @lru_cache(256)
@@ -218,19 +227,11 @@ def is_caption(sentence: str, language: str) -> bool:
     return is_present and is_simple and bool(_PHOTO_DATE.search(sentence))
 
 
-def is_past(sentence: str, language: str) -> bool:
-    """Whether it may tell of a deed in the past. Without a parser, any sentence may."""
-    if language != "en":
-        return True
-    root = _root(sentence)
-    verb = next((each for each in root.children if each.dep_ in ("aux", "auxpass")), root)
-    return verb.tag_ == "VBD" and not marker("saying", "en").match(root.text)
-
-
 def dependence(sentence: str, own: str, *, article: str, language: str) -> Iterator[str]:
     """Why a sentence cannot be read first. `own` is the sentence with each quotation emptied to “”."""
-    opening = " ".join(sentence.split()[:8])
-    if marker("pointer", language).search(f"{opening} {own}") or marker("aside", language).search(own):
+    pointer, aside = marker("pointer", language), marker("aside", language)
+    quoted, found = pointer.search(sentence), (pointer.search(own), aside.search(own))
+    if (quoted and quoted.start() < _EARLY_QUOTED) or any(at and at.start() < _EARLY for at in found):
         yield "points back"
     if language != "en":
         yield from _unparsed_dependence(sentence, own, article, language)
@@ -254,13 +255,16 @@ def _has_antecedent(pronoun: Any) -> bool:
     """Whether a noun before it, in its own sentence, is one that it can stand for."""
     if pronoun.head.dep_ == "ROOT" and pronoun in _subjects(pronoun.head):
         return False
+    if pronoun.tag_ == "PRP$" and any(each.pos_ == "PROPN" for each in _subjects(pronoun.sent.root)):
+        return True  # "In his speech, Vale said no."
     nouns = [each for each in pronoun.doc[: pronoun.i] if each.pos_ in ("NOUN", "PROPN")]
     singular = [each for each in nouns if each.tag_ in ("NN", "NNP")]
     if pronoun.lower_ in ("it", "its"):
         return bool(singular)
     if pronoun.lower_ in ("they", "them", "their"):
         return any(each not in singular or each.dep_ == "nsubj" for each in nouns)
-    return any(each.dep_ in (*_SUBJECT, "poss") for each in singular)
+    singular = [each for each in singular if each.pos_ == "PROPN" or not each.is_ancestor(pronoun)]
+    return any(each.dep_ in (*_SUBJECT, "poss") for each in singular)  # In "the aim of his plan", none is.
 
 
 def _unparsed_dependence(sentence: str, own: str, article: str, language: str) -> Iterator[str]:
@@ -272,8 +276,6 @@ def _unparsed_dependence(sentence: str, own: str, article: str, language: str) -
         is_name = regex.search(rf"[\p{{Ll}},] {first}", article) or regex.match(r"\S+ \p{Lu}", sentence)
         if not is_name:
             yield "has no subject"
-    elif sentence.lower() != sentence.upper() and not names(own) and not re.search(r"\d", own):
-        yield "names nobody"
     for clause in filter(words, map(str.strip, re.split("[,“”]", own))):
         if marker("subjectless", language).match(clause) and not ("“" in own and names(clause)):
             yield "has no subject"
@@ -283,22 +285,21 @@ def _unparsed_dependence(sentence: str, own: str, article: str, language: str) -
 
 def unintroduced(sentence: str, *, met: str, skipped: Sequence[str], language: str) -> Iterator[str]:
     """What the sentence takes as known, though its reader has only `met` some text, and `skipped` more."""
-    earlier, pronoun = " ".join(skipped), marker("pronoun", language)
-    previous = next((each for each in reversed(skipped) if not pronoun.match(each)), "")
+    earlier = " ".join(skipped)
     for found in _NAME.finditer(sentence):
         if _is_stranger(found, met, earlier, " ".join(skipped[-3:]), language):
             yield found[0]
     definites = _parsed_definites(sentence) if language == "en" else _definites(sentence, language)
     for phrase, head, is_subject in definites:
         noun = phrase.split()[-1]
-        if is_in(noun, f"{met} {head}", language):
-            if is_subject and previous and _has_rival(noun, previous, met, language):
-                yield phrase
-        elif is_subject or is_in(noun, earlier, language):  # Otherwise it is like "the sun".
-            yield phrase
+        indefinite = rf"{marker('indefinite', language).pattern}(?: [\w-]+){{0,2}} {re.escape(noun)}\b"
+        refers = re.search(indefinite, earlier, re.I) or marker("shell", language).match(phrase.rstrip("s"))
+        is_known = is_in(noun, f"{met} {head}", language) or marker("familiar", language).match(noun)
+        if (is_subject or refers) and not is_known:
+            yield phrase  # Otherwise it is known, or is like "the sun".
 
 
-def _is_stranger(found: re.Match[str], met: str, earlier: str, recent: str, language: str) -> bool:
+def _is_stranger(found: regex.Match[str], met: str, earlier: str, recent: str, language: str) -> bool:
     """As "Mr Curry", "Curry" and "the FSA" are, where only a skipped sentence says who that is."""
     head, tail = found.string[: found.start()], found.string[found.end() :]
     parts = [part for part in found[0].split() if part.lower() not in stop_words(language)]
@@ -335,7 +336,8 @@ def _parsed_definites(sentence: str) -> Iterator[tuple[str, str, bool]]:
         is_specified = any(each.dep_ in says_which or each.tag_ in ("NNP", "JJS") for each in children)
         if noun.pos_ == "NOUN" and any(each.lower_ == "the" for each in children) and not is_specified:
             heads = [noun, noun.head.head] if noun.dep_ == "pobj" else [noun]  # "a spokesman for the firm"
-            is_subject = any(each.dep_ in (*_SUBJECT, "poss") for each in heads)
+            heads += [noun.head] if noun.dep_ == "poss" else []
+            is_subject = any(each.dep_ in _SUBJECT and each.head.dep_ in ("ROOT", "ccomp") for each in heads)
             yield f"the {noun.text}", sentence[: noun.idx], is_subject
 
 
@@ -348,14 +350,3 @@ def _definites(sentence: str, language: str) -> Iterator[tuple[str, str, bool]]:
             is_early = len(head.split()) < 5 or head.endswith(", ")
             is_subject = is_early or bool(marker("saying", language).match(head.split()[-1]))
             yield f"{article[0]} {noun[1]}", head, is_subject
-
-
-def _has_rival(noun: str, previous: str, met: str, language: str) -> bool:
-    """After "Orla Foods shut." or "A rival firm shut.", "the firm" is not the lead's."""
-    if language != "en":
-        return not is_in(" ".join(names(previous)), met, language)
-    root = _root(previous)
-    rivals = [] if marker("saying", "en").match(root.text) else _subjects(root)
-    modifiers = [each for each in root.doc if each.head.lower_ == noun.lower()]
-    is_new = any(each.pos_ == "PROPN" and not is_in(each.text, met, "en") for each in (*rivals, *modifiers))
-    return is_new or any(each.lower_ in ("a", "an", "another") for each in modifiers)

@@ -12,32 +12,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perducer_core.text.discourse import dependence, is_caption, is_in, is_past, marker, names, unintroduced
+from perducer_core.text.discourse import dependence, is_caption, is_in, marker, names, stems, unintroduced
 from perducer_core.text.sentences import breaks_off, sentences
 from perducer_core.text.story import story
 from perducer_core.text.words import stop_words, words
 
 Embed = Callable[[Sequence[str]], np.ndarray]
 
-_MOST = 6
+_MOST, _WANTED = 4, 2  # passages. Those beyond the wanted must be likely, and the rest only passable.
+_LIKELY, _PASSABLE = 1.25, -0.5  # log-odds, set so that three in four long articles offer what is wanted
 _PASSAGE_WORDS, _PASSAGE_SENTENCES = range(12, 76), 3
 _LEAD_WORDS, _SUMMARY_WORDS = 14, 60  # A shorter opening gets another sentence.
+_GROWN_LEAD = 90  # words, which was enough for the soft openings that were read
 _LONGEST_LEAD, _LEAD_SENTENCES = 110, 5  # These leave room for a denial.
-_LEAD_STARTS = 8  # sentences. Later ones are not the opening.
+_EARLY, _LEAD_STARTS = 5, 8  # sentences that keep to the lead's subject, and that can be the opening
 _SHORT = 10  # words. A shorter sentence mostly remarks on the one before.
-_TRIED = 80  # of the most promising sentences, which bounds the parser's time
+_TRIED = 80  # of the likeliest sentences, which bounds the parser's time
 _ON_TOPIC = 0.22  # cosine with the story. Promotions and strays from other stories fall below it.
-_RELATED, _SAME_FACT, _RESTATED = 0.35, 0.65, 0.72  # cosines of two sentences
+_RELATED, _SAME_FACT, _RESTATED = 0.35, 0.65, 0.74  # cosines of two sentences
+_NEW = 0.45  # of a passage's words. Passages with fewer new ones said the lead again.
+_NEARER = 0.1  # in cosine. Passages this much nearer their neighbour than the lead were poor twice as often.
 # A denial can be in any words or language, but is like one of these. 1% to 2% of news sentences are too.
-_DENIALS = (
-    "That claim is false.",
-    "It never happened.",
-    "They deny the accusation.",
-    "There is no evidence for it.",
-    "The story was made up.",
-    "It was all a lie.",
-)
-_DENYING, _DENYING_MULTILINGUAL = 0.37, 0.41  # cosines
+_DENIALS = ["That claim is false.", "It never happened.", "They deny the accusation.", "It was all a lie."]
+_DENIALS += ["There is no evidence for it.", "The story was made up."]
+_DENYING = 0.37, 0.41  # cosines, by the English embedder and by the multilingual one
 _PLAIN_DENIAL = 25  # words. In a longer sentence, that likeness came from the subject.
 
 _ENDED = re.compile(r"(?<! )(?<!^\d)(?<!^\d\d)[.!?。！？।؟۔።։][\"”’'»“」)\]]*$")
@@ -47,6 +45,7 @@ _DEBRIS = re.compile(
     r"|[|•►→©]|\w \.(?: |$)|[a-z]{2}[.!?][A-Z][a-z]"  # a page's symbols, and lines run together
     r"|\((?:\w+ ){0,2}(?:left|right|cent(?:re|er)|above|below|[LR])\)|[(,] ?pictured"  # a caption
 )
+_CAPITAL_WITHIN = re.compile(r"(?<=[^\W\d] )(?!May|Will)[A-Z][a-z]{1,3}(?= [a-z\d])")
 _QUOTE = re.compile(r"""["“”„«»「」]|(?<![\w.,!?])['‘](?=[^\W\d])|(?<=[.,!?])['’]|(?<=\w)['’](?!\w)""")
 _YEAR = re.compile(r"\b(?:1[89]|20)\d\d\b")
 _CLOCK = re.compile(  # 16:40, 16.40 GMT, 4 pm
@@ -62,6 +61,7 @@ class Picked(NamedTuple):
 class _Sentence(NamedTuple):
     text: str
     paragraph: int
+    is_head: bool  # of its paragraph
     heading: str  # the nearest above it
     own: str  # with each quotation emptied to “”
     opens_quoted: bool
@@ -69,7 +69,7 @@ class _Sentence(NamedTuple):
 
 
 def pick(title: str, body: str, *, summary: str = "", language: str, embed: Embed) -> Picked:
-    """The lead and at most six passages, word for word. The texts are plain, and any may be empty."""
+    """The lead and at most four passages, word for word. The texts are plain, and any may be empty."""
     article = _Article(title, body, language, embed)
     lead = _from_summary(summary, article, language) or article.text(article.opening(_LEAD_WORDS))
     if not lead or article.is_unsettled or article.language != language:
@@ -85,18 +85,16 @@ class _Article:
         self.lines = [" ".join(line.split()) for line in body.splitlines() if line.strip()]
         self.sentences = list(_read(self.story, language))
         self.texts = [each.text for each in self.sentences]
-        self.ended = [place for place, text in enumerate(self.texts) if _ENDED.search(text)]
         self.vectors = embed(self.texts or [title])
-        self.topic = _unit(_unit(self.vectors.sum(axis=0)) + (embed([title])[0] if title else 0))
-        least = _DENYING if language == "en" else _DENYING_MULTILINGUAL
-        is_like_denial = (self.vectors @ embed(_DENIALS).T).max(axis=1) > least
+        self.title_vector = embed([title])[0] if title else np.zeros_like(self.vectors[0])
+        self.topic = _unit(_unit(self.vectors.sum(axis=0)) + self.title_vector)
+        is_like_denial = (self.vectors @ embed(_DENIALS).T).max(axis=1) > _DENYING[language != "en"]
         self.denies = [
             (is_like_denial[place] and len(words(text)) < _PLAIN_DENIAL) or self.has("denial", text)
             for place, text in enumerate(self.texts)
         ]
         self.retracts = [self.has("denial overtaking", each.own) for each in self.sentences]
         self.newest, self.notice = self._newest_update(), self._reprint_notice()
-        self.interview, self.frame = self._first_question(), self._frame()
         labels = [line.partition(":")[0].rstrip(".") for line in (title, *self.lines)]
         self.is_fact_check = any(map(marker("checking", self.language).fullmatch, labels))
         # In a live page, a reprint or a fact check, a sentence need not be true now as it stands.
@@ -143,59 +141,58 @@ class _Article:
     def _reprint_notice(self) -> str:
         """A line at either end that dates the article, as "From our archive: 4 March 1987" does."""
         for line in (*self.lines[:3], *self.lines[-2:]):
-            if (year := _YEAR.search(line)) and len(line.split()) < 30:
-                is_first = line == self.lines[0]
-                is_note = is_first or self.opens("reprint", line) or self.has("pointer", line)
-                if self.has("reprint", line) and (is_note or not _ENDED.search(line)):
-                    return line
-                is_old = year[0] < "2000" and not self.has("today", line)  # and yet the next has "last night"
-                if is_first and is_old and self.has("today", "".join(self.lines[1:2])):
-                    return line
+            is_note = line == self.lines[0] or self.opens("reprint", line) or self.has("pointer", line)
+            is_dated = _YEAR.search(line) and len(line.split()) < 30 and self.has("reprint", line)
+            if is_dated and (is_note or not _ENDED.search(line)):
+                return line
         return ""
 
-    def _first_question(self) -> int:
-        """After it, an interview's answers have no quotation marks to show that they are someone's words."""
-        questions = [place for place, each in enumerate(self.sentences) if each.own.endswith("?")]
-        if len(questions) < 3 or sum(self.has("personal", each.own) for each in self.sentences) < 3:
-            return len(self.texts)
-        return questions[0]
-
-    def _frame(self) -> int:
-        """After "Our earlier story is below." comes another text, from another time or writer."""
-        notes = [
-            each for each in self.story.split("\n\n") if len(words(each)) < 15 and self.has("itself", each)
-        ]
-        return self.texts.index(notes[0]) if notes and notes[0] in self.texts else len(self.texts)
+    def _end(self) -> int:
+        """Where the report gives way to an interview's answers, an older text, or "About Orla Foods"."""
+        ends = enumerate(pairwise(self.sentences))
+        questions = [at for at, (each, after) in ends if after.is_head and each.own.endswith("?")]
+        is_interview = len(questions) > 2 and sum(self.has("personal", at.own) for at in self.sentences) > 2
+        notes = [at for at, text in enumerate(self.texts) if len(text) < 90 and self.has("appendix", text)]
+        return min([len(self.texts), *notes, *questions[:is_interview]])
 
     def opening(self, wanted: int) -> range:
-        """The first span that can stand under the title, with about as many words as are wanted."""
+        """The first span that can stand under the title: the words wanted, or more to reach the news."""
         first, best = self.newest or 0, range(0)
         for start in range(first, min(first + _LEAD_STARTS, len(self.texts))):
             for span in self._spans(start, _LEAD_SENTENCES):
-                count = len(words(self.text(span)))
-                if count <= (_SUMMARY_WORDS if best else _LONGEST_LEAD) and not any(self.lead_faults(span)):
+                most = self._room(best, span, wanted) if best else _LONGEST_LEAD
+                if len(words(self.text(span))) <= most and not any(self.lead_faults(span)):
                     best = span
-                    if count >= wanted and not self._has_short_rest(span):
-                        break
             if best:
                 break
         return best
 
-    def _has_short_rest(self, span: range) -> bool:
-        """A short paragraph is one thought, so a lead takes all of it."""
-        number = self.sentences[span[-1]].paragraph
-        rest = [each.text for each in self.sentences[span.stop :] if each.paragraph == number]
-        return bool(rest) and len(words(" ".join([self.text(span), *rest]))) <= _SUMMARY_WORDS
+    def _room(self, lead: range, span: range, wanted: int) -> int:
+        """The most words that a sound lead may have if it grows into the span."""
+        text, last, asked = self.text(lead), self.texts[span[-1]], stems(self.title, self.language)
+        missing = asked - stems(text, self.language)
+        gained, likeness = missing & stems(last, self.language), self.vectors[span] @ self.title_vector
+        is_nearer = likeness[-1] > max(likeness[:-1]) + _NEARER or len(gained) > 2
+        goes_on = len(span) == len(lead) + 1 and self.opens("connective", last)  # "Now, ..."
+        if len(missing) > len(asked) / 2 and gained and (is_nearer or goes_on):
+            return _GROWN_LEAD  # A soft opening has stopped short of what the title is about.
+        number = self.sentences[lead[-1]].paragraph  # A short paragraph is one thought, and is taken whole.
+        rest = [each.text for each in self.sentences[lead.stop :] if each.paragraph == number]
+        has_short_rest = rest and len(words(" ".join([text, *rest]))) <= _SUMMARY_WORDS
+        return _SUMMARY_WORDS if has_short_rest or len(words(text)) < wanted else -1
 
     def passages(self, lead: str) -> list[str]:
-        """The most promising sound spans, each on another subject than the lead and the rest."""
-        known, shown = f"{self.title}\n{lead}", list(self.embed([lead]))
-        taken = {place for place, text in enumerate(self.texts) if text in lead}
+        """The likeliest sound spans, each on another subject than the title, the lead and the rest."""
+        known, taken = f"{self.title}\n{lead}", {at for at, text in enumerate(self.texts) if text in lead}
+        shown = [self.title_vector, *self.embed([lead]), *self.vectors[list(taken)]]
+        odds = {start: self._log_odds(start, known) for start in range(min(taken, default=0), self._end())}
         chosen: list[range] = []
-        for start in sorted(range(len(self.texts)), key=self._promise, reverse=True)[:_TRIED]:
+        for start in sorted(odds, key=odds.__getitem__, reverse=True)[:_TRIED]:
+            if len(chosen) == _MOST or odds[start] < (_PASSABLE if len(chosen) < _WANTED else _LIKELY):
+                break
             for span in self._spans(start, _PASSAGE_SENTENCES):
                 vector = _unit(self.vectors[span].sum(axis=0))
-                if len(chosen) == _MOST or taken & set(span) or max(np.array(shown) @ vector) > _RESTATED:
+                if taken & set(span) or max(np.array(shown) @ vector) > _RESTATED:
                     break
                 if not any(self.passage_faults(span, known)):
                     chosen.append(span)
@@ -203,18 +200,31 @@ class _Article:
                     taken.update(span)
         return [self.text(span) for span in sorted(chosen, key=min)]
 
-    def _promise(self, place: int) -> float:
-        """What is near the story's topic, early, and at the head of a paragraph needs the least context."""
-        is_head = self.sentences[place - 1].paragraph != self.sentences[place].paragraph
-        return float(self.vectors[place] @ self.topic) + 0.1 * is_head - 0.005 * place
+    def _log_odds(self, place: int, known: str) -> float:
+        """That a sound span from here is publishable, from a logistic fit to 642 model-labelled ones."""
+        first = self.sentences[place]
+        return float(
+            0.5
+            + 1.5 * (self.vectors[place] @ self.topic)
+            - 0.75 * np.log1p(place)  # News comes first, and colour and background later.
+            + 0.05 * min(len(words(first.text)), 30)
+            + 0.4 * first.is_head
+            + 0.3 * self._shares_a_name(first.text, known)
+            + 0.3 * any(map(str.isdigit, first.text))
+            + 0.45 * self.has("saying", first.own)
+            - 0.6 * first.own.startswith("“”")
+        )
+
+    def _shares_a_name(self, text: str, known: str) -> bool:
+        found = [name for name in names(f" {text}") if name.lower() not in self.story]
+        return bool(stems(" ".join(found), self.language) & stems(known, self.language))
 
     def lead_faults(self, span: range) -> Iterator[str]:
         text, first, language = self.text(span), self.sentences[span.start], self.language
         yield from self._faults(span)
-        if set(words(first.text)) <= set(words(self.title)) or self.has("footer", text):
-            yield "repeats the title"
-        if len(set(self.texts[span.start : span.stop])) < len(span):
-            yield "repeats itself"
+        repeats = len(set(self.texts[span.start : span.stop])) < len(span)
+        if repeats or set(words(first.text)) <= set(words(self.title)) or self.has("furniture", text):
+            yield "a repetition or a notice"
         if len(self.texts) > 2 and first.text not in self.notice and is_caption(first.text, language):
             yield "a caption or a dateline"
         if len(self.texts) > 3 and max(self.vectors[span] @ self.topic) < _ON_TOPIC:
@@ -226,17 +236,17 @@ class _Article:
         if text in self.notice or (text.endswith("?") and span.stop < len(self.texts)):
             yield "only leads in"
         skipped = self.texts[self.newest or 0 : span.start]
-        if skipped and (self.opens("contrast connective pronoun", text) or len(words(first.text)) < 4):
+        goes_on = self.opens("contrast connective pronoun", text) or len(words(first.text)) < 4
+        if skipped and (goes_on or any(map(breaks_off, skipped))):
             yield "goes on from something that is not shown"
-        if any(map(breaks_off, skipped)):
-            yield "follows a teaser"
-        if any(_ENDED.search(each) and not is_caption(each, language) for each in skipped):
+        told = [each for each in skipped if _ENDED.search(each) and not self.has("furniture", each)]
+        told = [each for each in told if self.vectors[self.texts.index(each)] @ self.topic > _ON_TOPIC]
+        if any(not is_caption(each, language) for each in told):
             yield from dependence(first.text, first.own, article=self.story, language=language)
 
     def passage_faults(self, span: range, known: str) -> Iterator[str]:
         """`known` is what the reader has seen. The rules that need a parse come last."""
         taken, language = self.sentences[span.start : span.stop], self.language
-        stop = stop_words(language)
         text, first, own = self.text(span), taken[0], " ".join(each.own for each in taken)
         if len(words(text)) not in _PASSAGE_WORDS or len(words(first.text)) < 7:
             yield "too short or too long"
@@ -245,62 +255,62 @@ class _Article:
             yield "goes on from something that is not shown"
         if self.has("personal", own) or re.search("[?!？！]", own):
             yield "speaks to the reader"
-        if self.vectors[span.start] @ self.topic < _ON_TOPIC or stop.isdisjoint(words(text)):
+        if self.vectors[span.start] @ self.topic < _ON_TOPIC or self.has("boilerplate", own):
             yield "off the topic"
-        if any(word.lower() in stop for word in re.findall(r"(?<=[a-z] )[A-Z][a-z]{1,2}(?= [a-z])", own)):
+        if len(stems(text, language) - stems(known, language)) < _NEW * len(stems(text, language)):
+            yield "repeats the title or the lead"
+        if any(word.lower() in stop_words(language) for word in _CAPITAL_WITHIN.findall(own)):
             yield "a heading run into a sentence"  # "Ferry news The hull is old."
         for one, other in pairwise(span):
-            goes_on = self.sentences[other].opens_quoted or any(self._answers(range(span.start, other)))
-            if not goes_on and self.vectors[one] @ self.vectors[other] < _RELATED:
+            goes_on = self.sentences[other].opens_quoted or self.opens("contrast pronoun", self.texts[other])
+            if not (goes_on or self.denies[other]) and self.vectors[one] @ self.vectors[other] < _RELATED:
                 yield "runs on into another subject"
-        if span.start > self.frame:
-            yield "part of another text"
-        if self.opens("pronoun", own.lstrip("“” ,")):
-            yield "a quotation without its speaker"
-        if self._is_about_its_section(first, text, known):
-            yield "belongs to its section's subject"
-
-        skipped = [each for each in self.sentences[: span.start] if each.text not in known]
-        before = [each.text for each in skipped]
-        near = [each.text for each in skipped[-3:] if each.paragraph == first.paragraph] or before[-1:]
-        if not self.has("saying", first.own):
-            if self.has("claim", " ".join(near)):
-                yield "may go on with an allegation, without saying whose"
-            if self.has("denial", self.title) and not self.has("denial negator", first.own):
-                yield "may be what the title denies"
-            if span.start > self.interview:
-                yield "an answer without its speaker"
+        named = [word for word in first.heading.split() if word.istitle() and word.lower() not in self.story]
+        new = [word for word in named if not is_in(word, known, language)]
+        if new and not any(word in text for word in new) and not self._shares_a_name(first.own, self.title):
+            yield "belongs to its section's subject"  # "Sales fell.", under the heading "Orla Foods"
         is_denied = any(self.denies[span.stop :][:6]) and not any(self.denies[place] for place in span)
         if self.has("claim", text) and is_denied and not self.has("denial", known):
             yield "an allegation without its denial"
-
+        yield from self._lost_scope(span.start, known)
         yield from dependence(first.text, first.own, article=self.story, language=language)
-        lacks_date = any(map(self._is_dated, near)) and not self._is_dated(first.text)
-        if lacks_date and is_past(first.text, language):
-            yield "may tell of an earlier time, without saying so"
-        for place in span:
+        before = [each for each in self.texts[: span.start] if each not in known]
+        for place in span if before else ():  # Straight after the lead, the reader has missed nothing.
             met = " ".join([known, *self.texts[span.start : place]])
             for stranger in unintroduced(self.texts[place], met=met, skipped=before, language=language):
                 yield f"has not introduced {stranger}"
 
-    def _is_dated(self, text: str) -> bool:
-        return bool(_YEAR.search(text)) or self.has("past", text)
-
-    def _is_about_its_section(self, first: _Sentence, text: str, known: str) -> bool:
-        """Under the heading "Orla Foods", "Sales fell." is not about the title's firm."""
-        named = [word for word in first.heading.split() if word.istitle() and word.lower() not in self.story]
-        new = [word for word in named if not is_in(word, known, self.language)]
-        own = [name for name in names(f" {first.own}") if name.lower() not in self.story]
-        is_titles = any(is_in(name, self.title, self.language) for name in own)
-        return bool(new) and not is_titles and not any(word in text for word in new)
+    def _lost_scope(self, place: int, known: str) -> Iterator[str]:
+        """How a sentence that looks complete can still owe its sense to those that the reader skips."""
+        first, vector = self.sentences[place], self.vectors[place]
+        is_attributed = self.has("saying", first.own)
+        if self.has("denial", self.title) and not (is_attributed or self.has("denial negator", first.own)):
+            yield "may be what the title denies"
+        if not place or self.texts[place - 1] in known:
+            return
+        recent = [each for each in self.sentences[:place][-3:] if each.text not in known]
+        near = " ".join(each.text for each in recent if each.paragraph == first.paragraph) or recent[-1].text
+        lean = vector @ self.vectors[place - 1] - max(self.embed(known.strip().split("\n")) @ vector)
+        is_anchored = first.is_head and self._shares_a_name(first.text, known)
+        if not is_anchored and lean > (_NEARER if first.is_head or is_attributed else -_NEARER / 2):
+            yield "leans on the sentence before"  # "Truck sales are down 3%", after "So far this year, ..."
+        is_early_head = first.is_head and place < _EARLY
+        if not (is_early_head or stems(first.text, self.language) & stems(known, self.language)):
+            yield "names nothing of the title or the lead"
+        replies = first.own.startswith("“”") and self.has("personal pronoun", first.text)
+        if replies or self.has("addition", first.own):  # "When we started, it was hard," said Jo Perrin.
+            yield "answers or adds to something that is not shown"
+        if self.has("claim", near) and not is_attributed:
+            yield "may go on with an allegation, without saying whose"
+        is_dated = [bool(_YEAR.search(text)) or self.has("period", text) for text in (near, first.text)]
+        if is_dated == [True, False] and not is_attributed:
+            yield "may tell of another time, without saying so"
 
     def _faults(self, span: range) -> Iterator[str]:
         """What neither a lead nor a passage may have."""
         taken = self.sentences[span.start : span.stop]
-        if not words(self.text(span)):
-            yield "not word for word"
-        if any(breaks_off(each.text) for each in taken):
-            yield "breaks off"
+        if not words(self.text(span)) or any(breaks_off(each.text) for each in taken):
+            yield "was cut, or breaks off"
         if len(self.texts) == 1:  # An abstract or a post needs no full stop.
             ending = taken[0].text.split()[-1]
             if ending[-1] in ",:;»>→-" or marker("unfinished", self.language).fullmatch(ending):
@@ -318,9 +328,7 @@ class _Article:
         yield from self._quotation_faults(taken)
         for each in self.sentences[max(span.start - 12, 0) : span.start]:
             gap, leads_in = taken[0].paragraph - each.paragraph, each.text.endswith(":")
-            if (gap <= 2 and self.opens("supposing", each.text)) or (
-                not gap and self.has("scenario", each.own)
-            ):
+            if gap <= 2 and self.opens("supposing", each.text):
                 yield "only supposed"
             if gap <= 3 and leads_in and not self.opens("update", each.text):
                 yield "part of what a colon introduces"
@@ -339,7 +347,7 @@ class _Article:
 
     def _answers(self, span: range) -> Iterator[str]:
         """How later sentences take it back. The nearer they are, the less evidence that takes."""
-        if not (later := [place for place in self.ended if place >= span.stop]):
+        if not (later := [at for at in range(span.stop, len(self.texts)) if _ENDED.search(self.texts[at])]):
             return
         last, likeness = span[-1], self.vectors @ self.vectors[span[-1]]
         text, own = self.texts[after := later[0]], self.sentences[later[0]].own
@@ -381,7 +389,7 @@ def _read(text: str, language: str) -> Iterator[_Sentence]:
     """News leaves a quotation open at a paragraph's end and opens it again, so each starts outside one."""
     found, heading = iter(sentences(text, language)), ""
     for number, paragraph in enumerate(re.split(r"\n\s*\n", text)):
-        left, opened = len("".join(paragraph.split())), ""
+        left, opened, is_head = len("".join(paragraph.split())), "", True
         while left > 0 and (sentence := next(found, "")):
             left -= len(sentence.replace(" ", ""))
             was_open, own, start = bool(opened), "", 0
@@ -396,7 +404,8 @@ def _read(text: str, language: str) -> Iterator[_Sentence]:
                 elif not opened and mark[0] not in "'‘’":  # It closes what an earlier paragraph opened.
                     was_open = True
             own += "" if opened else sentence[start:]
-            yield _Sentence(sentence, number, heading, own, was_open, bool(opened))
+            yield _Sentence(sentence, number, is_head, heading, own, was_open, bool(opened))
+            is_head = False
         if len(words(paragraph)) < 12 and not _ENDED.search(paragraph) and not paragraph.endswith(":"):
             heading = paragraph
 

@@ -55,7 +55,7 @@ def test_a_subject_is_offered_once():
         ("The Safety Board (SB) met. ^Inspectors from the SB saw the ferry.", "introduced SB"),
         ("Ida Frome was aboard. ^The actor called the ferry a disgrace.", "introduced the actor"),
         ("A judge made an order. ^Repairs began after the order.", "introduced the order"),
-        ("A rival ferry is based in Norwick. ^The ferry was fined for dumping oil.", "introduced the ferry"),
+        ("A rival ferry is based in Norwick. ^The ferry was fined for dumping oil.", "leans on"),
         ("^He has sailed the ferry for years.", "introduced He"),
         ("^Prosecutors say that he sold the ferry's fuel.", "introduced he"),
         ("^Repairs of this kind take months.", "points back"),
@@ -66,20 +66,26 @@ def test_a_subject_is_offered_once():
         ("A blogger wrote:\n\nIt is old.\n\n^The ferry is a death trap.", "colon"),
         ("Imagine a winter storm. ^The ferry sinks with all aboard.", "only supposed"),
         ("^Islanders would be cut off for a year.", "only supposed"),
-        ("A storm struck in 1987. ^The ferry sank with nine aboard.", "earlier time"),
+        ("A storm struck in 1987. ^The ferry sank with nine aboard.", "another time"),
+        ("Fares have risen so far this year. ^Freight is down 3%.", "another time"),
+        ("A row shook up the harbour board. ^Ministers put Ida Frome in charge of the board.", "leans on"),
+        (f"{BUSES} ^Rain is common in most coastal places.", "names nothing"),
+        (f"{BUSES}\n\n^Ida Frome also criticised the ferry.", "adds to"),
+        (f'{BUSES}\n\n^"When we started, the ferry was empty," said Ida Frome.', "answers"),
+        ("Ida Frome says it is unsafe. ^Responding to the claims, crews praised the ferry.", "the claims"),
+        ("^The aim of his plan is a new ferry.", "introduced his"),
+        ("^Repairs to the hull and engines will stop the Tollbridge ferry in March.", "repeats"),
+        ("^Ferry coverage is sponsored by Orla Foods.", "off the topic"),
         ("A lawsuit alleges fraud. ^Ferry staff sold fuel at night.", "allegation"),
         ("^Ferry fares will double. But only tourists will pay.", "limited"),
         ("^Ferry fares will double. That is not so.", "denied"),
         ("^Ferry staff sold fuel. Officials dismissed the account as fiction.", "denied"),
         ("^Ferry staff sold fuel. Many shared the post. It was a hoax.", "denied"),
         ("^Police have closed the quay. The quay has since reopened.", "overtaken"),
-        ("Why? I knew.\n\nHow? I saw it.\n\nAnd you?\n\n^The ferry is a death trap.", "without its speaker"),
         (
             "^The ferry will close for good.\n\nThe council rejected the idea by nine votes to two.",
             "commented",
         ),
-        ("The study describes a worst case. ^The ferry sinks at night.", "only supposed"),
-        ("Our story from Thursday is below.\n\n^Divers are searching for the ferry.", "another text"),
         ('^"The ferry is old. It must go," he said.', "quotation"),
         ("^Ferry news The hull is old.", "heading run into"),
         ("A fine was due. ^A spokesman for the firm apologised.", "introduced the firm"),
@@ -104,6 +110,7 @@ def test_a_sentence_that_needs_its_context_is_no_passage(text, reason):
         ("Ana Roig habló. ^La alcaldesa quiere un puente en Valdemar.", "introduced La alcaldesa"),
         ("^El ferri de Valdemar se hundió. Todo fue un invento.", "commented"),
         ("^Además, Valdemar quiere un puente.", "goes on from"),
+        ("^Una situación que podría cambiar en Valdemar.", "goes on from"),
     ],
 )
 def test_the_same_holds_in_spanish(text, reason):
@@ -119,6 +126,18 @@ def test_a_passage_takes_in_the_neighbour_that_limits_it():
 
 def article(*paragraphs):
     return "\n\n".join(paragraphs)
+
+
+@pytest.mark.parametrize(
+    "above", ["About Marlow Lines", "Our story from Thursday is below.", "Why?\n\nI knew.\n\n" * 3]
+)
+def test_no_passage_comes_from_after_the_report(above):
+    assert SHOPS not in picked(article(LEAD, BUSES, above, SHOPS), TITLE).passages
+
+
+def test_a_soft_opening_grows_until_it_reaches_the_news():
+    soft = "Life on an island has always meant keeping one eye on the weather and the other on the sea."
+    assert picked(article(soft, LEAD, BUSES), TITLE).lead == f"{soft} {LEAD}"
 
 
 BRIBES = "Mayor Ola Finch has taken large bribes from three of the biggest builders in Harwick since May."
@@ -156,7 +175,6 @@ DAM = "The Tollbridge dam burst last night and flooded the lower town, where 2,0
         (article(MISSING, "Sixty firefighters are there.", f"UPDATE: {SAFE}"), MISSING, SAFE),
         (article(SAFE, "Earlier report", MISSING), MISSING, SAFE),
         (article("From our archive: this report first appeared on 4 March 1987.", DAM), DAM, "1987"),
-        (article("This is how we told the story in 1987.", DAM), DAM, "1987"),
         (article("From the archives, 2004", DAM, SHOPS), DAM, "2004"),
         (article(DAM, SHOPS, "Originally published in the Courier in 2004."), DAM, "2004"),
         (
@@ -179,7 +197,14 @@ def test_what_would_mislead_is_shown_with_its_context_or_not_at_all(body, risky,
 
 @pytest.mark.parametrize(
     "above",
-    ["Travel", "The ferry at dawn.", "Passengers board the ferry in May 2019.", f"{TITLE}.", "By Jo Perrin"],
+    [
+        "Travel",
+        "The ferry at dawn.",
+        "Passengers board the ferry in May 2019.",
+        f"{TITLE}.",
+        "By Jo Perrin",
+        "This article needs more sources on the ferry.",
+    ],
 )
 def test_the_lead_passes_over_what_is_above_the_story(above):
     assert picked(article(above, LEAD, BUSES, SHOPS), TITLE).lead == LEAD
@@ -245,5 +270,5 @@ def test_a_long_article_takes_bounded_time():
     body = article(LEAD, *[f"He said so {count} times. {BUSES}" for count in range(5)] * 100)
     picked(body[:2000], TITLE)
     started = time.process_time()
-    assert len(picked(body, TITLE).passages) <= 6
+    assert len(picked(body, TITLE).passages) <= 4
     assert time.process_time() - started < 10
