@@ -29,6 +29,8 @@ class Markers(NamedTuple):
     overtaking: str = ""
     claim: str = ""  # leaves the truth of what follows open
     supposing: str = ""  # opens a scene that is not real
+    scenario: str = ""  # names such a scene
+    today: str = ""
     appendix: str = ""  # a short sentence or a heading after which comes another text
     boilerplate: str = ""  # a sponsor's line, a firm's stock description, a routine call for comment
     addition: str = ""  # adds to the sentence before, wherever it stands
@@ -70,6 +72,8 @@ _MARKERS = {
         claim="alleg* accus* claim* rumo* purport* supposed* prosecutor* lawsuit indictment viral",
         supposing="imagine suppose picture what_if let's_say "
         "in_(?:one|a|the|this|that)(?:_[a-z-]+)?_scenario",
+        scenario="scenarios? worst.case hypothetical* simulat* imagin* fiction* mock drill dream*",
+        today="today tonight yesterday tomorrow last_night this_(?:morning|afternoon|evening)",
         appendix="^about(?:_[^_]+){1,4}(?<![.])$ (?:our|this)(?:_*)?_(?:report|story|article)_.+below",
         boilerplate="sponsored_by brought_to_you is_headquartered affiliate_links? (?:for|to)_comment",
         addition="also each(?!_(?:year|day|during)) further w(?:as|ere)_(?:speaking|commenting|responding)",
@@ -121,6 +125,8 @@ _MARKERS = {
         overtaking="ya_no reabiert* reabri* anul* revoc* sanos?_y_salvos?",
         claim="presunt* supuest* acus* denunci* rumor* viral* circul* fiscalía",
         supposing="imagin* supong*",
+        scenario="hipotétic* simula* imagin* ficción peor_de_los_casos",
+        today="hoy ayer anoche",
         appendix="^acerca_de",
         boilerplate="patrocinad[oa]s?_por",
         addition="también además igualmente cada",
@@ -285,7 +291,8 @@ def _unparsed_dependence(sentence: str, own: str, article: str, language: str) -
 
 def unintroduced(sentence: str, *, met: str, skipped: Sequence[str], language: str) -> Iterator[str]:
     """What the sentence takes as known, though its reader has only `met` some text, and `skipped` more."""
-    earlier = " ".join(skipped)
+    earlier, pronoun = " ".join(skipped), marker("pronoun", language)
+    previous = next((each for each in reversed(skipped) if not pronoun.match(each)), "")
     for found in _NAME.finditer(sentence):
         if _is_stranger(found, met, earlier, " ".join(skipped[-3:]), language):
             yield found[0]
@@ -297,6 +304,13 @@ def unintroduced(sentence: str, *, met: str, skipped: Sequence[str], language: s
         is_known = is_in(noun, f"{met} {head}", language) or marker("familiar", language).match(noun)
         if (is_subject or refers) and not is_known:
             yield phrase  # Otherwise it is known, or is like "the sun".
+        elif (
+            is_subject
+            and previous
+            and not marker("familiar", language).match(noun)
+            and _has_rival(noun, previous, met, language)
+        ):
+            yield phrase
 
 
 def _is_stranger(found: regex.Match[str], met: str, earlier: str, recent: str, language: str) -> bool:
@@ -350,3 +364,14 @@ def _definites(sentence: str, language: str) -> Iterator[tuple[str, str, bool]]:
             is_early = len(head.split()) < 5 or head.endswith(", ")
             is_subject = is_early or bool(marker("saying", language).match(head.split()[-1]))
             yield f"{article[0]} {noun[1]}", head, is_subject
+
+
+def _has_rival(noun: str, previous: str, met: str, language: str) -> bool:
+    """After "Orla Foods shut." or "A rival firm shut.", "the firm" is not the lead's."""
+    if language != "en":
+        return not is_in(" ".join(names(previous)), met, language)
+    root = _root(previous)
+    rivals = [] if marker("saying", "en").match(root.text) else _subjects(root)
+    modifiers = [each for each in root.doc if each.head.lower_ == noun.lower()]
+    is_new = any(each.pos_ == "PROPN" and not is_in(each.text, met, "en") for each in (*rivals, *modifiers))
+    return is_new or any(each.lower_ in ("a", "an", "another") for each in modifiers)

@@ -145,6 +145,12 @@ class _Article:
             is_dated = _YEAR.search(line) and len(line.split()) < 30 and self.has("reprint", line)
             if is_dated and (is_note or not _ENDED.search(line)):
                 return line
+        first, second = [*self.lines, "", ""][:2]
+        is_old = len(first.split()) < 30 and min(_YEAR.findall(first), default="2000") < "2000"
+        if (
+            is_old and self.has("today", second) and not self.has("today", first)
+        ):  # as "last night" under 1974
+            return first
         return ""
 
     def _end(self) -> int:
@@ -328,7 +334,8 @@ class _Article:
         yield from self._quotation_faults(taken)
         for each in self.sentences[max(span.start - 12, 0) : span.start]:
             gap, leads_in = taken[0].paragraph - each.paragraph, each.text.endswith(":")
-            if gap <= 2 and self.opens("supposing", each.text):
+            is_scene = not gap and self.has("scenario", each.own)
+            if is_scene or (gap <= 2 and self.opens("supposing", each.text)):
                 yield "only supposed"
             if gap <= 3 and leads_in and not self.opens("update", each.text):
                 yield "part of what a colon introduces"

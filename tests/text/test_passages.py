@@ -42,6 +42,11 @@ def test_a_plain_story_gives_its_opening_and_its_other_subjects_in_order():
     assert picked(f"{LEAD}\n\n{BUSES}\n\n{SHOPS}", TITLE) == Picked(LEAD, [BUSES, SHOPS])
 
 
+def test_an_old_date_above_last_night_stays_in_the_lead():
+    dated, fire = "THE COURIER, 12 June 1974.", "A fire swept through Corwen harbour last night."
+    assert picked(f"{dated}\n\n{fire}", "Harbour fire") == Picked(f"{dated} {fire}", [])
+
+
 def test_a_subject_is_offered_once():
     again = "Replacement buses, which accept ferry season tickets, leave Tollbridge quay three times an hour."
     assert len(picked(f"{LEAD}\n\n{BUSES}\n\n{again}", TITLE).passages) == 1
@@ -56,6 +61,8 @@ def test_a_subject_is_offered_once():
         ("Ida Frome was aboard. ^The actor called the ferry a disgrace.", "introduced the actor"),
         ("A judge made an order. ^Repairs began after the order.", "introduced the order"),
         ("A rival ferry is based in Norwick. ^The ferry was fined for dumping oil.", "leans on"),
+        ("Norwick Lines had a worse week. ^The ferry was fined for dumping oil.", "introduced the ferry"),
+        ("Engineers describe a worst case. ^The Tollbridge ferry sinks at its quay.", "only supposed"),
         ("^He has sailed the ferry for years.", "introduced He"),
         ("^Prosecutors say that he sold the ferry's fuel.", "introduced he"),
         ("^Repairs of this kind take months.", "points back"),
