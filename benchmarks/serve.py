@@ -38,7 +38,7 @@ from perducer_core.serving.feed.abtest import Experiment
 from perducer_core.serving.feed.analysis import PERSONAL
 from perducer_core.serving.feed.articles import DAY, put_article
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.order import Candidates, arrange
+from perducer_core.serving.feed.order import Candidates, Subjects, arrange
 from perducer_core.serving.feed.readers import NewEvent, add_events
 from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, EVENTS, PREPARED, READERS, VARIANTS
 from perducer_core.serving.feed.worker import Worker
@@ -222,7 +222,9 @@ def _agreement(
         shown, clicked = np.array([counts.get(each, (0, 0)) for each in doc_ids]).T
         scores = evidence(shown, clicked, time.time() - published, reader_scores(network, state, meanings))
         unread = ~np.isin(doc_ids, [each.doc_id for each in events if each.action == "click"])
-        found = Candidates(doc_ids, published, shown, clicked, meanings)
+        found = Candidates(
+            {x: row for row, x in enumerate(doc_ids)}, published, shown, clicked, Subjects(meanings)
+        )
         shares.append(
             len(served.intersection(arrange(found, scores @ weights, offered=unread, top=FEED))) / FEED
         )

@@ -71,7 +71,7 @@ def test_the_tutorial_and_then_the_dvc_recipes_run(tmp_path):
             APPROVED_FEED,
             "perducer abtest; kill $!; wait; git commit -qam Train",
         ],
-        *[blocks("README.md")[1], *blocks("docs/experiments.md")],
+        *[blocks("README.md")[2], *blocks("docs/experiments.md")],
     ]
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = str(probe.getsockname()[1])

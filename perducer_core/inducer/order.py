@@ -10,6 +10,7 @@ import polars as pl
 import torch
 from scipy.optimize import minimize
 from scipy.special import expit
+from torch import Tensor
 
 from perducer_core.core.files import write_json
 from perducer_core.core.hashing import digest
@@ -17,6 +18,7 @@ from perducer_core.graph.crowd import oldness, popularity
 from perducer_core.graph.trajectory import CLICK, Event
 from perducer_core.inducer.ranking import Ranker, ReaderState, observe_together
 from perducer_core.inducer.texts import Texts
+from perducer_core.model.interest import Seen
 from perducer_core.model.network import Network
 
 FORMAT_VERSION = 1
@@ -49,17 +51,28 @@ def evidence(shown: np.ndarray, clicked: np.ndarray, age: np.ndarray, reader: np
 
 
 @torch.inference_mode()
-def reader_scores(network: Network, state: ReaderState, meanings: np.ndarray) -> np.ndarray:
+def reader_scores(
+    network: Network, state: ReaderState, meanings: np.ndarray, seen: tuple[Tensor, Seen] | None = None
+) -> np.ndarray:
     """[articles], in standard deviations, so that a weight means the same for any network and history.
 
     A network without `Interest` gives the plain likeness to the history, and the paper's gives nothing.
     """
     if network.interest and state.position and state.position.memory:
-        centred = network.interest.centred(torch.from_numpy(meanings).to(network.node_mean.device))
-        scores = network.interest(state.position.memory, centred)[0, 0].cpu().numpy()
+        scores = (
+            network.interest(state.position.memory, *(seen or see(network, meanings)))[0, 0].cpu().numpy()
+        )
     else:
         scores = (meanings * state.memory.interest()).sum(1) * bool(state.memory.opened.count)
     return (scores - scores.mean()) / (scores.std() + 1e-6)
+
+
+@torch.inference_mode()
+def see(network: Network, meanings: np.ndarray) -> tuple[Tensor, Seen]:
+    """The part of `reader_scores` that is the same for all readers."""
+    assert network.interest is not None
+    centred = network.interest.centred(torch.from_numpy(meanings).to(network.node_mean.device))
+    return centred, network.interest.see(centred)
 
 
 def past_evidence(network: Network, texts: Texts, past: pl.DataFrame) -> list[np.ndarray]:

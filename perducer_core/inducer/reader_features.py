@@ -6,7 +6,7 @@ They are cheap, are updated one event at a time, and sit beside the encoder's st
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress, repeat
+from itertools import chain, compress, repeat
 
 import numpy as np
 from pydantic_core import from_json
@@ -59,9 +59,9 @@ class ArticleTally:
         self.words.update(article.words)
         self.centre.add(article.centre - typical)
 
-    def familiarity(self, article: ArticleFeatures) -> np.ndarray:
+    def familiarity(self, asked: Sequence[str]) -> np.ndarray:
         """[words]: grows with the share of these articles that hold each word."""
-        return np.sqrt(_counts(self.words, article) / (self.count + 1))
+        return np.sqrt(_counts(self.words, asked) / (self.count + 1)) if self.count else np.zeros(len(asked))
 
 
 class SummaryTally:
@@ -96,13 +96,13 @@ class SummaryTally:
         """[words, features]: how much each word resembles what these summaries kept."""
         if not self.count:  # Every term is then zero, and most readers write nothing.
             return np.zeros((len(article.words), 3 + 3 * len(DECAYS) + article.traits.shape[1]), np.float32)
-        seen, kept, used = (_counts(tally, article) for tally in (self.seen, self.kept, self.used))
+        seen, kept, used = (_counts(tally, article.words) for tally in (self.seen, self.kept, self.used))
         traits = article.traits - article.traits.sum(0) / max(len(article.words), 1)
         return np.column_stack(
             [
                 _habit(kept, seen, article.counts.rate),
                 _habit(used, self.count, article.counts.usage),
-                _affinity(article, self.meaning.value(len(article.centre))),
+                _affinity([article], self.meaning.value(len(article.centre))),
                 article.spread @ (_near_places(article) @ self.place.value(len(PLACES)).T).astype(np.float32),
                 traits * self.taste.value(traits.shape[1])[0],
                 np.full(len(article.words), self.appetite.value(1)[0, 0]),
@@ -155,11 +155,14 @@ class ReaderFeatures:
     def describe(self, article: ArticleFeatures) -> Candidates:
         return Candidates(
             general=article.features,
-            clicks=self._from_clicks(article)[article.candidates].astype(np.float32),
+            clicks=self.from_clicks([article])[article.candidates].astype(np.float32),
             summaries=self.writing.likeness(article)[article.candidates].astype(np.float32),
             contexts=article.contexts,
-            support=np.array([self.opened.count + self.skipped.count, self.writing.count], dtype=np.float32),
+            support=self.support(),
         )
+
+    def support(self) -> np.ndarray:
+        return np.array([self.opened.count + self.skipped.count, self.writing.count], dtype=np.float32)
 
     def describe_surrogate(self, article: ArticleFeatures) -> Candidates:
         """As `describe`, without what a surrogate summary is made from: the title and the clicks."""
@@ -171,11 +174,15 @@ class ReaderFeatures:
             support=np.array([0, self.writing.count], dtype=np.float32),
         )
 
-    def _from_clicks(self, article: ArticleFeatures) -> np.ndarray:
-        """[words, features]: likeness to the opened articles, then to them rather than the skipped ones."""
-        opened, skipped = (each.centre.value(len(article.centre)) for each in (self.opened, self.skipped))
-        familiar, passed_over = self.opened.familiarity(article), self.skipped.familiarity(article)
-        both = _affinity(article, np.concatenate([opened, opened - skipped]))
+    def from_clicks(self, articles: Sequence[ArticleFeatures]) -> np.ndarray:
+        """[words, features]: likeness to the opened articles, then to them rather than the skipped ones.
+
+        The articles' words stand end to end.
+        """
+        opened, skipped = (each.centre.value(len(articles[0].centre)) for each in (self.opened, self.skipped))
+        asked = list(chain.from_iterable(each.words for each in articles))
+        familiar, passed_over = self.opened.familiarity(asked), self.skipped.familiarity(asked)
+        both = _affinity(articles, np.concatenate([opened, opened - skipped]))
         both = both.reshape(len(both), 2, 2, len(DECAYS))  # [words, plain or contest, interest, decays]
         features = np.zeros((len(both), 2, CLICK_FEATURES // 2), np.float32)
         features[:, :, :-1] = both.swapaxes(1, 2).reshape(len(both), 2, 2 * len(DECAYS))
@@ -193,8 +200,8 @@ def _tallies(owner: object, prefix: str = "") -> Iterator[tuple[str, object, str
             yield prefix + name, owner, name
 
 
-def _counts(tally: Counter[str], article: ArticleFeatures) -> np.ndarray:
-    return np.fromiter(map(tally.get, article.words, repeat(0)), np.int64, len(article.words))
+def _counts(tally: Counter[str], asked: Sequence[str]) -> np.ndarray:
+    return np.fromiter(map(tally.get, asked, repeat(0)), np.int64, len(asked))
 
 
 def _habit(times: np.ndarray, chances: np.ndarray | int, usual: np.ndarray) -> np.ndarray:
@@ -202,15 +209,25 @@ def _habit(times: np.ndarray, chances: np.ndarray | int, usual: np.ndarray) -> n
     return log_odds((times + PRIOR_SUMMARIES * usual) / (chances + PRIOR_SUMMARIES)) - log_odds(usual)
 
 
-def _affinity(article: ArticleFeatures, interests: np.ndarray) -> np.ndarray:
+def _affinity(articles: Sequence[ArticleFeatures], interests: np.ndarray) -> np.ndarray:
     """[words, 2 * interests]: how well each word's sentences suit each of `interests` [interests, dim].
 
     It is given plainly, and as a contest among the sentences, since a short summary follows only the winner.
     """
-    suitability = article.offsets @ interests.T.astype(np.float32)  # [sentences, interests], with mean 0
-    spread = np.sqrt(np.square(suitability).sum(0) / len(suitability))
-    odds = np.exp(SHARPNESS * (suitability - suitability.max(0)) / (spread + 1e-6))
-    return article.spread @ np.hstack([suitability, odds / odds.sum(0) - 1 / len(odds)])
+    directions, sizes = interests.T.astype(np.float32), np.array([len(each.offsets) for each in articles])
+    starts = sizes.cumsum() - sizes
+
+    def within(kind: np.ufunc, values: np.ndarray) -> np.ndarray:
+        """For each sentence, the sum or the maximum over its article."""
+        return kind.reduceat(values, starts).repeat(sizes, axis=0)
+
+    suitability = np.concatenate([each.offsets @ directions for each in articles])  # with mean 0 in each
+    shares = 1 / sizes.repeat(sizes)[:, None].astype(np.float32)
+    spread = np.sqrt(within(np.add, np.square(suitability)) * shares)
+    odds = np.exp(SHARPNESS * (suitability - within(np.maximum, suitability)) / (spread + 1e-6))
+    both = np.hstack([suitability, odds / within(np.add, odds) - shares])  # [sentences, 2 * interests]
+    parts = zip(articles, starts.tolist(), sizes.tolist(), strict=True)
+    return np.concatenate([each.spread @ both[start : start + size] for each, start, size in parts])
 
 
 def _near_places(article: ArticleFeatures) -> np.ndarray:

@@ -63,6 +63,15 @@ class Steps(NamedTuple):
     predicted: Tensor
 
 
+class Seen(NamedTuple):
+    """What attention makes of candidates, whoever reads them. A service keeps it between requests."""
+
+    topics: Tensor  # [..., candidates, topics]
+    references: Tensor  # [REFERENCE_ARTICLES, topics]
+    usual: Tensor  # [..., candidates, REFERENCE_ARTICLES], their logits for those
+    baseline: Tensor  # [..., 1, candidates], the log of their mean odds for those
+
+
 class Interest(nn.Module):
     """It starts as the likeness alone, and learns how much say each of its parts has."""
 
@@ -139,7 +148,14 @@ class Interest(nn.Module):
         steps = zeros(1, 1, topics), zeros(1, 1), zeros(1, 1).long()
         return Memory(*steps, zeros(1, 1, 2, sentence_dim + 1), zeros(1, 1, topics))
 
-    def forward(self, memory: Memory, centred: Tensor) -> Tensor:
+    def see(self, centred: Tensor, references: Tensor | None = None) -> Seen:
+        topics = self.topics(centred)
+        references = self.topics(self.references) if references is None else references
+        usual = (self._sharpness() * topics @ references.T).float()
+        baseline = usual.logsumexp(-1).unsqueeze(-2) - math.log(REFERENCE_ARTICLES)
+        return Seen(topics, references, usual, baseline)
+
+    def forward(self, memory: Memory, centred: Tensor, seen: Seen | None = None) -> Tensor:
         """Log odds [batch, points, candidates], from candidates [batch, candidates, sentence_dim].
 
         Candidates that all rows share come without the first axis.
@@ -148,12 +164,11 @@ class Interest(nn.Module):
         scores = (self._shares(memory) * likeness).sum(-2)
         if not self._attends:
             return scores
-        topics = self.topics(centred)
-        weights, odds, _, prior = self._attend(memory, topics, self.topics(self.references))
+        weights, odds, prior = self._attend(memory, seen := seen or self.see(centred))
         attention = ((weights @ odds + prior) / (weights.sum(-1, keepdim=True) + prior)).log()
-        return scores + self.say["attention"] * attention + memory.expected @ topics.mT
+        return scores + self.say["attention"] * attention + memory.expected @ seen.topics.mT
 
-    def slopes(self, memory: Memory, centred: Tensor) -> Tensor:
+    def slopes(self, memory: Memory, centred: Tensor, references: Tensor | None = None) -> Tensor:
         """[batch, PARTS, sentence_dim]: the gradient of each part of `forward`, for one point and candidate.
 
         It says which change in an article [batch, sentence_dim] would make the reader want it more.
@@ -161,11 +176,9 @@ class Interest(nn.Module):
         leaning = (self._shares(memory) * memory.sums[..., :-1]).sum(-2)
         if not self._attends:
             return functional.pad(leaning, (0, 0, 0, PARTS - 1))
-        projected = centred[:, None] @ self.projection  # [batch, 1, topics]
-        length = projected.norm(dim=-1, keepdim=True).clamp(min=_SHORTEST)
-        topics = projected / length
-        references = self.topics(self.references)
-        weights, odds, usual, prior = self._attend(memory, topics, references)
+        length = (centred[:, None] @ self.projection).norm(dim=-1, keepdim=True).clamp(min=_SHORTEST)
+        topics, references, usual, _ = seen = self.see(centred[:, None], references)  # [batch, 1, ...]
+        weights, odds, prior = self._attend(memory, seen)
         shares = weights * odds.mT / (weights @ odds + prior)  # [batch, 1, steps]
         attended = shares @ memory.keys - shares.sum(-1, keepdim=True) * usual.softmax(-1) @ references
         parts = torch.cat([self.say["attention"] * self._sharpness() * attended, memory.expected], dim=1)
@@ -177,22 +190,17 @@ class Interest(nn.Module):
         counts = memory.sums[..., -1:] + 1  # A mean is shrunk, as if by one typical article.
         return self._likeness * SCALE * self.say["opened_and_skipped"][:, None] / counts
 
-    def _attend(
-        self, memory: Memory, topics: Tensor, references: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def _attend(self, memory: Memory, seen: Seen) -> tuple[Tensor, Tensor, Tensor]:
         """How much more strongly each candidate attends to each step than to articles at large.
 
         Without that comparison, a candidate on a common topic would suit everyone. Gives the steps' weights
-        [batch, points, steps], their odds [batch, steps, candidates], the candidates' logits for the
-        reference articles, and the weight of some imagined steps that favour nothing.
+        [batch, points, steps], their odds [batch, steps, candidates], and the weight of some imagined steps
+        that favour nothing.
         """
-        queries = self._sharpness() * topics
-        usual = (queries @ references.T).float()
-        baseline = usual.logsumexp(-1).unsqueeze(-2) - math.log(REFERENCE_ARTICLES)
-        logits = (memory.keys @ queries.mT).float() - baseline
-        steps = torch.arange(memory.keys.shape[1], device=topics.device)
+        logits = (memory.keys @ (self._sharpness() * seen.topics).mT).float() - seen.baseline
+        steps = torch.arange(memory.keys.shape[1], device=logits.device)
         weights = memory.weights[:, None] * (steps < memory.known[..., None])
-        return weights, logits.clamp(max=30).exp(), usual, (2 * self.say["prior_steps"]).exp()
+        return weights, logits.clamp(max=30).exp(), (2 * self.say["prior_steps"]).exp()
 
     def _sharpness(self) -> Tensor:
         return SCALE * self.say["sharpness"].exp()

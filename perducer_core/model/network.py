@@ -128,13 +128,18 @@ class Network(nn.Module):
             wanted = self.decoder.interest(self.prediction(states))  # type: ignore[operator]
             wanted = wanted * self.config.flexibility / self.config.width
             return self.decoder(candidates, contexts.new_zeros(()), (contexts @ wanted[..., None])[..., 0])
+        return self.decoder(candidates, *(self.directions(memory, articles) @ contexts.mT).unbind(1))
+
+    def directions(self, memory: Memory | None, articles: Tensor, references: Tensor | None = None) -> Tensor:
+        """[targets, 2, sentence_dim]: along which a word's context gains, for anyone and for this reader.
+
+        For the reader, it gains as much as it adds to the log odds of its article's being opened.
+        """
+        assert self.interest is not None
         wanted = torch.zeros_like(articles)
-        if (
-            memory is not None
-        ):  # A word gains as much as it adds to the log odds of its article's being opened.
-            wanted = self.cue_say @ self.interest.slopes(memory, articles) / self.interest.spread
-        both = torch.stack([self.salient_meaning.expand_as(wanted), wanted], dim=1) @ contexts.mT
-        return self.decoder(candidates, *both.unbind(1))
+        if memory is not None:
+            wanted = self.cue_say @ self.interest.slopes(memory, articles, references) / self.interest.spread
+        return torch.stack([self.salient_meaning.expand_as(wanted), wanted], dim=1)
 
     def save(self, folder: Path) -> None:
         with atomic(folder / "weights.safetensors") as temporary:

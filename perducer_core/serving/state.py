@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import lru_cache
 
 import numpy as np
 import safetensors.numpy
@@ -50,7 +51,7 @@ def decode_state(stored: bytes, *, model: str, device: torch.device, source: str
                 f"{source}: it was saved by another model ({stamp['model']}, not {model}). {_REBUILD}"
             )
         encoder, interest = (
-            {name: torch.tensor(array, device=device) for name, array in _part(arrays, prefix).items()}
+            {name: torch.from_numpy(array.copy()).to(device) for name, array in _part(arrays, prefix).items()}
             for prefix in ("encoder.", "interest.")
         )
         memory = Memory(**interest) if interest else None
@@ -64,8 +65,14 @@ def _part(arrays: dict[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
+@lru_cache(4096)
+def _heading(name: str, dtype: np.dtype, shape: tuple[int, ...]) -> bytes:
+    return json.dumps([name, dtype.name, shape]).encode()
+
+
 def _checksum(arrays: dict[str, np.ndarray]) -> str:
     total = hashlib.sha256()
     for name, array in sorted(arrays.items()):
-        total.update(json.dumps([name, array.dtype.name, array.shape]).encode() + array.tobytes())
+        total.update(_heading(name, array.dtype, array.shape))
+        total.update(array.data if array.size else b"")
     return total.hexdigest()

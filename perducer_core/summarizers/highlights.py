@@ -1,7 +1,7 @@
 """The passage of an article that a reader's cues choose, to be set apart under its lead."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -34,22 +34,17 @@ def choose_highlight(
     What any new reader's `generic` cues would earn is taken off, and a cue that the title or the lead
     already holds earns nothing, since neither is a reason to show this reader more.
     """
-    usual = _usual_worth(tuple(generic), language)
-    told = _text_stems(f"{title} {picked.lead or ''}", language)
-    worth = {
-        cue: _discount(rank) - sum(usual.get(stem, 0) for stem in stems) / len(stems)
-        for rank, cue in enumerate(cues)
-        if (stems := _cue_stems(cue, language)) - told
-    }
-    best, most = Highlight(picked.lead), _CLEARLY
-    for passage in picked.passages:
-        stems = _text_stems(passage, language)
-        held = {
-            cue: value for cue, value in worth.items() if value > 0 and _cue_stems(cue, language) <= stems
-        }
-        if (earned := sum(held.values())) > most:
-            best, most = Highlight(picked.lead, passage, max(held, key=held.__getitem__)), earned
-    return best
+    standing = _standings(title, picked.lead, tuple(picked.passages), tuple(generic), language)
+    held: dict[int, dict[str, float]] = {}
+    for rank, cue in enumerate(cues):
+        usual, places = standing(cue)
+        if places and (worth := _discount(rank) - usual) > 0:
+            for place in places:
+                held.setdefault(place, {})[cue] = worth
+    best = max(sorted(held), key=lambda place: sum(held[place].values()), default=None)
+    if best is None or sum((own := held[best]).values()) <= _CLEARLY:
+        return Highlight(picked.lead)
+    return Highlight(picked.lead, picked.passages[best], max(own, key=own.__getitem__))
 
 
 def _discount(rank: int) -> float:
@@ -57,19 +52,23 @@ def _discount(rank: int) -> float:
 
 
 @lru_cache(2**12)
-def _usual_worth(generic: tuple[str, ...], language: str) -> dict[str, float]:
+def _standings(
+    title: str, lead: str | None, passages: tuple[str, ...], generic: tuple[str, ...], language: str
+) -> Callable[[str], tuple[float, list[int]]]:
+    """For each cue: what it earns a new reader, and the passages in which it is news."""
+    stem = stemmer(language)
+    told, *texts = (set(map(stem, words(each))) for each in (f"{title} {lead or ''}", *passages))
     ranked = reversed(list(enumerate(generic)))
-    return {stem: _discount(rank) for rank, cue in ranked for stem in _cue_stems(cue, language)}
+    usual = {stem(word): _discount(rank) for rank, cue in ranked for word in cue_words(cue, language)}
 
+    @lru_cache(512)
+    def standing(cue: str) -> tuple[float, list[int]]:
+        if (stems := set(map(stem, cue_words(cue, language)))) <= told:
+            return 0, []
+        places = [place for place, text in enumerate(texts) if stems <= text]
+        return sum(usual.get(each, 0) for each in stems) / len(stems), places
 
-@lru_cache(2**16)
-def _cue_stems(cue: str, language: str) -> frozenset[str]:
-    return frozenset(map(stemmer(language), cue_words(cue, language)))
-
-
-@lru_cache(2**14)
-def _text_stems(text: str, language: str) -> frozenset[str]:
-    return frozenset(map(stemmer(language), words(text)))
+    return standing
 
 
 class Highlighter(Summarizer):

@@ -43,7 +43,7 @@ _DEBRIS = re.compile(
     r"^[^\w\"“‘'«„「¿¡$£€]|^(?:\d+|[PQR])[.)] |^[a-zà-ÿа-я]+\b"  # a bullet, or the rest of something
     r"|^(?!(?i:update))(?:[^a-z\s]\S* ){0,3}(?:\S+ )?\S+: [^\"“‘'«]"  # a label
     r"|[|•►→©]|\w \.(?: |$)|[a-z]{2}[.!?][A-Z][a-z]"  # a page's symbols, and lines run together
-    r"|\((?:\w+ ){0,2}(?:left|right|cent(?:re|er)|above|below|[LR])\)|[(,] ?pictured"  # a caption
+    r"|\((?:\w+ ){0,2}(?:left|right|cent(?:re|er)|above|below|L)\)|[(,] ?pictured"  # a caption
 )
 _CAPITAL_WITHIN = re.compile(r"(?<=[^\W\d] )(?!May|Will)[A-Z][a-z]{1,3}(?= [a-z\d])")
 _QUOTE = re.compile(r"""["“”„«»「」]|(?<![\w.,!?])['‘](?=[^\W\d])|(?<=[.,!?])['’]|(?<=\w)['’](?!\w)""")
@@ -71,7 +71,8 @@ class _Sentence(NamedTuple):
 def pick(title: str, body: str, *, summary: str = "", language: str, embed: Embed) -> Picked:
     """The lead and at most four passages, word for word. The texts are plain, and any may be empty."""
     article = _Article(title, body, language, embed)
-    lead = _from_summary(summary, article, language) or article.text(article.opening(_LEAD_WORDS))
+    wanted = _SUMMARY_WORDS if title.endswith("?") else _LEAD_WORDS  # Its answer may follow the rumour.
+    lead = _from_summary(summary, article, language) or article.text(article.opening(wanted))
     if not lead or article.is_unsettled or article.language != language:
         return Picked(lead or None, [])
     return Picked(lead, article.passages(lead))
@@ -227,7 +228,7 @@ class _Article:
 
     def lead_faults(self, span: range) -> Iterator[str]:
         text, first, language = self.text(span), self.sentences[span.start], self.language
-        yield from self._faults(span)
+        yield from self._faults(span, is_lead=True)
         repeats = len(set(self.texts[span.start : span.stop])) < len(span)
         if repeats or set(words(first.text)) <= set(words(self.title)) or self.has("furniture", text):
             yield "a repetition or a notice"
@@ -247,7 +248,11 @@ class _Article:
             yield "goes on from something that is not shown"
         told = [each for each in skipped if _ENDED.search(each) and not self.has("furniture", each)]
         told = [each for each in told if self.vectors[self.texts.index(each)] @ self.topic > _ON_TOPIC]
-        if any(not is_caption(each, language) for each in told):
+        told = [each for each in told if not is_caption(each, language)]
+        statements = [each for each in told if not (_DEBRIS.search(each) or each.endswith("?"))]
+        if any(not set(words(each)) <= set(words(self.title)) for each in statements):
+            yield "passes over the story's opening"  # "The man ran." would then be about the title's victim.
+        if told:
             yield from dependence(first.text, first.own, article=self.story, language=language)
 
     def passage_faults(self, span: range, known: str) -> Iterator[str]:
@@ -312,7 +317,7 @@ class _Article:
         if is_dated == [True, False] and not is_attributed:
             yield "may tell of another time, without saying so"
 
-    def _faults(self, span: range) -> Iterator[str]:
+    def _faults(self, span: range, *, is_lead: bool = False) -> Iterator[str]:
         """What neither a lead nor a passage may have."""
         taken = self.sentences[span.start : span.stop]
         if not words(self.text(span)) or any(breaks_off(each.text) for each in taken):
@@ -337,9 +342,18 @@ class _Article:
             is_scene = not gap and self.has("scenario", each.own)
             if is_scene or (gap <= 2 and self.opens("supposing", each.text)):
                 yield "only supposed"
-            if gap <= 3 and leads_in and not self.opens("update", each.text):
+            if (
+                gap <= 3
+                and leads_in
+                and not self.opens("update", each.text)
+                and not (is_lead and self._is_label(each))
+            ):
                 yield "part of what a colon introduces"
         yield from self._answers(span)
+
+    def _is_label(self, sentence: _Sentence) -> bool:
+        """As "The latest on the strike:" is, which gives what follows to no speaker."""
+        return not self.has("saying claim", sentence.own) and is_caption(sentence.text, self.language)
 
     def _quotation_faults(self, taken: list[_Sentence]) -> Iterator[str]:
         if taken[0].opens_quoted or taken[-1].closes_quoted:

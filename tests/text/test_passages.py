@@ -47,6 +47,20 @@ def test_an_old_date_above_last_night_stays_in_the_lead():
     assert picked(f"{dated}\n\n{fire}", "Harbour fire") == Picked(f"{dated} {fire}", [])
 
 
+def test_a_lead_never_starts_past_the_storys_opening():
+    title, opening = (
+        "Man stabbed on ferry",
+        "A passenger was stabbed to death on the Tollbridge ferry on Monday.",
+    )
+    later = (
+        "The man ran from the ferry, and was arrested near the Tollbridge quay an hour after the stabbing."
+    )
+    assert picked(
+        f"The latest on the ferry (all times local):\n\n{opening}\n\n{later}", title
+    ).lead.startswith(opening)
+    assert picked(f"“{opening}”\n\n{later}\n\n{BUSES}", title).lead is None
+
+
 def test_a_subject_is_offered_once():
     again = "Replacement buses, which accept ferry season tickets, leave Tollbridge quay three times an hour."
     assert len(picked(f"{LEAD}\n\n{BUSES}\n\n{again}", TITLE).passages) == 1

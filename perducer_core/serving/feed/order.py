@@ -1,7 +1,8 @@
 """The articles that a page may hold, and the order in which it holds them."""
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
 from threading import Lock
 from typing import NamedTuple
 
@@ -24,14 +25,37 @@ Meanings = Callable[[list[tuple[str, int]]], list[np.ndarray]]
 """[sentence_dim] for each doc_id and revision."""
 
 
-class Candidates(NamedTuple):
-    """Each is [articles, ...]."""
+class Subjects:
+    """What some articles are about, and how far each two overlap. It lasts as long as they stay the same."""
 
-    doc_ids: np.ndarray
+    def __init__(self, meanings: np.ndarray) -> None:
+        self.meanings = meanings  # [articles, sentence_dim]; zero for one that has not been embedded
+        self.is_known = meanings.any(1)
+        self.mean = meanings.sum(0) / max(self.is_known.sum(), 1)
+        self._units = meanings / np.linalg.norm(meanings, axis=1, keepdims=True).clip(min=1e-6)
+        self._usual = self._units @ self._units.sum(0) / max(len(meanings), 1)  # each one's mean cosine
+        self._overlaps: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+
+    def overlap(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each article's likeness to this one beyond the usual, up to about 1; and those that retell it."""
+        if row not in self._overlaps:
+            cosines, level = self._units @ self._units[row], self._usual.mean()
+            excess = (cosines - self._usual - self._usual[row] + level).clip(min=0) / (1.01 - level)
+            self._overlaps[row] = excess, np.flatnonzero(cosines > _SAME_STORY)
+        return self._overlaps[row]
+
+
+class Candidates(NamedTuple):
+    rows: dict[str, int]  # by doc_id. The arrays are [articles].
     published: np.ndarray
     shown: np.ndarray
     clicked: np.ndarray
-    meanings: np.ndarray  # zero for one that has not been embedded
+    subjects: Subjects
+
+    def among(self, doc_ids: Iterable[str]) -> np.ndarray:
+        found = np.zeros(len(self.rows), bool)
+        found[[self.rows[each] for each in doc_ids if each in self.rows]] = True
+        return found
 
 
 class Shelf:
@@ -46,49 +70,54 @@ class Shelf:
             .where(~ARTICLES.c.withdrawn)
             .order_by(ARTICLES.c.published.desc(), ARTICLES.c.doc_id.desc())
         )
-        self._newest, self._until = Candidates(*[np.zeros(0)] * 5), 0.0
+        self._subjects = lru_cache(4)(self._embed)
+        self._rows: Sequence[sa.Row] = []
+        self._counts: dict[str, tuple[float, float]] = {}
+        self._newest, self._until = self._candidates([], {}), 0.0
         self._lock = Lock()
 
     def newest(self, since: float) -> Candidates:
         """One request reads it again, and the others do not wait for that."""
         if time.monotonic() >= self._until and self._lock.acquire(blocking=not self._until):
             try:
-                embedded = self._stored.where(EMBEDDINGS.c.revision.is_not(None))
-                found = self._read(embedded.where(ARTICLES.c.published >= since).limit(MAX_LIVE))
-                if len(found.doc_ids) < _FEWEST:
-                    found = self._read(embedded.limit(_FEWEST))
-                self._newest = found
-                self._until = time.monotonic() + _FRESH_SECONDS if len(found.doc_ids) > _SMALL else 0.0
+                if time.monotonic() >= self._until:
+                    self._refresh(since)
             finally:
                 self._lock.release()
         return self._newest
 
     def including(self, doc_ids: Collection[str], since: float) -> Candidates:
         """The newest, and whichever others of these are stored."""
-        found = self.newest(since)
-        if not doc_ids or not (others := set(doc_ids).difference(found.doc_ids)):
+        if not (others := set(doc_ids).difference((found := self.newest(since)).rows)):
             return found
-        more = self._read(self._stored.where(ARTICLES.c.doc_id.in_(others)))
-        dim = max(each.meanings.shape[1] for each in (found, more))  # It is 1 where none is embedded.
-        both = (
-            x._replace(meanings=np.broadcast_to(x.meanings, (len(x.doc_ids), dim))) for x in (found, more)
-        )
-        return Candidates(*map(np.concatenate, zip(*both, strict=True)))
-
-    def _read(self, query: sa.Select) -> Candidates:
         with self._database.read() as connection:
-            rows = connection.execute(query).all()
+            more = connection.execute(self._stored.where(ARTICLES.c.doc_id.in_(others))).all()
+            counts = tallies.recent(connection, others)
+        rows = {row.doc_id: row for row in (*self._rows, *more)}
+        return self._candidates([*rows.values()], self._counts | counts) if more else found
+
+    def _refresh(self, since: float) -> None:
+        embedded = self._stored.where(EMBEDDINGS.c.revision.is_not(None))
+        with self._database.read() as connection:
+            rows = connection.execute(embedded.where(ARTICLES.c.published >= since).limit(MAX_LIVE)).all()
+            if len(rows) < _FEWEST:
+                rows = connection.execute(embedded.limit(_FEWEST)).all()
             counts = tallies.recent(connection, (row[0] for row in rows))
-        return self._candidates(rows, counts)
+        self._rows, self._counts, self._newest = rows, counts, self._candidates(rows, counts)
+        self._until = time.monotonic() + _FRESH_SECONDS if len(rows) > _SMALL else 0.0
 
     def _candidates(self, rows: Sequence[sa.Row], counts: dict[str, tuple[float, float]]) -> Candidates:
         doc_ids, published, revisions = zip(*rows, strict=True) if rows else ((), (), ())
+        shown, clicked = np.array([counts.get(each, (0, 0)) for each in doc_ids], float).reshape(-1, 2).T
+        places = {doc_id: place for place, doc_id in enumerate(doc_ids)}
+        return Candidates(places, np.array(published), shown, clicked, self._subjects(doc_ids, revisions))
+
+    def _embed(self, doc_ids: tuple[str, ...], revisions: tuple[int, ...]) -> Subjects:
         known = [place for place, revision in enumerate(revisions) if revision]
         vectors = self._meanings([(doc_ids[place], revisions[place]) for place in known])
-        meanings = np.zeros((len(rows), len(vectors[0]) if known else 1), np.float32)
+        meanings = np.zeros((len(doc_ids), len(vectors[0]) if known else 1), np.float32)
         meanings[known] = vectors or 0
-        shown, clicked = np.array([counts.get(each, (0, 0)) for each in doc_ids], float).reshape(-1, 2).T
-        return Candidates(np.array(doc_ids, object), np.array(published, float), shown, clicked, meanings)
+        return Subjects(meanings)
 
 
 def arrange(found: Candidates, scores: np.ndarray, *, offered: np.ndarray, top: int) -> list[str]:
@@ -99,19 +128,16 @@ def arrange(found: Candidates, scores: np.ndarray, *, offered: np.ndarray, top: 
     """
     if not (count := min(top, int(offered.sum()))):
         return []
-    lengths = np.linalg.norm(found.meanings, axis=1).clip(min=1e-6)
-    usual = (
-        found.meanings @ (found.meanings.T @ (1 / lengths)) / lengths / len(lengths)
-    )  # mean cosine of each
-    cost, retold = _CROWDING * scores.std() / (1.01 - usual.mean()), np.ptp(scores) + 1000
+    cost, retold = _CROWDING * scores.std(), np.ptp(scores) + 1000
     left, page = np.where(offered, scores, -np.inf), []
     untried = np.where(offered & (found.shown < _UNTRIED), found.published, -np.inf)
     newest, has_chance = int(untried.argmax()), np.isfinite(untried.max()) and count < offered.sum()
     for place in range(1, count + 1):
         is_owed = has_chance and place == min(_CHANCE, count) > 2 and left[newest] > -retold / 2
         page.append(row := newest if is_owed else int(left.argmax()))
-        cosines = found.meanings @ found.meanings[row] / (lengths * lengths[row])
-        left -= cost * (cosines - usual - usual[row] + usual.mean()).clip(min=0)
-        left -= retold * (cosines > _SAME_STORY)
+        excess, copies = found.subjects.overlap(row)
+        left -= cost * excess
+        left[copies] -= retold
         left[row] = -np.inf
-    return found.doc_ids[page].tolist()
+    doc_ids = list(found.rows)
+    return [doc_ids[row] for row in page]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import anyio
 import numpy as np
 import sqlalchemy as sa
 
@@ -84,6 +85,8 @@ class Feed:
         self.experiment = experiment
         self._statuses: tuple[Status, ...] = ("approved", "pending") if auto_approve else ("approved",)
         self._live_days = live_days
+        # Pages are made in turn, since threads would spend more on passing Python's lock than on the work.
+        self._in_turn = partial(in_time, threads=anyio.CapacityLimiter(1))
 
     def shows(self, variant: StoredVariant) -> bool:
         return variant.status == "approved" or (variant.status in self._statuses and not variant.held)
@@ -91,16 +94,22 @@ class Feed:
     async def page(self, asked: Asked) -> list[Item]:
         """Once the articles are read, any fault or delay costs only what is personal."""
         personalizer, arm, began = self.personalizer, asked.experiment.arm(asked.user_id), time.time()
-        found = await in_time(partial(self._read, personalizer, asked))
+        found = await self._in_turn(partial(self._read, personalizer, asked))
 
         async def plain(otherwise: str) -> _Page:
             if not asked.top:
                 return _Page(found.articles, {}, otherwise)
-            return _Page(await in_time(partial(self._ordered, personalizer, asked, found)), {}, otherwise)
+            return _Page(
+                await self._in_turn(partial(self._ordered, personalizer, asked, found)), {}, otherwise
+            )
 
         try:
             is_personal = arm != TITLE and found.has_history
-            page = await in_time(partial(self._personal, personalizer, asked, found)) if is_personal else None
+            page = (
+                await self._in_turn(partial(self._personal, personalizer, asked, found))
+                if is_personal
+                else None
+            )
         except Exception as error:
             expected = isinstance(error, FAULTS)
             logger.error("Ranking failed (%s), so a feed got titles.", cause(error), exc_info=not expected)
@@ -126,9 +135,9 @@ class Feed:
             return _Found(reader, has_pool, None, None, self._shown(personalizer, asked, asked.doc_ids or ()))
         since = time.time() - self._live_days * DAY
         found = personalizer.shelf.including(asked.doc_ids or (), since)
-        offered = ~_among(found, opened)
+        offered = ~found.among(opened)
         if asked.doc_ids is not None:
-            offered &= _among(found, set(asked.doc_ids))
+            offered &= found.among(asked.doc_ids)
         elif not asked.by_link or (offered & (found.published >= since)).sum() >= asked.top:
             offered &= found.published >= since
         return _Found(reader, has_pool, found, offered, {})
@@ -167,7 +176,7 @@ class Feed:
             doc_ids = arrange(shelf, scores, offered=offered, top=asked.top)
             if len(stored := self._shown(personalizer, asked, doc_ids)) == len(doc_ids):
                 return stored
-            offered = offered & ~_among(shelf, set(doc_ids).difference(stored))
+            offered = offered & ~shelf.among(set(doc_ids).difference(stored))
 
     def _personal(self, personalizer: Personalizer, asked: Asked, found: _Found) -> _Page:
         assert found.reader is not None
@@ -198,10 +207,10 @@ class Feed:
     ) -> np.ndarray | None:
         if not (state and user_id and found.candidates):
             return None
-        scores = personalizer.scores(state, found.candidates.meanings)
+        scores = personalizer.scores(state, found.candidates.subjects)
         if user_id != asked.user_id:  # What a stand-in opened would come first, and so show their history.
             with self.database.read() as connection:
-                scores[_among(found.candidates, readers.opened(connection, user_id))] = 0
+                scores[found.candidates.among(readers.opened(connection, user_id))] = 0
         return scores
 
     def _log(self, asked: Asked, found: _Found, page: _Page, began: float) -> None:
@@ -225,10 +234,6 @@ class Feed:
                 | {"eligible": found.has_history and (is_ordered or _may_differ(page.articles[doc_id]))}
             )
         readers.add_exposures(self.database, exposures, reader=found.reader, began=began)
-
-
-def _among(found: Candidates, doc_ids: Collection[str]) -> np.ndarray:
-    return np.fromiter(map(doc_ids.__contains__, found.doc_ids), bool, len(found.doc_ids))
 
 
 def _may_differ(article: StoredArticle) -> bool:

@@ -4,10 +4,10 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -17,15 +17,16 @@ from perducer_core.core.cache import BatchLru
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.graph.trajectory import Event
-from perducer_core.inducer.order import Weights, reader_scores
-from perducer_core.inducer.ranking import Ranker, ReaderState, rank_together
+from perducer_core.inducer.order import Weights, reader_scores, see
+from perducer_core.inducer.page import PageRanker
+from perducer_core.inducer.ranking import Ranker, ReaderState
 from perducer_core.model.network import Network
 from perducer_core.serving.engine import read_vocabulary
 from perducer_core.serving.feed import readers
 from perducer_core.serving.feed.articles import StoredArticle, StoredVariant
 from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.deadline import stop_if_given_up
-from perducer_core.serving.feed.order import Shelf
+from perducer_core.serving.feed.order import Shelf, Subjects
 from perducer_core.serving.feed.prepared import Prepared, PreparedTexts, decode, keys_of
 from perducer_core.serving.feed.schema import EMBEDDINGS, PREPARED, READERS
 from perducer_core.serving.manifest import NETWORK, UNTRAINED, Manifest
@@ -60,38 +61,42 @@ class Personalizer:
         prepared = embedded.add_columns(PREPARED.c.for_ranking).join(PREPARED, its)
         self._for_history = BatchLru(partial(self._load, embedded), size=_READ)
         self._for_ranking = BatchLru(partial(self._load, prepared), size=_RANKED)
-        self.shelf = Shelf(database, self._meanings, embedder=keys.embedder)
+        self._seen = lru_cache(4)(self._see)
+        self._page_ranker = PageRanker(network, top=manifest.k)
         self._lock = Lock()
+        self.shelf = Shelf(database, self._meanings, embedder=keys.embedder)
 
-    def scores(self, state: ReaderState, meanings: np.ndarray) -> np.ndarray:
+    def scores(self, state: ReaderState, subjects: Subjects) -> np.ndarray:
         """[articles]. One that is not embedded gets an average score."""
-        scores, known = np.zeros(len(meanings)), meanings.any(1)
-        if known.any():
+        scores = np.zeros(len(subjects.meanings))
+        if subjects.is_known.any():
             with self._lock:
-                scores[known] = reader_scores(self._network, state, meanings[known])
+                scores[subjects.is_known] = reader_scores(self._network, state, *self._seen(subjects))
         return scores
+
+    def _see(self, subjects: Subjects) -> tuple[np.ndarray, Any]:
+        meanings = subjects.meanings[subjects.is_known]
+        return meanings, self._network.interest and see(self._network, meanings)
 
     def centred(self, state: ReaderState, *, since: float) -> ReaderState:
         """An untrained network knows no typical article, so the mean of the newest stands for one."""
         position, interest = state.position, self._network.interest
         if self.manifest.trained_with != UNTRAINED or not (interest and position and position.memory):
             return state
-        if not len(meanings := self.shelf.newest(since).meanings):
+        if not (subjects := self.shelf.newest(since).subjects).is_known.any():
             return state
-        memory = position.memory.less(interest.centred(torch.from_numpy(meanings.mean(0))))
+        memory = position.memory.less(interest.centred(torch.from_numpy(subjects.mean)))
         return replace(state, position=position._replace(memory=memory))
 
     def choose(self, state: ReaderState, articles: Sequence[StoredArticle]) -> dict[str, Chosen]:
-        if state.position is None:
+        if state.position is None or not articles:
             return {}
         with self._lock:
             stop_if_given_up()
             texts = self._texts(self._for_ranking, {each.doc_id: each.revision for each in articles})
-            reader = Ranker(self._network, texts, state)
-            questions = [reader.question(each.doc_id) for each in articles]
-            rankings = rank_together(self._network, questions, top=self.manifest.k)
+            rankings = self._page_ranker.cues(state, texts, [each.doc_id for each in articles])
             chosen = {}
-            for article, (cues, _) in zip(articles, rankings, strict=True):
+            for article, cues in zip(articles, rankings, strict=True):
                 generic = texts.prepared[article.doc_id].generic
                 headline = self._best(article, cues, generic) if article.ready and article.variants else None
                 chosen[article.doc_id] = Chosen(headline, *self._highlight(article, cues, generic))

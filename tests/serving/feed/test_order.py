@@ -10,7 +10,7 @@ import pytest
 from perducer_core.graph.crowd import past_impressions
 from perducer_core.serving.feed import order
 from perducer_core.serving.feed.collect import collect
-from perducer_core.serving.feed.order import Candidates, arrange
+from perducer_core.serving.feed.order import Candidates, Subjects, arrange
 from perducer_core.serving.feed.schema import EXPOSURES, READERS, TALLIES
 
 DAY = 86_400
@@ -22,8 +22,10 @@ def ids(items):
 
 def candidates(meanings, shown=100):
     count = len(meanings)
-    names = np.array([*map(str, range(count))], object)
-    return Candidates(names, np.arange(count) * 1.0, np.full(count, shown), np.zeros(count), meanings)
+    names = {str(row): row for row in range(count)}
+    return Candidates(
+        names, np.arange(count) * 1.0, np.full(count, shown), np.zeros(count), Subjects(meanings)
+    )
 
 
 def test_one_story_comes_once_and_one_subject_leaves_room():
