@@ -8,22 +8,29 @@ half. To measure a trained network with its own weights, train it on the folder 
 """
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy.stats import bootstrap
 from sklearn.metrics import ndcg_score, roc_auc_score
+from tqdm import tqdm
 
 from benchmarks.harness import report
+from perducer_core.core.paths import PARAMS
+from perducer_core.core.settings import load_settings
 from perducer_core.datasets.load import read_corpus
 from perducer_core.graph.crowd import HOUR, past_impressions
 from perducer_core.graph.documents import by_id
-from perducer_core.inducer.order import Weights, fit_weights, past_evidence
+from perducer_core.graph.trajectory import CLICK, Event
+from perducer_core.inducer.order import Weights, fit_weights, other_articles, past_evidence, reader_scores
 from perducer_core.model.network import Network
+from perducer_core.phrases.nodes import meanings
 from perducer_core.serving.engine import Engine
 from perducer_core.serving.manifest import NETWORK, Manifest
-from perducer_core.serving.untrained import untrained_export
+from perducer_core.text.embedder import make_embedder
+from perducer_core.text.story import story
 
 HALF_LIVES, PRIORS = (6 * HOUR, 24 * HOUR, 72 * HOUR, np.inf), (2, 5, 10, 30, 100)
 
@@ -45,17 +52,27 @@ def main(arguments: list[str]) -> None:
         kept = events.filter(pl.col("seconds") < cut).select("user_id", "doc_id", "action", "time")
         return kept.write_parquet(options.earlier / "events.parquet")
 
-    folder, documents = options.model or untrained_export("en"), by_id(corpus.documents)
-    engine, network = Engine(folder, Manifest.read(folder)), Network.load(folder / NETWORK)
-    engine.seed(list(documents.values()))
-    texts, weights = engine.texts(documents), Weights.load(folder / NETWORK)
-    if not options.model:  # As in the service, a typical article is the mean of those on offer.
-        assert network.interest is not None
-        shown = earlier["doc_id"].explode().unique().sort()
-        typical = np.mean([texts.article(each).centre for each in shown], axis=0)
-        network.interest.typical.numpy()[:] = typical
-        weights = fit_weights(past_evidence(network, texts, earlier), earlier["opened"].to_list())
-    found = past_evidence(network, texts, later)
+    documents, params = by_id(corpus.documents), load_settings(PARAMS)
+    bodies = [story(each.body) for each in documents.values()]
+    vectors = dict(
+        zip(documents, meanings(bodies, make_embedder(params, language="en"), language="en"), strict=True)
+    )
+
+    def meanings_of(doc_ids: Sequence[str]) -> np.ndarray:
+        return np.stack([vectors[each] for each in doc_ids])
+
+    found = past_evidence(later, meanings_of)
+    if options.model:
+        engine = Engine(options.model, Manifest.read(options.model))
+        network, weights = Network.load(options.model / NETWORK), Weights.load(options.model / NETWORK)
+        others = other_articles(later)
+        for own, (doc_ids, history) in zip(
+            found, tqdm(later.select("doc_id", "history").rows()), strict=True
+        ):
+            engine.observe(state := engine.new_reader(), [Event(CLICK, each) for each in history], documents)
+            own[:, -1] = reader_scores(network, state, meanings_of([*doc_ids, *others]))[: len(own)]
+    else:
+        weights = fit_weights(past_evidence(earlier, meanings_of), earlier["opened"].to_list())
     blend = _measures(later, [each @ weights for each in found])
     rivals = {
         (half_life, prior): _measures(later, _click_rates(events, later, half_life, prior))

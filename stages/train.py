@@ -49,7 +49,7 @@ def main(settings: Settings) -> None:
         if ranks.is_leader():
             network.save(paths.model_folder(fold))
             past = tables.read_table(paths.PAST_IMPRESSIONS, tables.PAST_IMPRESSIONS).filter(fold=fold)
-            weights = fit_weights(past_evidence(network, fold_texts, past), past["opened"].to_list())
+            weights = fit_weights(past_evidence(past, fold_texts.meanings), past["opened"].to_list())
             weights.save(paths.model_folder(fold))
             print(f"Fold {fold}: from {past.height:,} impressions, a page is ordered by {weights}")
         points += [{"fold": fold, **epoch._asdict()} for epoch in curve]

@@ -1,7 +1,7 @@
 """An article's score on a reader's page: the crowd's click rate, its age and the reader's own interest."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -15,17 +15,14 @@ from torch import Tensor
 from perducer_core.core.files import write_json
 from perducer_core.core.hashing import digest
 from perducer_core.graph.crowd import oldness, popularity
-from perducer_core.graph.trajectory import CLICK, Event
-from perducer_core.inducer.ranking import Ranker, ReaderState, observe_together
-from perducer_core.inducer.texts import Texts
+from perducer_core.inducer.ranking import ReaderState
 from perducer_core.model.interest import Seen
 from perducer_core.model.network import Network
 
 FORMAT_VERSION = 1
 _FILE = "order.json"
 _CAUTION = 5.0  # the cost of a weight's squared distance from its default; an impression costs about 0.7
-_OTHERS = 200  # articles that stand for the rest of the page, against which a reader's scores are scaled
-_READERS = 500  # whose states are held at once
+_OTHERS = 200  # articles
 
 
 class Weights(NamedTuple):
@@ -64,7 +61,7 @@ def reader_scores(
         )
     else:
         scores = (meanings * state.memory.interest()).sum(1) * bool(state.memory.opened.count)
-    return (scores - scores.mean()) / (scores.std() + 1e-6)
+    return _standard(scores)
 
 
 @torch.inference_mode()
@@ -75,24 +72,31 @@ def see(network: Network, meanings: np.ndarray) -> tuple[Tensor, Seen]:
     return centred, network.interest.see(centred)
 
 
-def past_evidence(network: Network, texts: Texts, past: pl.DataFrame) -> list[np.ndarray]:
-    """That of each impression of a PAST_IMPRESSIONS table."""
-    doc_ids = sorted(past["doc_id"].explode().drop_nulls().unique(), key=digest)
-    meanings = {
-        doc_id: texts.embedding(texts.documents[doc_id].body)[network.config.node_dim :].astype(np.float32)
-        for doc_id in doc_ids
-    }
+def past_evidence(past: pl.DataFrame, meanings: Callable[[Sequence[str]], np.ndarray]) -> list[np.ndarray]:
+    """That of each impression of a PAST_IMPRESSIONS table. `meanings` gives [articles, sentence_dim].
+
+    Plain likeness stands for the reader's score. The network has learnt these very clicks, and so would be
+    given more weight than it deserves on new ones.
+    """
+    if past.is_empty():
+        return []
+    typical = (others := meanings(other_articles(past))).mean(0)
     found = []
-    for part in past.iter_slices(_READERS):
-        rankers = [Ranker(network, texts) for _ in range(part.height)]
-        histories = [[Event(CLICK, doc_id) for doc_id in each] for each in part["history"]]
-        observe_together(list(zip(rankers, histories, strict=True)))
-        for ranker, row in zip(rankers, part.iter_rows(named=True), strict=True):
-            page = np.stack([meanings[each] for each in (*row["doc_id"], *doc_ids[:_OTHERS])])
-            own = reader_scores(network, ranker.state, page)[: len(row["doc_id"])]
-            shown, clicked, age = (np.array(row[name]) for name in ("shown", "clicked", "age"))
-            found.append(evidence(shown, clicked, age, own))
+    for row in past.iter_rows(named=True):
+        leaning = (meanings(row["history"]) - typical).sum(0) if row["history"] else 0 * typical
+        own = _standard(np.concatenate([meanings(row["doc_id"]), others]) @ leaning)[: len(row["doc_id"])]
+        shown, clicked, age = (np.array(row[name]) for name in ("shown", "clicked", "age"))
+        found.append(evidence(shown, clicked, age, own))
     return found
+
+
+def other_articles(past: pl.DataFrame) -> list[str]:
+    """They stand for the rest of a page, against which a reader's scores are scaled."""
+    return sorted(past["doc_id"].explode().unique(), key=digest)[:_OTHERS]
+
+
+def _standard(scores: np.ndarray) -> np.ndarray:
+    return (scores - scores.mean()) / (scores.std() + 1e-6)
 
 
 def fit_weights(found: Sequence[np.ndarray], opened: Sequence[Sequence[bool]]) -> Weights:

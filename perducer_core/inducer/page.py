@@ -1,17 +1,20 @@
 """One reader's cues for a whole page of articles. It ranks as `rank_together` does, in half of the time.
 
-The articles' words stand end to end, as if in one long article, so nothing is padded.
+The articles' words stand end to end, so nothing is padded, and what no reader changes is kept.
 """
 
 from collections.abc import Sequence
+from typing import cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from perducer_core.inducer.article_features import Offered
+from perducer_core.inducer.article_features import ArticleFeatures, Offered
 from perducer_core.inducer.ranking import DISTINCT_TOP, Ranker, ReaderState, phrase_logits, rank_together
 from perducer_core.inducer.texts import Texts
-from perducer_core.model.batches import CandidateBatch
+from perducer_core.model.decoders import HALF_TRUST, DocumentDecoder
 from perducer_core.model.interest import Memory
 from perducer_core.model.network import Network
 from perducer_core.phrases.cues import distinct_first
@@ -24,6 +27,12 @@ class PageRanker:
     def __init__(self, network: Network, *, top: int) -> None:
         self._network, self._top = network, top
         self._references = network.interest.topics(network.interest.references) if network.interest else None
+        scorer = getattr(network.decoder, "from_clicks", None)
+        # A log of clicks leaves that scorer at zero, and then readers' tallies need not be read.
+        self.reads_tallies = not (network.interest and scorer) or any(
+            each.any() for each in (*scorer.linear.parameters(), *scorer.correction.parameters())
+        )
+        self._salience: WeakKeyDictionary[ArticleFeatures, np.ndarray] = WeakKeyDictionary()
 
     @torch.inference_mode()
     def cues(self, state: ReaderState, texts: Texts, doc_ids: Sequence[str]) -> list[list[str]]:
@@ -35,20 +44,40 @@ class PageRanker:
         nodes = np.stack([texts.embedding(texts.documents[each].body) for each in doc_ids])
         centred = network.interest.centred(torch.from_numpy(nodes)[:, network.config.node_dim :].float())
         shared = Memory(*(each.expand(len(articles), *each.shape[1:]) for each in memory))
-        directions = network.directions(shared, centred, self._references)  # [articles, 2, sentence_dim]
-        along = [
-            own @ torch.from_numpy(each.contexts).float().T
-            for own, each in zip(directions, articles, strict=True)
-        ]
-        general = np.concatenate([each.features for each in articles])
-        arrays = general, state.memory.from_clicks(articles), general[:0], general[:0], state.memory.support()
-        batch = CandidateBatch(*(torch.from_numpy(each)[None] for each in arrays))
-        logits = network.decoder(batch, *torch.cat(along, dim=1)[:, None])[-1, 0].numpy()
+        salient, wanted = network.directions(shared, centred, self._references).unbind(1)
+        lifts = torch.cat(
+            [torch.from_numpy(x.contexts).float() @ own for x, own in zip(articles, wanted, strict=True)]
+        )
+        support = state.memory.support()
+        logits = np.concatenate([self._general(each, salient[0]) for each in articles])
+        if self.reads_tallies:
+            lifts += self._from_clicks(articles, state.memory.from_clicks(articles))
+        logits += support[0] / (support[0] + HALF_TRUST) * lifts.numpy()
         ends = np.cumsum([len(each.features) for each in articles])
         return [
             self._best(logits[end - len(each.features) : end], each.offered, texts.language)
             for each, end in zip(articles, ends.tolist(), strict=True)
         ]
+
+    def _general(self, article: ArticleFeatures, salient: Tensor) -> np.ndarray:
+        """[words]: their logits for a new reader, but for a constant."""
+        if article not in self._salience:
+            decoder, contexts = (
+                cast(DocumentDecoder, self._network.decoder),
+                torch.from_numpy(article.contexts),
+            )
+            general = decoder.scales[0](torch.from_numpy(article.features))
+            self._salience[article] = (
+                decoder.salience(general[:, :0], general) + contexts.float() @ salient
+            ).numpy()
+        return self._salience[article]
+
+    def _from_clicks(self, articles: Sequence[ArticleFeatures], features: np.ndarray) -> Tensor:
+        decoder = cast(DocumentDecoder, self._network.decoder)
+        general = decoder.scales[0](torch.from_numpy(np.concatenate([each.features for each in articles])))
+        return decoder.reader_features * decoder.from_clicks(
+            general, decoder.scales[1](torch.from_numpy(features))
+        )
 
     def _best(self, of_words: np.ndarray, offered: Offered, language: str) -> list[str]:
         best = (-phrase_logits(of_words, offered, language=language)).argsort(kind="stable").tolist()

@@ -34,8 +34,10 @@ def encode_state(state: ReaderState, *, model: str) -> bytes:
     return safetensors.numpy.save(arrays | {_STAMP: np.frombuffer(json.dumps(stamp).encode(), np.uint8)})
 
 
-def decode_state(stored: bytes, *, model: str, device: torch.device, source: str) -> ReaderState:
-    """`source` names the bytes in messages."""
+def decode_state(
+    stored: bytes, *, model: str, device: torch.device, source: str, words: bool = True
+) -> ReaderState:
+    """`source` names the bytes in messages. Without its `words`, which are slow, it is only for ranking."""
     try:
         arrays = safetensors.numpy.load(stored)
         stamp = json.loads(arrays.pop(_STAMP).tobytes())
@@ -56,7 +58,10 @@ def decode_state(stored: bytes, *, model: str, device: torch.device, source: str
         )
         memory = Memory(**interest) if interest else None
         position = Position(arrays["node"], EncoderState(**encoder), memory) if encoder else None
-        return ReaderState(position, ReaderFeatures.from_arrays(_part(arrays, "memory.")))
+        tallies = _part(arrays, "memory.")
+        if not words:
+            tallies |= dict.fromkeys(("opened.words", "skipped.words"), np.frombuffer(b"{}", np.uint8))
+        return ReaderState(position, ReaderFeatures.from_arrays(tallies))
     except (SafetensorError, KeyError, ValueError, TypeError) as error:
         raise PerDucerError(f"{source}: not a whole saved reader ({error}). {_REBUILD}") from error
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
@@ -13,7 +13,7 @@ from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, PREPARED, VA
 from perducer_core.summarizers.variants.choose import EDITOR, Variant, too_long
 
 MAX_WAITING = 5000  # articles whose variants are not yet written
-DAY = 86_400
+DAY, _EPOCH = 86_400, datetime(1970, 1, 1)
 WANTED = 14 * DAY  # since an article was last sent or asked for, during which it is kept ready for ranking
 
 Status = Literal["pending", "approved", "blocked", "rejected"]
@@ -281,7 +281,7 @@ def read_articles(
 
 
 def as_time(published: float) -> str | None:
-    return datetime.fromtimestamp(published, UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if published else None
+    return f"{(_EPOCH + timedelta(seconds=int(published))).isoformat()}Z" if published else None
 
 
 def keep_live(database: Database, asked: Iterable[StoredArticle]) -> None:

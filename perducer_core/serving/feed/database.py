@@ -78,14 +78,20 @@ class Database:
         return self._engine.connect()
 
     @contextmanager
-    def write(self, *, even_if_late: bool = False) -> Iterator[sa.Connection]:
-        """One transaction, which is on the disk when the block ends, unless its request has been given up."""
+    def write(self, *, even_if_late: bool = False, flushed: bool = True) -> Iterator[sa.Connection]:
+        """One transaction, which is on the disk when the block ends, unless its request has been given up.
+
+        One that is not `flushed` outlasts a crash of ours, but a power cut only once another has followed it.
+        """
         check = (lambda: None) if even_if_late else stop_if_given_up
         try:
             with self._turn(), self._engine.begin() as connection:
                 check()
                 if self._is_sqlite:
+                    connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if flushed else 'NORMAL'}")
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
+                elif not flushed:
+                    connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
                 yield connection
                 check()
         except sa.exc.DBAPIError as error:

@@ -16,9 +16,9 @@ from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS
 MAX_LIVE = 2000  # the newest articles that a page is drawn from
 _FEWEST = 100  # articles on the shelf. With fewer live ones, older ones make up the number.
 _FRESH_SECONDS, _SMALL = 1, 50  # for which a shelf stands, unless it is so small that reading it is free
-# On BBC articles, pairs with this cosine tell one story, and a reader of one topic gets about two thirds of
-# a page on it.
-_SAME_STORY, _CROWDING = 0.9, 0.5
+# On BBC articles, most pairs with this cosine tell one story, and a reader of one topic gets about 60% of a
+# page on it.
+_SAME_STORY, _CROWDING = 0.85, 0.4
 _UNTRIED, _CHANCE = 30, 5  # The newest article that fewer readers have met gets this place, at the least.
 
 Meanings = Callable[[list[tuple[str, int]]], list[np.ndarray]]
@@ -31,7 +31,7 @@ class Subjects:
     def __init__(self, meanings: np.ndarray) -> None:
         self.meanings = meanings  # [articles, sentence_dim]; zero for one that has not been embedded
         self.is_known = meanings.any(1)
-        self.mean = meanings.sum(0) / max(self.is_known.sum(), 1)
+        self.mean = meanings.sum(0) / max(int(self.is_known.sum()), 1)
         self._units = meanings / np.linalg.norm(meanings, axis=1, keepdims=True).clip(min=1e-6)
         self._usual = self._units @ self._units.sum(0) / max(len(meanings), 1)  # each one's mean cosine
         self._overlaps: dict[int, tuple[np.ndarray, np.ndarray]] = {}

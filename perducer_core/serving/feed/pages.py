@@ -86,7 +86,7 @@ class Feed:
         self._statuses: tuple[Status, ...] = ("approved", "pending") if auto_approve else ("approved",)
         self._live_days = live_days
         # Pages are made in turn, since threads would spend more on passing Python's lock than on the work.
-        self._in_turn = partial(in_time, threads=anyio.CapacityLimiter(1))
+        self._turn = anyio.CapacityLimiter(1)
 
     def shows(self, variant: StoredVariant) -> bool:
         return variant.status == "approved" or (variant.status in self._statuses and not variant.held)
@@ -94,33 +94,33 @@ class Feed:
     async def page(self, asked: Asked) -> list[Item]:
         """Once the articles are read, any fault or delay costs only what is personal."""
         personalizer, arm, began = self.personalizer, asked.experiment.arm(asked.user_id), time.time()
-        found = await self._in_turn(partial(self._read, personalizer, asked))
+        read: list[_Found] = []
 
-        async def plain(otherwise: str) -> _Page:
-            if not asked.top:
-                return _Page(found.articles, {}, otherwise)
-            return _Page(
-                await self._in_turn(partial(self._ordered, personalizer, asked, found)), {}, otherwise
-            )
+        def make() -> _Page:
+            read.append(found := self._read(personalizer, asked))
+            if arm != TITLE and found.has_history:
+                return self._personal(personalizer, asked, found)
+            return self._plain(personalizer, asked, found, "title")
+
+        async def plain() -> _Page:
+            make = partial(self._plain, personalizer, asked, read[0], "fault")
+            return await in_time(make) if asked.top else make()
 
         try:
-            is_personal = arm != TITLE and found.has_history
-            page = (
-                await self._in_turn(partial(self._personal, personalizer, asked, found))
-                if is_personal
-                else None
-            )
+            page = await in_time(make, threads=self._turn)
         except Exception as error:
+            if not read:
+                raise
             expected = isinstance(error, FAULTS)
             logger.error("Ranking failed (%s), so a feed got titles.", cause(error), exc_info=not expected)
-            page = await plain("fault")
-        page = page or await plain("title")
+            page = await plain()
+        (found,) = read
         try:
             if asked.is_seen:
                 await in_time(partial(self._log, asked, found, page, began), seconds=_LOG_SECONDS)
         except FAULTS as error:  # Anything personal that was shown with no record would spoil the test.
             logger.error("A feed could not be logged (%s), so it got titles.", cause(error))
-            page = await plain("fault")
+            page = await plain()
         doc_ids = page.articles if asked.top else asked.doc_ids or ()
         return [_item(doc_id, arm, found, page) for doc_id in doc_ids]
 
@@ -177,6 +177,11 @@ class Feed:
             if len(stored := self._shown(personalizer, asked, doc_ids)) == len(doc_ids):
                 return stored
             offered = offered & ~shelf.among(set(doc_ids).difference(stored))
+
+    def _plain(self, personalizer: Personalizer, asked: Asked, found: _Found, otherwise: str) -> _Page:
+        return _Page(
+            self._ordered(personalizer, asked, found) if asked.top else found.articles, {}, otherwise
+        )
 
     def _personal(self, personalizer: Personalizer, asked: Asked, found: _Found) -> _Page:
         assert found.reader is not None

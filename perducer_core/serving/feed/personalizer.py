@@ -36,6 +36,7 @@ from perducer_core.summarizers.variants.choose import TITLE, Variant, choose
 from perducer_core.text.passages import Picked
 
 _RANKED, _READ = 1024, 8192  # articles in memory, for ranking and for histories
+_CPU = torch.device("cpu")
 _READER = sa.select(READERS).where(READERS.c.user_id == sa.bindparam("user_id"))
 
 
@@ -122,7 +123,8 @@ class Personalizer:
             and stored.digest == digest(numbers[: stored.length])
         ):
             with suppress(PerDucerError):  # A damaged one is rebuilt too.
-                state = decode_state(stored.state, model=model, device=torch.device("cpu"), source="")
+                words = self._page_ranker.reads_tallies or stored.length < len(numbers)
+                state = decode_state(stored.state, model=model, device=_CPU, source="", words=words)
                 known = stored.length
         if not (stored and (new := history[known:])):
             return state
@@ -136,7 +138,7 @@ class Personalizer:
             del values["encoded"]
         same = READERS.update().filter_by(ticket=stored.ticket)  # None matches if they were erased meanwhile.
         saved = same.values(state=encode_state(state, model=model), **values)
-        with self._database.write(even_if_late=True) as connection:
+        with self._database.write(even_if_late=True, flushed=False) as connection:
             connection.execute(saved)
         return state
 

@@ -92,7 +92,7 @@ def add_exposures(
     One who had none gets it now, unless anyone has been erased since the request `began`.
     """
     user_id, moment = exposures[0]["user_id"], exposures[0]["time"]
-    with database.write() as connection:
+    with database.write(flushed=False) as connection:
         if not reader:
             erased = connection.scalar(sa.select(VERSION.c.erased).with_for_update(read=True))
             if erased and erased > began - 1:  # Machines' clocks differ a little.
