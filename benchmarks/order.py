@@ -42,9 +42,12 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--earlier", type=Path, metavar="FOLDER", help="write the earlier events, and stop")
     options = parser.parse_args(arguments)
     corpus = read_corpus(options.data)
-    past = past_impressions(corpus.events)
+    past = past_impressions(corpus.events, repeats=True)
     cut = past["time"][past.height // 2]
-    earlier, later = past.filter(pl.col("time") < cut), past.filter(pl.col("time") >= cut)
+    earlier, later = (
+        past_impressions(corpus.events).filter(pl.col("time") < cut),
+        past.filter(pl.col("time") >= cut),
+    )
     events = corpus.events.with_columns(seconds=pl.col("time").dt.epoch("us") / 1e6)
     if options.earlier:
         options.earlier.mkdir(parents=True)

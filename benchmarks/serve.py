@@ -159,7 +159,7 @@ def _measure(
     load("start", 30)  # The workers are starting, and no article is in memory.
     figures = load("idle", options.seconds)
     figures["agreement"] = _agreement(page, database, options)
-    random.shuffle(unseen)  # type: ignore[arg-type]
+    random.shuffle(unseen)
     waiting = [put(each, published="2020-01-01T00:00:00Z") for each in unseen[:100]]  # They are not live.
     before = figure("articles_waiting")
     figures |= load("preparing", options.seconds // 2)

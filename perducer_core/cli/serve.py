@@ -162,6 +162,8 @@ def link(
 
     if not re.match(r"https?://[^/]", address):
         raise PerDucerError(f"--address is {address!r}. Give one such as https://news.example/perducer.")
+    if not (revoke or "://" in url or Path(url).exists()):
+        note(f"{Path(url).absolute()} is new. The link works only for a service that uses this database.")
     with _database(url, create=not revoke) as database:  # The service may be starting just now.
         from perducer_core.serving.feed.links import Links
 

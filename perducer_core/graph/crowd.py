@@ -16,7 +16,7 @@ PERIOD = 6 * HOUR  # for which readers are counted together
 FADING = [0.5 ** (periods / 4) for periods in range(12)]  # the weight of this period, and of those before
 _PRIOR_READERS = 10
 _HIGHEST_USUAL = 0.2  # Where nothing says what was shown, every rate is 1, and clicks alone must then count.
-_VISIT = HOUR // 2  # without an event, after which the next one starts another visit
+VISIT = HOUR // 2  # without an event, after which the next one starts another visit
 _HISTORY, _ITEMS = 200, 200  # the most that an impression keeps of each
 
 
@@ -34,11 +34,14 @@ def oldness(seconds: np.ndarray) -> np.ndarray:
     return np.log1p(seconds.clip(min=0) / PERIOD)
 
 
-def past_impressions(events: pl.DataFrame, *, fold: int = 0, most: int | None = None) -> pl.DataFrame:
+def past_impressions(
+    events: pl.DataFrame, *, fold: int = 0, most: int | None = None, repeats: bool = False
+) -> pl.DataFrame:
     """The latest `most` of a log, oldest first, each with only what was known before it.
 
     An article is as old as its first event. Visits with no skip do not say what was shown, and count only
-    in histories.
+    in histories. An article counts at a reader's first meeting with it, unless `repeats` are wanted. A log
+    with one skip of an article, but a click at any visit, would otherwise make old articles look better.
     """
     events = events.filter(pl.col("time").is_not_null())
     if not (events["action"] == SKIP).any():
@@ -46,11 +49,12 @@ def past_impressions(events: pl.DataFrame, *, fold: int = 0, most: int | None = 
     opened = pl.col("action") != SKIP
     events = events.select("user_id", "doc_id", opened=opened, time=pl.col("time").dt.epoch("us") / 1e6)
     events = events.sort("user_id", "time", maintain_order=True).with_row_index("row")
-    is_first = (pl.col("user_id") != pl.col("user_id").shift()) | (pl.col("time").diff() > _VISIT)
+    is_first = (pl.col("user_id") != pl.col("user_id").shift()) | (pl.col("time").diff() > VISIT)
     met = (
         events.with_columns(visit=is_first.fill_null(True).cum_sum())
         .with_columns(pl.col("row").min().over("visit"), start=pl.col("time").min().over("visit"))
         .filter(~pl.col("opened").all().over("visit"))
+        .filter(pl.lit(repeats) | (pl.col("visit") == pl.col("visit").min().over("user_id", "doc_id")))
         .sort("opened", descending=True, maintain_order=True)
         .unique(["visit", "doc_id"], keep="first", maintain_order=True)
     )

@@ -450,7 +450,7 @@ def _from_summary(summary: str, article: _Article, language: str) -> str:
     own = _Article(article.title, summary[:3000], language, article.embed)
     span = own.opening(_SUMMARY_WORDS)
     text, denies = own.text(span), any(own.denies[place] for place in span)
-    if len(words(text)) < 6 or (article.is_fact_check and not (denies or own.has("negator", text))):
+    if len(words(text)) < 4 or (article.is_fact_check and not (denies or own.has("negator", text))):
         return ""
     nearest = int(np.argmax(article.vectors @ own.vectors[span.start]))
     if text in article.source:  # An excerpt is checked where it stands, beside the neighbours that it lost.

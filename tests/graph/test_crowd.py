@@ -37,6 +37,11 @@ def test_an_impression_knows_only_what_came_before_it():
     assert past_impressions(events, most=1)["doc_id"].to_list() == [["b", "c"]]
 
 
+def test_a_click_on_a_return_visit_is_not_set_against_newer_articles():
+    events = log(("ann", "old", "skip", 0), ("ann", "old", "click", 600), ("ann", "new", "skip", 600))
+    assert [past_impressions(events, repeats=each).height for each in (False, True)] == [0, 1]
+
+
 def test_a_log_with_no_skips_or_no_times_has_no_impressions():
     events = log(("ann", "a", "click", 0), ("ann", "b", "skip", 0))
     assert past_impressions(events).height == 1

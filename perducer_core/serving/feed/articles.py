@@ -11,6 +11,7 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, PREPARED, VARIANTS
 from perducer_core.summarizers.variants.choose import EDITOR, Variant, too_long
+from perducer_core.text.words import words
 
 MAX_WAITING = 5000  # articles whose variants are not yet written
 DAY, _EPOCH = 86_400, datetime(1970, 1, 1)
@@ -61,6 +62,7 @@ class StoredArticle(NamedTuple):
     lead: str | None
     url: str | None
     published: float
+    updated: float
     summary: str
     prepared: bool  # whether its cues can be ranked
     ready: bool  # whether the worker has finished it
@@ -107,6 +109,7 @@ def put_article(
             changes["picked"] = 0
         if is_corrected or changes["summary"] != before.summary:
             changes |= {"picked": 0, "lead": None, "due": 0, "attempts": 0, "wanted": time.time()}
+            changes["updated"] = time.time()
             connection.execute(VARIANTS.update().where(its, IS_HIGHLIGHT).values(withdrawn=True))
         if before.body is None and changes["personalize"]:  # A correction is never refused.
             waiting = count(connection, UNWRITTEN)
@@ -115,7 +118,7 @@ def put_article(
         if before.withdrawn and not changes["withdrawn"]:
             changes["wanted"] = time.time()
         if is_corrected:
-            changes |= {"title": title, "body": body, "revision": before.revision + 1, "updated": time.time()}
+            changes |= {"title": title, "body": body, "revision": before.revision + 1}
             changes |= {"error": None, "retitled": before.retitled or before.title not in (None, title)}
             unjudged = sa.case((VARIANTS.c.rejected.is_(None), "pending"), else_="rejected")
             status = sa.case(
@@ -164,7 +167,7 @@ def add_variants(
 def set_highlights(
     connection: sa.Connection, doc_id: str, passages: Sequence[str], *, status: Status
 ) -> None:
-    """A passage stays blocked through any correction, and so does one that holds it or that it holds."""
+    """A passage stays blocked through any correction that leaves most of its words."""
     its = (VARIANTS.c.doc_id == doc_id) & IS_HIGHLIGHT
     connection.execute(
         VARIANTS.update().where(its, VARIANTS.c.headline.not_in(passages)).values(withdrawn=True)
@@ -175,10 +178,15 @@ def set_highlights(
         text for text, row in {row.headline: row for row in earlier}.items() if row.status == "blocked"
     ]
     for text in (each for each in passages if each not in present):
-        own = "blocked" if any(each in text or text in each for each in blocked) else status
+        own = "blocked" if any(_is_much_the_same(text, each) for each in blocked) else status
         connection.execute(
             VARIANTS.insert().values(doc_id=doc_id, angle=HIGHLIGHT, headline=text, status=own)
         )
+
+
+def _is_much_the_same(*texts: str) -> bool:
+    one, other = (set(words(each)) for each in texts)
+    return len(one & other) > 0.6 * min(len(one), len(other))
 
 
 def withdraw(database: Database, doc_id: str) -> None:

@@ -16,6 +16,7 @@ from perducer_core.core.hashing import digest
 from perducer_core.datasets.corpus import PAIR, first_of, keep
 from perducer_core.datasets.ids import id_fault, known_time
 from perducer_core.datasets.table import limits
+from perducer_core.graph.crowd import VISIT
 from perducer_core.graph.trajectory import SKIP
 from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.schema import ARTICLES, EVENTS, EXPOSURES
@@ -27,14 +28,15 @@ COLLECTED = pl.Schema(
     {"user_id": pl.String(), "doc_id": pl.String(), "action": pl.String(), "time": pl.Datetime("us", "UTC")}
 )
 _DOCUMENTS = pl.Schema({"doc_id": str, "title": str, "body": str})
-# What a reader was shown, and has no event on, is a skip from when they first saw it.
+# What a reader was shown is a skip from when they first saw it, unless they had acted by that visit's end.
 _PAIR = EXPOSURES.c["user_id", "doc_id"]
-_PASSED_OVER = (
-    sa.select(*_PAIR, sa.func.min(EXPOSURES.c.time))
-    .where(~sa.exists().where(EVENTS.c.user_id == EXPOSURES.c.user_id, EVENTS.c.doc_id == EXPOSURES.c.doc_id))
-    .group_by(*_PAIR)
-    .order_by(*_PAIR)
+_SHOWN = sa.select(*_PAIR, sa.func.min(EXPOSURES.c.time).label("time")).group_by(*_PAIR).subquery()
+_ACTED = sa.exists().where(
+    EVENTS.c.user_id == _SHOWN.c.user_id,
+    EVENTS.c.doc_id == _SHOWN.c.doc_id,
+    (EVENTS.c.time < _SHOWN.c.time + VISIT) | (EVENTS.c.action == SKIP),
 )
+_PASSED_OVER = sa.select(_SHOWN).where(~_ACTED).order_by(*_SHOWN.c["user_id", "doc_id"])
 
 
 def collect(database: Database, folder: Path) -> tuple[int, int, Counter[str]]:

@@ -135,7 +135,7 @@ def _entry(item: Any, base: str) -> Entry:
         title = _shortened(" ".join(text.partition("\n\n")[0].split()), _OPENING)
     url = _link(item, base)
     said = _COUNTS.sub("", f"{title}\n{description}\n{text}")
-    key = item.get("id") or re.sub(r"[?&]utm_\w+=[^&#]*", "", item.get("link", "") if url else "") or said
+    key = item.get("id") or url or said
     dates = _time(item, "published"), _time(item, "updated")
     return Entry(key, digest(said, url)[:16], title, text, is_whole, description, url, *dates)
 
@@ -155,6 +155,9 @@ def _link(item: Any, base: str) -> str | None:
     is_guid = link == item.get("id") and not item.get("links")  # Only a whole address then counts.
     with suppress(ValueError):
         link = re.sub(r"^(\w+://)[^/?#]*@", r"\1", urljoin(base, link) if link and not is_guid else link)
+        link = re.sub(
+            r"[?&]+(?=#|$)", "", re.sub(r"(?<=[?&])utm_\w+=[^&#]*&?", "", link)
+        )  # Feeds differ in these.
         return ArticleRequest(title="-", body="", url=link).url
     return None
 

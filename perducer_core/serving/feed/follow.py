@@ -51,6 +51,7 @@ class _Unfetched(PerDucerError):
 class _Feed:
     url: httpx2.URL = field(repr=False)
     conditions: dict[bytes, bytes] = field(default_factory=dict)
+    shared: dict[str, str] = field(default_factory=dict)  # its digests of other feeds' articles, by doc_id
     fault: str = ""  # in the copy that was last read
     error: str = ""
     tally: str = ""
@@ -141,12 +142,23 @@ class Follower:
         for entry, doc_id, before in self._identified(feed, entries):
             host = _link_host(entry.url)
             has_page = not entry.is_whole and host in self._hosts
-            version = f"{entry.digest}-{entry.updated or 0:.0f}" if has_page else entry.digest
+            version = (
+                f"{entry.digest}-{max(entry.updated or 0, entry.published or 0):.0f}"
+                if has_page
+                else entry.digest
+            )
             was, left, was_whole = before.entry.split() if before and before.entry else ("", "0", "0")
             if was == version and left == "0":
                 continue
-            if not before and self._is_elsewhere(feed, entry):
-                left_out["already stored"] += 1
+            if not before and (other := self._elsewhere(feed, entry)):
+                if feed.shared.setdefault(other.doc_id, entry.digest) == entry.digest:
+                    left_out["already stored"] += 1
+                else:  # The feed that brought it may have dropped it before this correction.
+                    feed.shared[other.doc_id] = entry.digest
+                    self._put(
+                        other.doc_id, entry, fitted(entry.text) or entry.title, None, other.entry or "- 0 0"
+                    )
+                    stored["corrected"] += 1
                 continue
             tries, page = (int(left) if was == version else _TRIES if has_page else 0), ""
             kept = self._body(doc_id) if has_page and was_whole == "1" else ""
@@ -157,6 +169,9 @@ class Follower:
                 except PerDucerError as error:
                     feed.fault = feed.fault or f"An entry's page was not read. {error}"
                     feed.pages_due = getattr(error, "until", 0)
+                kept = (
+                    kept if tries else ""
+                )  # Its page is gone or has shrunk, and so may have been taken down.
             elif was == version:
                 is_done = False
                 continue
@@ -164,19 +179,11 @@ class Follower:
             body = kept if kept and not page else fitted(page or entry.text) or entry.title
             try:
                 with self._storing:  # Another feed may have brought it meanwhile.
-                    if not before and self._is_elsewhere(feed, entry):
+                    if not before and self._elsewhere(feed, entry):
                         left_out["already stored"] += 1
                         continue
-                    put_article(
-                        self._database,
-                        doc_id,
-                        title=entry.title,
-                        body=body,
-                        url=entry.url,
-                        published=entry.published if before else entry.date,
-                        summary=entry.summary(body),
-                        entry=f"{version} {tries} {is_whole:d}",
-                    )
+                    published = entry.published if before else entry.date
+                    self._put(doc_id, entry, body, published, f"{version} {tries} {is_whole:d}")
             except Refusal:
                 left_out["for a later poll"] += 1
                 feed.fault = "Too many articles are waiting, so its new ones wait too. Check the worker."
@@ -187,11 +194,24 @@ class Follower:
             is_done &= not tries
         return stored, is_done
 
+    def _put(self, doc_id: str, entry: Entry, body: str, published: float | None, state: str) -> None:
+        put_article(
+            self._database,
+            doc_id,
+            title=entry.title,
+            body=body,
+            url=entry.url,
+            published=published,
+            summary=entry.summary(body),
+            entry=state,
+        )
+
     def _identified(self, feed: _Feed, entries: list[Entry]) -> Iterator[tuple[Entry, str, sa.Row | None]]:
         """Each with its doc_id, and its row if it has one.
 
         Of entries that share a key, all but the first to arrive get ids from more of their fields. They keep
-        those when the others have left the feed.
+        those when the others have left the feed. An entry with a new key is its link's earlier article, if no
+        other entry is.
         """
         choices = {
             entry: [
@@ -202,7 +222,10 @@ class Follower:
         }
         with self._database.read() as connection:
             asked = ARTICLES.c.doc_id.in_({each for ids in choices.values() for each in ids})
-            rows = {row.doc_id: row for row in connection.execute(_STORED.where(asked))}
+            links = Counter(entry.url for entry in entries)
+            linked = ARTICLES.c.url.in_([url for url, count in links.items() if url and count == 1])
+            wanted = asked | (linked & ARTICLES.c.doc_id.startswith(feed.prefix))
+            rows = {row.doc_id: row for row in connection.execute(_STORED.where(wanted))}
         taken, sharing, own = set(rows), Counter(entry.key for entry in entries), {}
         for is_exact in (True, False):  # Unchanged entries choose first.
             for entry, ids in choices.items():
@@ -210,21 +233,24 @@ class Follower:
                     is_alike = sharing[entry.key] == 1 or _agreement(entry, row) > 1
                     if (row.entry or "").startswith(entry.digest) if is_exact else is_alike:
                         own[entry] = rows.pop(row.doc_id)
+        by_link = {row.url: row for row in rows.values() if row.url and links[row.url] == 1}
         for entry, ids in choices.items():
+            if entry not in own and (earlier := by_link.get(entry.url)) and _agreement(entry, earlier) > 1:
+                own[entry] = earlier
             doc_id = own[entry].doc_id if entry in own else next((x for x in ids if x not in taken), ids[-1])
             taken.add(doc_id)
             yield entry, doc_id, own.get(entry)
 
-    def _is_elsewhere(self, feed: _Feed, entry: Entry) -> bool:
-        """Whether another feed has given its link with its title or date, or this one has with both."""
+    def _elsewhere(self, feed: _Feed, entry: Entry) -> sa.Row | None:
+        """The article that another feed gave with its link and title or date, or this one with all three."""
         if not entry.url:
-            return False
+            return None
         since = min(entry.date or time.time(), time.time()) - WANTED
         with self._database.read() as connection:
             rows = connection.execute(
                 _STORED.where(ARTICLES.c.published > since, ARTICLES.c.url == entry.url)
             ).all()
-        return any(_agreement(entry, row) > 1 + row.doc_id.startswith(feed.prefix) for row in rows)
+        return next((x for x in rows if _agreement(entry, x) > 1 + x.doc_id.startswith(feed.prefix)), None)
 
     def _body(self, doc_id: str) -> str:
         with self._database.read() as connection:

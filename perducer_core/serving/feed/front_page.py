@@ -29,8 +29,8 @@ ON_A_PAGE = 20
 _AHEAD = ("sec-purpose", "purpose", "x-purpose", "x-moz")  # how browsers say that they fetch in advance
 # Feed readers fetch an entry's link for its full text, and chat programs for a preview.
 _ROBOT = re.compile(
-    r"bot[/\-);]|bot$|crawl|spider|preview|feed|rss|miniflux|inoreader|newsb|facebookexternalhit|whatsapp",
-    re.I,
+    r"[Bb]ot\b|\+http|(?i:crawl|spider|preview|feed|rss|miniflux|inoreader|newsb|liferea|akregator|reeder|"
+    r"netnewswire|whatsapp)"
 )
 
 

@@ -16,9 +16,9 @@ from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS
 MAX_LIVE = 2000  # the newest articles that a page is drawn from
 _FEWEST = 100  # articles on the shelf. With fewer live ones, older ones make up the number.
 _FRESH_SECONDS, _SMALL = 1, 50  # for which a shelf stands, unless it is so small that reading it is free
-# On BBC articles, most pairs with this cosine tell one story, and a reader of one topic gets about 60% of a
+# On BBC articles, most pairs with this cosine tell one story, and a reader of one topic gets about half of a
 # page on it.
-_SAME_STORY, _CROWDING = 0.85, 0.4
+_SAME_STORY, _CROWDING = 0.85, 0.15
 _UNTRIED, _CHANCE = 30, 5  # The newest article that fewer readers have met gets this place, at the least.
 
 Meanings = Callable[[list[tuple[str, int]]], list[np.ndarray]]
@@ -123,20 +123,20 @@ class Shelf:
 def arrange(found: Candidates, scores: np.ndarray, *, offered: np.ndarray, top: int) -> list[str]:
     """The best `top` of those `offered` [articles], by maximal marginal relevance.
 
-    An article loses for its likeness to each one above it, beyond what any two have. One that tells the same
-    story as another comes after all that do not.
+    An article loses by the square of its summed likeness to those above it, so no taste can fill a page. One
+    that tells the same story as another comes after all that do not.
     """
     if not (count := min(top, int(offered.sum()))):
         return []
     cost, retold = _CROWDING * scores.std(), np.ptp(scores) + 1000
-    left, page = np.where(offered, scores, -np.inf), []
+    left, crowding, page = np.where(offered, scores, -np.inf), np.zeros(len(scores)), []
     untried = np.where(offered & (found.shown < _UNTRIED), found.published, -np.inf)
     newest, has_chance = int(untried.argmax()), np.isfinite(untried.max()) and count < offered.sum()
     for place in range(1, count + 1):
         is_owed = has_chance and place == min(_CHANCE, count) > 2 and left[newest] > -retold / 2
-        page.append(row := newest if is_owed else int(left.argmax()))
+        page.append(row := newest if is_owed else int((left - cost * crowding**2).argmax()))
         excess, copies = found.subjects.overlap(row)
-        left -= cost * excess
+        crowding += excess
         left[copies] -= retold
         left[row] = -np.inf
     doc_ids = list(found.rows)

@@ -50,6 +50,7 @@ class Item(NamedTuple):
     highlight_cue: str | None = None
     url: str | None = None
     published: str | None = None
+    updated: str | None = None  # when its text last changed
 
 
 class _Found(NamedTuple):
@@ -267,4 +268,5 @@ def _item(doc_id: str, arm: str, found: _Found, page: _Page) -> Item:
         highlight_cue=cue,
         url=article.url,
         published=articles.as_time(article.published),
+        updated=articles.as_time(article.updated),
     )

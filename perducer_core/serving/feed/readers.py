@@ -100,13 +100,16 @@ def add_exposures(
             connection.execute(database.insert(READERS).on_conflict_do_nothing(), new_row(user_id))
         ticket = connection.scalar(_HELD, {"user_id": user_id})
         if ticket is not None and (not reader or ticket == reader.ticket):
-            new = connection.scalars(_new_exposures(database), exposures).all()
-            tallies.tally(database, connection, [(moment, doc_id, tallies.SHOWN) for doc_id in new])
+            asked = {name: exposures[0][name] for name in ("user_id", "experiment")}
+            doc_ids = [each["doc_id"] for each in exposures]
+            met = set(connection.scalars(_MET, asked | {"doc_ids": doc_ids}).all())
+            connection.execute(_new_exposures(database), exposures)
+            tallies.tally(database, connection, [(moment, x, tallies.SHOWN) for x in doc_ids if x not in met])
 
 
 @cache
 def _new_exposures(database: Database) -> sa.Executable:
-    return database.insert(EXPOSURES).on_conflict_do_nothing().returning(EXPOSURES.c.doc_id)
+    return database.insert(EXPOSURES).on_conflict_do_nothing()
 
 
 def _row(event: NewEvent, now: float) -> dict[str, Any]:
@@ -168,6 +171,10 @@ _READER = sa.select(*READERS.c["user_id", "events", "ticket", "stand_in"]).filte
     user_id=sa.bindparam("user_id")
 )
 _HELD = _READER.with_only_columns(READERS.c.ticket).with_for_update(read=True, key_share=True)
+_MET = sa.select(EXPOSURES.c.doc_id).where(
+    *(EXPOSURES.c[name] == sa.bindparam(name) for name in ("user_id", "experiment")),
+    EXPOSURES.c.doc_id.in_(sa.bindparam("doc_ids", expanding=True)),
+)
 _OPENED = (
     sa.select(EVENTS.c.doc_id)
     .where(_OWN, EVENTS.c.action == CLICK)

@@ -323,6 +323,44 @@ def test_the_page_gives_the_body_and_its_failure_does_not_take_it_back(poll, dat
     assert (poll()["C"].body, error(database)) == (BODY, None)
 
 
+def test_a_page_that_is_taken_down_takes_its_body_along(poll, site):
+    site.pages["/1"] = (200, IS_HTML, PAGE)
+    fields = {"link": f"{site.url}/1", "guid": "1"}
+    assert poll(rss(item(description="It closes.", **fields)))["Mill to close"].body == BODY
+    site.pages["/1"] = (200, IS_HTML, PAGE.replace("May", "June"))
+    assert "June" in poll(rss(item(description="It closes.", pubDate=JUNE, **fields)))["Mill to close"].body
+    site.pages["/1"], notice = (
+        (200, IS_HTML, "<html><p>Withdrawn.</p></html>"),
+        "This story has been taken down.",
+    )
+    assert poll(rss(item(description=notice, **fields)))["Mill to close"].body == notice
+
+
+def test_a_new_guid_on_the_same_link_is_the_same_article(poll, database):
+    link = "https://news.example/mill"
+    (first,) = poll(rss(item(guid="9#0", link=link, pubDate=MAY))).values()
+    assert list(poll(rss(item("Mill to shrink", guid="9#1", link=link, pubDate=MAY)))) == ["Mill to shrink"]
+    articles.withdraw(database, first.doc_id)
+    (last,) = poll(rss(item("Mill to shrink", guid="9#2", link=link, pubDate=JUNE))).values()
+    assert last.withdrawn
+
+
+def test_either_feed_can_correct_a_story_that_both_carry(database, site):
+    def publish(feed, title):
+        site.pages[feed] = rss(item(title, link=f"https://news.example/1?utm_source={feed}", pubDate=MAY))
+
+    publish("/a", "Bridge kills twelve")
+    Follower(database, [f"{site.url}/a"]).poll()
+    publish("/b", "Bridge kills twelve")
+    (both := Follower(database, [f"{site.url}/a", f"{site.url}/b"])).poll()
+    publish("/b", "Bridge kills two")
+    for _ in range(2):
+        both.poll()
+        assert [(x.title, x.url) for x in stored(database).values()] == [
+            ("Bridge kills two", "https://news.example/1")
+        ]
+
+
 def test_pages_are_bounded_and_given_up(poll, site, monkeypatch):
     monkeypatch.setattr(follow, "MAX_PAGES", 2)
     site.pages |= {"/a": (200, IS_HTML, PAGE), "/pdf": (200, {"Content-Type": "application/pdf"}, BODY)}

@@ -66,11 +66,12 @@ def test_each_reader_gets_their_own_passage_until_it_is_blocked(serve, url):
     assert service.client.put(f"/variants/{service.passage()['variant_id']}", json=edit).status_code == 422
     service.decide(service.passage(), "blocked")
     assert service.shown()["highlight"] != OTTERS
-    service.put("mill", MILL, body=MILL["body"].replace("140", "150"))
+    service.put("mill", MILL, body=MILL["body"].replace("herons and", "herons, and"))
     service.finish()
-    assert service.passage()["status"] == "blocked"
-    service.decide(service.passage(), "approved")
-    assert service.shown()["highlight"] == OTTERS
+    edited = service.passage("the otters")
+    assert edited["status"] == "blocked"
+    service.decide(edited, "approved")
+    assert service.shown()["highlight"] == edited["highlight"] != OTTERS
 
 
 def test_a_correction_takes_the_old_words_off_the_page_at_once(serve):

@@ -62,6 +62,7 @@ def test_a_new_reader_gets_the_crowds_order_of_what_is_live(start, url, untraine
     for number in range(12):
         service.top(f"reader {number}")
         service.click(f"reader {number}", "d3")
+        service.top(f"reader {number}")  # They count once.
     assert ids(service.top("bob", 2)) == ["d3", "d0"]
     counts = {row.doc_id: (row.shown, row.clicked) for row in service.rows(TALLIES)}
     assert (counts["d2"], counts["d3"]) == ((13, 1), (14, 12))

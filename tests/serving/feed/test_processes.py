@@ -153,10 +153,8 @@ def test_the_manual_goes_from_an_export_to_a_feed_in_three_commands(launch, rele
     printed = processes.finish(launch("bash readme.sh", port))
     (answer,) = re.findall(r'^\[\{"doc_id".*?\]', readme, re.M | re.S)
     (served,) = re.findall(r'\[\{"doc_id".*', printed)
-    assert json.loads(served)[0] | {"lead": None, "published": None} == json.loads(answer)[0] | {
-        "lead": None,
-        "published": None,
-    }
+    varying = dict.fromkeys(("lead", "published", "updated"))
+    assert json.loads(served)[0] | varying == json.loads(answer)[0] | varying
     assert f"token in {tmp_path}/.perducer/token" in printed
     assert (tmp_path / ".perducer/token").read_text().strip() not in printed
     # `kill` stopped it cleanly: the worker has let go of the pipe, and the file alone holds everything.

@@ -10,7 +10,7 @@
   <entry>
     <id>{{ item.id }}</id>
     <title type="text">{{ item.headline }}</title>
-    <updated>{{ item.published or "1970-01-01T00:00:00Z" }}</updated>
+    <updated>{{ item.updated }}</updated>
     {% if item.published %}<published>{{ item.published }}</published>{% endif %}
     {% if item.site %}<author><name>{{ item.site }}</name></author>{% endif %}
     {% if item.href %}<link rel="alternate" type="text/html" href="{{ item.href }}"/>{% endif %}
