@@ -1,4 +1,4 @@
-"""One reader's cues for a whole page of articles. It ranks as `rank_together` does, in half of the time.
+"""One reader's cues for a whole page of articles. It ranks as `rank_together` does, but for rounding.
 
 The articles' words stand end to end, so nothing is padded, and what no reader changes is kept.
 """
@@ -45,9 +45,10 @@ class PageRanker:
         centred = network.interest.centred(torch.from_numpy(nodes)[:, network.config.node_dim :].float())
         shared = Memory(*(each.expand(len(articles), *each.shape[1:]) for each in memory))
         salient, wanted = network.directions(shared, centred, self._references).unbind(1)
-        lifts = torch.cat(
-            [torch.from_numpy(x.contexts).float() @ own for x, own in zip(articles, wanted, strict=True)]
-        )
+        pairs = zip(
+            articles, wanted.half(), strict=True
+        )  # Widening the contexts would take five times as long.
+        lifts = torch.cat([torch.from_numpy(each.contexts) @ own for each, own in pairs]).float()
         support = state.memory.support()
         logits = np.concatenate([self._general(each, salient[0]) for each in articles])
         if self.reads_tallies:

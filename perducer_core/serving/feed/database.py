@@ -56,6 +56,7 @@ class Database:
                 hide_parameters=True,  # An error must not put readers' ids in a log.
                 pool_pre_ping=not self._is_sqlite,
                 pool_size=5,
+                pool_use_lifo=True,
                 max_overflow=_CONNECTIONS - 5,
                 pool_timeout=SECONDS,
             )
