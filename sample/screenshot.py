@@ -1,7 +1,7 @@
 """python -m sample.screenshot docs/front-page.png
 
 It serves the sample's articles as an RSS feed, follows that by the README's two commands, and opens a few
-articles on science in Chromium.
+articles on sport in Chromium.
 """
 
 import re
@@ -26,7 +26,7 @@ from perducer_core.datasets.load import read_corpus
 from perducer_core.graph.documents import Document, by_id
 
 SAMPLE = Path(__file__).parents[1] / "data/raw/sample"
-OPENED = 4
+OPENED = 6
 
 
 class _Quiet(SimpleHTTPRequestHandler):
@@ -75,7 +75,7 @@ def main(picture: str) -> None:
                 (address,) = re.findall(r"at (http://[\d.:]+)", server.stdout.readline())
                 link = printed("link", "ann", "--address", address).split()[1]
                 _wait(address, printed("token"), len(documents))
-                _read(link, {each.title for each in documents if each.category == "science"}, picture)
+                _read(link, {each.title for each in documents if each.category == "sports"}, picture)
             finally:
                 server.terminate()
 
@@ -91,7 +91,7 @@ def _wait(address: str, token: str, count: int) -> None:
 def _read(link: str, wanted: set[str], picture: str) -> None:
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1150, "height": 830})
+        page = browser.new_page(viewport={"width": 1150, "height": 880})
         for _ in range(OPENED):
             page.goto(link)
             next(each for each in page.locator("h2 a").all() if each.inner_text() in wanted).click()
