@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from perducer_core.core.tables import PAST_IMPRESSIONS
-from perducer_core.graph.splits import is_among
 from perducer_core.graph.trajectory import SKIP
 
 HOUR = 3600
@@ -72,16 +71,16 @@ def past_impressions(
         .agg("doc_id", "opened", "shown", "clicked", "age")
         .filter(~pl.col("opened").list.all() & pl.col("opened").list.any())
     )
-    before = (
-        found.select("visit", "user_id", end="row")
-        .join(events.filter(is_among("user_id", found["user_id"].cast(pl.String))), "user_id")
-        .filter("opened", pl.col("row") < pl.col("end"))
-        .sort("row")
-        .group_by("visit")
-        .agg(history=pl.col("doc_id").cast(pl.String).tail(_HISTORY))
+    clicks = events.filter("opened").with_columns(own=pl.col("row").min().over("user_id"))
+    firsts = found.join(clicks.unique("user_id"), "user_id", "left", maintain_order="left")["own"]
+    starts, ends = (clicks["row"].search_sorted(each, "left") for each in (firsts, found["row"]))
+    histories = [
+        clicks["doc_id"][max(start, end - _HISTORY) : end].to_list()
+        for start, end in zip(starts, ends, strict=True)
+    ]
+    found = found.with_columns(
+        history=pl.Series(histories, dtype=pl.List(pl.String)), time="start", fold=fold
     )
-    found = found.join(before, "visit", "left", maintain_order="left")
-    found = found.with_columns(pl.col("history").fill_null([]), time="start", fold=fold)
     return found.select(PAST_IMPRESSIONS.names()).cast(PAST_IMPRESSIONS)
 
 

@@ -45,9 +45,8 @@ class PageRanker:
         centred = network.interest.centred(torch.from_numpy(nodes)[:, network.config.node_dim :].float())
         shared = Memory(*(each.expand(len(articles), *each.shape[1:]) for each in memory))
         salient, wanted = network.directions(shared, centred, self._references).unbind(1)
-        pairs = zip(
-            articles, wanted.half(), strict=True
-        )  # Widening the contexts would take five times as long.
+        # Widening the contexts would take five times as long.
+        pairs = zip(articles, wanted.half(), strict=True)
         lifts = torch.cat([torch.from_numpy(each.contexts) @ own for each, own in pairs]).float()
         support = state.memory.support()
         logits = np.concatenate([self._general(each, salient[0]) for each in articles])
@@ -63,22 +62,17 @@ class PageRanker:
     def _general(self, article: ArticleFeatures, salient: Tensor) -> np.ndarray:
         """[words]: their logits for a new reader, but for a constant."""
         if article not in self._salience:
-            decoder, contexts = (
-                cast(DocumentDecoder, self._network.decoder),
-                torch.from_numpy(article.contexts),
-            )
+            decoder = cast(DocumentDecoder, self._network.decoder)
             general = decoder.scales[0](torch.from_numpy(article.features))
-            self._salience[article] = (
-                decoder.salience(general[:, :0], general) + contexts.float() @ salient
-            ).numpy()
+            from_meaning = torch.from_numpy(article.contexts).float() @ salient
+            self._salience[article] = (decoder.salience(general[:, :0], general) + from_meaning).numpy()
         return self._salience[article]
 
     def _from_clicks(self, articles: Sequence[ArticleFeatures], features: np.ndarray) -> Tensor:
         decoder = cast(DocumentDecoder, self._network.decoder)
         general = decoder.scales[0](torch.from_numpy(np.concatenate([each.features for each in articles])))
-        return decoder.reader_features * decoder.from_clicks(
-            general, decoder.scales[1](torch.from_numpy(features))
-        )
+        clicks = decoder.scales[1](torch.from_numpy(features))
+        return decoder.reader_features * decoder.from_clicks(general, clicks)
 
     def _best(self, of_words: np.ndarray, offered: Offered, language: str) -> list[str]:
         best = (-phrase_logits(of_words, offered, language=language)).argsort(kind="stable").tolist()

@@ -1,8 +1,11 @@
 import json
+import math
 
 import pytest
 
 from perducer_core.api import Article, Event, Model
+from perducer_core.graph.documents import Document
+from perducer_core.inducer.article_features import FREQUENCY, MERIT
 from perducer_core.serving.feed import worker
 from perducer_core.serving.feed.schema import EXPOSURES
 
@@ -127,3 +130,10 @@ def test_a_correction_does_not_wait_for_its_own_headlines(start, exported, mill,
 
     monkeypatch.setattr(service.worker, "_variants", slow)
     assert service.worker.write() and service.ask("ann", "mill")[0]["lead"] == LEAD
+
+
+def test_untrained_cues_weigh_a_words_count_and_its_seeded_rank(untrained):
+    article = Model(untrained)._engine.texts({"": Document(**MILL)}).article("")
+    features = dict(zip(article.words, article.features, strict=True))
+    assert features["mill"][FREQUENCY] == pytest.approx(math.log(4))
+    assert features[article.document.phrases[0].split()[-1]][MERIT] == 1 > features["close"][MERIT] == 0
