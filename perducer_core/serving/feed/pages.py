@@ -41,10 +41,10 @@ class Asked(NamedTuple):
 
 class Item(NamedTuple):
     doc_id: str
+    headline: str | None  # None for an article that was never sent, or is withdrawn
+    variant_id: int | None  # None for the title
     arm: str
     reason: str  # for its headline; one of REASONS
-    headline: str | None = None  # None for an article that was never sent, or is withdrawn
-    variant_id: int | None = None  # None for the title
     lead: str | None = None
     highlight: str | None = None
     highlight_cue: str | None = None
@@ -249,7 +249,7 @@ def _may_differ(article: StoredArticle) -> bool:
 
 def _item(doc_id: str, arm: str, found: _Found, page: _Page) -> Item:
     if not (article := page.articles.get(doc_id)):
-        return Item(doc_id, arm, "unknown")
+        return Item(doc_id, None, None, arm, "unknown")
     headline, highlight, cue = page.chosen.get(doc_id, Chosen())
     reasons = {
         "variant": headline,
@@ -259,7 +259,7 @@ def _item(doc_id: str, arm: str, found: _Found, page: _Page) -> Item:
     }
     return Item(
         doc_id,
-        arm,
+        arm=arm,
         reason=next(filter(reasons.get, reasons), page.otherwise),
         headline=headline.headline if headline else article.title,
         variant_id=headline.variant_id if headline else None,
