@@ -31,7 +31,7 @@ from perducer_core.text.tagger import check_language
 
 EXAMPLE = Document("Mill to close", "The Harwick mill will close in May. Some 120 workers lose their jobs.")
 _SPREAD = 0.5  # how far a BBC article's meaning is from the typical one, which training would measure
-_SALIENCE = {FREQUENCY: 1.0, MERIT: 1.5}  # chosen by reading BBC articles' cues
+_SALIENCE = {FREQUENCY: 1.0, MERIT: 1.5}  # a judgement, checked by reading real articles' cues
 
 
 def untrained_export(language: str) -> Path:

@@ -13,7 +13,7 @@ from perducer_core.text.passages import Picked, pick
 from perducer_core.text.words import stemmer, words
 
 # What a passage must earn: as much as one of a reader's first five cues that a new reader does not have.
-# It was chosen by reading BBC articles' highlights for readers of one topic.
+# It is a judgement, checked by reading two readers' pages of BBC articles.
 _CLEARLY = 0.38
 
 READ_LANGUAGES = ("en",)

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import regex
 
-from perducer_core.text.tagger import parser
+from perducer_core.text.tagger import parse
 from perducer_core.text.words import stemmer, stop_words, words
 
 _CAPITALIZED = r"\p{Lu}[\p{L}\p{M}-]*(?:['’]\p{Lu}\p{L}+)?"
 _NAME = regex.compile(rf"\b{_CAPITALIZED}(?: (?:(?:de|del|van|von|al|bin) )?{_CAPITALIZED})*")
 _PHOTO_DATE = re.compile(r"(?:,|\b[io]n(?: \w+\.?){0,2}) (?:19|20)\d\d(?:\.$|, in )|\b(?:file|this) photo")
 _SUBJECT = ("nsubj", "nsubjpass")
-_REMEMBERED_WORDS = 500_000
 _EARLY_QUOTED, _EARLY = 80, 110  # characters. A later "this" mostly pointed within its own sentence.
 
 
@@ -208,12 +207,9 @@ def stems(text: str, language: str) -> frozenset[str]:
     return frozenset(map(stemmer(language), set(words(text)) - stop_words(language)))
 
 
-@lru_cache(256)
 def _root(sentence: str) -> Any:
     """The main verb of an English sentence, as a token of its parse."""
-    if len(parser().vocab) > _REMEMBERED_WORDS:  # spaCy never forgets a word, and a server never stops.
-        parser.cache_clear()
-    return max(parser()(sentence[:1500]).sents, key=len).root  # No real sentence is longer.
+    return max(parse(sentence).sents, key=len).root
 
 
 def _subjects(verb: Any) -> list[Any]:

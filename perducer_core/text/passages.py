@@ -6,13 +6,13 @@ The constants were tuned by model-labelled readings of BBC, Wikinews, saved page
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from perducer_core.text.discourse import dependence, is_caption, is_in, marker, names, stems, unintroduced
+from perducer_core.text.language import language_of
 from perducer_core.text.sentences import breaks_off, sentences
 from perducer_core.text.story import story
 from perducer_core.text.words import stop_words, words
@@ -82,7 +82,7 @@ class _Article:
     def __init__(self, title: str, body: str, language: str, embed: Embed) -> None:
         self.title, self.embed = title, embed
         self.story, self.source = story(body), " ".join(body.split())
-        self.language = _language(self.story, language)
+        self.language = language_of(self.story, language)
         self.lines = [" ".join(line.split()) for line in body.splitlines() if line.strip()]
         self.sentences = list(_read(self.story, language))
         self.texts = [each.text for each in self.sentences]
@@ -461,18 +461,3 @@ def _from_summary(summary: str, article: _Article, language: str) -> str:
 
 def _unit(vector: np.ndarray) -> np.ndarray:
     return vector / max(float(np.linalg.norm(vector)), 1e-12)
-
-
-def _language(text: str, language: str) -> str:
-    """The given one, unless the text is plainly in another. Foreign names would outweigh a short text."""
-    plain = " ".join(word for word in text[:2000].split() if not word[0].isupper())
-    found = _detector().compute_language_confidence_values(plain)
-    own = [each.value for each in found if each.language.iso_code_639_1.name.lower() == language]
-    return found[0].language.iso_code_639_1.name.lower() if own and found[0].value > 20 * own[0] else language
-
-
-@cache
-def _detector() -> Any:
-    from lingua import LanguageDetectorBuilder
-
-    return LanguageDetectorBuilder.from_all_languages().with_low_accuracy_mode().build()

@@ -1,7 +1,7 @@
 """spaCy's tokenizers and its English tagger and parser, which `perducer setup` fetches."""
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from importlib import invalidate_caches
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -14,6 +14,8 @@ from perducer_core.text.words import stop_words
 
 _MODEL = "en_core_web_sm"
 _SERIES = "3.8"  # A model works only with the spaCy series that it was trained for.
+_LONGEST = 1500  # characters. No real sentence is longer, and the parser's memory grows with its input.
+_REMEMBERED_WORDS = 500_000
 _UNUSED = ["parser", "senter", "attribute_ruler", "lemmatizer", "ner"]
 
 
@@ -60,6 +62,14 @@ def tagger() -> Any:
 def parser() -> Any:
     """A pipeline that gives English tokens their tags, lemmas and dependencies."""
     return _load(exclude=["senter", "ner"])
+
+
+@lru_cache(maxsize=1024)
+def parse(sentence: str) -> Any:
+    """An English sentence, as spaCy's Doc."""
+    if len(parser().vocab) > _REMEMBERED_WORDS:  # spaCy never forgets a word, and a server never stops.
+        parser.cache_clear()
+    return parser()(sentence[:_LONGEST])
 
 
 def _load(*, exclude: list[str]) -> Any:

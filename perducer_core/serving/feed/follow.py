@@ -1,4 +1,4 @@
-"""The process that keeps up with RSS and Atom feeds. It contacts only the hosts that the operator names."""
+"""The process that keeps up with RSS and Atom feeds."""
 
 import asyncio
 import json
@@ -7,44 +7,31 @@ import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
-from functools import cache
 from threading import Lock
 
 import httpx2
 import sqlalchemy as sa
 from bs4.dammit import UnicodeDammit
 
-from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError, plain_errors
 from perducer_core.core.hashing import digest
 from perducer_core.runtime.parallel import end_with
-from perducer_core.serving.feed.articles import DAY, WANTED, Refusal, put_article
+from perducer_core.serving.feed.articles import WANTED, Refusal, put_article
 from perducer_core.serving.feed.database import FAULTS, Database, cause
 from perducer_core.serving.feed.entries import Entry, fitted, plain, read_entries
+from perducer_core.serving.feed.fetching import SECONDS, check_addresses, fetch, host_of, link_host
 from perducer_core.serving.feed.schema import ARTICLES, FOLLOWED
 
 logger = logging.getLogger("perducer")
-logging.getLogger("httpx2").setLevel(logging.WARNING)  # It would log whole addresses.
 
-MAX_BYTES = 10_000_000  # of a feed or a page, unpacked
-SECONDS = 20.0  # for a feed or a page, with its redirects. No page is begun later than this after its feed.
-MAX_PAGES = 20  # for a feed in a poll
+MAX_PAGES = 20  # for a feed in a poll. None is begun over SECONDS after the feed.
 _TRIES = 3  # for a page, each in another poll
-_REDIRECTS, _THREADS = 5, 16
+_THREADS = 16
 _CONDITIONS = {b"etag": b"If-None-Match", b"last-modified": b"If-Modified-Since"}
 _STORED = sa.select(*ARTICLES.c["doc_id", "entry", "title", "url", "published"])
-_tls = cache(httpx2.create_ssl_context)
-
-
-class _Unfetched(PerDucerError):
-    def __init__(self, message: str, *, until: float = 0) -> None:
-        super().__init__(message)
-        self.until = until  # from Retry-After
 
 
 @dataclass
@@ -63,12 +50,12 @@ class _Feed:
     @property
     def prefix(self) -> str:
         """Of its articles' ids. A new password, or a move to https, does not change it."""
-        return digest(_host(self.url), self.url.raw_path.decode())[:8]
+        return digest(host_of(self.url), self.url.raw_path.decode())[:8]
 
     @property
     def name(self) -> str:
         path, _, query = self.url.raw_path.decode().partition("?")
-        return f"{_host(self.url)}{path}" + (f" ({self.prefix})" if query else "")
+        return f"{host_of(self.url)}{path}" + (f" ({self.prefix})" if query else "")
 
 
 class Follower:
@@ -76,7 +63,7 @@ class Follower:
         check_addresses(urls, hosts)
         self._database = database
         self._feeds = {feed.name: feed for feed in map(_Feed, map(httpx2.URL, urls))}
-        self._hosts = {_host(httpx2.URL(each)) for each in (*urls, *(f"http://{host}" for host in hosts))}
+        self._hosts = {host_of(httpx2.URL(each)) for each in (*urls, *(f"http://{host}" for host in hosts))}
         self._storing = Lock()
 
     def poll(self) -> None:
@@ -115,7 +102,7 @@ class Follower:
             connection.execute(new.on_conflict_do_update(index_elements=["feed"], set_=values))
 
     def _read(self, feed: _Feed) -> None:
-        response, data = asyncio.run(_fetch(feed.url, self._hosts, feed.conditions))
+        response, data = asyncio.run(fetch(feed.url, self._hosts, feed.conditions))
         if response.status_code == 304:
             return
         feed.conditions, left_out = {}, Counter[str]()
@@ -140,7 +127,7 @@ class Follower:
         stored, is_done = Counter[str](), True
         pages, deadline = MAX_PAGES, time.time() + SECONDS
         for entry, doc_id, before in self._identified(feed, entries):
-            host = _link_host(entry.url)
+            host = link_host(entry.url)
             has_page = not entry.is_whole and host in self._hosts
             version = (
                 f"{entry.digest}-{max(entry.updated or 0, entry.published or 0):.0f}"
@@ -258,7 +245,7 @@ class Follower:
 
     def _page(self, entry: Entry, kept: str) -> str:
         """Its text, unless it is not HTML, or has no more than the feed."""
-        response, data = asyncio.run(_fetch(httpx2.URL(entry.url or ""), self._hosts, {}, only="html"))
+        response, data = asyncio.run(fetch(httpx2.URL(entry.url or ""), self._hosts, {}, only="html"))
         declared = list(filter(None, [response.charset_encoding]))
         page = UnicodeDammit(data, declared, is_html=True).unicode_markup or ""
         text = plain(page)
@@ -269,89 +256,6 @@ class Follower:
 
 def _agreement(entry: Entry, row: sa.Row) -> int:
     return sum([entry.url == row.url, entry.title == row.title, entry.date == row.published])
-
-
-async def _fetch(
-    url: httpx2.URL, hosts: Collection[str], conditions: dict[bytes, bytes], *, only: str = ""
-) -> tuple[httpx2.Response, bytes]:
-    """The body is empty if its type lacks `only`. This is asynchronous so that one deadline covers it all."""
-    client = httpx2.AsyncClient(
-        headers={"User-Agent": f"PerDucer/{__version__}"}, verify=_tls(), timeout=None
-    )
-    try:
-        async with asyncio.timeout(SECONDS), client:
-            request = client.build_request("GET", url, headers=conditions)
-            for _ in range(_REDIRECTS + 1):
-                if (host := _host(request.url)) not in hosts:
-                    raise _Unfetched(
-                        f"It redirects to {host:.300}. To allow that, give --allow-host {host:.300}."
-                    )
-                async with aclosing(await client.send(request, stream=True)) as response:
-                    if not response.next_request:
-                        return response, await _content(response, only)
-                    request = response.next_request
-            raise _Unfetched(f"It redirects over {_REDIRECTS} times. Check the address.")
-    except TimeoutError:
-        raise _Unfetched(f"It took over {SECONDS:g} seconds. Check that the site is up.") from None
-    except httpx2.ConnectError as error:
-        raise _Unfetched(
-            f"It cannot be reached ({error}). Check the address, and that the site is up."
-        ) from None
-    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, OverflowError, ValueError) as error:
-        raise _Unfetched(
-            f"Its answer was broken ({type(error).__name__}). Check that the site is up."
-        ) from None
-
-
-async def _content(response: httpx2.Response, only: str) -> bytes:
-    if (status := response.status_code) not in (200, 304):
-        until, after = 0.0, response.headers.get("Retry-After", "")
-        with suppress(ValueError, OverflowError):
-            until = (
-                time.time() + int(after) if after.isdecimal() else parsedate_to_datetime(after).timestamp()
-            )
-        fix = (
-            "It is asked again later."
-            if status == 429 or status >= 500
-            else "Check the address and any password."
-        )
-        said = f"{status} {httpx2.codes.get_reason_phrase(status)}".strip()
-        raise _Unfetched(f"The site answers {said}. {fix}", until=min(until, time.time() + DAY))
-    data = bytearray()
-    if only in response.headers.get("Content-Type", "").lower():
-        async for chunk in response.aiter_bytes():
-            data += chunk
-            if len(data) > MAX_BYTES:
-                raise _Unfetched(f"It is over {MAX_BYTES / 1e6:g} MB. Ask its publisher for a shorter one.")
-    return bytes(data)
-
-
-def _host(url: httpx2.URL) -> str:
-    host = url.netloc.decode()
-    return host.rpartition(":")[0] if url.port in (80, 443) else host
-
-
-def _link_host(address: str | None) -> str | None:
-    with suppress(httpx2.InvalidURL, ValueError):
-        url = httpx2.URL(address or "")
-        if url.scheme in ("http", "https") and url.host and (url.port or 0) in range(2**16):
-            return _host(url)
-    return None
-
-
-def check_addresses(urls: Sequence[str], hosts: Sequence[str]) -> None:
-    """A faulty one is named by its place, since it may hold a secret."""
-    for place, url in enumerate(urls, 1):
-        if not _link_host(url) or "%" in httpx2.URL(url).host:
-            raise PerDucerError(
-                f"--follow number {place} is not a web address. Give one like https://example.org/feed.xml, "
-                "with any / ? or # in its password percent-encoded."
-            )
-    for place, host in enumerate(hosts, 1):
-        if not _link_host(f"http://{host}") or set(host) & set("/@?#*, "):
-            raise PerDucerError(
-                f"--allow-host number {place} is not a host. Give one like example.org or example.org:8080."
-            )
 
 
 def main() -> None:

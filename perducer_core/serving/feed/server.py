@@ -19,7 +19,7 @@ from perducer_core.serving.feed import tokens
 from perducer_core.serving.feed.abtest import Experiment
 from perducer_core.serving.feed.access import PAGE, Access
 from perducer_core.serving.feed.database import FAULTS, Database
-from perducer_core.serving.feed.follow import check_addresses
+from perducer_core.serving.feed.fetching import check_addresses
 from perducer_core.serving.feed.pages import Feed
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.routes import make_app

@@ -15,12 +15,12 @@ from perducer_core.summarizers.variants.syntax import (
     content_forms,
     forms,
     is_content,
-    parse,
     place_stem,
     subject_of,
     topic_nouns,
 )
 from perducer_core.text.sentences import breaks_off, split
+from perducer_core.text.tagger import parse
 from perducer_core.text.words import capitalized, content_words, stemmer
 
 _OPENING_WORDS = 90  # With more, FLAN-T5's headlines are slower and no better.

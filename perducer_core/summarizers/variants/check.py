@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise, takewhile
-from typing import Any
 
 from perducer_core.summarizers.variants.article import ParsedArticle, is_background
 from perducer_core.summarizers.variants.choose import too_long
@@ -18,12 +17,13 @@ from perducer_core.summarizers.variants.syntax import (
     forms,
     is_content,
     namesakes,
-    parse,
     subject_of,
     topic_nouns,
 )
 from perducer_core.text.entailment import Entailment
+from perducer_core.text.language import language_of
 from perducer_core.text.sentences import breaks_off, split
+from perducer_core.text.tagger import parse
 from perducer_core.text.words import words
 
 # These two were chosen by reading the variants of Wikinews and BBC articles that no reported figure uses.
@@ -122,29 +122,11 @@ def refusal(body: str, language: str) -> str | None:
     """Why nothing can be written for this article and checked, if so."""
     if not words(body):
         return "empty"
-    # Names are left out, since foreign ones would outweigh a short English text.
-    plain = " ".join(word for word in body[:2000].split() if not word[0].isupper())
-    found = language if language != "en" else _foreign(plain)
-    if found:
+    if (found := language if language != "en" else language_of(body, "en")) != "en":
         return f"language: the check reads only English, and this is {found}"
     if all(map(breaks_off, split(body, language))):
         return "unfinished: the article breaks off before it makes a statement"
     return None if topic_nouns(parse(body)) else NO_CUES
-
-
-def _foreign(text: str) -> str | None:
-    confidences = _detector().compute_language_confidence_values(text)
-    english = next(each.value for each in confidences if each.language.name == "ENGLISH")
-    return (
-        confidences[0].language.iso_code_639_1.name.lower() if confidences[0].value > 20 * english else None
-    )
-
-
-@cache
-def _detector() -> Any:
-    from lingua import LanguageDetectorBuilder
-
-    return LanguageDetectorBuilder.from_all_languages().with_low_accuracy_mode().build()
 
 
 def _form(text: str, limit: int | None) -> str | None:

@@ -1,27 +1,16 @@
 """English sentences as dependency parses, and the questions that angles and checks both ask of them."""
 
 import re
-from functools import lru_cache
 from typing import Any
 
 from perducer_core.phrases.cues import VAGUE
 from perducer_core.text.facts import number_words
-from perducer_core.text.tagger import parser
 from perducer_core.text.words import ENGLISH_STOP_WORDS, stemmer
 
 Parse = Any  # spaCy's Doc
 Token = Any
 
 NOUNS = ("NOUN", "PROPN")
-_LONGEST = 1500  # characters. No real sentence is longer, and the parser's memory grows with its input.
-_REMEMBERED_WORDS = 500_000
-
-
-@lru_cache(maxsize=1024)
-def parse(sentence: str) -> Parse:
-    if len(parser().vocab) > _REMEMBERED_WORDS:  # spaCy never forgets a word, and a server never stops.
-        parser.cache_clear()
-    return parser()(sentence[:_LONGEST])
 
 
 def forms(token: Token) -> set[str]:

@@ -22,9 +22,9 @@ from perducer_core.summarizers.variants.article import Angle, ParsedArticle
 from perducer_core.summarizers.variants.beam_search import BeamSearch, Draft
 from perducer_core.summarizers.variants.check import ADRIFT, Checker, refusal
 from perducer_core.summarizers.variants.choose import LEAD, MAIN, Variant
-from perducer_core.summarizers.variants.syntax import content_forms, parse
+from perducer_core.summarizers.variants.syntax import content_forms
 from perducer_core.text.sentences import split
-from perducer_core.text.tagger import tagger_version
+from perducer_core.text.tagger import parse, tagger_version
 from perducer_core.text.words import ENGLISH_STOP_WORDS, words
 
 _ARTICLES = {"cpu": 12, "cuda": 128}  # in a chunk, which is what an interruption loses

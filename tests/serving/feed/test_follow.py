@@ -20,9 +20,10 @@ import sqlalchemy as sa
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.ids import id_fault
-from perducer_core.serving.feed import articles, entries, follow
+from perducer_core.serving.feed import articles, entries, fetching, follow
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.follow import Follower, check_addresses
+from perducer_core.serving.feed.fetching import check_addresses
+from perducer_core.serving.feed.follow import Follower
 from perducer_core.serving.feed.requests import article_text
 from perducer_core.serving.feed.schema import ARTICLES, FOLLOWED
 
@@ -392,8 +393,8 @@ def test_default_ports_are_one_host():
         "http://news.example:443",
         "https://a:b@news.example",
     ]
-    assert {follow._link_host(each) for each in same} == {"news.example"}
-    assert follow._link_host("https://news.example:8443") == "news.example:8443"
+    assert {fetching.link_host(each) for each in same} == {"news.example"}
+    assert fetching.link_host("https://news.example:8443") == "news.example:8443"
 
 
 def test_secrets_go_only_to_their_host(database, site, serve, caplog):
@@ -485,7 +486,7 @@ def test_a_dripping_feed_is_given_up(poll, database, monkeypatch, start):
         while handler.wfile.write(b"a"):
             time.sleep(0.02)
 
-    monkeypatch.setattr(follow, "SECONDS", 0.3)
+    monkeypatch.setattr(fetching, "SECONDS", 0.3)
     poll(drip)
     assert "took over 0.3 seconds" in error(database)
 
