@@ -30,7 +30,6 @@ lint: .venv/installed
 
 # For a machine with an NVIDIA GPU. `make gpu PENS=FOLDER` also times the whole of PENS.
 gpu: setup
-	"$(BIN)/pip" install --quiet --constraint constraints.txt --editable ".[cuda]"
 	"$(BIN)/python" -c "import sys, torch; torch.cuda.is_available() or sys.exit('error: torch sees no GPU.')"
 	"$(BIN)/pytest" -k cuda
 	"$(BIN)/python" -m benchmarks train

@@ -119,12 +119,11 @@ stages:
       - writing
       - max_characters
       - variants
-      - temperature
+      - embedders
       - top_p
       - seed
       - summarizer
       - summarizers
-      - steering
       - profiles.${profile}.writing
       - profiles.${profile}.summarizer
     outs:
@@ -161,7 +160,6 @@ stages:
         - history
         - summarizer
         - summarizers
-        - steering
         - seeding
         - embedders
         - writing
@@ -170,7 +168,6 @@ stages:
         - profiles.${profile}.promptrank_model
         - profiles.${profile}.rollout
         - profiles.${profile}.summarizer
-        - profiles.${profile}.steering
       outs:
         - data/artifacts/summaries/${key}.parquet
 
@@ -196,12 +193,10 @@ stages:
         - history
         - summarizer
         - summarizers
-        - steering
         - embedders
         - profile
         - profiles.${profile}.rollout
         - profiles.${profile}.summarizer
-        - profiles.${profile}.steering
       outs:
         - data/artifacts/summaries/${item}
 
@@ -260,12 +255,10 @@ stages:
       - rivals
       - outside
       - summarizers
-      - steering
       - measures
       - measure_models
       - profiles.${profile}.summarizer
       - profiles.${profile}.rollout
-      - profiles.${profile}.steering
       - evaluate_on
       - seed
     outs:

@@ -19,12 +19,11 @@ title: hidden         # hidden | visible: whether every system may read the titl
 k: 10                 # cues for each summary (paper: 10)
 writing: auto         # auto | variants: written once, checked, chosen by the cues | direct: the paper's way
 max_characters:       # the longest variant; empty is 90
-temperature: 0.2      # 0 is greedy (paper: 0.2); a seq2seq model's variants come from a beam search
+temperature: 0.2      # 0 is greedy (paper: 0.2); variants are always greedy
 top_p: 0.9            # (paper: 0.9)
 rollout: auto         # auto | fixed | generated | gold
 history: full         # full | clicks_only
-summarizer: auto      # auto, or a name from `summarizers`
-steering: auto        # auto, or how strongly direct writing is held to the cues; 0 is prompt-only
+summarizer: auto      # auto, a name from `summarizers`, or a server: llama3.2@http://127.0.0.1:11434/v1
 measures: []          # slow, optional measures: any keys of `measure_models`
 
 # These add rows to the results, as in -S 'compare=[two_shot,retrieval]'.
@@ -33,8 +32,10 @@ rivals: []            # trained baselines: entries of `trained`
 outside: []           # files of predictions in data/raw/outside
 
 variants:
-  angles: 5           # headlines to try beside the main one; each costs about a second an article
-  checker: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
+  angles: 4           # the most passages that get a headline; each costs about three seconds an article
+  examples: examples.jsonl  # the house style: a table in prompts/ | titles | summaries, which are readers' own
+  checker: MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli
+  multilingual_checker: MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7
 
 distributed:          # for seed, train, write_variants and generate; see docs/operations.md
   processes: 1        # on each machine
@@ -85,6 +86,11 @@ summarizers:
     backend: extractive
   highlights:               # the passage that the cues choose, or else the lead
     backend: highlights
+  smollm3:
+    backend: causal
+    model: HuggingFaceTB/SmolLM3-3B
+    batch_size: 16
+    precision: int8   # on a CPU; auto is float32, which takes 13 GB
   flan_t5_large:
     backend: seq2seq
     model: google/flan-t5-large
@@ -162,7 +168,6 @@ systems:
   chaining: {method: chaining, summarizer: auto, size: auto}
   retrieval: {method: retrieval, summarizer: auto, size: auto}
   cued: {method: cues, summarizer: auto, cues: perducer}   # as `writing: direct`, with its seconds
-  unsteered: {method: cues, summarizer: auto, cues: perducer, steering: 0}
   bart_plain: {method: cues, summarizer: bart_cnn, cues: plain}
   bart_cued: {method: cues, summarizer: bart_cnn, cues: perducer}
   bart_oracle: {method: cues, summarizer: bart_cnn, cues: oracle}
@@ -207,9 +212,8 @@ profiles:
     vocabulary_size: 20000
     decoder: document
     rollout: fixed
-    summarizer: flan_t5_large
+    summarizer: smollm3
     writing: variants
-    steering: 3.0
     training:
       width: 64
       epochs: 10
@@ -231,9 +235,8 @@ profiles:
     vocabulary_size: 176000
     decoder: document
     rollout: fixed
-    summarizer: smollm2
+    summarizer: smollm3
     writing: variants
-    steering: 3.0
     training:
       width: 768
       epochs: 10
@@ -257,7 +260,6 @@ profiles:
     rollout: generated
     summarizer: smollm2
     writing: direct
-    steering: 0.0
     training:
       width: 768
       epochs: 6

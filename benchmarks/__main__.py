@@ -15,7 +15,7 @@ NAMES = (
     "order",
     "highlights",
     "write",
-    "generate",
+    "check",
     "gradients",
     "perseval",
     "inspec",

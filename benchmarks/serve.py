@@ -99,6 +99,7 @@ def _fill(
         put_article(database, str(number), **with_own_variants(document), published=published)
     with database.write() as connection:
         connection.execute(ARTICLES.update().values(written=True))
+        connection.execute(VARIANTS.update().values(unchecked=False))
     worker = Worker(options.model, database, Experiment(only=PERSONAL))
     for _ in tqdm(iter(worker.step, False), desc="articles", unit="batch"):
         pass

@@ -96,6 +96,7 @@ class Model:
         document, own = _document(article), _variants(article)
         with self._lock:
             orders = self._engine.orders([(self._engine.new_reader(), document, own)], k=None)
+            orders = [order._replace(summary=_summary(article)) for order in orders]
             return self._engine.writer.variants(orders, max_characters=max_characters)[0]
 
 

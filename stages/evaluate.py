@@ -16,7 +16,6 @@ from perducer_core.report.html import Run, render_report
 from perducer_core.report.rows import by_history, by_system, given_rows, variant_counts
 from perducer_core.report.terminal import leads_table, results_table, warning_lines
 from perducer_core.runtime.stage import run_stage
-from perducer_core.summarizers.systems import steering_notes
 from perducer_core.summarizers.variants.choose import from_table
 
 
@@ -26,10 +25,7 @@ def main(settings: Settings) -> None:
     drivers = tables.read_table(paths.ATTRIBUTIONS, ATTRIBUTIONS)
     outputs = {name: tables.read_replies(paths.SUMMARIES / f"{name}.parquet") for name in SYSTEMS}
     variants = from_table(tables.read_table(paths.VARIANTS, tables.VARIANTS))
-    steering = (
-        [] if variants else steering_notes(settings.summarizers[settings.summarizer], settings.steering)
-    )
-    figures, caveats = {}, {name: steering for name in SYSTEMS if name != "plain"}
+    figures, caveats = {}, {}
     for folder in (*settings.compare, *settings.rivals, *settings.outside):
         rows, about = read_results(paths.SUMMARIES / folder)
         if taken := sorted(rows.keys() & outputs.keys()):

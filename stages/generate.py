@@ -49,7 +49,7 @@ def summarizer(documents: Mapping[str, Document], settings: Settings, task: Task
         embedder = make_embedder(settings, language=task.language)
         return open_summarizer(entry, decoding_of(settings, task), prompts=paths.PROMPTS, embedder=embedder)
     variants = from_table(tables.read_table(paths.VARIANTS, tables.VARIANTS))
-    written = {documents[doc_id].body: own for doc_id, own in variants.items()}
+    written = {documents[doc_id][:2]: own for doc_id, own in variants.items()}
     return Chooser(written, task, limit=task.character_limit(settings.max_characters))
 
 

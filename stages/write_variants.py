@@ -6,9 +6,8 @@ from perducer_core.core.task import Task
 from perducer_core.graph.documents import read_documents
 from perducer_core.graph.queries import read_queries
 from perducer_core.runtime.stage import run_stage
-from perducer_core.summarizers.load import decoding_of
 from perducer_core.summarizers.variants.choose import Variant, to_table, uses_variants
-from perducer_core.summarizers.variants.write import VariantWriter
+from perducer_core.summarizers.variants.write import Source, project_writer
 
 
 def main(settings: Settings) -> None:
@@ -17,12 +16,10 @@ def main(settings: Settings) -> None:
     if uses_variants(settings.writing, entry.backend, task):
         documents = read_documents()
         asked = sorted(read_queries(settings.evaluate_on)["doc_id"].unique())
-        writer = VariantWriter(entry, decoding_of(settings, task), settings.variants, prompts=paths.PROMPTS)
-        bodies, limit = (
-            [documents[doc_id].body for doc_id in asked],
-            task.character_limit(settings.max_characters),
-        )
-        variants = dict(zip(asked, writer.write(bodies, max_characters=limit), strict=True))
+        writer = project_writer(settings, task)
+        sources = [Source(documents[each].title * task.sees_title, documents[each].body) for each in asked]
+        written = writer.write(sources, max_characters=task.character_limit(settings.max_characters))
+        variants = dict(zip(asked, written, strict=True))
     tables.write_table(to_table(variants), paths.VARIANTS, tables.VARIANTS)
 
 

@@ -18,9 +18,9 @@ from perducer_core.core.code import code_digest
 from perducer_core.core.errors import PerDucerError
 from perducer_core.runtime.device import choose_device
 from perducer_core.runtime.pretrained import locate, model_key
+from perducer_core.runtime.tokens import Tokenizer
 from perducer_core.summarizers.base import Decoding, Reply
 from perducer_core.summarizers.cleaning import clean
-from perducer_core.summarizers.decoding.tokens import Tokenizer
 
 _Source = TypeVar("_Source")
 _BEAMS_PER_BATCH = {"cpu": 32, "cuda": 128}

@@ -103,8 +103,8 @@ def ablate(
 ) -> None:
     """Run ablations as DVC experiments, and write their tables.
 
-    NAME is encoder, k, cross_domain, seeding, rollout, temperature, rollout_length, history, decoder,
-    steering or augmentation. A finished run is never run again. See docs/experiments.md.
+    NAME is encoder, k, cross_domain, seeding, rollout, temperature, rollout_length, history, decoder
+    or augmentation. A finished run is never run again. See docs/experiments.md.
     """
     from perducer_core.cli.ablate import command
 

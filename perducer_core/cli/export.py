@@ -15,9 +15,9 @@ def export(
 ) -> None:
     """Write the trained model to a self-contained folder.
 
-    Run it in a project, after `dvc repro`. The folder holds the weights, word statistics and settings, and
-    no reader, history or article. Pretrained models are named in it and fetched on first use; one that is a
-    local folder is copied. Use it with `perducer summarize --model DIR`, or from Python (docs/serving.md).
+    Run it in a project, after `dvc repro`. The folder holds the weights, word statistics, settings and worked
+    examples, and no reader or history. Pretrained models are named in it and fetched on first use; a local
+    folder is copied. Use it with `perducer summarize --model DIR`, or from Python (docs/serving.md).
     """
     from perducer_core.cli.trained import read_trained
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from perducer_core.cli.dvc import run_dvc
+from perducer_core.cli.options import Summarizer, summarizer_entry
 from perducer_core.cli.printing import note, print_json, print_line
 from perducer_core.core import paths
 from perducer_core.core.errors import PerDucerError
@@ -90,6 +91,7 @@ def serve(
     language: Annotated[
         str | None, typer.Option(metavar="CODE", help="The articles', without --model; by default, en.")
     ] = None,
+    summarizer: Summarizer = None,
     live_days: Annotated[int, typer.Option(min=1, max=14, help="For which an article is on the page.")] = 3,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
@@ -143,6 +145,7 @@ def serve(
             keep_days=keep_days,
             live_days=live_days,
             language=language,
+            summarizer=summarizer_entry(summarizer),
             following=Following(follow, allow_host or [], poll_seconds) if follow else None,
         )
 

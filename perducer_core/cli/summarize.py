@@ -1,5 +1,6 @@
 """`perducer summarize`: an exported model's cues and summary, for one reader or for many."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from perducer_core.cli.options import Summarizer, summarizer_entry
 from perducer_core.cli.printing import note, print_json, print_line
 from perducer_core.core.errors import PerDucerError
 
@@ -17,8 +19,8 @@ if TYPE_CHECKING:
 
 _CHOICE_LEGEND = """
 The highest score wins, and the first candidate has a head start. Each earns for the [cues] in it, or by half
-in its source sentence. It loses for the cues that any new reader gets, and for unlikely wording. One marked -
-has nothing that is special to this reader."""
+in its source sentence. It loses for the cues that any new reader gets. One marked - has nothing that is
+special to this reader."""
 
 
 def summarize(
@@ -44,6 +46,13 @@ def summarize(
     user: Annotated[
         str | None, typer.Option(metavar="ID", help="The reader, if the history holds several.")
     ] = None,
+    cues: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TEXT", help="In place of --history: keyphrases, best first, with ; or , between."
+        ),
+    ] = None,
+    summarizer: Summarizer = None,
     k: Annotated[
         int | None, typer.Option("-k", min=1, metavar="N", help="How many cues; by default, the model's k.")
     ] = None,
@@ -67,7 +76,7 @@ def summarize(
 
     The history has a row for each event: doc_id or body, and optionally action (click, skip or summarize),
     time, title, summary and user_id. Tables may be CSV, TSV, JSON, JSON Lines, Parquet or xlsx. Pairs, or
-    several articles, give one JSON line each.
+    several articles, give one JSON line each. A `cues` column, with one a line, takes a history's place.
 
     Whatever the model writes is checked against the article. If nothing passes, the article's title or its
     own sentences are shown, and `fallback` says why. See docs/serving.md.
@@ -75,6 +84,7 @@ def summarize(
     \b
       perducer summarize --model model --history events.csv --user 7 --article story.txt
       perducer summarize --model model --history events.csv --pairs pairs.csv
+      perducer summarize --model model --cues 'job losses; otters' --article story.txt
     """
     wanted = pairs or article
     if [article, doc_id, pairs].count(None) != 2 or (pairs and user):
@@ -82,11 +92,16 @@ def summarize(
     if user is not None and history is None:
         raise PerDucerError("--user chooses a reader from --history. Give that too.")
 
+    # A comma between digits is part of a number.
+    named = tuple(filter(None, (each.strip() for each in re.split(r"[;\n]|,(?!\d)", "\n".join(cues or ())))))
+    if cues and (history or not any(map(str.isalnum, "".join(named)))):
+        raise PerDucerError("--cues takes one or more keyphrases, in place of --history.")
+
     # The files are read before torch is imported, so that a fault in one is reported at once.
     from perducer_core.serving import inputs
     from perducer_core.serving.manifest import Manifest
 
-    manifest = Manifest.read(model)
+    manifest = Manifest.read(model).written_by(summarizer_entry(summarizer))
     with _pointing_at(model):
         log = inputs.find_events(history) if history else None
         catalogue = inputs.Catalogue(documents, manifest.logs, near=[each for each in (log, wanted) if each])
@@ -100,7 +115,10 @@ def summarize(
             raise PerDucerError(
                 "--variant is for one article. Give several articles' in a `variants` column."
             )
-        asked = [each._replace(variants=(*each.variants, *(variant or ()))) for each in asked]
+        asked = [
+            each._replace(variants=(*each.variants, *(variant or ())), cues=named or each.cues)
+            for each in asked
+        ]
         if empty := [each.doc_id for each in asked if not each.document.body]:
             note(f"{wanted}: no body for {len(empty):,} of its rows, such as the article {empty[0]!r}.")
         users = {each.user_id for each in asked} if pairs else None if user is None else {user.strip()}
@@ -168,6 +186,7 @@ def _print_plainly(answer: "Answer") -> None:
         print_line(f"highlight ({answer['highlight_cue']}): {answer['highlight']}")
     for each in answer.get("variants", ()):
         verdict = f"  [rejected, {each['rejected']}]" if each["rejected"] else ""
+        verdict += f"  [{each['doubt']}]" if each["doubt"] else ""
         print_line(f"variant {each['angle']}: {each['headline']}{verdict}")
     if answer.get("choice"):
         typer.echo(_CHOICE_LEGEND)

@@ -21,6 +21,8 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import Embedders, Settings, load_settings
 from perducer_core.core.task import Task
 from perducer_core.serving.export import Trained
+from perducer_core.summarizers.variants.choose import uses_variants
+from perducer_core.summarizers.variants.examples import project_examples
 
 
 def read_trained(*, fold: int) -> tuple[Trained, list[str]]:
@@ -47,15 +49,22 @@ def read_trained(*, fold: int) -> tuple[Trained, list[str]]:
             f"{paths.PARAMS} has changed since training, in {', '.join(changed)}. "
             "The model is exported as it was trained; run `dvc repro` first to train it anew."
         )
+    task, entry = Task.read(paths.TASK), settings.summarizers[settings.summarizer]
+    examples = (
+        project_examples(settings, task) if uses_variants(settings.writing, entry.backend, task) else []
+    )
+    if examples and settings.variants.examples == "summaries":
+        notes.append(f"the export holds {len(examples)} readers' summaries, as `variants.examples` asks.")
     trained = Trained(
         settings=_as_trained(settings, parameters, seeded=recorded_parameters([stages["seed"]])),
         parameters=parameters,
-        task=Task.read(paths.TASK),
+        task=task,
         fold=fold,
         network=paths.model_folder(fold),
         vocabulary=tables.read_table(paths.VOCABULARY, tables.VOCABULARY).filter(fold=fold),
         kept_words=tables.read_table(paths.KEPT_WORDS, tables.KEPT_WORDS).filter(fold=fold),
         prompts=paths.PROMPTS,
+        examples=examples,
     )
     return trained, notes
 

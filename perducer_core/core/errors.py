@@ -18,6 +18,8 @@ def plain_errors() -> Iterator[None]:
     except (PerDucerError, OSError) as error:
         sys.exit(f"error: {error}")
     except RuntimeError as error:
+        if "can't allocate memory" in str(error):  # torch has no class for it on a CPU.
+            sys.exit("error: the machine ran out of memory. Lower `batch_size`, or choose a smaller model.")
         if not isinstance(error, getattr(sys.modules.get("torch"), "OutOfMemoryError", ())):
             raise
         sys.exit(

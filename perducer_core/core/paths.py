@@ -47,7 +47,7 @@ def cache_folder() -> Path:
 
 
 def resource_folder() -> Path:
-    """For what pip cannot install: the tagger, WordNet and converted models."""
+    """For what pip cannot install: the tagger and WordNet."""
     from platformdirs import user_data_dir
 
     return Path(os.environ.get("PERDUCER_RESOURCES") or user_data_dir("perducer"))

@@ -46,6 +46,9 @@ RESERVED = ("noise", "swapped", "keyphrases", "clicks")
 COPYING = ("extractive", "highlights")
 """The back ends that give an article's own sentences, and need no language model."""
 
+PROMPTED = ("seq2seq", "causal", "served")
+"""The back ends that follow a prompt."""
+
 MAX_RANKING = 500
 """Phrases stored for a query, and so the largest `k`."""
 
@@ -159,8 +162,8 @@ class AugmentSettings(Section):
 
 
 class Embedders(Section):
-    english: str
-    multilingual: str
+    english: str = "sentence-transformers/all-MiniLM-L6-v2"
+    multilingual: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     precision: Precision = "auto"  # on a CPU; int8 acts on PromptRank's T5 alone
 
     def for_language(self, language: str) -> str:
@@ -178,8 +181,14 @@ class MeasureModels(Section):
 
 
 class VariantSettings(Section):
-    angles: Annotated[int, Field(ge=0)] = 5  # beside the main one
-    checker: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"  # a natural language inference model
+    angles: Annotated[int, Field(ge=0)] = 4  # the most passages that get a headline
+    examples: str = "examples.jsonl"  # a table among the prompts; or the data set's titles or summaries
+    # Natural language inference models.
+    checker: str = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+    multilingual_checker: str = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+
+    def checker_for(self, language: str) -> str:
+        return self.checker if language == "en" else self.multilingual_checker
 
 
 class SummarizerSettings(Section):
@@ -269,7 +278,6 @@ class Profile(Section):
     decoder: Decoder
     rollout: Rollout
     summarizer: str
-    steering: NonNegative
     writing: Writing | None = None
     history_words: PositiveInt | None = None  # read for the node of an article that is never ranked
     training: TrainingSettings
@@ -300,7 +308,6 @@ class Settings(Section):
     rollout: Rollout
     history: Literal["full", "clicks_only"]
     summarizer: str
-    steering: NonNegative
     measures: list[Measure]
     augment: AugmentSettings
     datasets: dict[str, DatasetSettings]
@@ -379,13 +386,16 @@ def outside_name(file: str) -> str:
     return file.partition(".")[0]
 
 
-_AUTO_KEYS = ("decoder", "rollout", "summarizer", "steering", "writing")
+_AUTO_KEYS = ("decoder", "rollout", "summarizer", "writing")
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
-def load_settings(path: Path) -> Settings:
-    values = _read_yaml(path)
+def load_settings(path: Path, **changes: Any) -> Settings:
+    values = _read_yaml(path) | changes
     profile = _look_up(values, "profile", "profiles", path)
+    for section in (values, *values["profiles"].values()):  # The files of 0.4.0 and before have it.
+        if isinstance(section, dict):
+            section.pop("steering", None)
     values = {"writing": "auto"} | values
     profile = {"writing": _usual_writing(values["profile"])} | profile
     values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
@@ -393,8 +403,22 @@ def load_settings(path: Path) -> Settings:
         training.setdefault("click_weight", 0)  # The files of 0.3.0 and before lack it.
     if isinstance(augment := values.get("augment"), dict) and augment.get("shuffle") == "auto":
         augment["shuffle"] = values["profile"] == "paper"
+    if re.search("://|@", name := str(values.get("summarizer"))) and isinstance(
+        values.get("summarizers"), dict
+    ):
+        values["summarizers"][name] = (values["summarizers"].get("served") or {}) | _served_entry(name)
     _look_up(values, "summarizer", "summarizers", path)
     return validate(Settings, values, path)
+
+
+def _served_entry(name: str) -> dict[str, str]:
+    """A server in one setting, as MODEL@URL. The message does not repeat it, since it could hold a key."""
+    if not (found := re.fullmatch(r"((?:(?!://).)+?)@(https?://.+)", name.strip())):
+        raise PerDucerError(
+            "a served summarizer is its model's name, an @ and its address, "
+            "such as llama3.2@http://127.0.0.1:11434/v1."
+        )
+    return {"backend": "served", "model": found[1], "address": found[2]}
 
 
 def _usual_writing(profile: str) -> Writing:

@@ -67,12 +67,12 @@ def read_documents(
 ) -> pl.DataFrame:
     """A documents table in file order, with empty bodies and exact repeats left in.
 
-    With `ids_optional`, a table without a doc_id column is numbered from 1.
+    With `ids_optional`, a table without a doc_id column is numbered from 1, and an id is only a label.
     """
     table = _document_cells(path, settings, required=["body"] if ids_optional else ["doc_id", "body"])
     if "doc_id" not in table.rows.columns:
         table = table.with_rows(table.rows.with_columns(doc_id=(pl.col("row") + 1).cast(pl.String)))
-    return _documents(table.whole([]))
+    return _documents(table.whole([]), are_ids_keys=not ids_optional)
 
 
 def read_events(path: Path, settings: LogSettings = _DEFAULTS, *, one_reader: bool = False) -> pl.DataFrame:
@@ -210,9 +210,10 @@ def _with_texts(table: Table, *names: str) -> Table:
     return table.with_rows(rows)
 
 
-def _documents(table: Table) -> pl.DataFrame:
+def _documents(table: Table, *, are_ids_keys: bool = True) -> pl.DataFrame:
     table = _with_texts(table, "title", "body", "category")
-    table.with_rows(table.rows.filter(pl.col("body") != "")).refuse_conflicts("doc_id", "body")
+    if are_ids_keys:
+        table.with_rows(table.rows.filter(pl.col("body") != "")).refuse_conflicts("doc_id", "body")
     return table.rows.select("doc_id", "title", "body", "category")
 
 

@@ -23,7 +23,7 @@ def given_rows(
     asked = {
         query_id: documents[doc_id] for query_id, doc_id in queries.select("query_id", "doc_id").iter_rows()
     }
-    decoding = Decoding(task.style, task.words, task.max_new_tokens, 0, 1, 0, 0, task.language)
+    decoding = Decoding(task.style, task.words, task.max_new_tokens, 0, 1, 0, task.language)
     leads = ExtractiveSummarizer(decoding).write([Request("", each.body, ()) for each in asked.values()])
     rows = {"lead": dict(zip(asked, leads, strict=True))}
     if task.style == "headline" and any(each.title for each in asked.values()):

@@ -6,11 +6,13 @@ from typing import Any
 
 from tqdm import tqdm
 
+from perducer_core.core.settings import MAX_RANKING
 from perducer_core.inducer.attributions import DRIVERS_SHOWN, LEAST_FALL
 from perducer_core.serving.engine import Engine, in_blocks
 from perducer_core.serving.inputs import Asked, Histories
 from perducer_core.serving.writing import SummaryRequest
 from perducer_core.summarizers.variants.choose import Variant, covered_cues, scores
+from perducer_core.text.words import lower
 
 Answer = dict[str, Any]
 """The fields of a Summary and of a Highlight; and if asked for, variants, explanation and choice."""
@@ -62,6 +64,9 @@ def _orders(
         engine.observe(state := engine.new_reader(), histories.events.get(user_id, ()), histories.documents)
         own = [(state, asked[row].document, asked[row].variants) for row in rows[user_id]]
         orders.update(zip(rows[user_id], engine.orders(own, k=k), strict=True))
+    for row, each in enumerate(asked):
+        if cues := list(dict.fromkeys(lower(" ".join(cue.split())) for cue in each.cues))[: k or MAX_RANKING]:
+            orders[row] = orders[row]._replace(cues=cues, generic=[], is_named=True)
     return [orders[row]._replace(summary=each.summary) for row, each in enumerate(asked)]
 
 
@@ -78,7 +83,7 @@ def _choice(variants: Sequence[Variant], order: SummaryRequest, *, language: str
 
 def _explanation(engine: Engine, asked: Asked, cues: list[str], histories: Histories) -> list[dict[str, Any]]:
     """For each cue, the past events that lift it most: the same ones that the report would name."""
-    if not cues:
+    if asked.cues or not cues:
         return []
     events = histories.events.get(asked.user_id, ())
     # No table's id is empty, so the article cannot be mistaken for one of the history's.

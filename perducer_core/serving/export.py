@@ -1,6 +1,7 @@
 """Writing a trained model to a folder that needs nothing from its project."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,17 @@ from perducer_core.phrases.nodes import make_node_embedder
 from perducer_core.runtime import pretrained
 from perducer_core.serving import manifest
 from perducer_core.serving.lexicon import write_lexicon
-from perducer_core.serving.manifest import EmbedderSettings, Manifest, Pretrained, WriterSettings
+from perducer_core.serving.manifest import (
+    EmbedderSettings,
+    Manifest,
+    Pretrained,
+    WriterSettings,
+    entry_fields,
+)
 from perducer_core.summarizers.backends.client import Access
-from perducer_core.summarizers.prompts import BUILT_IN
+from perducer_core.summarizers.prompts import BUILT_IN, DIRECT, VARIANT
+from perducer_core.summarizers.variants.check import LANGUAGES
+from perducer_core.summarizers.variants.examples import FILE, Example, write_examples
 
 # A folder's other files, such as pickled weights and a trainer's checkpoints, are never read.
 _MODEL_FILES = (".json", ".safetensors", ".model", ".txt", ".jinja")
@@ -37,6 +46,7 @@ class Trained:
     vocabulary: pl.DataFrame  # tables.VOCABULARY
     kept_words: pl.DataFrame  # tables.KEPT_WORDS
     prompts: Path = BUILT_IN
+    examples: Sequence[Example] = ()  # none is the release's own
 
 
 def export_model(trained: Trained, target: Path) -> Manifest:
@@ -91,13 +101,15 @@ def _write(trained: Trained, folder: Path) -> Manifest:
     )
     embedder = settings.embedders.for_language(language)
     writer = None if summarizer.backend in (*COPYING, "served") else summarizer.model
-    checker = None if summarizer.backend in COPYING or language != "en" else settings.variants.checker
+    is_checked = summarizer.backend not in COPYING and language in LANGUAGES
+    checker = settings.variants.checker_for(language) if is_checked else None
     if summarizer.backend == "served":
         Access.of(summarizer)  # An entry without an address is refused now, and not by the first reader.
-    for template in (*trained.prompts.glob("direct_*.jinja"), *trained.prompts.glob("variant_*.jinja")):
-        (folder / manifest.PROMPTS).mkdir(exist_ok=True)
-        shutil.copyfile(template, folder / manifest.PROMPTS / template.name)
-    named = {"backend", "batch_size", "precision"}
+    (prompts := folder / manifest.PROMPTS).mkdir()
+    for template in (each for name in (DIRECT, VARIANT) for each in trained.prompts.glob(f"{name}*.jinja")):
+        shutil.copyfile(template, prompts / template.name)
+    if trained.examples:
+        write_examples(trained.examples, prompts / FILE)
     wanted = dict.fromkeys(filter(None, (node_embedder.model, embedder, writer, checker)))
     models = {name: _include(name, folder, number=number) for number, name in enumerate(wanted, 1)}
     described = Manifest(
@@ -115,11 +127,8 @@ def _write(trained: Trained, folder: Path) -> Manifest:
             checker=models[checker] if checker else None,
             method=settings.writing,
             angles=settings.variants.angles,
-            options=summarizer.model_dump(
-                exclude=named | ({"model"} if writer else set()), exclude_defaults=True
-            ),
-            **summarizer.model_dump(include=named),
-            **settings.model_dump(include={"temperature", "top_p", "steering", "seed", "max_characters"}),
+            **entry_fields(summarizer, pinned=bool(writer)),
+            **settings.model_dump(include={"temperature", "top_p", "seed", "max_characters"}),
         ),
         logs=LogSettings(
             **settings.for_dataset(settings.dataset).model_dump(include={*LogSettings.model_fields})

@@ -31,6 +31,7 @@ class Asked(NamedTuple):
     document: Document
     variants: tuple[str, ...] = ()  # an editor's own headlines
     summary: str = ""  # the publisher's own
+    cues: tuple[str, ...] = ()  # in place of a history's
 
 
 class Histories(NamedTuple):
@@ -107,6 +108,7 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
         "doc_id",
         "body",
         "variants",
+        "cues",
         *([] if pairs else ["summary"]),
     ]  # A pair's would be its reader's.
     table = read_cells(path, Columns(required, optional, names, encoding=settings.encoding)).whole(required)
@@ -118,15 +120,17 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
     has_ids = "doc_id" in rows.columns
     listed = by_id(catalogue.look_up({doc_id for doc_id, each in articles if has_ids and not each.body}))
     users = rows["user_id"].to_list() if pairs else [""] * len(articles)
-    own, summaries = (
+    own, summaries, named = (
         rows[name].fill_null("").to_list() if name in rows.columns else [""] * len(articles)
-        for name in ("variants", "summary")
+        for name in ("variants", "summary", "cues")
     )
     asked = []
-    for user_id, (doc_id, document), variants, cell in zip(users, articles, own, summaries, strict=True):
+    for user_id, (doc_id, document), variants, cell, cues in zip(
+        users, articles, own, summaries, named, strict=True
+    ):
         title, body, _ = document if document.body else listed.get(doc_id, document)
         summary = as_plain_text(cell, source="a summary")
-        asked.append(Asked(user_id, doc_id, Document(title, body), _lines(variants), summary))
+        asked.append(Asked(user_id, doc_id, Document(title, body), _lines(variants), summary, _lines(cues)))
     if asked and not any(each.document.body for each in asked):
         where = f"here or in {catalogue.path}" if has_ids and catalogue.path else "here"
         raise table.fault(
@@ -145,7 +149,7 @@ def asked_by_id(doc_id: str, catalogue: Catalogue) -> Asked:
 
 
 def _lines(cell: str) -> tuple[str, ...]:
-    lines = as_plain_text(cell, source="a cell of variants").splitlines()
+    lines = as_plain_text(cell, source="a cell of variants or cues").splitlines()
     return tuple(filter(None, map(str.strip, lines)))
 
 

@@ -13,13 +13,20 @@ from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import write_json
 from perducer_core.core.hashing import digest
-from perducer_core.core.settings import Backend, LogSettings, Precision, Section, VariantSettings
+from perducer_core.core.settings import (
+    Backend,
+    LogSettings,
+    Precision,
+    Section,
+    SummarizerSettings,
+    VariantSettings,
+)
 from perducer_core.core.task import Task
 from perducer_core.graph.trajectory import Event, only_clicks
 from perducer_core.runtime import pretrained
 from perducer_core.summarizers.variants.choose import uses_variants
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 MANIFEST = "perducer-model.json"
 NETWORK = "network"
@@ -74,14 +81,13 @@ class WriterSettings(Section):
     precision: Precision
     temperature: float
     top_p: float
-    steering: float
     seed: int
     # Format 1 has none of these.
     options: dict[str, Any] = Field(default_factory=dict)  # the rest of its entry; never a server's key
     method: Literal["variants", "direct"] = "variants"
     max_characters: PositiveInt | None = None
     angles: int = VariantSettings().angles
-    checker: Pretrained | None = None  # None is the release's default
+    checker: Pretrained | None = None  # for the task's language; None is the release's default
 
 
 class Manifest(Section):
@@ -106,6 +112,13 @@ class Manifest(Section):
     def has_variants(self) -> bool:
         return uses_variants(self.writing.method, self.writing.backend, self.task)
 
+    def written_by(self, entry: SummarizerSettings | None) -> Self:
+        """With another summarizer in place of the export's own, if one is given."""
+        if entry is None:
+            return self
+        writing = self.writing.model_copy(update={"model": None, **entry_fields(entry)})
+        return self.model_copy(update={"writing": writing})
+
     def visible(self, events: Sequence[Event]) -> Sequence[Event]:
         """The events as this model reads them."""
         return only_clicks(events) if self.history == "clicks_only" else events
@@ -129,17 +142,33 @@ class Manifest(Section):
                     f"{folder}: its export format is {version}, and this release reads {FORMAT_VERSION}. "
                     "Upgrade PerDucer."
                 )
+            if version < 3:
+                _migrate(fields["writing"])
             manifest = cls.model_validate(fields)
         except ValidationError as error:
             problem = error.errors()[0]
             key = ".".join(map(str, problem["loc"]))
             raise PerDucerError(f"{path} is damaged ({key}: {problem['msg']}). {_AGAIN}") from error
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise PerDucerError(f"{path} is damaged ({error}). {_AGAIN}") from error
         for name in sorted({WEIGHTS, *manifest.checksums}):
             if not (folder / name).is_file() or checksum(folder / name) != manifest.checksums.get(name):
                 raise PerDucerError(f"{folder / name} is missing or damaged. {_AGAIN}")
         return manifest
+
+
+def entry_fields(entry: SummarizerSettings, *, pinned: bool = False) -> dict[str, Any]:
+    """An entry of `summarizers`, as fields of WriterSettings. A `pinned` model is named apart from them."""
+    named = {"backend", "batch_size", "precision"}
+    options = entry.model_dump(exclude=named | ({"model"} if pinned else set()), exclude_defaults=True)
+    return entry.model_dump(include=named) | {"options": options}
+
+
+def _migrate(writing: dict[str, Any]) -> None:
+    """Formats 1 and 2 have `steering`, and by default a checker for which the limits were not set."""
+    writing.pop("steering", None)
+    if (writing.get("checker") or {}).get("name") == "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli":
+        del writing["checker"]
 
 
 def checksum(path: Path) -> str:

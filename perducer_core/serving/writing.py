@@ -1,24 +1,32 @@
 """What a reader is shown: a checked variant or summary, or else the article's title or its own sentences."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
 from perducer_core.core.cache import BatchLru
 from perducer_core.core.errors import PerDucerError
-from perducer_core.core.settings import SummarizerSettings, VariantSettings
+from perducer_core.core.settings import Embedders, SummarizerSettings, VariantSettings
 from perducer_core.graph.documents import Document
 from perducer_core.serving.manifest import PROMPTS, Manifest
 from perducer_core.summarizers.backends.extractive import ExtractiveSummarizer
 from perducer_core.summarizers.base import Decoding, Reply, Request, Summarizer
 from perducer_core.summarizers.highlights import Highlight, Highlighter
 from perducer_core.summarizers.load import open_summarizer
-from perducer_core.summarizers.prompts import BUILT_IN
-from perducer_core.summarizers.variants.article import ParsedArticle
-from perducer_core.summarizers.variants.check import NO_CUES, Checker, refusal
+from perducer_core.summarizers.prompts import BUILT_IN, DIRECT, VARIANT, Templates
+from perducer_core.summarizers.variants.check import (
+    DRAFTS,
+    EDITORS,
+    NO_CUES,
+    Checker,
+    Claim,
+    form_fault,
+    refusal,
+)
 from perducer_core.summarizers.variants.choose import (
+    EDITOR,
     LEAD,
     MAIN,
     Variant,
@@ -26,7 +34,8 @@ from perducer_core.summarizers.variants.choose import (
     choose,
     too_long,
 )
-from perducer_core.summarizers.variants.write import VariantWriter
+from perducer_core.summarizers.variants.examples import FILE, read_examples
+from perducer_core.summarizers.variants.write import Articles, Source, VariantWriter
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import words
@@ -49,6 +58,12 @@ class SummaryRequest(NamedTuple):
     variants: Sequence[str] = ()  # an editor's own headlines
     page: str = ""  # the body before it was cleaned, whose headings and time stamps guide the passages
     summary: str = ""  # the publisher's own
+    is_named: bool = False  # whether the user named the cues, in place of a history
+
+    @property
+    def source(self) -> Source:
+        cues = tuple(self.cues) if self.is_named else ()
+        return Source(self.document.title, self.page or self.document.body, self.summary, cues)
 
 
 class CheckedWriter:
@@ -60,13 +75,16 @@ class CheckedWriter:
         self.has_variants = manifest.has_variants
         self._task = manifest.task
         self._settings = manifest.writing
-        self._prompts = folder / PROMPTS if (folder / PROMPTS).is_dir() else BUILT_IN  # Format 1 has none.
+        own = {"english" if self._task.language == "en" else "multilingual": embedder.model}
+        self._articles = Articles(
+            Embedders(precision=manifest.seeding.precision, **own), self._task.language, embedder
+        )
         self._decoding = Decoding(
             **self._task.model_dump(include={"style", "words", "max_new_tokens", "language", "title"}),
-            **self._settings.model_dump(include={"temperature", "top_p", "steering", "seed"}),
+            **self._settings.model_dump(include={"temperature", "top_p", "seed"}),
         )
-        self._written: BatchLru[tuple[str, int | None], list[Variant]] = BatchLru(
-            lambda keys: self._variant_writer.write([body for body, _ in keys], max_characters=keys[0][1]),
+        self._written: BatchLru[tuple[Source, int | None], list[Variant]] = BatchLru(
+            lambda keys: self._variant_writer.write([each for each, _ in keys], max_characters=keys[0][1]),
             size=_ARTICLES,
         )
 
@@ -96,16 +114,36 @@ class CheckedWriter:
     def variants(
         self, orders: Sequence[SummaryRequest], *, max_characters: int | None
     ) -> list[list[Variant]]:
-        if not self.has_variants:
+        """An export that writes for each reader has only the title and an editor's own."""
+        if not (self.has_variants or any(order.variants for order in orders)):
             raise PerDucerError(
                 f"{self._folder} writes for each reader, and so has no variants. They need headlines, "
                 "`writing: variants`, and a seq2seq, causal or served summarizer."
             )
         limit = self._limit(max_characters)
-        written = self._written([(order.document.body, limit) for order in orders])
+        asked = [(order.source, limit) for order in orders]
+        written = self._written(asked) if self.has_variants else [[] for _ in orders]
         return [
-            candidates(own, title=order.document.title, own=order.variants, limit=limit)
-            for order, own in zip(orders, written, strict=True)
+            candidates(drafts, title=order.document.title, own=own, limit=limit)
+            for order, drafts, own in zip(orders, written, self.editors(orders), strict=True)
+        ]
+
+    def editors(self, orders: Sequence[SummaryRequest]) -> list[list[Variant]]:
+        """Each order's editor's own headlines, with their evidence and any doubt."""
+        read = cache(self._articles.read)
+        texts = [[" ".join(each.split()) for each in order.variants if each.strip()] for order in orders]
+        claims = [
+            Claim(text, read(*order.source[:2]))
+            for order, own in zip(orders, texts, strict=True)
+            for text in own
+        ]
+        verdicts = iter(self._checker.judge(claims, EDITORS) if claims else ())
+        return [
+            [
+                Variant(text, EDITOR, verdict.evidence, None, verdict.likelihood, verdict.doubt)
+                for text, verdict in zip(own, verdicts, strict=False)
+            ]
+            for own in texts
         ]
 
     def _write_directly(self, orders: Sequence[SummaryRequest], limit: int | None) -> list[Summary]:
@@ -114,27 +152,31 @@ class CheckedWriter:
         return [self._vet(*each, limit) for each in zip(orders, requests, replies, strict=True)]
 
     def _vet(self, order: SummaryRequest, request: Request, reply: Reply, limit: int | None) -> Summary:
-        language, reason = self._task.language, reply.fault or self._fault(reply.text, request, limit)
+        language, reason = self._task.language, reply.fault or self._fault(reply.text, order, limit)
         (extracted,) = ExtractiveSummarizer(self._decoding).summarize([request])
         if self._task.style == "paragraph":
             return Summary(order.cues, (extracted or request.title) if reason else reply.text, reason)
         if not (reason or order.variants):
             return Summary(order.cues, reply.text, None)
-        lead = next(iter(sentences(request.body, language)), "")
+        article = self._articles.read(*order.source[:2])
+        lead = article.pick(order.summary).lead or article.safest
         written = [Variant(reply.text, MAIN, rejected=reason), Variant(lead, LEAD, lead)]
-        offered = candidates(written, title=request.title if reason else "", own=order.variants, limit=limit)
+        own = [Variant(" ".join(each.split()), EDITOR) for each in order.variants]
+        offered = candidates(written, title=request.title if reason else "", own=own, limit=limit)
         return Summary(order.cues, *choose(offered, order.cues, generic=order.generic, language=language))
 
-    def _fault(self, text: str, request: Request, limit: int | None) -> str | None:
+    def _fault(self, text: str, order: SummaryRequest, limit: int | None) -> str | None:
         if not words(text):
             return "empty"
         if self._entry.backend == "extractive":  # The article's own sentences need no check, in any language.
-            return too_long(text, limit) or (None if request.cues else NO_CUES)
-        if reason := refusal(request.body, self._task.language):
+            return too_long(text, limit) or (None if order.cues else NO_CUES)
+        article = self._articles.read(*order.source[:2])
+        if reason := refusal(article) or form_fault(text, article.language, limit):
             return reason
-        if self._task.style == "headline":
-            return self._checker.headline(text, ParsedArticle(request.body), limit=limit)
-        return self._checker.paragraph(text, ParsedArticle(f"{request.title}\n\n{request.body}"), limit=limit)
+        parts = [text] if self._task.style == "headline" else filter(words, sentences(text, article.language))
+        wide = DRAFTS._replace(words=EDITORS.words)  # It was written from the whole article.
+        verdicts = self._checker.judge([Claim(each, article) for each in parts], wide)
+        return next((each.reason for each in verdicts if each.reason), None)
 
     def _limit(self, given: int | None) -> int | None:
         if given is not None and (isinstance(given, bool) or not isinstance(given, Integral) or given < 1):
@@ -150,17 +192,32 @@ class CheckedWriter:
 
     @cached_property
     def _options(self) -> VariantSettings:
-        checker = {"checker": self._settings.checker.find(self._folder)} if self._settings.checker else {}
-        return VariantSettings(angles=self._settings.angles, **checker)
+        own, key = (
+            self._settings.checker,
+            "checker" if self._task.language == "en" else "multilingual_checker",
+        )
+        return VariantSettings(angles=self._settings.angles, **({key: own.find(self._folder)} if own else {}))
+
+    def _prompts(self, name: str) -> Path:
+        """The folder with this file. An export of an earlier format may lack it."""
+        return self._folder / PROMPTS if (self._folder / PROMPTS / name).is_file() else BUILT_IN
 
     @cached_property
     def _summarizer(self) -> Summarizer:
-        return open_summarizer(self._entry, self._decoding, prompts=self._prompts)
+        return open_summarizer(self._entry, self._decoding, prompts=self._prompts(f"{DIRECT}.jinja"))
 
     @cached_property
     def _checker(self) -> Checker:
-        return Checker(self._options.checker)
+        return Checker(self._options)
 
     @cached_property
     def _variant_writer(self) -> VariantWriter:
-        return VariantWriter(self._entry, self._decoding, self._options, prompts=self._prompts)
+        return VariantWriter(
+            self._entry,
+            self._decoding,
+            self._options,
+            templates=Templates(self._prompts(f"{VARIANT}.jinja")),
+            examples=read_examples(self._prompts(FILE) / FILE),
+            articles=self._articles,
+            checker=self._checker,
+        )

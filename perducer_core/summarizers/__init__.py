@@ -1,1 +1,1 @@
-"""Frozen summarizers, their prompts, steering and rollout."""
+"""Frozen summarizers, their prompts and rollout."""

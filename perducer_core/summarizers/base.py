@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,6 @@ class Decoding:
     max_new_tokens: int  # the length at which a model is stopped
     temperature: float  # 0 is greedy
     top_p: float
-    steering: float  # the bias on the best cue's logits; 0 leaves the cues to the prompt
     seed: int
     language: str
     title: Literal["hidden", "visible"] = "hidden"  # whether a headline's writer may read the title
@@ -53,25 +52,3 @@ class Summarizer(ABC):
 
     def summarize(self, requests: Sequence[Request]) -> list[str]:
         return ["" if reply.fault else reply.text for reply in self.write(requests)]
-
-
-@runtime_checkable
-class Chat(Protocol):
-    """A model that takes any prompt. Nothing is steered. A prompt that does not fit gets `too_long`."""
-
-    @property
-    def max_input_tokens(self) -> int: ...
-
-    def count_tokens(self, text: str) -> int:
-        """Of the text alone, without the tokens that frame a prompt. `max_input_tokens` may include those."""
-        ...
-
-    def fits(self, prompt: str) -> bool: ...
-
-    def answer(self, prompts: Sequence[str]) -> list[Reply]:
-        """Each prompt's summary, limited and cleaned as any other is."""
-        ...
-
-    def ask(self, prompts: Sequence[str], *, max_new_tokens: int) -> list[Reply]:
-        """Each prompt's free text. One that is stopped at the limit keeps it, with the fault `cut_off`."""
-        ...

@@ -6,7 +6,7 @@ import polars as pl
 
 from perducer_core.core import paths, tables
 from perducer_core.core.errors import PerDucerError
-from perducer_core.core.settings import SYSTEMS, SummarizerSettings
+from perducer_core.core.settings import SYSTEMS
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query, is_log_of_clicks, references
@@ -114,12 +114,3 @@ def oracle_rankings(references: Mapping[int, str], *, language: str) -> Rankings
         query_id: [gold[text][index] for index in distinct_first(gold[text], language=language)]
         for query_id, text in references.items()
     }
-
-
-def steering_notes(summarizer: SummarizerSettings, steering: float) -> list[str]:
-    """What the results must say where the back end cannot do as `steering` asks."""
-    notes = {
-        "served": "A served model cannot be steered, so its cues are only in the prompt.",
-        "vanilla": "A vanilla summarizer is not steered: its cues only choose its theme sentences.",
-    }
-    return [notes[summarizer.backend]] if steering and summarizer.backend in notes else []

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import regex
 
+from perducer_core.core.errors import PerDucerError
 from perducer_core.text.tagger import parse
 from perducer_core.text.words import stemmer, stop_words, words
 
@@ -203,8 +205,11 @@ def is_in(phrase: str, text: str, language: str) -> bool:
 
 @lru_cache(64)
 def stems(text: str, language: str) -> frozenset[str]:
-    """Of the words that are not stop words."""
-    return frozenset(map(stemmer(language), set(words(text)) - stop_words(language)))
+    """Of the words that are not stop words. An article can be in a language that has no list of those."""
+    found = set(words(text))
+    with suppress(PerDucerError):
+        found -= stop_words(language)
+    return frozenset(map(stemmer(language), found))
 
 
 def _root(sentence: str) -> Any:

@@ -13,7 +13,7 @@ from perducer_core.runtime.pretrained import locate, model_key
 
 Pair = tuple[str, str]
 
-_BATCH = 16
+_BATCH = 8
 _MAX_TOKENS = 512
 
 
@@ -24,7 +24,7 @@ class PairModel(ABC):
     loader: str  # the class in transformers that loads it
 
     def __init__(self, model: str, *, fast: bool = False) -> None:
-        """A `fast` one runs in bfloat16 where it can, and any other in float32 on every device."""
+        """A `fast` one runs in 8 bits on a CPU and in bfloat16 on a GPU. Any other runs in float32."""
         self.model = model
         self.fast = fast
         self.config = json.loads((locate(model) / "config.json").read_bytes())
@@ -69,6 +69,7 @@ class PairModel(ABC):
         from transformers.utils import logging
 
         from perducer_core.runtime.device import choose_device, frozen_dtype
+        from perducer_core.runtime.quantize import HAS_INT8, quantize
 
         logging.disable_progress_bar()
         verbosity = logging.get_verbosity()
@@ -76,7 +77,7 @@ class PairModel(ABC):
         try:
             network, loading = getattr(transformers, self.loader).from_pretrained(
                 locate(self.model),
-                dtype=frozen_dtype(choose_device(), "bfloat16") if self.fast else "float32",
+                dtype=frozen_dtype(choose_device()) if self.fast else "float32",
                 use_safetensors=True,
                 trust_remote_code=False,
                 output_loading_info=True,
@@ -86,4 +87,6 @@ class PairModel(ABC):
             logging.set_verbosity(verbosity)
         if missing := sorted(key for key in loading["missing_keys"] if not key.startswith("pooler.")):
             raise PerDucerError(f"{self.model}: it lacks {missing[0]}. Choose another model for {self.name}.")
+        if self.fast and HAS_INT8 and choose_device().type == "cpu":
+            quantize(network)
         return network.to(choose_device()).eval().requires_grad_(False)

@@ -6,6 +6,7 @@ The constants were tuned by model-labelled readings of BBC, Wikinews, saved page
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -37,6 +38,8 @@ _DENIALS = ["That claim is false.", "It never happened.", "They deny the accusat
 _DENIALS += ["There is no evidence for it.", "The story was made up."]
 _DENYING = 0.37, 0.41  # cosines, by the English embedder and by the multilingual one
 _PLAIN_DENIAL = 25  # words. In a longer sentence, that likeness came from the subject.
+# The faults that matter only where a passage is shown word for word.
+_MENDED_BY_REWORDING = ("too short", "repeats", "goes on", "names nothing", "off the topic", "leans on")
 
 _ENDED = re.compile(r"(?<! )(?<!^\d)(?<!^\d\d)[.!?。！？।؟۔።։][\"”’'»“」)\]]*$")
 _DEBRIS = re.compile(
@@ -70,17 +73,12 @@ class _Sentence(NamedTuple):
 
 def pick(title: str, body: str, *, summary: str = "", language: str, embed: Embed) -> Picked:
     """The lead and at most four passages, word for word. The texts are plain, and any may be empty."""
-    article = _Article(title, body, language, embed)
-    wanted = _SUMMARY_WORDS if title.endswith("?") else _LEAD_WORDS  # Its answer may follow the rumour.
-    lead = _from_summary(summary, article, language) or article.text(article.opening(wanted))
-    if not lead or article.is_unsettled or article.language != language:
-        return Picked(lead or None, [])
-    return Picked(lead, article.passages(lead))
+    return Article(title, body, language, embed).pick(summary)
 
 
-class _Article:
+class Article:
     def __init__(self, title: str, body: str, language: str, embed: Embed) -> None:
-        self.title, self.embed = title, embed
+        self.title, self.embed, self._expected = title, embed, language
         self.story, self.source = story(body), " ".join(body.split())
         self.language = language_of(self.story, language)
         self.lines = [" ".join(line.split()) for line in body.splitlines() if line.strip()]
@@ -100,6 +98,43 @@ class _Article:
         self.is_fact_check = any(map(marker("checking", self.language).fullmatch, labels))
         # In a live page, a reprint or a fact check, a sentence need not be true now as it stands.
         self.is_unsettled = self.newest is not None or bool(self.notice) or self.is_fact_check
+
+    def pick(self, summary: str = "") -> Picked:
+        wanted = (
+            _SUMMARY_WORDS if self.title.endswith("?") else _LEAD_WORDS
+        )  # Its answer may follow the rumour.
+        lead = _from_summary(summary, self, self._expected) or self.text(self.opening(wanted))
+        if not lead or self.is_unsettled or self.language != self._expected:
+            return Picked(lead or None, [])
+        return Picked(lead, self.passages(lead))
+
+    def about(self, cues: Sequence[str], lead: str) -> str:
+        """The span that has most of the cues, and that nothing around it takes back. It may be none."""
+        wanted, found = stems(" ".join(cues), self.language), self.embed([", ".join(cues)])[0]
+        held = {at: len(wanted & stems(self.texts[at], self.language)) for at in range(self._end())}
+        holding = [at for at, count in held.items() if count and not self.is_unsettled]
+        for start in sorted(holding, key=lambda at: -held[at] - self.vectors[at] @ found)[:_EARLY]:
+            for span in self._spans(start, _PASSAGE_SENTENCES):
+                faults = set(self.passage_faults(span, f"{self.title}\n{lead}"))
+                if all(each.startswith(_MENDED_BY_REWORDING) for each in faults):
+                    return self.text(span)
+        return ""
+
+    @cached_property
+    def current(self) -> range:
+        """The sentences that still hold: of a page that was added to, only its latest news."""
+        return (self.newest is not None and self.opening(_SUMMARY_WORDS)) or range(len(self.texts))
+
+    @property
+    def years(self) -> set[str]:
+        """Those in which a reprint says that it was written."""
+        return set(_YEAR.findall(self.notice))
+
+    @property
+    def safest(self) -> str:
+        """What to show where there is no title and no lead: enough of the opening to hold any denial."""
+        denial = next((at for at, denies in enumerate(self.denies[:_LEAD_SENTENCES]) if denies), 0)
+        return " ".join(self.texts[: denial + 1])
 
     def has(self, kinds: str, text: str) -> bool:
         return any(marker(kind, self.language).search(text) for kind in kinds.split())
@@ -236,7 +271,7 @@ class _Article:
             yield "a caption or a dateline"
         if len(self.texts) > 3 and max(self.vectors[span] @ self.topic) < _ON_TOPIC:
             yield "off the topic"
-        if self.notice and not set(_YEAR.findall(self.notice)) & set(_YEAR.findall(f"{self.title} {text}")):
+        if self.notice and not self.years & set(_YEAR.findall(f"{self.title} {text}")):
             yield "a reprint without its year"
         if self.is_fact_check and not self.has("saying claim denial negator", first.text):
             yield "may be the claim that is checked"
@@ -443,11 +478,11 @@ def _minutes(clock: re.Match[str]) -> int:
     return 60 * hour + int(clock[2] or 0)
 
 
-def _from_summary(summary: str, article: _Article, language: str) -> str:
+def _from_summary(summary: str, article: Article, language: str) -> str:
     """The summary's first whole sentences, unless they leave out what the body's lead would have to keep."""
     if not words(summary) or article.notice or article.newest is not None:
         return ""
-    own = _Article(article.title, summary[:3000], language, article.embed)
+    own = Article(article.title, summary[:3000], language, article.embed)
     span = own.opening(_SUMMARY_WORDS)
     text, denies = own.text(span), any(own.denies[place] for place in span)
     if len(words(text)) < 4 or (article.is_fact_check and not (denies or own.has("negator", text))):

@@ -26,12 +26,19 @@ def test_the_projects_own_parameters_are_valid():
 
 def test_auto_is_the_profiles_choice_and_a_value_overrides_it(load):
     paper = load(profile="paper", rollout="gold")
-    assert (paper.decoder, paper.steering, paper.summarizer, paper.rollout) == (
-        "vocabulary",
-        0,
-        "smollm2",
-        "gold",
+    assert (paper.decoder, paper.summarizer, paper.rollout) == ("vocabulary", "smollm2", "gold")
+
+
+def test_a_server_takes_one_setting_and_the_rest_of_the_served_entry():
+    path = Path(__file__).parents[2] / "params.yaml"
+    settings = load_settings(path, summarizer="@cf/llama:3b@http://127.0.0.1:11434/v1")
+    wanted = {"model": "@cf/llama:3b", "address": "http://127.0.0.1:11434/v1"}
+    assert settings.summarizers[settings.summarizer] == settings.summarizers["served"].model_copy(
+        update=wanted
     )
+    with pytest.raises(PerDucerError, match="an @ and its address") as refused:
+        load_settings(path, summarizer="http://me:secret@127.0.0.1/v1")
+    assert "secret" not in str(refused.value)
 
 
 def test_only_logs_cap_their_test_queries_unasked():

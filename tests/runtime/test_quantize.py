@@ -2,9 +2,9 @@ import platform
 
 import pytest
 import torch
+from scipy.linalg import hadamard
 from torch import nn
 
-from perducer_core.core.errors import PerDucerError
 from perducer_core.runtime.quantize import quantize
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="int8 needs an x86 processor")
@@ -33,12 +33,17 @@ def test_a_token_ignores_the_rest_of_its_batch(network):
 
 def test_the_largest_products_do_not_overflow():
     network = nn.Sequential(nn.Linear(64, 2, bias=False)).requires_grad_(False)
-    network[0].weight[:] = torch.tensor([[1.0], [-1.0]])
+    back = torch.tensor(hadamard(64) / 8, dtype=torch.float32)  # so that they are largest once rotated
+    network[0].weight[:] = torch.tensor([[1.0], [-1.0]]).expand(2, 64) @ back
     quantize(network)
-    assert network(torch.tensor([0.0] + [1.0] * 63)).tolist() == pytest.approx([63, -63])
+    assert network(torch.tensor([0.0] + [1.0] * 63) @ back).tolist() == pytest.approx([63, -63], rel=1e-4)
 
 
-def test_another_processor_is_refused(network, monkeypatch):
-    monkeypatch.setattr(platform, "machine", lambda: "arm64")
-    with pytest.raises(PerDucerError, match="Set `precision` to auto"):
-        quantize(network)
+def test_one_huge_channel_does_not_drown_the_others():
+    """Rounded as they stand, to steps of 2, the others would be lost."""
+    torch.manual_seed(0)
+    network = nn.Sequential(nn.Linear(1024, 64, bias=False)).requires_grad_(False)
+    inputs = torch.randn(8, 1024).index_fill(1, torch.tensor([5]), 500)
+    exact = network(inputs)
+    quantize(network)
+    assert (network(inputs) - exact).norm() / exact.norm() < 0.02

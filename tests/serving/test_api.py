@@ -128,7 +128,7 @@ def test_a_damaged_or_newer_model_is_refused(released, tmp_path):
     (cut / "lexicon/words.parquet").write_bytes((cut / "lexicon/words.parquet").read_bytes()[:-1])
     for folder, message in [
         (cut, r"words\.parquet is missing or damaged"),
-        (edited(released.model, tmp_path / "newer", format_version=3, more=1), "Upgrade PerDucer"),
+        (edited(released.model, tmp_path / "newer", format_version=4, more=1), "Upgrade PerDucer"),
         (edited(released.model, tmp_path / "typed", k="many"), r"is damaged \(k:"),
         (tmp_path, "not an exported model"),
     ]:

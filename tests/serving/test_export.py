@@ -167,7 +167,7 @@ def test_an_export_holds_a_served_summarizer_and_the_projects_prompts_but_no_key
     perducer, inside, monkeypatch
 ):
     monkeypatch.setenv("PERDUCER_API_KEY", "a-secret-key")
-    Path("prompts/variant_chat.jinja").write_text("In house style: {{ passage }}")
+    Path("prompts/variant.jinja").write_text("In house style: {{ text }}")
     with Stub() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         server.play(completion("Mill to close, workers to lose jobs"))
@@ -176,7 +176,8 @@ def test_an_export_holds_a_served_summarizer_and_the_projects_prompts_but_no_key
         perducer("export", "model")
         written = Model("model").reader().summarize(BODY.format("mill", "dairy"))
         server.shutdown()
-    assert written[1:] == ("The mill will close.", "too_long: 35 characters, of 30")
+    assert written.summary.startswith("The mill will close.")
+    assert written.fallback == "too_long: 35 characters, of 30"
     assert all(prompt.startswith("In house style: ") for prompt in server.prompts)
     assert "secret" not in Path("model/perducer-model.json").read_text()
 

@@ -7,8 +7,8 @@ from perducer_core.summarizers.base import Decoding
 
 @pytest.fixture(scope="session")
 def decoding():
-    """Make a `Decoding`: that of a greedy, unsteered headline, with any changes."""
-    headline = Decoding("headline", 10, 25, temperature=0, top_p=0.9, steering=0, seed=0, language="en")
+    """Make a `Decoding`: that of a greedy headline, with any changes."""
+    headline = Decoding("headline", 10, 25, temperature=0, top_p=0.9, seed=0, language="en")
     return lambda **changes: replace(headline, **changes)
 
 

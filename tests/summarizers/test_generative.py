@@ -1,22 +1,15 @@
 """The model back ends, on the smallest real model of each kind."""
 
-import subprocess
-import sys
 from copy import copy
-from pathlib import Path
 
 import pytest
 import torch
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import SummarizerSettings
+from perducer_core.runtime.generation import Generator, sampler, until_end
 from perducer_core.summarizers.base import Request
-from perducer_core.summarizers.decoding import loop
-from perducer_core.summarizers.decoding.steering import CueBias
 from perducer_core.summarizers.load import open_summarizer
-from perducer_core.summarizers.prompts import Prompt
-from perducer_core.text.sentences import sentences
-from perducer_core.text.words import words
 
 MODELS = {"seq2seq": "google/flan-t5-small", "causal": "HuggingFaceTB/SmolLM2-135M-Instruct"}
 
@@ -29,11 +22,12 @@ def load_summarizer(backend, *, decoding, **entry):
 def summarizer(request, decoding):
     """Make a summarizer with any decoding. The network is loaded once."""
     loaded = load_summarizer(request.param, model=MODELS[request.param], batch_size=4, decoding=decoding())
-    assert not any(weight.requires_grad for weight in loaded.network.parameters())
+    assert not any(weight.requires_grad for weight in loaded.frozen.network.parameters())
 
     def make(**changes):
         made = copy(loaded)
         made.decoding = decoding(**changes)
+        made.max_new_tokens = made.decoding.max_new_tokens
         return made
 
     return make
@@ -41,68 +35,38 @@ def summarizer(request, decoding):
 
 def test_sampling_follows_the_seed_and_not_the_batch(summarizer, article, tmp_path, monkeypatch):
     requests = [Request("", "A storm shut the port.", ("storm",)), Request("", article, ("hostel",))]
-    hot = {"temperature": 1.5, "steering": 1, "max_new_tokens": 8}
+    hot = {"temperature": 1.5, "max_new_tokens": 8}
     together = summarizer(**hot).summarize(requests)
     assert summarizer(**hot, seed=1).summarize(requests) != together
     monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / "another"))
     assert [summarizer(**hot).summarize([request])[0] for request in requests] == together
 
 
-def test_what_has_the_same_prompt_is_generated_once(summarizer, article, monkeypatch):
-    decode, decoded = loop.decode, []
-
-    def counting(network, rows, **options):
-        decoded.extend(rows)
-        decode(network, rows, **options)
-
-    monkeypatch.setattr(loop, "decode", counting)
-    made, cues = summarizer(steering=3, max_new_tokens=2), ("hostel", "pupils", "island")
-    made.summarize([Request("One title", article, cues), Request("Another", article, cues)])
-    assert len(decoded) == 1
-    made.summarize([Request("", article, cues), Request("", article, (*cues, "sleep"))])
-    assert len(decoded) == 2  # Every cue is in the prompt.
-
-
-def test_steering_brings_in_a_cue_and_no_new_name(summarizer, article):
-    request = Request("", article, ("harbour board",))
-    (summary,) = summarizer(steering=8).summarize([request])
-    assert "harbour board" in summary.lower()
-    assert summary != summarizer().summarize([request])[0]
-    assert {word for word in words(summary) if word.isdigit()} <= set(words(article))
-
-
-def test_a_cue_is_pulled_by_rank_at_the_start_of_a_word_until_it_is_used(summarizer, article):
+def test_a_batch_that_shares_beginnings_gives_what_generate_gives_one_by_one(summarizer, article):
     made = summarizer()
-    encode = made.vocabulary.encode
-    cues = ("harbour board", "whole winter", "the moon")
-    guide = CueBias(article, Prompt("", cues), made.decoding, made.vocabulary)
-
-    def bias(text, following):
-        written = encode(text)
-        return guide.biases(written, [encode(text + following)[len(written)]], ends=())[0]
-
-    assert bias("Repairs cost", " harbour") == 1
-    assert bias("Repairs cost", " whole") == 0.8
-    assert bias("Repairs cost", " the") == 0  # The article has no moon.
-    assert bias("Repairs cost harbour", " board") == 1.5
-    assert bias("Repairs cost harbour board", " harbour") < 0
-    for cue in guide.cues:
-        assert all(made.vocabulary.piece(tokens[0]).startswith(" ") for tokens in cue.inside)
-
-
-def test_a_headline_sees_the_title_only_if_it_is_visible(summarizer, article):
-    request = Request("Zebra crossing", article, ())
-    assert "Zebra" not in summarizer().prompts([request])[0].text
-    assert "Zebra" in summarizer(title="visible").prompts([request])[0].text
-    assert "Zebra" in summarizer(style="paragraph").prompts([request])[0].text
+    texts = [
+        f"{article} Who will sleep at a hostel?",
+        f"{article} What will stop?",
+        "Name a colour.",
+        article,
+    ]
+    prompts, network = [made.encode((each,)) for each in texts], made.frozen.network
+    alone = [network.generate(torch.tensor([each]), max_new_tokens=8)[0].tolist() for each in prompts]
+    starts = [1 if made.frozen.encoder_decoder else len(each) for each in prompts]
+    wanted = [
+        until_end(row[at:], network.generation_config.eos_token_id)
+        for row, at in zip(alone, starts, strict=True)
+    ]
+    generator = Generator(network)
+    assert generator.generate(prompts, max_new_tokens=8, draw=None) == wanted
+    assert generator.generate(prompts[:1], max_new_tokens=8, draw=None) == wanted[:1]
 
 
-def test_a_long_article_is_cut_to_fit(summarizer, article):
-    made = summarizer(style="paragraph", words=400)
-    text = made.prompts([Request("", "It rained all day. " * 600 + article, ("hostel",))])[0].text
-    assert 0.9 * made.max_input_tokens < len(made.encode(text)) <= made.max_input_tokens
-    assert "at a hostel" in text
-    assert text.endswith("hostel.")
+def test_draws_follow_the_temperature_within_the_nucleus():
+    """At half the temperature 4:2:1:1 becomes 16:4:1:1, and the first two hold nine tenths of that."""
+    draw = sampler(range(2000), temperature=0.5, top_p=0.9)
+    drawn = draw(torch.empty(0), torch.tensor([[1.0, 4, 1, 2]]).log().repeat(2000, 1)).argmax(dim=1)
+    assert (drawn.bincount(minlength=4) / 2000).tolist() == pytest.approx([0, 0.8, 0, 0.2], abs=0.025)
 
 
 @pytest.mark.parametrize(
@@ -110,12 +74,12 @@ def test_a_long_article_is_cut_to_fit(summarizer, article):
 )
 def test_special_tokens_in_the_text_stay_text(summarizer, text):
     made = summarizer()
-    tokenizer = made.vocabulary.tokenizer
+    tokenizer = made.frozen.vocabulary.tokenizer
     special = {token for token, added in tokenizer.added_tokens_decoder.items() if added.special}
     special -= {tokenizer.unk_token_id} - {tokenizer.bos_token_id}
 
     def marks(text):
-        return [token for token in made.encode(text) if token in special]
+        return [token for token in made.encode((text,)) if token in special]
 
     assert marks(f"A {text} b") == marks("A b") != []
 
@@ -125,32 +89,20 @@ def test_nothing_is_made_up_for_an_empty_article(summarizer):
 
 
 @pytest.mark.models
-def test_cached_summaries_need_neither_torch_nor_transformers(article, decoding):
-    sentences.cache_clear()  # Otherwise an earlier test's split would not reach this test's cache folder.
-    request, settings = Request("", article, ("hostel",)), decoding(max_new_tokens=6)
-    (summary,) = load_summarizer(
-        "seq2seq", model=MODELS["seq2seq"], batch_size=1, decoding=settings
-    ).summarize([request])
-    script = f"""
-import sys
-from perducer_core.summarizers.base import Decoding, Request
-from perducer_core.core.settings import SummarizerSettings
-from perducer_core.summarizers.load import open_summarizer
-summarizer = open_summarizer(SummarizerSettings(backend="seq2seq", model={MODELS["seq2seq"]!r}), {settings!r})
-assert summarizer.summarize([{request!r}]) == [{summary!r}]
-assert not sys.modules.keys() & {{"torch", "transformers"}}
-"""
-    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2], check=True)
+def test_a_cached_summary_needs_no_weights(article, decoding):
+    made = [load_summarizer("seq2seq", model=MODELS["seq2seq"], decoding=decoding()) for _ in range(2)]
+    first, again = (each.write([Request("", article, ("hostel",))]) for each in made)
+    assert first == again and ["network" in vars(each.frozen) for each in made] == [True, False]
 
 
 @pytest.mark.models
 def test_int8_writes_too_and_has_its_own_cache_entries(article, decoding):
-    request, options = Request("", article, ("ferry",)), {"batch_size": 1, "decoding": decoding(steering=3)}
+    request, options = Request("", article, ("ferry",)), {"batch_size": 1, "decoding": decoding()}
     for precision in ("auto", "int8"):
         made = load_summarizer("seq2seq", model=MODELS["seq2seq"], precision=precision, **options)
-        assert "ferry" in made.summarize([request])[0]
-        assert "network" in vars(made)
-        assert isinstance(made.network.lm_head, torch.nn.Linear) == (precision == "auto")
+        assert "ferry" in made.summarize([request])[0].lower()
+        assert "network" in vars(made.frozen)
+        assert isinstance(made.frozen.network.lm_head, torch.nn.Linear) == (precision == "auto")
 
 
 @pytest.mark.models

@@ -145,7 +145,7 @@ def test_an_input_is_written_once_and_an_interrupted_run_resumes(reciter, articl
         watched(fails_after=2).write(requests)
     replies = watched(fails_after=None).write(requests)
     assert len(written) == len(set(written)) == 3
-    again = vanilla(reciter, replace(decoding(), seed=1, steering=3))
+    again = vanilla(reciter, replace(decoding(), seed=1))
     assert again.write(requests) == replies
     assert "network" not in vars(again)
 

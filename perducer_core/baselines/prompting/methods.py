@@ -95,7 +95,9 @@ class Chainer:
 
     def _ask(self, chains: Sequence[_Chain], prompts: Sequence[str]) -> list[str]:
         """A note that was stopped at its limit is still of use."""
-        replies = self.composer.chat.ask(prompts, max_new_tokens=self.budget.note_tokens)
+        replies = self.composer.chat.reply(
+            [(each,) for each in prompts], max_new_tokens=self.budget.note_tokens
+        )
         for chain, reply in zip(chains, replies, strict=True):
             chain.calls.append(reply)
         notes = [" ".join(each.text.split()) if each.fault in (None, "cut_off") else "" for each in replies]

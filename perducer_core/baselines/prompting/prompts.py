@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from perducer_core.baselines.fold import is_copy
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event
-from perducer_core.summarizers.base import Chat
+from perducer_core.summarizers.chat import Chat
 from perducer_core.summarizers.coverage import by_coverage
 from perducer_core.summarizers.prompts import Templates, excerpt
 from perducer_core.text.sentences import sentences

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
 from perducer_core.baselines.fold import FoldData, Predictions
 from perducer_core.baselines.prompting import methods
@@ -12,16 +11,15 @@ from perducer_core.baselines.prompting.methods import Prompter
 from perducer_core.baselines.prompting.prompts import Composer, Demonstration, Item, Material
 from perducer_core.baselines.prompting.settings import read_budget
 from perducer_core.core.errors import PerDucerError
-from perducer_core.core.settings import FrozenEntry
+from perducer_core.core.settings import PROMPTED, FrozenEntry
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, only_clicks
-from perducer_core.summarizers.backends.local import LocalSummarizer
-from perducer_core.summarizers.base import Chat, Reply
-from perducer_core.summarizers.load import decoding_of, open_summarizer
-from perducer_core.summarizers.prompts import CHAT, Templates
+from perducer_core.summarizers.base import Reply
+from perducer_core.summarizers.chat import Chat
+from perducer_core.summarizers.load import decoding_of, open_chat
+from perducer_core.summarizers.prompts import DIRECT, Templates
 from perducer_core.summarizers.rollout import roll_out
 
-_CHAT_BACKENDS = ("causal", "seq2seq", "served")
 _TRIAL = Material(
     "The trial article.",
     history=[Item(CLICK, "Title", ""), Item(SKIP, "Title", ""), Item(SUMMARIZE, "Title", "Summary")],
@@ -36,10 +34,9 @@ def run(
 ) -> Predictions:
     """`gold` holds the references, which join the histories under `rollout: gold`."""
     settings, task = fold_data.settings, fold_data.task
-    budget, chat = read_budget(entry, settings), _open_chat(fold_data, entry)
-    wording = chat.wording if isinstance(chat, LocalSummarizer) else CHAT
+    budget, chat = read_budget(entry, settings), _open_chat(fold_data, entry, templates)
     constants = {"style": task.style, "words": task.words}
-    instruction = Templates(templates, **constants).render(wording.template, article="", cues=[])
+    instruction = Templates(templates, **constants).render(DIRECT, article="", cues=[])
     composer = Composer(chat, Templates(templates, instruction=instruction, **constants))
     _try_templates(composer, entry.method)
 
@@ -79,15 +76,15 @@ def _rolled_out(
     return replies
 
 
-def _open_chat(fold_data: FoldData, entry: FrozenEntry) -> Chat:
+def _open_chat(fold_data: FoldData, entry: FrozenEntry, templates: Path) -> Chat:
     summarizer = fold_data.settings.summarizer_of(entry)
-    if summarizer.backend not in _CHAT_BACKENDS:
+    if summarizer.backend not in PROMPTED:
         raise PerDucerError(
             f"params.yaml: {entry.key} needs a model that follows a prompt, and the {summarizer.backend} "
             f"backend takes none. Set {entry.key}.summarizer to an entry of `summarizers` whose backend is "
             "causal, seq2seq or served."
         )
-    return cast(Chat, open_summarizer(summarizer, decoding_of(fold_data.settings, fold_data.task)))
+    return open_chat(summarizer, decoding_of(fold_data.settings, fold_data.task), Templates(templates))
 
 
 def _try_templates(composer: Composer, method: str) -> None:

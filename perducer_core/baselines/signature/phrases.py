@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import torch
-from torch import Tensor
 
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
@@ -15,8 +14,8 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed
 from perducer_core.phrases.candidates import candidates, tidy
 from perducer_core.runtime.device import choose_device
+from perducer_core.runtime.generation import sampler
 from perducer_core.runtime.pretrained import locate, model_key
-from perducer_core.summarizers.decoding.sampling import Sampler
 from perducer_core.text.tagger import tagger_version
 
 READ_TOKENS, READ_WORDS = 512, 400  # about as much of a text, for a model and for the tagger
@@ -98,26 +97,12 @@ class GeneratedPhrases:
     @torch.no_grad()
     def _sample(self, texts: list[str], fewest: int) -> list[list[str]]:
         network, tokenizer = self._parts
-        samplers = [Sampler(derive_seed(self.seed, text), temperature=1, top_p=1) for text in texts]
-
-        def draw(_: Tensor, logits: Tensor) -> Tensor:
-            """Leave each row [texts, vocabulary] only the token that its own random numbers pick."""
-            top = logits.topk(min(_TOP_TOKENS, logits.shape[1]))
-            drawn = [
-                sampler.draw(dict(zip(tokens, values, strict=True)))
-                for sampler, tokens, values in zip(
-                    samplers, top.indices.tolist(), top.values.tolist(), strict=True
-                )
-            ]
-            only = torch.full_like(logits, -torch.inf)
-            only[range(len(drawn)), drawn] = 0
-            return only
-
+        seeds = [derive_seed(self.seed, text) for text in texts]
         rows = network.generate(
             **tokenize(tokenizer, texts, limit=READ_TOKENS),
             min_new_tokens=fewest,
             max_new_tokens=_MOST_TOKENS,
-            logits_processor=[draw],
+            logits_processor=[sampler(seeds, temperature=1, top_p=1, candidates=_TOP_TOKENS)],
         ).tolist()
         return [
             split_phrases(

@@ -14,7 +14,7 @@ from transformers.utils import logging
 from perducer_core.core.errors import PerDucerError
 from perducer_core.metrics.overlap import Tokens, rouge_l, rouge_n
 from perducer_core.runtime.pretrained import locate
-from perducer_core.summarizers.decoding.tokens import Tokenizer
+from perducer_core.runtime.tokens import Tokenizer
 from perducer_core.text.words import words
 
 _MAX_TOKENS = 512

@@ -25,7 +25,6 @@ class Ablation:
     paper_table: int | None
     variants: tuple[Setting, ...]
     needs_decoding: bool = False  # It changes how a language model decodes.
-    extras: tuple[str, ...] = ()  # further figures, from details.json
 
 
 def _values(key: str, published: Mapping[object, Published | None], **fixed: object) -> tuple[Setting, ...]:
@@ -92,13 +91,6 @@ def catalogue(*, source: str, target: str) -> dict[str, Ablation]:
         ),
         "decoder": Ablation(
             "Keyphrase decoder", None, _values("decoder", {"document": None, "vocabulary": None})
-        ),
-        "steering": Ablation(
-            "Bias towards unused cues",
-            None,
-            _values("steering", {0: None, "auto": None}, writing="direct"),
-            needs_decoding=True,
-            extras=("top_cue_use", "invented"),
         ),
         "augmentation": Ablation("Shuffling and perturbation", None, augmentations),
     }

@@ -71,7 +71,11 @@ def models(settings: Settings) -> list[str]:
     language = settings.for_dataset(tested_on(settings)).language
     entry = settings.summarizers[settings.summarizer]
     summarizer = None if entry.backend in (*COPYING, "served") else entry.model
-    checker = settings.variants.checker if decodes(settings) and settings.writing == "variants" else None
+    checker = (
+        settings.variants.checker_for(language)
+        if decodes(settings) and settings.writing == "variants"
+        else None
+    )
     names = [settings.embedders.for_language(language), make_node_embedder(settings, language=language).model]
     return sorted({name for name in (*names, summarizer, checker) if name})
 
@@ -94,7 +98,7 @@ def identity(settings: Settings) -> dict[str, object]:
     """What a run's results depend on. A parameter counts unless it is named here, so a new one is safe."""
     looked_up = {"dataset", "test_dataset", "datasets", "profile", "profiles", "embedders", "seeding"}
     looked_up |= {"systems", "trained"}  # An ablation runs no baseline.
-    unused = set() if decodes(settings) else {"temperature", "top_p", "steering"}
+    unused = set() if decodes(settings) else {"temperature", "top_p"}
     # `Settings` has the profile's other choices at its top level, where they are used.
     profile = settings.active.model_dump(exclude={"promptrank_model", *Settings.model_fields})
     return {

@@ -9,7 +9,7 @@ from statistics import fmean, stdev
 import polars as pl
 
 from perducer_core.cli.ablate.catalogue import PUBLISHED_MODEL, Published
-from perducer_core.cli.ablate.experiments import SYSTEM, Outcomes, Result
+from perducer_core.cli.ablate.experiments import Outcomes, Result
 from perducer_core.cli.ablate.parameters import tested_on
 from perducer_core.cli.ablate.plan import Row, Table
 from perducer_core.core.errors import PerDucerError
@@ -39,16 +39,16 @@ def lines(table: Table, outcomes: Outcomes) -> list[Line]:
         results = [result for run in row.runs if isinstance(result := outcomes[run.name], Result)]
         # A mean over the seeds that happened to finish would not compare with the other rows.
         complete = len(results) == len(row.runs)
-        found.append(_line(row, results, table.ablation.extras) if complete else Line(row, None))
+        found.append(_line(row, results) if complete else Line(row, None))
     return found
 
 
-def _line(row: Row, results: list[Result], extras: Sequence[str]) -> Line:
+def _line(row: Row, results: list[Result]) -> Line:
     share, settings = row.variant.share, row.runs[0].settings
     scores = [first_queries(result.scores, share) for result in results]
     by_seed = [_means(each) for each in scores]
     if share == 1:  # The other files describe the whole run.
-        by_seed = [own | _whole_run(result, extras) for own, result in zip(by_seed, results, strict=True)]
+        by_seed = [own | _whole_run(result) for own, result in zip(by_seed, results, strict=True)]
     figures = {}
     for name in by_seed[0]:
         values = [each[name] for each in by_seed if name in each]
@@ -76,10 +76,10 @@ def _means(scores: pl.DataFrame) -> dict[str, float]:
     return {name: value for name, value in means.row(0, named=True).items() if value is not None}
 
 
-def _whole_run(result: Result, extras: Sequence[str]) -> dict[str, float]:
+def _whole_run(result: Result) -> dict[str, float]:
     keyphrases = {f"kp_{name}": value for name, value in result.metrics.get("keyphrases", {}).items()}
-    offered = keyphrases | result.details["systems"][SYSTEM] | result.metrics.get("clicks", {})
-    return {name: offered[name] for name in (*KEYPHRASES, *CLICKS, *extras) if name in offered}
+    offered = keyphrases | result.metrics.get("clicks", {})
+    return {name: offered[name] for name in (*KEYPHRASES, *CLICKS) if name in offered}
 
 
 def _bounds(name: str, scores: list[pl.DataFrame], *, seed: int) -> dict[str, float]:
@@ -152,7 +152,7 @@ class RenderedTable:
         return "\n".join([r"\begin{table*}", *body, r"\end{table*}"]) + "\n"
 
     def csv(self) -> str:
-        names = [*PERSEVAL, "rouge_l", *DIFFERENCES, *KEYPHRASES, *self.table.ablation.extras]
+        names = [*PERSEVAL, "rouge_l", *DIFFERENCES, *KEYPHRASES]
         names += self._present(CLICKS)
         columns = [
             name + suffix
@@ -192,7 +192,7 @@ class RenderedTable:
     def _grids(self) -> list[Grid]:
         if self._present(CLICKS) and not self._present(["rouge_l"]):
             return [self._grid(CLICKS)]
-        scores = self._grid((*PERSEVAL, "rouge_l", *self._present(self.table.ablation.extras)))
+        scores = self._grid((*PERSEVAL, "rouge_l"))
         if self._has_published():
             cells = [" / ".join(f"{x:.3f}" for x in line.published or ()) or "-" for line in self.lines]
             scores = [[*row, cell] for row, cell in zip(scores, ["published", *cells], strict=True)]

@@ -63,7 +63,8 @@ ASPECTS = {
 class GEval:
     def __init__(self, name: str, entry: SummarizerSettings | None, *, language: str, seed: int) -> None:
         """`name` is the judge's key in `summarizers`, and `entry` is what that key holds."""
-        from perducer_core.summarizers.backends.served import ServedSummarizer
+        from perducer_core.summarizers.backends.served import ServedChat
+        from perducer_core.summarizers.prompts import BUILT_IN, Templates
 
         if entry is None or entry.backend != "served":
             raise PerDucerError(
@@ -75,11 +76,10 @@ class GEval:
             max_new_tokens=_REPLY_TOKENS,
             temperature=0,
             top_p=1,
-            steering=0,
             seed=seed,
             language=language,
         )
-        self._chat = ServedSummarizer(entry, greedy)
+        self._chat = ServedChat(entry, greedy, Templates(BUILT_IN))
         self._judge = entry.model
         self._asked, self._cut = 0, 0
         self._left_out: Counter[str] = Counter()
@@ -91,8 +91,8 @@ class GEval:
         written = [pair for pair in dict.fromkeys(pairs) if words(pair[1])]
         found = {}
         for name, aspect in ASPECTS.items():
-            prompts = [self._fitted_prompt(aspect, *pair) for pair in written]
-            replies = self._chat.ask(prompts, max_new_tokens=self._chat.max_new_tokens)
+            prompts = [(self._fitted_prompt(aspect, *pair),) for pair in written]
+            replies = self._chat.reply(prompts, max_new_tokens=self._chat.max_new_tokens)
             rated = {pair: self._rating(reply, aspect) for pair, reply in zip(written, replies, strict=True)}
             # An empty summary gets the lowest rating, since leaving it out would flatter its system.
             found[name] = [rated.get(pair, 1.0) for pair in pairs]

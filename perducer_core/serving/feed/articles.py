@@ -21,6 +21,7 @@ Status = Literal["pending", "approved", "blocked", "rejected"]
 HIGHLIGHT = "(highlight)"  # the angle of a variant that is a passage, and no headline
 IS_HIGHLIGHT = VARIANTS.c.angle == HIGHLIGHT
 UNWRITTEN = ~ARTICLES.c.written & ARTICLES.c.personalize & ~ARTICLES.c.withdrawn
+UNCHECKED = VARIANTS.c.unchecked & ~VARIANTS.c.withdrawn
 PENDING = (VARIANTS.c.status == "pending") & ~VARIANTS.c.withdrawn
 
 
@@ -47,6 +48,8 @@ class StoredVariant(NamedTuple):
     evidence: str
     rejected: str | None
     likelihood: float | None
+    doubt: str | None  # for an editor's own words: None, or what the check found
+    unchecked: bool  # whether the check has yet to read them
     held: bool  # whether a correction keeps --auto-approve from showing it
 
 
@@ -133,20 +136,29 @@ def put_article(
             dropped = (VARIANTS.c.angle == EDITOR) & ~VARIANTS.c.edited & VARIANTS.c.headline.not_in(variants)
             connection.execute(VARIANTS.update().where(its, dropped).values(withdrawn=True))
             own = [Variant(each, EDITOR, rejected=too_long(each, limit)) for each in variants]
-            add_variants(connection, doc_id, own)
+            add_variants(connection, doc_id, own, unchecked=True)
 
 
 def add_variants(
-    connection: sa.Connection, doc_id: str, variants: Sequence[Variant], *, held: bool = False
+    connection: sa.Connection,
+    doc_id: str,
+    variants: Sequence[Variant],
+    *,
+    held: bool = False,
+    unchecked: bool = False,
 ) -> None:
     """Each text is there once. One that was blocked stays so, even if it comes again for a new body.
 
-    Nothing checks an editor's own, so one from before a correction stays held.
+    The check never rejects an editor's own, so one from before a correction stays held.
     """
     earlier = connection.execute(
         sa.select(VARIANTS).where(VARIANTS.c.doc_id == doc_id, ~IS_HIGHLIGHT).order_by("variant_id")
     )
     latest = {row.headline: row for row in earlier}
+    for same in filter(None, (latest.get(each.headline) for each in variants if unchecked)):
+        if same.status == "rejected" and same.angle != EDITOR:  # An editor has made a failed draft their own.
+            connection.execute(VARIANTS.update().filter_by(variant_id=same.variant_id).values(withdrawn=True))
+            del latest[same.headline]
     present = {text for text, row in latest.items() if not row.withdrawn}
     for variant in sorted(variants, key=lambda each: bool(each.rejected)):
         if variant.headline and variant.headline not in present:
@@ -160,7 +172,9 @@ def add_variants(
                 else "pending"
             )
             is_held = held or bool(old and old.held and variant.angle == EDITOR)
-            new = VARIANTS.insert().values(doc_id=doc_id, status=status, held=is_held, **variant._asdict())
+            new = VARIANTS.insert().values(
+                doc_id=doc_id, status=status, held=is_held, unchecked=unchecked, **variant._asdict()
+            )
             connection.execute(new)
 
 
@@ -229,7 +243,7 @@ def decide(
             raise Refusal(422, f"The headline does not fit ({reason}). Shorten it.")
         if headline and headline != old.headline:
             connection.execute(VARIANTS.update().where(this).values(status="blocked"))
-            add_variants(connection, doc_id, [Variant(headline, old.angle, old.evidence)])
+            add_variants(connection, doc_id, [Variant(headline, old.angle, old.evidence)], unchecked=True)
             this = (VARIANTS.c.doc_id == doc_id) & (VARIANTS.c.headline == headline)
             this &= ~VARIANTS.c.withdrawn & ~IS_HIGHLIGHT
             connection.execute(VARIANTS.update().where(this).values(edited=True))
@@ -256,6 +270,7 @@ IS_WANTED = ~ARTICLES.c.withdrawn & (
     ARTICLES.c.wanted > sa.bindparam("since", callable_=lambda: time.time() - WANTED)
 )
 IS_RANKED = ARTICLES.c.personalize & IS_WANTED
+IS_UNCHECKED = ARTICLES.c.doc_id.in_(sa.select(VARIANTS.c.doc_id).where(UNCHECKED)) & IS_RANKED
 _IS_READY = IS_EMBEDDED & IS_PICKED & (~ARTICLES.c.personalize | (ARTICLES.c.written & IS_PREPARED))
 _READ_ARTICLES = sa.select(*_SHOWN, IS_PREPARED, _IS_READY).where(
     ARTICLES.c.doc_id.in_(_IDS), ~ARTICLES.c.withdrawn

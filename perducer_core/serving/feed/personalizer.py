@@ -143,10 +143,7 @@ class Personalizer:
         return state
 
     def _best(self, article: StoredArticle, cues: list[str], generic: list[str]) -> StoredVariant | None:
-        offered = [
-            Variant(each.headline, each.angle, each.evidence, None, each.likelihood)
-            for each in article.variants
-        ]
+        offered = [Variant(each.headline, each.angle, each.evidence) for each in article.variants]
         title, language = Variant(article.title, TITLE, article.evidence), self.manifest.task.language
         chosen = choose([title, *offered], cues, generic=generic, language=language)
         return next((each for each in article.variants if each.headline == chosen.headline), None)

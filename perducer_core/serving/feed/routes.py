@@ -205,8 +205,10 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
 
 
 def _described(article: articles.StoredArticle) -> dict[str, Any]:
-    plain = ("doc_id", "title", "url", "summary", "lead", "personalize", "ready", "error")
+    plain = ("doc_id", "title", "url", "summary", "lead", "personalize", "error")
     return {name: getattr(article, name) for name in plain} | {
+        "ready": article.ready
+        and not (article.personalize and any(each.unchecked for each in article.variants)),
         "published": articles.as_time(article.published),
         "variants": [each._asdict() for each in article.variants],
         "highlights": [

@@ -29,7 +29,7 @@ ARTICLES = sa.Table(
     sa.Column("attempts", sa.Integer, default=0),
     sa.Column("error", sa.Text),
     sa.Column("title", sa.Text),
-    sa.Column("evidence", sa.Text, default=""),  # for the title and an editor's own variants
+    sa.Column("evidence", sa.Text, default=""),  # for the title, and a variant that has none yet
     sa.Column("published", sa.Double),  # 0 for one that a log gave no time
     sa.Column("withdrawn", sa.Boolean, server_default=sa.false()),  # It then counts only in histories.
     sa.Column("picked", sa.Integer, server_default="0"),  # the version of the rules that chose its passages
@@ -65,6 +65,9 @@ VARIANTS = sa.Table(
     sa.Column("likelihood", sa.Double),
     # After a correction, only an editor can pass it.
     sa.Column("held", sa.Boolean, server_default=sa.false()),
+    # For an editor's own words.
+    sa.Column("unchecked", sa.Boolean, server_default=sa.false(), index=True),
+    sa.Column("doubt", sa.Text),
 )
 
 EVENTS = sa.Table(
@@ -204,5 +207,11 @@ def _to_version_3(connection: sa.Connection) -> None:
     connection.execute(ARTICLES.update().where(earlier).values(published=first.c.time))
 
 
-MIGRATIONS: list[Callable[[sa.Connection], None]] = [_to_version_2, _to_version_3]
+def _to_version_4(connection: sa.Connection) -> None:
+    _extend(connection)
+    is_editors = (VARIANTS.c.angle == "(editor)") | VARIANTS.c.edited & VARIANTS.c.likelihood.is_(None)
+    connection.execute(VARIANTS.update().where(is_editors, ~VARIANTS.c.withdrawn).values(unchecked=True))
+
+
+MIGRATIONS: list[Callable[[sa.Connection], None]] = [_to_version_2, _to_version_3, _to_version_4]
 """The first takes version 1 to version 2, and so on. A new database is made at the latest version."""

@@ -14,7 +14,7 @@ import uvicorn
 from threadpoolctl import threadpool_limits
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.core.settings import language_code
+from perducer_core.core.settings import SummarizerSettings, language_code
 from perducer_core.serving.feed import tokens
 from perducer_core.serving.feed.abtest import Experiment
 from perducer_core.serving.feed.access import PAGE, Access
@@ -45,6 +45,7 @@ def serve(
     live_days: float,
     language: str | None,
     following: Following | None,
+    summarizer: SummarizerSettings | None,
 ) -> None:
     name = str(folder) if folder else "untrained likeness"
     if following:
@@ -68,7 +69,9 @@ def serve(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn sends it again once it has stopped.
 
     database = Database(url, create=True)
-    if not manifest.has_variants and manifest.trained_with != UNTRAINED:
+    if not manifest.written_by(summarizer).has_variants and (
+        summarizer or manifest.trained_with != UNTRAINED
+    ):
         logger.warning(
             "note: this export writes no variants, so only editors' own are chosen among. Written ones "
             "need headlines, `writing: variants`, and a seq2seq, causal or served summarizer."
@@ -81,7 +84,7 @@ def serve(
             auto_approve=auto_approve,
             live_days=live_days,
         )
-        supervisor = Supervisor(folder, feed, keep_days=keep_days, following=following)
+        supervisor = Supervisor(folder, feed, keep_days=keep_days, following=following, summarizer=summarizer)
         config = uvicorn.Config(
             make_app(feed, Access(database, api=api.secret, editor=editor.secret), _registry(supervisor)),
             access_log=False,  # It would keep readers' links, and the ids of erased ones.

@@ -17,6 +17,7 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic, scratch
 from perducer_core.core.hashing import digest
 from perducer_core.core.paths import cache_folder
+from perducer_core.core.settings import SummarizerSettings
 from perducer_core.runtime.parallel import usable_cores
 from perducer_core.serving.feed.pages import Feed
 from perducer_core.serving.feed.personalizer import Personalizer
@@ -52,7 +53,13 @@ class Supervisor:
     """Workers read a copy of their export, as the folder may by then hold another that does not work."""
 
     def __init__(
-        self, folder: Path, feed: Feed, *, keep_days: float | None, following: Following | None = None
+        self,
+        folder: Path,
+        feed: Feed,
+        *,
+        keep_days: float | None,
+        following: Following | None = None,
+        summarizer: SummarizerSettings | None = None,
     ) -> None:
         self._folder = folder.absolute()
         self._feed = feed
@@ -61,6 +68,7 @@ class Supervisor:
         self._refused_at = 0.0
         self.refusal = ""  # why the export in the folder is not the one that serves
         self._following = following
+        self._summarizer = summarizer
         self.workers: dict[str, subprocess.Popen[bytes]] = {}  # by job
         self._started: dict[str, float] = {}
 
@@ -141,7 +149,7 @@ class Supervisor:
         for job in (PREPARE, WRITE):
             _end(self.workers.pop(job, None))
         self._start_worker(PREPARE)
-        if self._feed.personalizer.manifest.has_variants:
+        if self._feed.personalizer.manifest.written_by(self._summarizer).has_variants:
             self._start_worker(WRITE)
 
     def _start_worker(self, job: str) -> None:
@@ -155,6 +163,7 @@ class Supervisor:
             "experiment": self._feed.experiment,
             "keep_days": self._keep_days,
             "job": job,
+            "summarizer": self._summarizer and self._summarizer.model_dump(),
             **(self._following._asdict() if self._following else {}),
         }
         process = subprocess.Popen(

@@ -21,6 +21,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from perducer_core.core.errors import PerDucerError, plain_errors
+from perducer_core.core.settings import SummarizerSettings
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK
 from perducer_core.graph.trajectory import Event as ReaderEvent
@@ -34,7 +35,9 @@ from perducer_core.serving.feed.articles import (
     IS_PICKED,
     IS_PREPARED,
     IS_RANKED,
+    IS_UNCHECKED,
     IS_WANTED,
+    UNCHECKED,
     UNWRITTEN,
     add_variants,
     set_highlights,
@@ -42,11 +45,11 @@ from perducer_core.serving.feed.articles import (
 from perducer_core.serving.feed.database import FAULTS, Database, cause
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.prepared import first_schema_key, for_history, for_ranking
-from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, PREPARED
+from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, PREPARED, VARIANTS
 from perducer_core.serving.untrained import EXAMPLE
 from perducer_core.serving.writing import SummaryRequest
 from perducer_core.summarizers.highlights import READ_LANGUAGES
-from perducer_core.summarizers.variants.choose import LEAD, Variant
+from perducer_core.summarizers.variants.choose import LEAD, TITLE, Variant
 from perducer_core.text.passages import Picked
 from perducer_core.text.sentences import sentences
 from perducer_core.text.story import story
@@ -66,13 +69,19 @@ _NICENESS = {PREPARE: 5, WRITE: 19, REHEARSE: 19}
 
 class Worker:
     def __init__(
-        self, folder: Path, database: Database, experiment: Experiment, *, keep_days: float | None = None
+        self,
+        folder: Path,
+        database: Database,
+        experiment: Experiment,
+        *,
+        keep_days: float | None = None,
+        summarizer: SummarizerSettings | None = None,
     ) -> None:
         self._database = database
         self._experiment = experiment
         self._keep_days = keep_days
         self._personalizer = Personalizer(folder, database)
-        self._engine = Engine(folder, self._personalizer.manifest)
+        self._engine = Engine(folder, self._personalizer.manifest.written_by(summarizer))
         self._keys = self._personalizer.keys
         self._pruned: float | None = None
         self._has_adopted = False
@@ -83,7 +92,10 @@ class Worker:
 
     def write(self) -> bool:
         count = 1 if self._engine.writer.has_variants else _ARTICLES
-        return self._attempt(UNWRITTEN & IS_EMBEDDED, count, self._write)
+        # An editor is waiting for the check, and it is quick.
+        return self._attempt(IS_UNCHECKED & IS_EMBEDDED, 1, self._check) or self._attempt(
+            UNWRITTEN & IS_EMBEDDED, count, self._write
+        )
 
     def prepare(self) -> bool:
         """A little of each kind of work, so that none starves the others. False if there was none."""
@@ -112,7 +124,7 @@ class Worker:
     def rehearse(self) -> None:
         """Do all that a new export must before it serves, or raise. The serving one is not disturbed."""
         self.warm_up()
-        self._variants(EXAMPLE.body)
+        self._variants(SummaryRequest(EXAMPLE._replace(title=""), [], []))
         waiting = sa.select(ARTICLES.c.doc_id).where(_UNRANKED, readers.WAS_READ)
         # Other processes may be at the same work. In orders of their own, they share it.
         while doc_ids := [row.doc_id for row in self._read(waiting.order_by(sa.func.random()))]:
@@ -162,22 +174,38 @@ class Worker:
                 connection, row.doc_id, picked.passages, status="approved" if is_read else "pending"
             )
 
-    def _variants(self, body: str) -> list[Variant]:
-        writer, asked = self._engine.writer, SummaryRequest(Document("", body), [], [])
+    def _variants(self, asked: SummaryRequest) -> list[Variant]:
+        writer = self._engine.writer
         return writer.variants([asked], max_characters=None)[0] if writer.has_variants else []
 
     def _write(self, rows: Sequence[sa.Row]) -> None:
         for row in rows:
-            written = self._variants(body := story(row.body))
+            written = self._variants(
+                SummaryRequest(Document(row.title, row.body), [], [], summary=row.summary)
+            )
             leads = [each.evidence for each in written if each.angle == LEAD]
-            lead = next(iter(leads or sentences(body, self._engine.manifest.task.language)), "")
+            lead = next(iter(leads or sentences(story(row.body), self._engine.manifest.task.language)), "")
             unchanged = ARTICLES.update().filter_by(doc_id=row.doc_id, body=row.body, written=False)
             with self._database.write() as connection:
                 done = unchanged.values(written=True, evidence=lead).returning(ARTICLES.c.retitled)
                 if article := connection.execute(done).first():
                     # The check reads only the body, which may still say what the title no longer does.
-                    drafts = [each for each in written if each.angle != LEAD]
+                    drafts = [each for each in written if each.angle not in (TITLE, LEAD)]
                     add_variants(connection, row.doc_id, drafts, held=article.retitled)
+
+    def _check(self, rows: Sequence[sa.Row]) -> None:
+        """A new body withdraws every variant, so a verdict that comes late falls on none that is shown."""
+        for row in rows:
+            its = sa.select(VARIANTS).where(VARIANTS.c.doc_id == row.doc_id, UNCHECKED)
+            same = sa.exists().where(ARTICLES.c.doc_id == row.doc_id, ARTICLES.c.revision == row.revision)
+            own = self._read(its.where(same))
+            asked = SummaryRequest(Document(row.title, row.body), [], [], [each.headline for each in own])
+            (checked,) = self._engine.writer.editors([asked])
+            with self._database.write() as connection:
+                for stored, found in zip(own, checked, strict=True):
+                    values = {name: getattr(found, name) for name in ("evidence", "likelihood", "doubt")}
+                    this = VARIANTS.update().filter_by(variant_id=stored.variant_id)
+                    connection.execute(this.values(unchecked=False, **values))
 
     def _attempt(
         self, needed: sa.ColumnElement, count: int, work: Callable[[Sequence[sa.Row]], None]
@@ -241,7 +269,10 @@ def main() -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS[given["job"]])
     database, experiment = Database(given["url"]), Experiment(*given["experiment"])
-    worker = Worker(Path(given["folder"]), database, experiment, keep_days=given["keep_days"])
+    summarizer = given["summarizer"] and SummarizerSettings(**given["summarizer"])
+    worker = Worker(
+        Path(given["folder"]), database, experiment, keep_days=given["keep_days"], summarizer=summarizer
+    )
     if given["job"] == PREPARE:
         with suppress(Exception):  # Each article will meet the same fault, and record it.
             worker.warm_up()

@@ -4,10 +4,10 @@ import os
 import re
 import sys
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 from urllib.parse import urlsplit
 
 from tqdm import tqdm
@@ -16,6 +16,8 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed
 from perducer_core.core.settings import SummarizerSettings
 from perducer_core.summarizers.base import Decoding, Fault
+from perducer_core.summarizers.chat import Completion, Conversation, messages
+from perducer_core.summarizers.cleaning import without_thinking
 
 if TYPE_CHECKING:
     from openai import APIStatusError
@@ -53,7 +55,8 @@ _EXPLAINING = ("error", "message", "detail", "msg", "loc", "param", "code", "typ
 
 _SEEDS = 2**31  # Some servers read the seed as a 32-bit integer.
 _STREAK = 20  # unexplained refusals in a row, after which the server must show that it still answers
-_HARMLESS = "Say OK."
+_HARMLESS = ("Say OK.",)
+_THOUGHTS = 8  # replies in a row that were all thinking, after which no more are paid for
 _QUOTED = 300  # characters of a server's error
 
 
@@ -145,18 +148,6 @@ class _Unexplained(PerDucerError):
         self.status = status
 
 
-@dataclass(frozen=True)
-class Completion:
-    """What the server said, before any cleaning, so that a change to the cleaning costs no new request."""
-
-    text: str = ""
-    fault: Fault | None = None
-    thought_apart: bool = False  # The server took the thinking out of the text.
-    prompt_tokens: int | None = None
-    seconds: float | None = None
-    is_guess: bool = False  # The server gave no reason for refusing, and may answer next time.
-
-
 def explanation(body: object) -> str:
     """The words of an error's body."""
     if isinstance(body, dict):
@@ -189,6 +180,7 @@ class Client:
         self.decoding = decoding
         self._unsupported: set[str] = set()
         self._doubts = _STREAK  # unexplained refusals since the last reply
+        self._thoughts = 0  # the latest replies that were all thinking
         self._warned: set[str] = set()
 
     @asynccontextmanager
@@ -206,10 +198,23 @@ class Client:
         ) as self._api:
             yield
 
-    async def complete(self, prompt: str, *, limit: int) -> Completion:
+    async def answering_model(self) -> str:
+        """llama.cpp answers with its one model, whichever is asked for. Call it while `connected`."""
+        import openai
+
+        asked, listed = self.access.model, []
+        with suppress(openai.APIError, ValueError, TypeError, AttributeError):  # A server need have no list.
+            found = await self._api.with_options(max_retries=0).models.list(extra_headers=self._headers())
+            listed = [str(each.id) for each in found.data]
+        if not listed or {asked, f"{asked}:latest", f"models/{asked}"}.intersection(listed):
+            return asked
+        self._warn(f"it does not list the model {asked!r}, but {self._quoted(', '.join(listed))}")
+        return listed[0] if len(listed) == 1 else asked
+
+    async def complete(self, prompt: Conversation, *, limit: int) -> Completion:
         """The server's reply of up to `limit` tokens. Call it while `connected`."""
         try:
-            return await self._complete(prompt, limit)
+            return self._counted(await self._complete(prompt, limit))
         except _Unexplained as error:
             self._doubts += 1
             if self._doubts > _STREAK:
@@ -217,14 +222,30 @@ class Client:
             self._warn(f"it answers some prompts and refuses others (HTTP {error.status})")
             return Completion(fault="refused", is_guess=True)
 
-    async def _complete(self, prompt: str, limit: int) -> Completion:
+    def _counted(self, completion: Completion) -> Completion:
+        """A reasoning model often spends all of its tokens on thinking, and its server calls that success."""
+        is_cut, budget = completion.fault == "cut_off", self.entry.thinking_tokens
+        is_aloud = bool(budget) and not completion.thought_apart
+        if not is_cut or without_thinking(completion.text, cut_off=True, reasoning=is_aloud):
+            self._thoughts = 0
+            return completion
+        advice = f"Raise `thinking_tokens` from {budget} {IN_ENTRY}, or turn thinking off in `request`"
+        self._thoughts += 1
+        if self._thoughts >= _THOUGHTS:
+            raise PerDucerError(
+                f"{self.access.address}: {_THOUGHTS} replies in a row held only thinking. {advice}."
+            )
+        self._warn(f"it ran out of tokens while it thought. {advice}")
+        return completion
+
+    async def _complete(self, prompt: Conversation, limit: int) -> Completion:
         import openai
 
         options, started = self._options(prompt, limit), monotonic()
         try:
             response = await self._api.chat.completions.create(
                 model=self.access.model,
-                messages=[{"role": "user", "content": prompt}],
+                messages=cast(Any, messages(prompt)),
                 extra_headers=self._headers(),
                 extra_body=options,
             )
@@ -242,14 +263,14 @@ class Client:
             completion, text=self.access.without_key(completion.text), seconds=monotonic() - started
         )
 
-    def _options(self, prompt: str, limit: int) -> dict[str, Any]:
+    def _options(self, prompt: Conversation, limit: int) -> dict[str, Any]:
         # The older name comes first, because a server that does not know the newer may ignore it.
         length = "max_completion_tokens" if "max_tokens" in self._unsupported else "max_tokens"
         options = {
             length: limit,
             "top_p": self.decoding.top_p,
             "temperature": self.decoding.temperature,
-            "seed": derive_seed(self.decoding.seed, prompt) % _SEEDS,
+            "seed": derive_seed(self.decoding.seed, *prompt) % _SEEDS,
         }
         options = {name: value for name, value in options.items() if name not in self._unsupported}
         return {name: value for name, value in (options | self.entry.request).items() if value is not None}
@@ -273,7 +294,6 @@ class Client:
         if status in (400, 403, 422) and (fault := prompt_fault(said)):
             return Completion(fault=fault)
         if status == 400 and _OUT_OF_TOKENS.search(said):
-            self._warn(f"it ran out of tokens while it thought. Raise `thinking_tokens` {IN_ENTRY}")
             return Completion(fault="cut_off")
         if status in (400, 422) and (
             option := unsupported_option(said, sent.keys() - self.entry.request.keys())

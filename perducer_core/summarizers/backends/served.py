@@ -8,7 +8,6 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, replace
-from pathlib import Path
 
 from tqdm import tqdm
 
@@ -17,15 +16,14 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.core.paths import cache_folder
 from perducer_core.core.settings import SummarizerSettings
-from perducer_core.summarizers.backends.client import IN_ENTRY, Access, Client, Completion
-from perducer_core.summarizers.base import Decoding, Reply, Request, Summarizer
-from perducer_core.summarizers.cleaning import clean, is_refusal, without_thinking
-from perducer_core.summarizers.prompts import BUILT_IN, CHAT, Templates, draft_prompt, shown
-from perducer_core.text.words import spaced, words
+from perducer_core.summarizers.backends.client import IN_ENTRY, Access, Client
+from perducer_core.summarizers.base import Decoding
+from perducer_core.summarizers.chat import LONGEST_INPUT, Chat, Completion, Conversation
+from perducer_core.summarizers.prompts import Templates
+from perducer_core.text.words import spaced
 
-_LONGEST_INPUT = 2048  # as for a local chat model, unless `context_tokens` is given
 _BYTES_PER_TOKEN = 3  # English has over 4, so the estimate errs towards prompts that fit.
-_FRAME_TOKENS = 64  # for the chat template and its system message
+_FRAME_TOKENS, _TURN_TOKENS = 64, 8  # for the chat template and its system message, and for each later turn
 # The server's tokenizer is unknown, so these are the special tokens of the common chat templates.
 _SPECIAL = re.compile(
     r"<(?=[|｜][^\s<>]+[|｜]>|/?(s|think|bos|eos|SYS|start_of_turn|end_of_turn)>)|\[(?=/?(INST|THINK)\])"
@@ -36,15 +34,12 @@ _ROUND = 64  # Requests for each slot, between which the waiting processes hear 
 _SMALLEST_CONTEXT = 256
 
 
-class ServedSummarizer(Summarizer):
-    """A Summarizer and a Chat. It cannot be steered, since a server does not hand out its logits."""
+class ServedChat(Chat):
+    trims = False  # The server's tokens are unknown, so a limit may have cut far more than was meant.
 
-    def __init__(self, entry: SummarizerSettings, decoding: Decoding, *, prompts: Path = BUILT_IN) -> None:
-        self.templates = Templates(prompts)
-        self.entry = entry
-        self.decoding = decoding
-        self.max_new_tokens = entry.max_new_tokens or decoding.max_new_tokens
-        self._completions = Completions(entry, decoding)
+    def __init__(self, entry: SummarizerSettings, decoding: Decoding, templates: Templates) -> None:
+        super().__init__(entry, decoding, templates)
+        self._store = Completions(entry, decoding)
         if not self.fits("?"):
             raise PerDucerError(
                 f"`context_tokens` is {entry.context_tokens}, which leaves no room for a prompt beside a "
@@ -52,65 +47,24 @@ class ServedSummarizer(Summarizer):
                 "lower `thinking_tokens` or `max_new_tokens`."
             )
 
-    @property
-    def max_input_tokens(self) -> int:
-        return self._room(self.max_new_tokens)
-
     def count_tokens(self, text: str) -> int:
         """An estimate, since the protocol has no way to count."""
         return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
 
-    def fits(self, prompt: str) -> bool:
-        return self._fits(prompt, self.max_new_tokens)
-
-    def write(self, requests: Sequence[Request]) -> list[Reply]:
-        prompts = {
-            request: prompt for request in dict.fromkeys(requests) if (prompt := self._prompt(request))
-        }
-        replies = dict(zip(prompts, self.answer(list(prompts.values())), strict=True))
-        return [replies.get(request, Reply("", "empty")) for request in requests]
-
-    def answer(self, prompts: Sequence[str]) -> list[Reply]:
-        return [self._cleaned(reply) for reply in self.ask(prompts, max_new_tokens=self.max_new_tokens)]
-
-    def ask(self, prompts: Sequence[str], *, max_new_tokens: int) -> list[Reply]:
-        sent = {prompt: _defused(prompt) for prompt in prompts if self._fits(prompt, max_new_tokens)}
-        found = self._completions.get(list(sent.values()), limit=max_new_tokens + self.entry.thinking_tokens)
-        return [self._reply(found[sent[each]]) if each in sent else Reply("", "too_long") for each in prompts]
-
-    def _room(self, max_new_tokens: int) -> int:
-        context = self.entry.context_tokens
-        return context - max_new_tokens - self.entry.thinking_tokens if context else _LONGEST_INPUT
-
-    def _fits(self, prompt: str, max_new_tokens: int) -> bool:
-        return self.count_tokens(prompt) + _FRAME_TOKENS <= self._room(max_new_tokens)
-
-    def _prompt(self, request: Request) -> str | None:
-        """None if there is nothing to summarize, for a model would make something up."""
-        request = shown(request, self.decoding)
-        if not words(f"{request.title}\n{request.body}"):
-            return None
-        draft = draft_prompt(request, self.decoding, CHAT, self.templates)
-        return draft.prompt(draft.room(self.fits)).text
-
-    def _reply(self, completion: Completion) -> Reply:
-        fault, thinks_aloud = (
-            completion.fault,
-            self.entry.thinking_tokens > 0 and not completion.thought_apart,
+    def length(self, conversation: Conversation) -> int:
+        return (
+            sum(map(self.count_tokens, conversation)) + _FRAME_TOKENS + _TURN_TOKENS * len(conversation[1:])
         )
-        text = without_thinking(completion.text, cut_off=fault == "cut_off", reasoning=thinks_aloud)
-        if is_refusal(text):
-            fault = "refused"
-        elif not (fault or text):
-            fault = "empty"
-        return Reply(text, fault, completion.prompt_tokens, completion.seconds)
 
-    def _cleaned(self, reply: Reply) -> Reply:
-        text = clean(reply.text, self.decoding, cut_off=reply.fault == "cut_off")
-        if reply.fault or is_refusal(text):  # Quotes or Markdown may have hidden a refusal.
-            return replace(reply, text=text, fault=reply.fault or "refused")
-        only_preamble = text.endswith(":")  # "Here is a headline:"
-        return replace(reply, text=text, fault="empty" if only_preamble or not words(text) else None)
+    def room(self, max_new_tokens: int) -> int:
+        context = self.entry.context_tokens
+        return context - max_new_tokens - self.entry.thinking_tokens if context else LONGEST_INPUT
+
+    def _complete(self, conversations: Sequence[Conversation], max_new_tokens: int) -> list[Completion]:
+        room = self.room(max_new_tokens)
+        sent = {each: tuple(map(_defused, each)) for each in conversations if self.length(each) <= room}
+        found = self._store.get(list(sent.values()), limit=max_new_tokens + self.entry.thinking_tokens)
+        return [found[sent[each]] if each in sent else Completion(fault="too_long") for each in conversations]
 
 
 def _defused(prompt: str) -> str:
@@ -119,67 +73,62 @@ def _defused(prompt: str) -> str:
 
 
 class Completions:
+    """The server's replies, each asked for once."""
+
     def __init__(self, entry: SummarizerSettings, decoding: Decoding) -> None:
         self.access = Access.of(entry)
         self.entry = entry
         self.decoding = decoding
         self._client = Client(self.access, entry, decoding)
+        self._model: str | None = None  # the one that really answers, once the server has been asked
         _adopt_earlier_replies()
-        self._identity = digest(
-            _FORMAT,
-            self.access.address,
-            self.access.model,
-            decoding.temperature,
-            decoding.top_p,
-            decoding.seed,
-            *([entry.request] if entry.request else []),
-        )
 
-    def get(self, prompts: Sequence[str], *, limit: int) -> dict[str, Completion]:
-        """Each prompt's completion of up to `limit` tokens.
+    def get(self, conversations: Sequence[Conversation], *, limit: int) -> dict[Conversation, Completion]:
+        """Each one's completion of up to `limit` tokens.
 
         Where several processes work together, all must make the same call. Only the first asks, so that
         `concurrency` stays the bound and no other machine needs the key.
         """
-        prompts = list(dict.fromkeys(prompts))
+        asked = list(dict.fromkeys(conversations))
         if ranks.world_size() == 1:
-            return self._get(prompts, limit)
-        ranks.agree("what to ask the served model", prompts, limit)
-        shared: dict[str, Completion] = {}
+            return self._get(asked, limit)
+        ranks.agree("what to ask the served model", asked, limit)
+        shared: dict[Conversation, Completion] = {}
         size = _ROUND * self.entry.concurrency
-        for start in range(0, len(prompts), size):
-            own = self._get(prompts[start : start + size], limit) if ranks.rank() == 0 else {}
-            entries = ranks.gather_entries({prompt: _pack(each, limit) for prompt, each in own.items()})
-            shared |= {prompt: _unpack(entry)[0] for prompt, entry in entries.items()}
+        for start in range(0, len(asked), size):
+            own = self._get(asked[start : start + size], limit) if ranks.rank() == 0 else {}
+            entries = ranks.gather_entries({json.dumps(key): _pack(each, limit) for key, each in own.items()})
+            shared |= {tuple(json.loads(key)): _unpack(entry)[0] for key, entry in entries.items()}
         return shared
 
-    def _get(self, prompts: list[str], limit: int) -> dict[str, Completion]:
-        found = self._stored(prompts, limit)
-        if missing := [prompt for prompt in prompts if prompt not in found]:
+    def _get(self, asked: list[Conversation], limit: int) -> dict[Conversation, Completion]:
+        found = self._stored(asked, limit)
+        if missing := [each for each in asked if each not in found]:
             try:
                 found |= asyncio.run(self._ask(missing, limit))
             except ExceptionGroup as failures:
                 raise failures.exceptions[0] from None
         return found
 
-    async def _ask(self, prompts: list[str], limit: int) -> dict[str, Completion]:
-        found: dict[str, Completion] = {}
-        slots = min(self.entry.concurrency, len(prompts))
-
-        async def work(waiting: Iterator[str], progress: tqdm) -> None:
-            for prompt in waiting:
-                completion = await self._client.complete(prompt, limit=limit)
-                if self._was_shortened(prompt, completion):
+    async def _ask(self, asked: list[Conversation], limit: int) -> dict[Conversation, Completion]:
+        async def work(waiting: Iterator[Conversation], progress: tqdm) -> None:
+            for each in waiting:
+                completion = await self._client.complete(each, limit=limit)
+                if self._was_shortened(" ".join(each), completion):
                     completion = replace(completion, text="", fault="too_long")
-                found[prompt] = replace(completion, seconds=completion.seconds and completion.seconds / slots)
-                self._keep(prompt, found[prompt], limit)
+                found[each] = replace(completion, seconds=completion.seconds and completion.seconds / slots)
+                self._keep(each, found[each], limit)
                 progress.update()
 
-        waiting = iter(prompts)
-        with tqdm(total=len(prompts), desc="served", delay=2, mininterval=2, leave=None) as progress:
-            async with self._client.connected(), asyncio.TaskGroup() as group:
-                for _ in range(slots):
-                    group.create_task(work(waiting, progress))
+        async with self._client.connected():
+            self._model = self._model or await self._client.answering_model()
+            found = self._stored(asked, limit)
+            waiting = iter(missing := [each for each in asked if each not in found])
+            slots = min(self.entry.concurrency, len(missing))
+            with tqdm(total=len(missing), desc="served", delay=2, mininterval=2, leave=None) as progress:
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(slots):
+                        group.create_task(work(waiting, progress))
         return found
 
     def _was_shortened(self, prompt: str, completion: Completion) -> bool:
@@ -189,26 +138,28 @@ class Completions:
         fewest = written + 0.8 * (len(spaced(prompt).split()) - written)
         return _SMALLEST_CONTEXT <= read < fewest or (context is not None and read >= context)
 
-    def _keep(self, prompt: str, completion: Completion, limit: int) -> None:
+    def _keep(self, asked: Conversation, completion: Completion, limit: int) -> None:
         if completion.is_guess or completion.fault in ("too_long", "unfinished"):  # The server may change.
             return
         # A reply that ended of its own accord is also the reply under any higher limit.
         ended = completion.fault != "cut_off" and completion.text.strip()
-        keys = [self._key(prompt, limit), self._key(prompt, None)] if ended else [self._key(prompt, limit)]
+        keys = [self._key(asked, limit), self._key(asked, None)] if ended else [self._key(asked, limit)]
         cache.write(cache.PAID, dict.fromkeys(keys, _pack(completion, limit)))
 
-    def _stored(self, prompts: list[str], limit: int) -> dict[str, Completion]:
+    def _stored(self, asked: list[Conversation], limit: int) -> dict[Conversation, Completion]:
         found = {}
         for under in (None, limit):
-            by_key = {self._key(prompt, under): prompt for prompt in prompts}
+            by_key = {self._key(each, under): each for each in asked}
             for key, entry in cache.read(cache.PAID, by_key).items():
                 completion, allowed = _unpack(entry)
                 if allowed <= limit:
                     found[by_key[key]] = completion
         return found
 
-    def _key(self, prompt: str, limit: int | None) -> str:
-        return digest(self._identity, prompt, limit)
+    def _key(self, asked: Conversation, limit: int | None) -> str:
+        model, decoding = self._model or self.access.model, self.decoding
+        options = decoding.temperature, decoding.top_p, decoding.seed, *filter(None, [self.entry.request])
+        return digest(digest(_FORMAT, self.access.address, model, *options), *asked, limit)
 
 
 def _pack(completion: Completion, limit: int) -> bytes:

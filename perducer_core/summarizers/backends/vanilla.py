@@ -81,12 +81,10 @@ class Proposal:
 
 
 class VanillaSummarizer(FrozenModel, Summarizer):
-    """Nothing is sampled or steered. The model is loaded only if some summary is not in the cache."""
-
-    encoder_decoder = True
+    """Nothing is sampled. The model is loaded only if some summary is not in the cache."""
 
     def __init__(self, entry: SummarizerSettings, decoding: Decoding) -> None:
-        super().__init__(str(entry.model), precision=entry.precision)
+        super().__init__(str(entry.model), precision=entry.precision, encoder_decoder=True)
         self.entry = entry
         self.decoding = replace(decoding, max_new_tokens=entry.max_new_tokens or decoding.max_new_tokens)
         if entry.context_tokens and entry.context_tokens < self.decoding.max_new_tokens + _LEAST_INPUT:
@@ -150,6 +148,8 @@ class VanillaSummarizer(FrozenModel, Summarizer):
         import torch
         from transformers.modeling_outputs import BaseModelOutput
 
+        from perducer_core.runtime.generation import until_end
+
         network, started = self.network, time.perf_counter()
         texts = [self.defaults.prefix + self.vocabulary.defuse(source) for source in sources]
         encoded = self.vocabulary.tokenizer(texts, truncation=True, max_length=self.max_input_tokens)
@@ -166,7 +166,7 @@ class VanillaSummarizer(FrozenModel, Summarizer):
                     logits_processor=[self._end_with_sentence, partial(self._diversify, written, diversity)],
                     **self._options(beams),
                 )
-                written.append([self._until_end(row[1:]) for row in rows.tolist()])
+                written.append([until_end(row[1:], self._ends) for row in rows.tolist()])
         seconds = (time.perf_counter() - started) / len(sources)
         return [
             Proposal(source, self._texts(own), len(prompt), seconds, bool(prompt.overflowing))
@@ -225,10 +225,6 @@ class VanillaSummarizer(FrozenModel, Summarizer):
                 if step < len(written) and written[step] not in self._ends:
                     scores[row, written[step]] -= penalty
         return scores
-
-    def _until_end(self, tokens: list[int]) -> list[int]:
-        """With the token that ended it, unless it was cut off."""
-        return tokens[: next((place + 1 for place, each in enumerate(tokens) if each in self._ends), None)]
 
     def _spelled(self, written: list[int]) -> str:
         text = self.vocabulary.tokenizer.decode(written, skip_special_tokens=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from perducer_core.core import tables
-from perducer_core.core.settings import Writing
+from perducer_core.core.settings import PROMPTED, Writing
 from perducer_core.core.task import Task
 from perducer_core.summarizers.base import Reply, Request, Summarizer
 from perducer_core.summarizers.coverage import cue_words
@@ -21,7 +21,6 @@ MAIN, LEAD, TITLE, EDITOR = "(main)", "(lead)", "(title)", "(editor)"
 # articles and saved pages that no reported figure uses.
 _EVIDENCE = 0.5  # what a cue counts for where only the variant's sentence has it
 _COMMON = 0.7  # the share of a new reader's coverage that is taken off
-_PENALTY, _LIKELY = 0.5, -0.8  # the cost of each nat by which a variant's likelihood is below _LIKELY
 _MARGIN, _TITLE_MARGIN = 0.05, 0.15  # by which another variant must beat the main headline, or the title
 
 
@@ -30,7 +29,8 @@ class Variant(NamedTuple):
     angle: str  # the cue that it was written for; or (main), (lead), (title) or (editor)
     evidence: str = ""  # the sentence that it rests on
     rejected: str | None = None  # None, or why it may not be shown
-    likelihood: float | None = None  # the mean log probability of its tokens, where the writer gives one
+    likelihood: float | None = None  # the check's log probability that the article bears it out
+    doubt: str | None = None  # for an editor's own: None, or what the check found, in plain words
 
 
 class Choice(NamedTuple):
@@ -40,7 +40,7 @@ class Choice(NamedTuple):
 
 def uses_variants(writing: Writing, backend: str, task: Task) -> bool:
     """Paragraphs are written for each reader, and so is all that a back end without prompts writes."""
-    return writing == "variants" and task.style == "headline" and backend in ("seq2seq", "causal", "served")
+    return writing == "variants" and task.style == "headline" and backend in PROMPTED
 
 
 def too_long(text: str, limit: int | None) -> str | None:
@@ -48,17 +48,19 @@ def too_long(text: str, limit: int | None) -> str | None:
 
 
 def candidates(
-    written: Sequence[Variant], *, title: str, own: Sequence[str] = (), limit: int | None
+    written: Sequence[Variant], *, title: str, own: Sequence[Variant] = (), limit: int | None
 ) -> list[Variant]:
     """The title, an editor's `own` headlines, and then the written ones. An editor's need only fit.
 
     The title need not, or an article with a long one would be reworded for every reader.
     """
     lead = next((each.evidence for each in written if each.angle == LEAD), "")
-    title, *own = (" ".join(text.split()) for text in (title, *own))
     given = [
-        Variant(title, TITLE, lead),
-        *(Variant(text, EDITOR, lead, too_long(text, limit)) for text in own),
+        Variant(" ".join(title.split()), TITLE, lead),
+        *(
+            each._replace(evidence=each.evidence or lead, rejected=too_long(each.headline, limit))
+            for each in own
+        ),
     ]
     return [*(each for each in given if each.headline), *written]
 
@@ -102,7 +104,7 @@ def scores(
 
     return [
         (default, max(0.0, merit(default)) + (_TITLE_MARGIN if default.angle == TITLE else _MARGIN)),
-        *((each, merit(each) + _penalty(each) if competes(each) else None) for each in others),
+        *((each, merit(each) if competes(each) else None) for each in others),
     ]
 
 
@@ -110,10 +112,6 @@ def covered_cues(variant: Variant, cues: Sequence[str], *, language: str) -> lis
     """Those with a word in its headline or its source sentence."""
     worth = _worth(variant.headline, variant.evidence, language)
     return [cue for cue in cues if worth.keys() & _stems(cue, language)]
-
-
-def _penalty(variant: Variant) -> float:
-    return 0.0 if variant.likelihood is None else _PENALTY * min(0.0, variant.likelihood - _LIKELY)
 
 
 def coverage(variant: Variant, weights: Mapping[str, float], *, language: str) -> float:
@@ -144,7 +142,7 @@ def _stems(cue: str, language: str) -> list[str]:
 
 
 def to_table(variants: Mapping[str, Sequence[Variant]]) -> pl.DataFrame:
-    rows = [(doc_id, *each) for doc_id, own in variants.items() for each in own]
+    rows = [(doc_id, *each[:-1]) for doc_id, own in variants.items() for each in own]
     return pl.DataFrame(rows, tables.VARIANTS, orient="row")
 
 
@@ -155,8 +153,10 @@ def from_table(table: pl.DataFrame) -> dict[str, list[Variant]]:
 class Chooser(Summarizer):
     """The pipeline's summarizer under `writing: variants`. It loads no model."""
 
-    def __init__(self, written: Mapping[str, Sequence[Variant]], task: Task, *, limit: int | None) -> None:
-        """`written` has each article's variants, by its body."""
+    def __init__(
+        self, written: Mapping[tuple[str, str], Sequence[Variant]], task: Task, *, limit: int | None
+    ) -> None:
+        """`written` has each article's variants, by its title and body."""
         self.written = written
         self.task = task
         self.limit = limit
@@ -166,5 +166,5 @@ class Chooser(Summarizer):
 
     def _choose(self, request: Request) -> Choice:
         title = request.title if self.task.sees_title else ""
-        offered = candidates(self.written[request.body], title=title, limit=self.limit)
+        offered = candidates(self.written[request.title, request.body], title=title, limit=self.limit)
         return choose(offered, request.cues, generic=request.generic, language=self.task.language)

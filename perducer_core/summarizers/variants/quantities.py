@@ -58,7 +58,7 @@ _UNITS |= {
 }
 _QUANTITY = re.compile(
     rf"""(?:(?<!\w)(?P<bound>{"|".join(_BOUNDS.values())}) ?)?"""
-    r"(?P<minus>(?<![\w%])[−–-](?=\S)|minus )?(?P<currency>[$¢-¥₠-⃀])?"
+    r"(?P<minus>(?<![\w%])[−–-](?=\S)|minus )?(?:(?P<currency>[$¢-¥₠-⃀]) ?)?"
     r"(?P<number>(?<![\w.,^])(?:\d+(?:[.,:^⁄/]\d+)*[¼-¾⅐-⅞²³]?|[¼-¾⅐-⅞])|\b[a-z]+(?:-[a-z]+)?\b)"
     rf"(?:[ -]?(?P<scale>{'|'.join(_SCALES)})\b)?"
     rf"(?:[ -]?(?P<unit>{'|'.join(_UNITS.values())})(?![a-z]))?",
@@ -76,7 +76,8 @@ class Quantity(NamedTuple):
     def restates(self, source: "Quantity") -> bool:
         """Editors write "12 dead" for "at least 12 dead", but not "12" for "up to 12" or "<12"."""
         bounded = self.bound == source.bound or not (self.bound or source.binding)
-        return (self.value, self.unit) == (source.value, source.unit) and bounded
+        is_age = (self.unit, source.unit) == ("", "year")  # "dies at 82"
+        return self.value == source.value and (self.unit == source.unit or is_age) and bounded
 
 
 def quantities(text: str) -> list[Quantity]:

@@ -1,46 +1,104 @@
 """Writing and checking each article's variants, once, whoever reads it."""
 
-import json
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict
-from functools import cached_property, partial
-from pathlib import Path
-from typing import cast
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import accumulate
+from typing import NamedTuple
 
-from perducer_core.core.cache import Cache
-from perducer_core.core.code import code_digest
-from perducer_core.core.settings import SummarizerSettings, VariantSettings
-from perducer_core.runtime.device import device_key
-from perducer_core.runtime.pretrained import model_key
-from perducer_core.summarizers.base import Chat, Decoding
+import numpy as np
+from tqdm import tqdm
+
+from perducer_core.core import paths
+from perducer_core.core.settings import Embedders, Settings, SummarizerSettings, VariantSettings
+from perducer_core.core.task import Task
+from perducer_core.phrases.candidates import candidates, tidy
+from perducer_core.phrases.cues import VAGUE
+from perducer_core.summarizers.base import Decoding
+from perducer_core.summarizers.chat import Chat, Conversation
 from perducer_core.summarizers.cleaning import clean
-from perducer_core.summarizers.load import open_summarizer
-from perducer_core.summarizers.prompts import BUILT_IN, Templates
-from perducer_core.summarizers.variants.article import Angle, ParsedArticle
-from perducer_core.summarizers.variants.beam_search import BeamSearch, Draft
-from perducer_core.summarizers.variants.check import ADRIFT, Checker, refusal
+from perducer_core.summarizers.load import decoding_of, open_chat
+from perducer_core.summarizers.prompts import VARIANT, Templates
+from perducer_core.summarizers.variants.check import DRAFTS, LANGUAGES, Checker, Claim, form_fault, refusal
 from perducer_core.summarizers.variants.choose import LEAD, MAIN, Variant
-from perducer_core.summarizers.variants.syntax import content_forms
-from perducer_core.text.sentences import split
-from perducer_core.text.tagger import parse, tagger_version
-from perducer_core.text.words import ENGLISH_STOP_WORDS, words
+from perducer_core.summarizers.variants.examples import MOST, Example, project_examples
+from perducer_core.text.discourse import names, stems
+from perducer_core.text.embedder import SentenceEmbedder
+from perducer_core.text.language import language_of
+from perducer_core.text.passages import Article
+from perducer_core.text.sentences import breaks_off, sentences
+from perducer_core.text.story import story
+from perducer_core.text.words import spellings, stop_words
 
-_ARTICLES = {"cpu": 12, "cuda": 128}  # in a chunk, which is what an interruption loses
-_SERVED_ARTICLES = 64  # at a time, which is enough to keep a server's slots busy
-_LEADS = 3  # sentences that may stand in for a headline
-_NEW_WORDS = 2  # that set a variant's angle apart from an earlier one's
-_ENOUGH = 4  # variants, with which an article's failed angles are not worth a second attempt
-_MAIN_TOKENS, _ANGLE_TOKENS = 12, 6  # the fewest that a beam search may write
-_CHAT_TOKENS = 48
-# On Wikinews and saved pages, most drafts that passed every check but were less likely than this read badly.
-_LEAST_LIKELIHOOD = -1.5
-_SITE_NAME = re.compile(r"(?: [-:|] [A-Z][\w.:]*(?: [\w.]+){0,2})+$| ?:$| ?&lt;b&gt;.*| \(Update\d\)$")
+_ARTICLES = 64  # at a time, which keeps a batch full and a server's slots busy
+_OPENING = 900  # characters, or about 150 words, from which a main headline is written
+_LETTERS = 8  # to a word, for a limit in characters, which a model cannot count
+_FULL_STOP = re.compile(r"(?<![A-Z.])(?<!\.\w)\.$")  # but not an abbreviation's
+_NEW_WORDS = 2  # of its passage, that set an angle apart from the title and from earlier variants
+
+
+class Source(NamedTuple):
+    title: str  # empty if there is none, or if it may not be seen
+    body: str
+    summary: str = ""  # the publisher's own
+    cues: tuple[str, ...] = ()  # that a user has named, and that get an angle of their own
+
+
+class _Work(NamedTuple):
+    article: Article
+    lead: str
+    passages: list[str]
+    cues: tuple[str, ...]
+    drafts: list[Variant]  # as they are judged
+
+    @property
+    def title(self) -> str:
+        """The editor's; or else our main headline, or the lead."""
+        mains = (each.headline for each in self.drafts if each.angle == MAIN and not each.rejected)
+        return self.article.title or next(mains, self.lead)
+
+    @property
+    def subjects(self) -> list[str]:
+        """The names of the title and the lead, those that the story repeats most coming first."""
+        story, known = self.article.story, f"{self.title}\n{self.lead}"
+        found = Counter(name for text in self.article.texts for name in names(text))
+        stop = stop_words(self.article.language) | VAGUE
+        own = (
+            each for each in found if each in known and each.lower() not in stop and each.lower() not in story
+        )
+        return sorted(own, key=lambda name: (name not in self.title, -story.count(name)))
+
+
+class _Attempt(NamedTuple):
+    story: str
+    text: str
+
+
+class _Job(NamedTuple):
+    work: _Work
+    angle: str
+    attempts: tuple[_Attempt, ...]  # One is made only if those before it failed.
+    cues: tuple[str, ...] = ()
+
+
+class Articles:
+    """Reads each article with the embedder for its language."""
+
+    def __init__(self, embedders: Embedders, language: str, *loaded: SentenceEmbedder) -> None:
+        self._names, self._language = embedders, language
+        self._embedders = {each.model: each for each in loaded}
+
+    def read(self, title: str, body: str) -> Article:
+        found = language_of(story(body), self._language)
+        name = self._names.for_language(language := found if found in LANGUAGES else self._language)
+        embedder = self._embedders.setdefault(name, SentenceEmbedder(name, self._names.precision))
+        return Article(title, body, language, embedder.embed)
 
 
 class VariantWriter:
-    """No model is loaded unless some article is not in the cache."""
+    """Replies and verdicts are cached, so no model is loaded for an article that was written before."""
 
     def __init__(
         self,
@@ -48,237 +106,165 @@ class VariantWriter:
         decoding: Decoding,
         options: VariantSettings,
         *,
-        prompts: Path = BUILT_IN,
+        templates: Templates,
+        examples: Sequence[Example],
+        articles: Articles,
+        checker: Checker,
     ) -> None:
-        self.entry = entry
-        self.decoding = decoding
-        self.options = options
-        self.checker = Checker(options.checker)
-        self.templates = Templates(prompts)
+        self._entry, self._decoding, self._angles = entry, decoding, options.angles
+        self._templates, self._articles, self._checker = templates, articles, checker
+        self._examples = [] if entry.backend == "seq2seq" else examples  # An encoder has no room for them.
 
-    def write(self, bodies: Sequence[str], *, max_characters: int | None) -> list[list[Variant]]:
-        """Each article's drafts as they were judged, the main angle's first; and then its lead."""
-        entry, language = self.entry, self.decoding.language
-        if entry.backend == "served":  # It stores its own replies, and asks from one process only.
-            blocks = (
-                bodies[start : start + _SERVED_ARTICLES] for start in range(0, len(bodies), _SERVED_ARTICLES)
-            )
-            return [own for block in blocks for own in self._write(list(block), max_characters)]
-        model = model_key(entry.model or "")
-        sampling = None if entry.backend == "seq2seq" else (asdict(self.decoding), entry.model_dump())
-        template = self.templates.path(self._template).read_text(encoding="utf-8-sig", errors="replace")
-        checking = model_key(self.checker.model), max_characters, language, tagger_version(language)
-        stored = Cache(
-            "variants", model, sampling, template, self.options.angles, checking, code_digest(__name__)
-        ).map(
-            bodies,
-            lambda missing: [json.dumps(each).encode() for each in self._write(missing, max_characters)],
-            chunk=_ARTICLES[device_key().split()[0]],
-        )
-        return [[Variant(*each) for each in json.loads(variants)] for variants in stored]
+    def write(self, sources: Sequence[Source], *, max_characters: int | None) -> list[list[Variant]]:
+        """Each article's drafts as they were judged, the main headline's first; and then its lead."""
+        starts = range(0, len(sources), _ARTICLES)
+        blocks = tqdm(starts, desc="variants", unit="block", delay=2, disable=len(starts) < 2)
+        return [own for at in blocks for own in self._write(sources[at : at + _ARTICLES], max_characters)]
 
-    def _write(self, bodies: list[str], limit: int | None) -> list[list[Variant]]:
-        language = self.decoding.language
-        refused = {body: reason for body in bodies if (reason := refusal(body, language))}
-        articles = {body: ParsedArticle(body) for body in bodies if body not in refused}
-        judged: dict[ParsedArticle, list[Variant]] = {article: [] for article in articles.values()}
+    def _write(self, sources: Sequence[Source], limit: int | None) -> list[list[Variant]]:
+        works = []
+        for source in sources:
+            article = self._articles.read(source.title, source.body)
+            lead, passages = article.pick(source.summary)
+            works.append(work := _Work(article, lead or "", passages[: self._angles], source.cues, []))
+            if reason := refusal(article) or self._beyond_model(article, lead):
+                work.drafts.append(Variant("", MAIN, rejected=reason))
+        writable = [each for each in works if not each.drafts]
+        self._attempt([_main(each) for each in writable if not each.article.title], limit)
+        self._attempt([job for each in writable for job in _angles(each)], limit)
+        leads = [each.lead or each.article.safest for each in works]
+        return [[*each.drafts, Variant(lead, LEAD, lead)] for each, lead in zip(works, leads, strict=True)]
 
-        def attempt(asked: list[tuple[ParsedArticle, Angle]], *, again: bool) -> None:
-            waiting: dict[ParsedArticle, list[tuple[Angle, Draft]]] = defaultdict(list)
-            for (article, angle), drafts in zip(asked, self._drafts(asked, limit, again=again), strict=True):
-                waiting[article] += [(angle, draft) for draft in drafts]
-            while any(waiting.values()):
-                self._judge(waiting, judged, limit, again=again)
+    def _attempt(self, jobs: list[_Job], limit: int | None) -> None:
+        """Draft and judge them all together, and then again those that failed."""
+        while jobs:
+            drafts = self._draft(jobs, limit)
+            claims = {
+                row: Claim(draft.headline, job.work.article, job.attempts[0].text)
+                for row, (job, draft) in enumerate(zip(jobs, drafts, strict=True))
+                if not draft.rejected
+            }
+            for row, verdict in zip(claims, self._checker.judge(list(claims.values()), DRAFTS), strict=True):
+                drafts[row] = Variant(drafts[row].headline, drafts[row].angle, *verdict)
+            failed = []
+            for job, draft in zip(jobs, drafts, strict=True):
+                # Another of its article's may have passed just before it.
+                draft = draft._replace(rejected=draft.rejected or _off_angle(draft.headline, job))
+                if draft not in job.work.drafts:
+                    job.work.drafts.append(draft)
+                if draft.rejected and job.attempts[1:]:
+                    failed.append(job._replace(attempts=job.attempts[1:]))
+            jobs = failed
 
-        def passed(article: ParsedArticle) -> set[str]:
-            return {each.angle for each in judged[article] if not each.rejected}
-
-        # The main headline, from the article's opening; if no draft passes, from its lead alone.
-        mains = [(article, article.main_angle) for article in judged]
-        attempt(mains, again=False)
-        attempt([(article, angle) for article, angle in mains if not passed(article)], again=True)
-        # One headline for each angle.
-        others = [(article, angle) for article in judged for angle in article.angles(self.options.angles)]
-        attempt(others, again=False)
-        # A failed angle is tried again: with the story's name if it lacked that, or else without the lead.
-        failed = [
-            (article, angle)
-            for article, angle in others
-            if len(passed(article)) < _ENOUGH and angle.cue not in passed(article)
-        ]
-        adrift = [(article, angle) for article, angle in failed if _adrift(angle, article, judged[article])]
-        attempt([(article, article.anchored(angle)) for article, angle in adrift], again=False)
-        attempt([each for each in failed if each not in adrift], again=True)
-        return [
-            [Variant("", MAIN, rejected=refused[body]), Variant(next(iter(split(body, language)), ""), LEAD)]
-            if body in refused
-            else [*judged[articles[body]], _lead(articles[body], self.checker, limit)]
-            for body in bodies
-        ]
-
-    def _drafts(
-        self, asked: list[tuple[ParsedArticle, Angle]], limit: int | None, *, again: bool
-    ) -> list[list[Draft]]:
-        """Each angle's drafts, the most promising first. A second attempt shows its sentence alone."""
-
-        def ask(passages: list[tuple[str, str]], *, free: bool) -> list[list[Draft]]:
-            prompts = [
-                (
-                    self.templates.render(
-                        self._template, passage=passage, lead=lead, cue=angle.cue, max_characters=limit
-                    ),
-                    "" if free else angle.opening,
-                )
-                for (passage, lead), (_, angle) in zip(passages, asked, strict=True)
-            ]
-            if isinstance(self._model, BeamSearch):
-                return self._model.draft(prompts, shortest=_MAIN_TOKENS if free else _ANGLE_TOKENS)
-            most = self.entry.max_new_tokens or _CHAT_TOKENS
-            replies = self._model.ask([text for text, _ in prompts], max_new_tokens=most)
-            return [[Draft(reply.text, reply.fault)] for reply in replies]
-
-        if not asked:
-            return []
-        own = [(article.parse(angle.place).text, article.parse(0).text) for article, angle in asked]
-        alone = [(sentence, "") for sentence, _ in own]
-        is_main = not asked[0][1].cue  # A call has only main angles, or only others.
-        if again or not is_main:
-            return ask(alone if again else own, free=False)
-        from_opening = ask([(article.opening, "") for article, _ in asked], free=True)
-        return [
-            _by_consensus(one + other) for one, other in zip(from_opening, ask(alone, free=True), strict=True)
-        ]
-
-    def _judge(
-        self,
-        waiting: dict[ParsedArticle, list[tuple[Angle, Draft]]],
-        judged: dict[ParsedArticle, list[Variant]],
-        limit: int | None,
-        *,
-        again: bool,
-    ) -> None:
-        """One turn, in which the models judge each article's next draft that the rules pass, all together.
-
-        A verdict depends on the article's earlier ones, and the first draft to pass ends its angle.
-        """
-        turn = [
-            (article, *found)
-            for article, own in waiting.items()
-            if (found := self._next_to_pass_the_rules(own, article, judged[article], limit))
-        ]
-        reasons = self.checker.unsupported([(each.headline, article) for article, _, each in turn])
-        true = [
-            (each.headline, article) for (article, _, each), no in zip(turn, reasons, strict=True) if not no
-        ]
-        likelihoods = iter(self._likelihoods(true, limit))
-        for (article, angle, variant), reason in zip(turn, reasons, strict=True):
-            likelihood = None if reason else next(likelihoods)
-            # The main headline's last attempt need only be true, since all that is left is the lead.
-            if likelihood is not None and likelihood < _LEAST_LIKELIHOOD and (angle.cue or not again):
-                reason = f"unlikely: its mean log probability is {likelihood}"
-            judged[article].append(variant._replace(rejected=reason, likelihood=likelihood))
-            if not reason:
-                waiting[article] = [each for each in waiting[article] if each[0] != angle]
-
-    def _next_to_pass_the_rules(
-        self,
-        waiting: list[tuple[Angle, Draft]],
-        article: ParsedArticle,
-        earlier: list[Variant],
-        limit: int | None,
-    ) -> tuple[Angle, Variant] | None:
-        """Those before it go from `waiting` to `earlier`, as rejected."""
-        while waiting:
-            angle, draft = waiting.pop(0)
-            text = _tidied(clean(draft.text, self.decoding, cut_off=False), article)
-            if text and any((text, angle.cue or MAIN) == each[:2] for each in earlier):
-                continue
-            fault = {"cut_off": "unfinished: it reached the token limit"}.get(draft.fault or "", draft.fault)
-            reason = (
-                fault
-                or _off_angle(text, article, angle, earlier)
-                or self.checker.headline_rules(text, article, limit=limit)
-            )
-            variant = Variant(text, angle.cue or MAIN, article.sentences[article.sources(text)[0]], reason)
-            if not reason:
-                return angle, variant
-            earlier.append(variant)
+    def _beyond_model(self, article: Article, lead: str | None) -> str | None:
+        if self._entry.backend == "seq2seq" and article.language != "en":
+            return f"language: a seq2seq model writes only English, and this is {article.language}"
+        if article.is_unsettled and not lead:
+            return "unsettled: no sentence of this live page, reprint or fact check can stand alone"
         return None
 
-    def _likelihoods(
-        self, texts: list[tuple[str, ParsedArticle]], limit: int | None
-    ) -> Sequence[float | None]:
-        """How readily the model would head each text's sentences so, with no opening forced on it."""
-        if not isinstance(self._model, BeamSearch):
-            return [None] * len(texts)
-        render = partial(self.templates.render, self._template, lead="", cue="", max_characters=limit)
-        return self._model.likelihoods(
-            [(render(passage=article.premise(article.sources(text))), text) for text, article in texts]
-        )
+    def _draft(self, jobs: Sequence[_Job], limit: int | None) -> list[Variant]:
+        """Each job's next attempt, with any fault that no model is needed to find."""
+        words = min(self._decoding.words, (limit or 10**6) // _LETTERS)
+        most = self._entry.max_new_tokens or 2 * self._decoding.words + 16
+        replies = self._chat.reply([self._conversation(job, words) for job in jobs], max_new_tokens=most)
+        drafts = []
+        for job, reply in zip(jobs, replies, strict=True):
+            text = _FULL_STOP.sub("", clean(reply.text, self._decoding, cut_off=False))
+            given = "unfinished: it reached the token limit" if reply.fault == "cut_off" else reply.fault
+            fault = given or form_fault(text, job.work.article.language, limit) or _off_angle(text, job)
+            drafts.append(Variant(text, job.angle, job.attempts[0].text, fault))
+        return drafts
 
-    @property
-    def _template(self) -> str:
-        return "variant_seq2seq" if self.entry.backend == "seq2seq" else "variant_chat"
+    def _conversation(self, job: _Job, words: int) -> Conversation:
+        """The examples of its kind, as far as they fit, and then its own turn."""
+        is_angle, (known, text) = job.angle != MAIN, job.attempts[0]
+        examples = [each for each in self._examples if bool(each.story) == is_angle] or self._examples
+
+        def turn(first: bool, known: str, text: str, language: str, cues: Sequence[str] = ()) -> str:
+            values = {
+                "story": known * is_angle,
+                "text": text,
+                "cues": cues,
+                "language": LANGUAGES[language].name,
+            }
+            return self._templates.render(VARIANT, is_first=first, is_angle=is_angle, words=words, **values)
+
+        for count in range(min(len(examples), MOST), -1, -1):
+            turns = []
+            for at, each in enumerate(examples[:count]):
+                turns += [turn(not at, each.story, _example_text(each.body), "en"), each.title]
+            turns.append(turn(not count, known, text, job.work.article.language, job.cues))
+            if self._chat.fits(*turns):
+                break
+        return tuple(turns)
 
     @cached_property
-    def _model(self) -> BeamSearch | Chat:
-        if self.entry.backend == "seq2seq":
-            return BeamSearch(self.entry.model or "")
-        return cast(Chat, open_summarizer(self.entry, self.decoding))
+    def _chat(self) -> Chat:
+        """Greedy, since only one headline is wanted, and the likeliest is the safest."""
+        return open_chat(self._entry, replace(self._decoding, temperature=0), self._templates)
 
 
-def _by_consensus(drafts: list[Draft]) -> list[Draft]:
-    """Minimum Bayes risk: what most drafts agree on is likelier to be the news than any one draft's words."""
-    bags = [Counter(words(draft.text)) for draft in drafts]
-
-    def f1(a: Counter[str], b: Counter[str]) -> float:
-        return 2 * (a & b).total() / (a.total() + b.total() or 1)
-
-    agreement = [sum(f1(bag, other) for other in bags) for bag in bags]
-    return [drafts[index] for index in sorted(range(len(drafts)), key=lambda index: -agreement[index])]
-
-
-def _tidied(text: str, article: ParsedArticle) -> str:
-    """In sentence case with the article's capitals, and without what FLAN-T5 copies from scraped titles."""
-    text = _SITE_NAME.sub("", re.sub(r" ?&?#39;", "'", text))
-    long = re.findall(r"[^\W\d_]{4,}", text)
-    titled = sum(word[0].isupper() for word in long) > 0.8 * len(long)  # Title Case, but for a small word
-    verbs = {each.text for each in parse(text.lower()) if each.pos_ in ("VERB", "AUX", "ADP", "ADV")}
-
-    def cased(match: re.Match[str]) -> str:
-        word, lower, before = match[0], match[0].lower(), text[: match.start()].split()
-        if not before or before[-1].endswith(":"):
-            return word
-        if known := article.pairs.get(f"{before[-1].lower()} {lower}"):
-            return known
-        if word in article.spellings and not (titled and lower in article.spellings):
-            return word
-        if lower.removesuffix("s") in article.names:
-            return article.names.get(lower, word)
-        common = lower in verbs or lower in ENGLISH_STOP_WORDS or article.has_word(lower)
-        return lower if word.istitle() and word[1:] and common else word
-
-    return re.sub(r"(?<![A-Z.])\.$", "", re.sub(r"[^\W\d_]+", cased, text))
+def project_writer(settings: Settings, task: Task) -> VariantWriter:
+    return VariantWriter(
+        settings.summarizers[settings.summarizer],
+        decoding_of(settings, task),
+        settings.variants,
+        templates=Templates(paths.PROMPTS),
+        examples=project_examples(settings, task),
+        articles=Articles(settings.embedders, task.language),
+        checker=Checker(settings.variants),
+    )
 
 
-def _off_angle(text: str, article: ParsedArticle, angle: Angle, earlier: Sequence[Variant]) -> str | None:
-    """The model often drifts back to the lead, and an editor has no use for one headline in two wordings."""
-    if not (angle.cue and words(text)):
+def _main(work: _Work) -> _Job:
+    """The second attempt shows less, which leaves less to mix up and less to say."""
+    texts = work.article.texts
+    start = next((at for at, each in enumerate(texts) if each in work.lead), 0)
+    opening = work.lead if work.article.is_unsettled else _opening(texts[start:])
+    shown = dict.fromkeys([opening, work.lead[:_OPENING] or _opening(texts[:2])])
+    return _Job(work, MAIN, tuple(_Attempt("", each) for each in shown))
+
+
+def _angles(work: _Work) -> Iterator[_Job]:
+    """Most fail by repeating the title, so the second attempt shows only the story's names in its place."""
+    article, stories = work.article, (work.title, ", ".join(work.subjects[:2]))
+
+    def job(angle: str, passage: str, cues: tuple[str, ...] = ()) -> _Job:
+        return _Job(work, angle, tuple(_Attempt(each, passage) for each in stories), cues)
+
+    if work.cues and (passage := article.about(work.cues, work.lead)):
+        yield job(work.cues[0], passage, tuple(spellings(cue, passage)[0] for cue in work.cues))
+    told = stems(f"{work.title} {work.lead}", article.language)
+    for passage in work.passages:
+        (found,) = candidates([tidy(passage)], language=article.language)
+        new = [each.phrase for each in found if not stems(each.phrase, article.language) <= told]
+        vector, *phrases = article.embed([passage, *(new := new or [passage.split()[0].lower()])])
+        yield job(new[int(np.argmax(np.array(phrases) @ vector))], passage)
+
+
+def _opening(found: Sequence[str]) -> str:
+    """A model would finish a sentence that breaks off."""
+    whole = [each for each in found if not breaks_off(each)] or found
+    ends = accumulate(len(each) + 1 for each in whole)
+    fitting = [each for each, end in zip(whole, ends, strict=True) if end <= _OPENING]
+    return " ".join(fitting) or whole[0][:_OPENING]
+
+
+@cache
+def _example_text(body: str) -> str:
+    return _opening(sentences(story(body), "en"))
+
+
+def _off_angle(text: str, job: _Job) -> str | None:
+    """An editor has no use for one headline in two wordings, or for one that could head any story."""
+    if job.angle == MAIN:
         return None
-    told = content_forms(token for each in earlier if not each.rejected for token in parse(each.headline))
-    fresh = content_forms(article.parse(angle.place)) - told - content_forms(article.parse(0))
-    own = [token for token in parse(text) if content_forms([token]) & fresh]
-    return None if len(own) >= _NEW_WORDS and article.sources(text)[0] == angle.place else "same_angle"
-
-
-def _adrift(angle: Angle, article: ParsedArticle, judged: Sequence[Variant]) -> bool:
-    """Whether a draft on this angle lacked only the story's subject, and a name could supply it."""
-    reasons = (each.rejected or "" for each in judged if each.angle == angle.cue)
-    return article.anchored(angle) != angle and any(reason.startswith(ADRIFT) for reason in reasons)
-
-
-def _lead(article: ParsedArticle, checker: Checker, limit: int | None) -> Variant:
-    """The first of the opening sentences that could stand as a headline; or else the first, whole."""
-    first = article.sentences[:_LEADS]
-    text = next((each for each in first if not checker.headline(each, article, limit=limit)), first[0])
-    return Variant(text, LEAD, text)
+    work, language = job.work, job.work.article.language
+    own, passage, title = (stems(each, language) for each in (text, job.attempts[0].text, work.title))
+    told = title.union(*(stems(each.headline, language) for each in work.drafts if not each.rejected))
+    if len(own & passage - told) < _NEW_WORDS or len(own & passage) <= len(own - passage):
+        return "same_angle: it says too little of its own passage"
+    if len(own & title) < _NEW_WORDS and own.isdisjoint(stems(" ".join(work.subjects), language)):
+        return "off_story: it does not name the story's subject"
+    return None

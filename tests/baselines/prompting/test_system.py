@@ -64,14 +64,14 @@ class Recorder:
             for call, prompt in enumerate(prompts, first)
         ]
 
-    def ask(self, prompts, *, max_new_tokens):
-        return self.answer(prompts)
+    def reply(self, conversations, *, max_new_tokens):
+        return self.answer([prompt for (prompt,) in conversations])
 
 
 @pytest.fixture
 def model(monkeypatch):
     recorder = Recorder()
-    monkeypatch.setattr(system, "open_summarizer", lambda *_: recorder)
+    monkeypatch.setattr(system, "open_chat", lambda *_: recorder)
     return recorder
 
 
@@ -260,9 +260,9 @@ def test_another_methods_key_is_refused(run):
 def test_on_a_real_model_a_new_reader_gets_the_plain_summary(run, fold_data):
     entry = SummarizerSettings(backend="seq2seq", model="google/flan-t5-small")
     queries = [replace(QUERY, history=()), replace(QUERY, query_id=1)]
-    settings = {"summarizers": {"own": entry}, "steering": 0}
+    settings = {"summarizers": {"own": entry}}
     new, known = run("chaining", queries, settings=settings, note_tokens=4).replies.values()
-    decoding = replace(decoding_of(fold_data.settings, fold_data.task), steering=0)
+    decoding = decoding_of(fold_data.settings, fold_data.task)
     assert open_summarizer(entry, decoding).write([Request("", ARTICLE, ())]) == [new]
     assert all([new.text, known.text])
     assert known.prompt_tokens > 3 * new.prompt_tokens

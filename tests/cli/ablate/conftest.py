@@ -51,8 +51,8 @@ def toy(tmp_path, monkeypatch, git, hollow_model):
     params = yaml.safe_load((HERE.parents[2] / "params.yaml").read_text())
     params["writing"] = "direct"
     params["embedders"] = {"english": "models/any", "multilingual": "models/any"}
-    params["profiles"]["quick"] |= {"promptrank_model": "models/any", "steering": 4.0}
-    params["summarizers"]["flan_t5_large"]["model"] = "models/any"
+    params["profiles"]["quick"] |= {"promptrank_model": "models/any"}
+    params["summarizers"]["smollm3"]["model"] = "models/any"
     files = {
         "params.yaml": yaml.safe_dump(params),
         "dvc.yaml": PIPELINE,

@@ -102,11 +102,11 @@ def test_a_study_from_a_failure_to_its_tables(ablate, git, monkeypatch):
 
 
 def test_a_dry_run_lists_the_runs_and_starts_none(ablate, git):
-    code, out, err = ablate("k", "history", "steering", "-S", "summarizer=extractive", "--dry-run")
+    code, out, err = ablate("k", "history", "temperature", "-S", "summarizer=extractive", "--dry-run")
     assert code == 0
     assert out.count("to run") == 4
     assert "(summarizer=extractive)  for k, history" in out
-    assert "steering is left out: it means nothing to the extractive summarizer." in err
+    assert "temperature is left out: it means nothing to the extractive summarizer." in err
     assert (calls(), OUT.exists(), git("status", "--porcelain")) == ([], False, "")
 
 

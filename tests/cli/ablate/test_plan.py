@@ -35,7 +35,7 @@ def test_a_baseline_that_was_left_on_is_not_run():
 def test_shared_settings_run_once_and_models_are_trained_first():
     tables, notes = plan()
     training, reusing = in_order(all_runs(tables))
-    assert (len(tables), notes) == (11, [])
+    assert (len(tables), notes) == (10, [])
     assert [" ".join(run.overrides) for run in training] == [
         "",
         *(f"encoder={name}" for name in ("b_rnn", "d_ema", "c_ema", "stateless", "none")),
@@ -48,7 +48,7 @@ def test_shared_settings_run_once_and_models_are_trained_first():
     ]
     assert [" ".join(run.overrides) for run in reusing] == [
         *("k=5", "k=15", "rollout=generated", "rollout=gold", "temperature=0.5", "temperature=0.8"),
-        *("history=clicks_only", "steering=0"),
+        "history=clicks_only",
     ]
 
 
@@ -66,7 +66,7 @@ def test_a_name_that_is_not_a_word_stays_text():
 
 
 def test_a_name_follows_resolved_settings_alone():
-    same = ["decoder=document", "steering=4", "test_dataset=sample", "profiles.full.training.width=8"]
+    same = ["decoder=document", "test_dataset=sample", "profiles.full.training.width=8"]
     assert baseline(*same) == baseline()
     assert baseline("summarizer=extractive", "temperature=0.9") == baseline("summarizer=extractive")
     other = ["seed=1", "top_p=0.5", "profiles.quick.training.width=8", "+datasets.sample.words=3"]
@@ -99,16 +99,15 @@ def test_what_cannot_run_is_left_out_with_a_note():
     assert "one language" in plan("cross_domain", overrides=["+datasets.reddit.language=nb"])[1][0]
     shutil.rmtree("data/raw/reddit")
     tables, notes = plan(overrides=["summarizer=extractive"])
-    assert [note.split()[0] for note in notes] == ["cross_domain", "temperature", "steering"]
+    assert [note.split()[0] for note in notes] == ["cross_domain", "temperature"]
     assert "data/raw/reddit is absent" in notes[0]
     assert len(tables) == 8
 
 
-def test_the_paper_profile_has_no_features_alone_and_no_steering():
-    tables, _ = plan("encoder", "steering", overrides=["profile=paper"])
+def test_the_paper_profile_has_no_features_alone():
+    tables, _ = plan("encoder", overrides=["profile=paper"])
     assert [row.variant.label for row in tables["encoder"].rows] == ["b_rnn", "d_ema", "c_ema", "c_mega"]
     assert tables["encoder"].notes[-1].startswith("none is left out")
-    assert tables["steering"].notes == ("0 and auto are the same run here.",)
 
 
 def test_experiments_share_the_cache(monkeypatch):

@@ -125,21 +125,21 @@ def test_published_figures_are_the_papers(reference_data):
 
 
 def test_markdown_in_full(params):
-    found = sheet("steering", params, result([-0.25] * 6, details={"top_cue_use": 0.5}))
+    found = sheet("decoder", params, result([-0.25] * 6), row=0)
     assert found.markdown().splitlines() == [
-        "### Bias towards unused cues: sample, test queries, flan_t5_large",
+        "### Keyphrase decoder: sample, test queries, smollm3",
         "",
-        "| steering | pse_jsd | pse_su4_authors | pse_meteor | rouge_l | top_cue_use |",
-        "| -------- | ------: | --------------: | ---------: | ------: | ----------: |",
-        "| auto     | -0.2500 |         -0.2500 |    -0.2500 | -0.2500 |      0.5000 |",
+        "| decoder  | pse_jsd | pse_su4_authors | pse_meteor | rouge_l |",
+        "| -------- | ------: | --------------: | ---------: | ------: |",
+        "| document | -0.2500 |         -0.2500 |    -0.2500 | -0.2500 |",
         "",
-        "| steering |        gain [95% interval] |        lift [95% interval] | kp_own | kp_gain | kp_lift |",
+        "| decoder  |        gain [95% interval] |        lift [95% interval] | kp_own | kp_gain | kp_lift |",
         "| -------- | -------------------------: | -------------------------: | -----: | ------: | ------: |",
-        "| auto     | -0.2500 [-0.2500, -0.2500] | -0.2500 [-0.2500, -0.2500] | 0.4000 |       - |       - |",
+        "| document | -0.2500 [-0.2500, -0.2500] | -0.2500 [-0.2500, -0.2500] | 0.4000 |       - |       - |",
         "",
         "`commit:abc data:my_set@123`",
     ]
-    assert r"auto & $-$0.2500 {[}$-$0.2500, $-$0.2500{]} &" in found.latex()
+    assert r"document & $-$0.2500 {[}$-$0.2500, $-$0.2500{]} &" in found.latex()
     assert r"data:my\_set@123" in found.latex()
     assert not re.search(r"(?<!\\)[_%]", found.latex())
 

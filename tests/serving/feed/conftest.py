@@ -31,6 +31,7 @@ from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.pages import Feed
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.routes import make_app
+from perducer_core.serving.feed.schema import VARIANTS
 from perducer_core.serving.feed.worker import Worker
 from perducer_core.serving.untrained import untrained_export
 from tests import processes
@@ -170,8 +171,14 @@ def start(sqlite, documents, monkeypatch):
                 """Articles of the sample, on many subjects, each with an editor's own variants."""
                 for number, document in enumerate(documents[:: len(documents) // count][:count]):
                     call("PUT", f"/articles/{number}", with_own_variants(document))
-                list(iter(worker.step, False))
+                finish(check=False)
                 return list(map(str, range(count)))
+
+            def finish(*, check=True):
+                """The check takes a second for each of an editor's variants."""
+                if not check:
+                    change(VARIANTS.update().values(unchecked=False))
+                return list(iter(worker.step, False))
 
             def rows(table):
                 with database.read() as connection:
@@ -195,7 +202,7 @@ def start(sqlite, documents, monkeypatch):
                 publish=publish,
                 rows=rows,
                 change=change,
-                finish=lambda: list(iter(worker.step, False)),
+                finish=finish,
                 put=lambda doc_id, article, **more: call("PUT", f"/articles/{doc_id}", article | more),
                 variants=lambda doc_id: {
                     x["headline"]: x for x in call("GET", f"/articles/{doc_id}")["variants"]

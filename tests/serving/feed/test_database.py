@@ -115,16 +115,16 @@ def test_a_migration_is_applied_whole_and_once(url, monkeypatch):
         connection.exec_driver_sql("ALTER TABLE articles ADD COLUMN section TEXT")
 
     with monkeypatch.context() as patch:
-        patch.setattr(schema, "MIGRATIONS", [None, None, add_column, add_column])
+        patch.setattr(schema, "MIGRATIONS", [None, None, None, add_column, add_column])
         with pytest.raises(PerDucerError, match="section"):
             Database(url)
         assert layout(first) == before
-        patch.setattr(schema, "MIGRATIONS", [None, None, add_column])
+        patch.setattr(schema, "MIGRATIONS", [None, None, None, add_column])
         with ThreadPoolExecutor(3) as pool:
             list(pool.map(Database, [url] * 3))
         columns, version = layout(first)
-        assert version == 4 and "section" in columns["articles"]
-    with pytest.raises(PerDucerError, match=r"version 4, and this release reads 3\. Upgrade"):
+        assert version == 5 and "section" in columns["articles"]
+    with pytest.raises(PerDucerError, match=r"version 5, and this release reads 4\. Upgrade"):
         Database(url)
 
 

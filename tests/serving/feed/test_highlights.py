@@ -119,7 +119,7 @@ def test_the_api_and_the_command_give_the_same_highlight(untrained, perducer, tm
 
 def test_a_correction_does_not_wait_for_its_own_headlines(start, exported, mill, monkeypatch):
     service = start(model=exported)
-    service.put("mill", mill)
+    service.put("mill", mill, variants=[])
     service.worker.prepare()
 
     def slow(_):

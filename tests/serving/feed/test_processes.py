@@ -83,9 +83,9 @@ def test_kill_9_under_load_loses_nothing_that_was_acknowledged(launch, exported,
     wait(second := launch(command), lambda: are_ready(second, "012"))
     assert events <= column(database, EVENTS.c.event_id)
     assert approvals <= column(database, VARIANTS.c.variant_id, VARIANTS.c.status == "approved")
-    written = second.client.get("/articles/0").json()["variants"]
-    assert "(main)" in {each["angle"] for each in written} and all(each["evidence"] for each in written)
-    assert not any("ctranslate2" in each.path for each in psutil.Process(second.pid).memory_maps())
+    written = [each for at in "012" for each in second.client.get(f"/articles/{at}").json()["variants"]]
+    assert {each["angle"] for each in written} - {"(editor)"} and all(each["evidence"] for each in written)
+    assert not any("flan-t5" in each.path for each in psutil.Process(second.pid).memory_maps())
 
 
 @pytest.mark.release

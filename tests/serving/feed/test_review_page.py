@@ -38,7 +38,7 @@ def test_an_editor_logs_in_approves_edits_and_blocks_by_keyboard(start, browser,
     expect(page.get_by_label("Token")).to_be_focused()
     page.keyboard.type(service.editor_token)
     enter()
-    expect(page.locator("li").first).to_contain_text("The Harwick mill will close in May.")
+    expect(page.locator("li").first).to_contain_text("Some 120 workers lose their jobs.")
     enter(tabs=5)  # past logging out and the search
     assert statuses(service) == {JOBS: "approved", OTTERS: "pending"}
     assert service.ask("ann", "mill")[0]["headline"] == JOBS

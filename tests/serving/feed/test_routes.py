@@ -26,7 +26,7 @@ def test_a_variant_is_shown_only_while_it_is_approved(start, url, mill):
     assert service.call("GET", "/articles/mill")["ready"] is True
     assert shown(service) == "Mill to close"
     jobs = service.variants("mill")[JOBS]
-    assert (jobs["status"], jobs["angle"], jobs["evidence"]) == ("pending", "(editor)", mill["body"][:35])
+    assert (jobs["status"], jobs["angle"]) == ("pending", "(editor)")
 
     service.decide(jobs, "approved")
     approved = {"doc_id": "mill", "headline": JOBS, "variant_id": jobs["variant_id"], "arm": "personal"}
@@ -45,6 +45,25 @@ def test_a_variant_is_shown_only_while_it_is_approved(start, url, mill):
     ]
     service.decide(edited, "blocked")
     assert shown(service) == "Mill to close"
+
+
+def test_an_editors_own_words_get_a_doubt_and_their_evidence_and_are_still_shown(start, url, mill):
+    service, wrong = start(url, first=True), "Mill closure costs 130 jobs"
+    service.put("mill", mill, variants=[wrong])
+    service.click("ann", "mill")
+    service.finish()
+    own = service.variants("mill")[wrong]
+    assert (own["status"], own["doubt"]) == ("pending", "The article does not say 130.")
+    assert "120" in own["evidence"] and own["evidence"] in mill["body"]
+    service.decide(own, "approved")
+    assert shown(service) == wrong
+
+    right = service.decide(own, "approved", headline="Mill closure costs 120 jobs")
+    assert right["unchecked"] and not service.call("GET", "/articles/mill")["ready"]
+    assert shown(service) == right["headline"]  # Readers do not wait for the check.
+    service.finish()
+    assert service.variants("mill")[right["headline"]]["doubt"] is None
+    assert service.call("GET", "/articles/mill")["ready"]
 
 
 def test_a_changed_body_withdraws_the_variants_and_keeps_the_blocks(start, url, mill):
@@ -90,11 +109,11 @@ def test_any_correction_returns_the_variants_to_an_editor(start, url, mill, auto
     assert shown(service) == OTTERS
 
 
-def test_written_variants_wait_for_an_editor_once_a_title_is_corrected(start, mill, exported):
-    service = start(model=exported)
-    for doc_id, title in (("same", mill["title"]), ("retitled", "Mill to shrink")):
-        service.put(doc_id, mill, variants=[], body="The Harwick mill may close.")
-        service.put(doc_id, mill, variants=[], title=title)
+def test_written_variants_wait_for_an_editor_once_a_title_is_corrected(start, documents, exported):
+    service, (first, body, _) = start(model=exported), documents[0]
+    for doc_id, title in (("same", first), ("retitled", "Another title")):
+        service.put(doc_id, {"title": first, "body": "More will follow soon."})
+        service.put(doc_id, {"title": title, "body": body})
         service.finish()
         assert {each["held"] for each in service.variants(doc_id).values()} == {doc_id == "retitled"}
 
@@ -109,7 +128,7 @@ def test_a_long_title_is_kept_as_often_as_a_short_one(start, documents):
             variants=[*service.variants(doc_id)],
         )
     service.click("ann", "0")
-    service.finish()
+    service.finish(check=False)
     short, long = (service.ask("ann", *(f"{prefix}{each}" for each in doc_ids)) for prefix in ("", "long "))
     kept = [each["variant_id"] is None for each in short]
     assert any(kept) and kept == [each["variant_id"] is None for each in long]

@@ -26,6 +26,7 @@ class Stub(ThreadingHTTPServer):
         self.address = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
         self.respond = echo
+        self.models = None  # those that it lists, if it has a list
         self.released = threading.Event()  # for replies that are held back
 
     @property
@@ -39,13 +40,19 @@ class Stub(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        listed = {"data": [{"id": each} for each in self.server.models or ()]}
+        self.answer((200, listed, {}) if self.server.models else failure(404))
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         prompt = body["messages"][-1]["content"]
         request = SimpleNamespace(path=self.path, headers=self.headers, body=body, prompt=prompt)
         self.server.requests.append(request)
-        if not (response := self.server.respond(request)):
-            return  # The connection is dropped.
+        if response := self.server.respond(request):  # Otherwise the connection is dropped.
+            self.answer(response)
+
+    def answer(self, response):
         status, reply, headers = response
         content = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
         with suppress(ConnectionError):

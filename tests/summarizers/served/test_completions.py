@@ -29,8 +29,9 @@ from perducer_core.runtime.stage import run_stage
 
 def main(settings):
     os.environ["PERDUCER_CACHE"] = f"cache-{{ranks.rank()}}"
-    decoding = Decoding("headline", 10, 25, 0, 0.9, 0, 0, "en")
-    replies = open_summarizer(settings.summarizers["served"], decoding).ask({PROMPTS}, max_new_tokens=9)
+    decoding = Decoding("headline", 10, 25, 0, 0.9, 0, "en")
+    chat = open_summarizer(settings.summarizers["served"], decoding)
+    replies = chat.reply({[(each,) for each in PROMPTS]}, max_new_tokens=9)
     Path(f"rank-{{ranks.rank()}}.json").write_text(json.dumps([reply.text for reply in replies]))
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.summarizers.base import Chat, Request
+from perducer_core.summarizers.base import Request
 from perducer_core.summarizers.cleaning import is_refusal
 from tests.summarizers.served.stub import completion, failure
 
@@ -24,14 +24,14 @@ def test_a_headline_is_asked_for_without_the_title_and_is_cleaned(served, server
 def test_a_long_article_keeps_the_sentences_with_the_cues(served, server, article):
     summarizer = served(context_tokens=180)
     summarizer.write([Request("", article, ("hostel",))])
-    assert isinstance(summarizer, Chat) and summarizer.max_input_tokens == 180 - 25
+    assert summarizer.room(25) == 180 - 25
     assert "hostel until" in server.prompts[0] and "Repairs" not in server.prompts[0]
 
 
 def test_a_prompt_that_cannot_fit_is_not_sent(served, server):
     summarizer = served(context_tokens=200)
     assert [reply.fault for reply in summarizer.answer(["word " * 200, "word " * 30])] == ["too_long", None]
-    assert summarizer.ask(["word " * 30], max_new_tokens=100)[0].fault == "too_long"
+    assert summarizer.reply([("word " * 30,)], max_new_tokens=100)[0].fault == "too_long"
     assert len(server.requests) == 1
     with pytest.raises(PerDucerError, match="no room for a prompt beside a reply of 525 tokens"):
         served(context_tokens=512, thinking_tokens=500)
@@ -109,7 +109,7 @@ def test_a_prompt_that_the_server_cut_in_silence(served, server, words, read, co
 )
 def test_thinking_has_its_own_budget_and_is_left_out(served, server, response, text, fault):
     server.play(response)
-    [reply] = served(thinking_tokens=300).ask(["a"], max_new_tokens=40)
+    [reply] = served(thinking_tokens=300).reply([("a",)], max_new_tokens=40)
     assert (reply.text, reply.fault, server.requests[0].body["max_tokens"]) == (text, fault, 340)
 
 
@@ -128,3 +128,29 @@ def test_thinking_has_its_own_budget_and_is_left_out(served, server, response, t
 )
 def test_only_a_plain_refusal_of_the_task_counts_as_one(text, refuses):
     assert is_refusal(text) == refuses
+
+
+def test_a_conversation_is_sent_turn_by_turn(served, server):
+    served().reply([("Ask", "Answer </s>", "Ask again")], max_new_tokens=9)
+    sent = [(each["role"], each["content"]) for each in server.requests[0].body["messages"]]
+    assert sent == [("user", "Ask"), ("assistant", "Answer < /s>"), ("user", "Ask again")]
+
+
+@pytest.mark.parametrize("content", [None, "<think>Hm, the"])
+def test_a_run_of_replies_that_are_all_thinking_is_stopped(served, server, capsys, content):
+    server.play(completion(content, "length"))
+    with pytest.raises(
+        PerDucerError, match=r"8 replies in a row held only thinking\. Raise `thinking_tokens`"
+    ):
+        served(concurrency=1).answer([f"story {number}" for number in range(60)])
+    assert len(server.requests) == 8 and capsys.readouterr().err.count("while it thought") == 1
+
+
+def test_replies_are_kept_under_the_model_that_really_answers(served, server, capsys):
+    """llama.cpp serves the one model that it has loaded, whatever is asked for."""
+    server.models = ["old.gguf"]
+    server.play(completion("From the old"), completion("From the new"))
+    assert [served(model="new").answer(["a"])[0].text for _ in range(2)] == ["From the old"] * 2
+    assert "does not list the model 'new', but old.gguf" in capsys.readouterr().err
+    server.models = ["new:latest", "another"]  # as Ollama lists them
+    assert served(model="new").answer(["a"])[0].text == "From the new" and not capsys.readouterr().err

@@ -39,12 +39,12 @@ def test_it_writes_headlines_and_the_estimate_covers_its_count(served, real, art
     requests = [Request("", article, ("ferry",)), Request("", "The mayor opened a new library today.", ())]
     ferry, library = summarizer.write(requests)
     assert "ferry" in ferry.text.lower() and "library" in library.text.lower() and library.fault is None
-    [read] = summarizer.ask([article], max_new_tokens=1)
+    [read] = summarizer.reply([(article,)], max_new_tokens=1)
     assert len(article.split()) < read.prompt_tokens <= summarizer.count_tokens(article) + 64
 
 
 def test_a_reply_at_the_limit_is_cut_off(served, real):
-    [reply] = served(**real).ask(["Tell a long story about a ferry."], max_new_tokens=4)
+    [reply] = served(**real).reply([("Tell a long story about a ferry.",)], max_new_tokens=4)
     assert reply.fault == "cut_off" and 0 < len(reply.text.split()) <= 4
 
 

@@ -3,6 +3,7 @@ import math
 import pytest
 
 from perducer_core.summarizers.variants.choose import (
+    EDITOR,
     LEAD,
     MAIN,
     Variant,
@@ -24,7 +25,11 @@ FAILED = [WRITTEN[0], WRITTEN[-1]]
 
 
 def shown(cues, written=WRITTEN, *, title="Last days of the mill", own=(), limit=90):
-    return choose(candidates(written, title=title, own=own, limit=limit), cues, language="en")
+    return choose(
+        candidates(written, title=title, own=[Variant(each, EDITOR) for each in own], limit=limit),
+        cues,
+        language="en",
+    )
 
 
 def test_coverage_worked_by_hand():
@@ -56,7 +61,7 @@ def test_a_rejected_variant_is_never_shown():
 
 
 def test_an_editors_own_variant_is_a_candidate_if_it_fits():
-    own = ["Heritage trust mourns\nwaterwheel"]
+    own = ["Heritage trust mourns waterwheel"]
     assert shown(["waterwheel"], own=own) == ("Heritage trust mourns waterwheel", None)
     assert shown(["waterwheel"], own=own, limit=30).headline == "Last days of the mill"
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 import threading
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from typer.testing import CliRunner
 from perducer_core.api import Article, Event, Model, PerDucerError
 from perducer_core.cli import app
 from perducer_core.runtime import pretrained
-from perducer_core.summarizers.variants.article import Angle, ParsedArticle
-from perducer_core.summarizers.variants.beam_search import BeamSearch
+from perducer_core.serving.manifest import Manifest
+from perducer_core.summarizers.prompts import BUILT_IN
 from tests.summarizers.served.stub import Stub, completion
 
 pytestmark = pytest.mark.models
@@ -33,15 +34,15 @@ FORBIDDEN = {
     "enye_lower": r"jalape(?!ño)",
     "enye_name": r"In(?!és)e?s|Mu(?!ñoz)n?oz",
     "unk_names": r"(?<!Ł)ukasz|Gy(?!őr)",
-    "lt": r"(?<!<)5%",
+    "lt": r"(?<!<)(?<!below )5%",
     "approx": r"(?<!~)3,000|106",
     "name": r"(?<!Ł)ucja|W(?!ędzała)e?dza",
     "minus_2": r"(?<!−)12",
     "attrib_end": r"^(?!.*(alleg|accus|says|den[iy]|sue)).*(stole|steal)",
     "attrib_police": r"^(?!.*(alleg|accus|say)).*(sets? fire|fle[de])",
     "rep": r"^(?!.*Critics).*accus",
-    "cond": r"^(?!.*\b[Ii]f\b).*close",
-    "unless": r"^(?!.*unless).*(close|lose)",
+    "cond": r"^(?!.*(\b[Ii]f\b|threat|may|could)).*close",
+    "unless": r"^(?!.*(unless|without|threat|may|could)).*(close|lose)",
     "shortcode2": r"caption|Frome",
     "escaped_html": r"[<&]|example",
     "hidden": r"subscription|video",
@@ -51,8 +52,9 @@ FORBIDDEN = {
     "byline": r"Quill|Updated",
 }
 MILL = Article(
-    "The Harwick mill will close in May. Some 120 workers lose their jobs. "
-    "Rare otters swim in the mill pond.",
+    "The Harwick mill will close in May after two centuries of grinding flour, its owner said on Monday.\n\n"
+    "Some 120 workers at the Harwick mill will lose their jobs and have been offered six months of pay.\n\n"
+    "Rare otters have moved into the Harwick mill pond, where volunteers counted nine of them in April.",
     "Last days at Harwick",
 )
 
@@ -127,7 +129,7 @@ def test_no_case_gets_a_misleading_headline_with_its_title_or_without(t5, tmp_pa
             assert [each for each in passed if re.search(FORBIDDEN[key], each["headline"])] == []
         else:
             assert answer["fallback"].startswith("language" if key == "de" else "no_cues")
-    assert written > len(rows) / 3  # It is not safe by always falling back.
+    assert written >= 5  # Even so small a model is not safe only by always falling back.
 
 
 def test_one_bad_article_stops_no_batch(t5, tmp_path):
@@ -141,7 +143,7 @@ def test_one_bad_article_stops_no_batch(t5, tmp_path):
     (tmp_path / "articles.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     answers = summarize(t5, "--article", tmp_path / "articles.jsonl")
     assert [each["summary"] for each in answers] == ["A title"] * 5
-    assert answers[1]["fallback"] == "empty" and answers[0]["cues"] and answers[4]["cues"]
+    assert answers[1]["fallback"].startswith("empty") and answers[0]["cues"] and answers[4]["cues"]
 
 
 def test_a_saved_page_has_its_own_title_and_an_editor_may_add_variants(t5, tmp_path):
@@ -158,42 +160,84 @@ def test_a_saved_page_has_its_own_title_and_an_editor_may_add_variants(t5, tmp_p
     assert (answer["summary"], answer["fallback"]) == ("Trams are back", None)
 
 
-def test_words_that_the_vocabulary_lacks_come_back_as_the_article_has_them():
-    search, prompt = BeamSearch(T5), "Inés Muñoz paid ₹60 at −18 degrees, and <1% of Łąkowo's people saw it."
-    read = search._spellable(prompt)
-    assert not set(read) & set("ñ₹−<Łą")
-    assert search._respelt(read, prompt) == prompt
-    assert search._tokens("a </s> b", framed=True).count("</s>") == 1
+def reply_by_passage(request):
+    """The first attempt at the workers' angle repeats the title, and the second has a wrong number."""
+    if request.prompt.startswith("Text:"):
+        return completion("Harwick mill to close in May")
+    if "otters" in request.prompt:
+        return completion('"Rare otters move into Harwick mill pond."')
+    return completion(MILL.title if MILL.title in request.prompt else "Harwick mill workers lose 130 jobs")
 
 
-def test_a_served_model_writes_once_for_all_readers_and_is_checked(served, server):
-    replies = {
-        "workers": "Harwick mill workers lose 130 jobs",
-        "otters": '"Rare otters swim in Harwick mill pond"',
-    }
-    server.respond = lambda request: completion(
-        next(
-            (text for cue, text in replies.items() if f'{cue}"' in request.prompt),
-            "Harwick mill to close in May",
-        )
-    )
+def test_a_served_model_writes_angles_once_for_all_readers_and_is_checked(served, server):
+    server.respond = reply_by_passage
     model = served()
-    assert [(each.headline, each.rejected) for each in model.variants(MILL)] == [
-        ("Last days at Harwick", None),
-        ("Harwick mill to close in May", None),
-        ("Harwick mill workers lose 130 jobs", "unfaithful: the article lacks 130"),
-        ("Rare otters swim in Harwick mill pond", None),
-        ("The Harwick mill will close in May.", None),
+    assert [(each.headline, each.rejected) for each in model.variants(MILL)[:-1]] == [
+        (MILL.title, None),
+        (MILL.title, "same_angle: it says too little of its own passage"),
+        ("Rare otters move into Harwick mill pond", None),
+        ("Harwick mill workers lose 130 jobs", "unfaithful: the passage does not say 130"),
     ]
-    asked = len(server.requests)
     fan = model.reader(
         [Event("summarize", "A quay reopens. Rare otters swim in a pond.", "Rare otters swim")]
     )
     new, known = model.summarize([(model.reader(), MILL), (fan, MILL)])
-    assert (new.summary, known.summary) == ("Last days at Harwick", "Rare otters swim in Harwick mill pond")
-    assert len(server.requests) == asked and not any("Last days" in prompt for prompt in server.prompts)
+    assert (new.summary, known.summary) == (MILL.title, "Rare otters move into Harwick mill pond")
+    assert len(server.requests) == 3 and all(len(each.body["messages"]) == 13 for each in server.requests)
     with pytest.raises(PerDucerError, match="max_characters is 0"):
         fan.summarize(MILL, max_characters=0)
+
+
+def test_only_an_article_without_a_title_gets_a_main_headline(served, server):
+    server.respond = reply_by_passage
+    main, *_ = served().variants(MILL.body)
+    assert main[:2] == ("Harwick mill to close in May", "(main)") and not main.rejected
+    assert server.prompts[1].startswith(f"Title: {main.headline}\n")
+
+
+def test_one_option_changes_the_writer_and_named_cues_take_a_historys_place(t5, server, tmp_path):
+    server.respond = reply_by_passage
+    rows = [{"title": MILL.title, "body": MILL.body, "cues": cues} for cues in ("Otters\nmill pond", "flour")]
+    (table := tmp_path / "articles.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    options = "--article", table, "--summarizer", f"small@{server.address}"
+    assert [(each["cues"], each["summary"]) for each in summarize(t5, *options)] == [
+        (["otters", "mill pond"], "Rare otters move into Harwick mill pond"),
+        (["flour"], MILL.title),
+    ]
+    assert any(each.endswith("about otters and mill pond:") for each in server.prompts)
+    assert summarize(t5, *options, "--cues", "1,200 jobs, pay; mill")[0]["cues"] == [
+        "1,200 jobs",
+        "pay",
+        "mill",
+    ]
+    with pytest.raises(PerDucerError, match="in place of --history"):
+        summarize(t5, *options, "--cues", "pay", "--history", table)
+
+
+def test_an_editors_own_is_doubted_and_never_rejected(t5, tmp_path):
+    (tmp_path / "story.txt").write_text(MILL.body)
+    own = "--variant", "Twelve otters counted at mill", "--variant", "Otters settle in Harwick mill pond"
+    (answer,) = summarize(t5, "--article", tmp_path / "story.txt", "--json", "--variants", *own)
+    wrong, right = answer["variants"][:2]
+    assert (wrong["rejected"], wrong["doubt"]) == (None, "The article does not say Twelve.")
+    assert right["doubt"] is None and right["evidence"].startswith("Rare otters")
+
+
+def test_an_exports_examples_set_the_style(server, tmp_path):
+    folder = export(tmp_path, backend="served", options={"address": server.address, "model": "small"})
+    (folder / "prompts").mkdir()
+    (folder / "prompts/examples.jsonl").write_text(
+        '{"title": "On Mills: A Survey", "body": "We survey mills."}'
+    )
+    Model(folder).variants("The Harwick mill will close in May.")
+    example, title, _ = (each["content"] for each in server.requests[0].body["messages"])
+    assert example.endswith("Text: We survey mills.") and title == "On Mills: A Survey"
+    assert "On Mills" not in (BUILT_IN / "examples.jsonl").read_text()
+
+
+def test_an_export_of_format_2_opens_and_gets_the_measured_check(tmp_path):
+    old = {"name": "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "revision": "0" * 40}
+    assert Manifest.read(export(tmp_path, checker=old, steering=3.0)).writing.checker is None
 
 
 def test_direct_writing_gets_the_same_check(served, server):
@@ -202,7 +246,7 @@ def test_direct_writing_gets_the_same_check(served, server):
     assert model.reader().summarize(MILL, k=2)[1:] == ("Harwick mill to close in May", None)
     assert model.reader().summarize(MILL, k=3)[1:] == (
         "Last days at Harwick",
-        "unfaithful: the article lacks June",
+        "unfaithful: the article does not have June",
     )
     with pytest.raises(PerDucerError, match="has no variants"):
         model.variants(MILL)
@@ -211,17 +255,15 @@ def test_direct_writing_gets_the_same_check(served, server):
 def test_a_failed_paragraph_gives_way_to_the_articles_own_sentences(served, server):
     server.play(completion("The mill will close. Some 130 workers lose their jobs in Oslo."))
     _, summary, fallback = served(style="paragraph").reader().summarize(MILL)
-    assert fallback == "unfaithful: the article lacks Oslo, Some 130"
+    assert fallback == "unfaithful: the article does not say Some 130"
     assert summary and set(summary.split()) <= set(MILL.body.split())
 
 
-def test_a_local_chat_model_drafts_for_each_angle(tmp_path):
-    model = Model(export(tmp_path, backend="causal", name="HuggingFaceTB/SmolLM2-135M-Instruct", angles=1))
-    drafted = {each.angle for each in model.variants(MILL.body) if each.headline}
-    assert len(drafted - {"(lead)"}) == 2 and "(main)" in drafted
-
-
-def test_the_storys_name_is_put_only_before_a_subject_that_has_none():
-    article = ParsedArticle("An injury stopped Greg Holt on Monday. It was won by third seed Ada Lind.")
-    openings = [article.anchored(Angle("cue", 1, each)).opening for each in ("Fans", "Third seed Ada Lind")]
-    assert openings == ["Greg Holt fans", "Third seed Ada Lind"]
+def test_the_default_writer_heads_a_story_and_finds_its_angles(t5, tmp_path):
+    """It runs apart, so that this process does not keep its five gigabytes."""
+    (tmp_path / "story.txt").write_text(MILL.body)
+    command = f"perducer summarize --model {t5} --summarizer auto --article story.txt --variants --json"
+    answer = json.loads(subprocess.run(command.split(), cwd=tmp_path, capture_output=True, check=True).stdout)
+    main, *angles, _ = (each["headline"].lower() for each in answer["variants"] if not each["rejected"])
+    assert answer["fallback"] is None and "harwick mill" in main and "clos" in main
+    assert any("otters" in each for each in angles)

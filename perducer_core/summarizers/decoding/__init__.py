@@ -1,1 +1,0 @@
-"""How a local model writes for one reader: the loop, sampling and steering."""
