@@ -49,7 +49,7 @@ def kill_after_a_commit(dvc, path):
 @pytest.mark.models
 def test_a_run_killed_in_seed_train_and_generate_ends_as_an_uninterrupted_one(tmp_path):
     folder = shutil.copytree(prepared(tmp_path.parent), tmp_path / "project")
-    caches = [folder / "cache/seeds/cache.db", folder / "cache/summaries/cache.db"]
+    caches = [folder / "cache/seeds/cache.db", folder / "cache/replies/cache.db"]
 
     kill_after_a_commit(start(PIPELINE, folder), caches[0])
     assert json.loads((folder / ".dvc/tmp/rwlock").read_text())["write"]  # DVC must see that this is stale.

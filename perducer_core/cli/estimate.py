@@ -9,7 +9,7 @@ from perducer_core.graph.splits import Split
 # From timed runs on the sample, MIND and BBC articles, on one core. Downloads are left out.
 _START_SECONDS = 45  # a dozen processes import their libraries and load their models
 _WORD_SECONDS = 0.001  # to embed and to seed
-_ARTICLE_SECONDS = 8  # to write and check a test article's variants, which takes 4 on two cores
+_ARTICLE_SECONDS = 20  # to write and check a test article's variants: twice what it takes on two cores
 _QUERY_SECONDS = 0.05  # to rank, choose and score
 _EVENT_SECONDS = 0.001  # to train
 

@@ -17,7 +17,7 @@ _STAGES = {
     "build_vocab": ("counting words", 2),
     "train": ("training", 15),
     "infer_keyphrases": ("ranking each reader's keyphrases", 8),
-    "write_variants": ("writing and checking headlines", 300),
+    "write_variants": ("writing and checking headlines", 240),
     "generate": ("choosing each reader's headline", 6),
     "evaluate": ("scoring", 4),
 }

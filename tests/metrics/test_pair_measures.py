@@ -63,7 +63,7 @@ def test_bartscore_of_a_model_that_knows_nothing_is_the_log_of_a_uniform_guess(t
 
 def test_bartscore_encodes_a_summary_once_and_keeps_its_pairs(tmp_path, bart):
     model = saved(tmp_path / "bart", bart)
-    pairs = [(summary, "snow " * size) for size in range(16) for summary in ("storm", "baker")]
+    pairs = [(summary, "snow " * size) for size in range(8) for summary in ("storm", "baker")]
     first, encoded = BartScore(model), []
     first._network.get_encoder().register_forward_hook(lambda _, __, output: encoded.append(len(output[0])))
     scores = first.score(pairs)

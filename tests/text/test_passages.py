@@ -4,7 +4,7 @@ import pytest
 
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.markup import plain_text
-from perducer_core.text.passages import Picked, _Article, pick
+from perducer_core.text.passages import Article, Picked, pick
 
 pytestmark = pytest.mark.models
 
@@ -31,7 +31,7 @@ def picked(body, title="", language="en", **options):
 def faults(text, language="en"):
     """Of the sentence that follows a caret, in a story of the ferry."""
     title, lead, embed = (TITLE, LEAD, ENGLISH) if language == "en" else (TITULO, ENTRADA, MULTILINGUAL)
-    article = _Article(title, f"{lead}\n\n{text.replace('^', '')}", language, embed)
+    article = Article(title, f"{lead}\n\n{text.replace('^', '')}", language, embed)
     start = next(at for at, each in enumerate(article.texts) if text.partition("^")[2].startswith(each))
     return " | ".join(article.passage_faults(range(start, start + 1), f"{title}\n{lead}"))
 

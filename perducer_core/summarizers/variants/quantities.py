@@ -24,6 +24,8 @@ _UNITS = {
     "°C": r"°\s?C|degrees? C(?:elsius)?",
     "°F": r"°\s?F|degrees? F(?:ahrenheit)?",
     "°": r"°|degrees?",
+    "mph": r"mph|miles (?:an|per) hour",
+    "km/h": r"km/h|kph|kilomet(?:er|re)s (?:an|per) hour",
     "km": r"km|kilomet(?:er|re)s?",
     "metres": r"met(?:er|re)s?",
     "kg": r"kg|kilo(?:gram)?s?",
@@ -35,7 +37,6 @@ _UNITS |= {
     for unit in (
         "cent",
         "mile",
-        "mph",
         "cm",
         "mm",
         "mg",

@@ -109,8 +109,12 @@ def test_any_correction_returns_the_variants_to_an_editor(start, url, mill, auto
     assert shown(service) == OTTERS
 
 
-def test_written_variants_wait_for_an_editor_once_a_title_is_corrected(start, documents, exported):
-    service, (first, body, _) = start(model=exported), documents[0]
+def test_written_variants_wait_for_an_editor_once_a_title_is_corrected(start, exported):
+    service, first = start(model=exported), "Harwick mill to close"
+    body = (
+        "The Harwick mill will close in May after two centuries of grinding flour, its owner said today.\n\n"
+        "Rare otters have moved into the Harwick mill pond, where volunteers counted nine of them in April."
+    )
     for doc_id, title in (("same", first), ("retitled", "Another title")):
         service.put(doc_id, {"title": first, "body": "More will follow soon."})
         service.put(doc_id, {"title": title, "body": body})
