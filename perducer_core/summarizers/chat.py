@@ -64,9 +64,9 @@ class Chat(Summarizer):
         replies = dict(zip(prompts, self.answer(list(prompts.values())), strict=True))
         return [replies.get(request, Reply("", "empty")) for request in requests]
 
-    def fits(self, *conversation: str) -> bool:
+    def fits(self, prompt: str) -> bool:
         """Whether it leaves room for a summary. One that leaves none for its reply gets `too_long`."""
-        return self.length(conversation) <= self.room(self.max_new_tokens)
+        return self.length((prompt,)) <= self.room(self.max_new_tokens)
 
     @abstractmethod
     def count_tokens(self, text: str) -> int: ...

@@ -118,7 +118,7 @@ def put_article(
             waiting = count(connection, UNWRITTEN)
             if waiting >= MAX_WAITING:
                 raise Refusal(429, f"{waiting:,} articles are waiting for variants. Send this one later.")
-        if before.withdrawn and not changes["withdrawn"]:
+        if variants or (before.withdrawn and not changes["withdrawn"]):
             changes["wanted"] = time.time()
         if is_corrected:
             changes |= {"title": title, "body": body, "revision": before.revision + 1}

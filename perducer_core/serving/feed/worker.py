@@ -91,11 +91,11 @@ class Worker:
         return self.prepare() | self.write()
 
     def write(self) -> bool:
-        count = 1 if self._engine.writer.has_variants else _ARTICLES
-        # An editor is waiting for the check, and it is quick.
-        return self._attempt(IS_UNCHECKED & IS_EMBEDDED, 1, self._check) or self._attempt(
-            UNWRITTEN & IS_EMBEDDED, count, self._write
-        )
+        """An editor's check goes before slow writing. With nothing to write, it must not hold readers up."""
+        check = partial(self._attempt, IS_UNCHECKED & IS_EMBEDDED, 1, self._check)
+        if self._engine.writer.has_variants:
+            return check() or self._attempt(UNWRITTEN & IS_EMBEDDED, 1, self._write)
+        return self._attempt(UNWRITTEN & IS_EMBEDDED, _ARTICLES, self._write) or check()
 
     def prepare(self) -> bool:
         """A little of each kind of work, so that none starves the others. False if there was none."""

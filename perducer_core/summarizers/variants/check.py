@@ -60,9 +60,7 @@ DRAFTS = Standard(words=110, entailed=0.99, multilingual=0.9, is_literal=True, c
 _NUMBERED = 0.3  # in cosine, which is a judgement
 _NEAR_WORDS = 110  # of the premise for certainty, which a long one blurs
 
-_MARKUP = re.compile(
-    r"</?[a-zA-Z]|&\w+;|#\w*;|[][{}|*#⁇\ufffd]|://|\bwww\.|\w\.(?:com|org|net)/| : |(?<!\w)@\w"
-)
+_MARKUP = re.compile(r"</?[a-zA-Z]|&\w+;|#\w*;|[][{}|*#⁇\ufffd]|://|\bwww\.|\w\.(?:com|org|net)/|(?<!\w)@\w")
 _QUOTATION = re.compile(r"""(?<!\w)['‘"“«](\w.*?)['’"”»](?!\w)""")
 _ADJECTIVE = re.compile(r"(?<=\w{3})(?:ians?|ans?|ese|ia|[aeiy])$")  # Cuba and Cuban, China and Chinese
 NO_CUES = "no_cues: the article names nothing to write about"
@@ -149,7 +147,7 @@ def form_fault(text: str, language: str, limit: int | None) -> str | None:
         return "empty"
     if markup := _MARKUP.search(text):
         return f"markup: {markup[0]}"
-    if breaks_off(text) or text[-1] in ",;:(–—-" or len(re.findall('["“”]', text)) % 2:
+    if breaks_off(text) or text[-1] in ",;:(–—-" or len(re.findall('["“”„]', text)) % 2:
         return "unfinished: it breaks off"
     if language != "en" and language_of(text, language) == "en":  # as the prompt and the examples are
         return f"language: it is not in {LANGUAGES[language].name}"

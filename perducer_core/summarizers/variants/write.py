@@ -167,7 +167,9 @@ class VariantWriter:
         """Each job's next attempt, with any fault that no model is needed to find."""
         words = min(self._decoding.words, (limit or 10**6) // _LETTERS)
         most = self._entry.max_new_tokens or 2 * self._decoding.words + 16
-        replies = self._chat.reply([self._conversation(job, words) for job in jobs], max_new_tokens=most)
+        replies = self._chat.reply(
+            [self._conversation(job, words, most) for job in jobs], max_new_tokens=most
+        )
         drafts = []
         for job, reply in zip(jobs, replies, strict=True):
             text = _FULL_STOP.sub("", clean(reply.text, self._decoding, cut_off=False))
@@ -176,7 +178,7 @@ class VariantWriter:
             drafts.append(Variant(text, job.angle, job.attempts[0].text, fault))
         return drafts
 
-    def _conversation(self, job: _Job, words: int) -> Conversation:
+    def _conversation(self, job: _Job, words: int, max_new_tokens: int) -> Conversation:
         """The examples of its kind, as far as they fit, and then its own turn."""
         is_angle, (known, text) = job.angle != MAIN, job.attempts[0]
         examples = [each for each in self._examples if bool(each.story) == is_angle] or self._examples
@@ -195,7 +197,7 @@ class VariantWriter:
             for at, each in enumerate(examples[:count]):
                 turns += [turn(not at, each.story, _example_text(each.body), "en"), each.title]
             turns.append(turn(not count, known, text, job.work.article.language, job.cues))
-            if self._chat.fits(*turns):
+            if self._chat.length(tuple(turns)) <= self._chat.room(max_new_tokens):
                 break
         return tuple(turns)
 

@@ -66,6 +66,15 @@ def test_an_editors_own_words_get_a_doubt_and_their_evidence_and_are_still_shown
     assert service.call("GET", "/articles/mill")["ready"]
 
 
+def test_a_check_that_cannot_run_keeps_no_approved_variant_from_readers(start, mill, monkeypatch):
+    service = start(first=True, auto_approve=True)
+    monkeypatch.setattr(service.worker._engine.writer, "editors", lambda _: 1 / 0)
+    service.put("mill", mill)
+    service.click("ann", "mill")
+    service.finish()
+    assert shown(service) == JOBS and service.call("GET", "/articles/mill")["error"]
+
+
 def test_a_changed_body_withdraws_the_variants_and_keeps_the_blocks(start, url, mill):
     service = start(url, first=True, auto_approve=True)
     service.put("mill", mill)

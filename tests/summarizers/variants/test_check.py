@@ -125,6 +125,8 @@ def test_spanish_is_judged_in_spanish():
     ("text", "fault"),
     [
         ("Harwick mill to close in May", None),
+        ("Plan ist „unbezahlbar“", None),
+        ("Grève : le trafic reprend", None),
         ("Harwick mill to close in June", "too_long: 29 characters, of 28"),
         ("<b>Harwick</b> mill to close", "markup: <b"),
         ("Harwick mill #39;s jobs", "markup: #39;"),
