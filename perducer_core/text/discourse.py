@@ -221,6 +221,11 @@ def _subjects(verb: Any) -> list[Any]:
     return [each for each in verb.children if each.dep_ in (*_SUBJECT, "expl", "csubj")]
 
 
+def has_subject(text: str) -> bool:
+    """Whether an English text makes a statement, as "A survey of mills" does not."""
+    return any(each.dep_ in _SUBJECT for each in parse(text))
+
+
 def is_caption(sentence: str, language: str) -> bool:
     """A caption has no clause, or tells the past in the present, as in "Ida Frome waves in 2019"."""
     if language != "en":  # Without a parser, only a dateline shows: a place and a date.

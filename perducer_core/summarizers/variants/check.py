@@ -57,12 +57,15 @@ class Standard(NamedTuple):
 # An editor draws on the whole story and on what everyone knows. A model must keep to one passage.
 EDITORS = Standard(words=300, entailed=0.5, multilingual=0.5, is_literal=False, certain=0.02, bolder=5.0)
 DRAFTS = Standard(words=110, entailed=0.99, multilingual=0.9, is_literal=True, certain=0.12, bolder=3.4)
+ANGLES = DRAFTS._replace(entailed=0.996)  # Two sources invite a false link between them.
+# A label, such as a paper's title, states nothing that could be surely entailed, or certain.
+LABELS = DRAFTS._replace(entailed=EDITORS.entailed, multilingual=EDITORS.multilingual, certain=0.0)
 _NUMBERED = 0.3  # in cosine, which is a judgement
 _NEAR_WORDS = 110  # of the premise for certainty, which a long one blurs
 
 _MARKUP = re.compile(r"</?[a-zA-Z]|&\w+;|#\w*;|[][{}|*#⁇\ufffd]|://|\bwww\.|\w\.(?:com|org|net)/|(?<!\w)@\w")
 _QUOTATION = re.compile(r"""(?<!\w)['‘"“«](\w.*?)['’"”»](?!\w)""")
-_ADJECTIVE = re.compile(r"(?<=\w{3})(?:ians?|ans?|ese|ia|[aeiy])$")  # Cuba and Cuban, China and Chinese
+_ADJECTIVE = re.compile(r"(?<=\w{3})(?:ian|an|ese|ish|ia|[aeiy])?s?$")  # Cuba and Cuban, Kurds and Kurdish
 NO_CUES = "no_cues: the article names nothing to write about"
 
 
@@ -117,7 +120,7 @@ class Checker:
             verdicts[row] = Verdict(
                 verdicts[row].evidence, reason, round(math.log(max(probability, 1e-9)), 3)
             )
-        certain = dict(ask(passing(), _NEAR_WORDS, certain=True))
+        certain = dict(ask(passing() if standard.certain else [], _NEAR_WORDS, certain=True))
         for row, own in ask([row for row in certain if certain[row] < standard.certain], None, certain=True):
             if logit(own) - logit(certain[row]) > standard.bolder:
                 reason = "overstated: the article seems only to report, suppose or expect this"
@@ -158,7 +161,7 @@ def _exact(claim: Claim, standard: Standard) -> Iterator[str]:
     text, article = claim.text, claim.article
     if reason := refusal(article):
         yield reason
-    told = claim.source or f"{article.title}\n{article.story}"
+    told = f"{article.title}\n{claim.source or article.story}"
     if article.language == "en":
         stated = quantities(told)
         numbers = [each.text for each in quantities(text) if not any(map(each.restates, stated))]

@@ -166,7 +166,8 @@ def reply_by_passage(request):
         return completion("Harwick mill to close in May")
     if "otters" in request.prompt:
         return completion('"Rare otters move into Harwick mill pond."')
-    return completion(MILL.title if MILL.title in request.prompt else "Harwick mill workers lose 130 jobs")
+    is_first = request.prompt.endswith("workers")
+    return completion(MILL.title if is_first else "Harwick mill workers lose 130 jobs")
 
 
 def test_a_served_model_writes_angles_once_for_all_readers_and_is_checked(served, server):
@@ -204,7 +205,7 @@ def test_one_option_changes_the_writer_and_named_cues_take_a_historys_place(t5, 
         (["otters", "mill pond"], "Rare otters move into Harwick mill pond"),
         (["flour"], MILL.title),
     ]
-    assert any(each.endswith("about otters and mill pond:") for each in server.prompts)
+    assert any(each.endswith("Subject: otters, mill pond") for each in server.prompts)
     assert summarize(t5, *options, "--cues", "1,200 jobs, pay; mill")[0]["cues"] == [
         "1,200 jobs",
         "pay",
@@ -233,6 +234,25 @@ def test_an_exports_examples_set_the_style(server, tmp_path):
     example, title, _ = (each["content"] for each in server.requests[0].body["messages"])
     assert example.endswith("Text: We survey mills.") and title == "On Mills: A Survey"
     assert "On Mills" not in (BUILT_IN / "examples.jsonl").read_text()
+
+
+def test_a_label_is_held_to_a_labels_standard_only_where_the_examples_are_labels(server, tmp_path):
+    abstract = (
+        "Previous work on abuse detection relies on the text alone. We add profiles of the authors' "
+        "communities, and find that they improve the results on 16,000 tweets."
+    )
+    for name, title, reply, passes in [
+        ("papers", "A Survey of Mills", "Community Profiles for Abuse Detection", True),
+        ("wrong", "A Survey of Mills", "Community Profiles for Machine Translation", False),
+        ("news", "Council will survey mills", "Community Profiles for Abuse Detection", False),
+    ]:
+        folder = export(tmp_path / name, backend="served", options={"address": server.address, "model": name})
+        (folder / "prompts").mkdir()
+        (folder / "prompts/examples.jsonl").write_text(
+            json.dumps({"title": title, "body": "We survey mills."})
+        )
+        server.respond = lambda _, reply=reply: completion(reply)
+        assert (not Model(folder).variants(abstract)[0].rejected) == passes
 
 
 def test_an_export_of_format_2_opens_and_gets_the_measured_check(tmp_path):
