@@ -108,19 +108,17 @@ class Article:
             return Picked(lead or None, [])
         return Picked(lead, self.passages(lead))
 
-    def about(self, cues: Sequence[str], lead: str) -> list[str]:
-        """The spans that have most of the cues, best first, unless something around them takes them back."""
+    def about(self, cues: Sequence[str], lead: str) -> str:
+        """The span that has most of the cues, and that nothing around it takes back. It may be none."""
         wanted, found = stems(" ".join(cues), self.language), self.embed([", ".join(cues)])[0]
         held = {at: len(wanted & stems(self.texts[at], self.language)) for at in range(self._end())}
         holding = [at for at, count in held.items() if count and not self.is_unsettled]
-
-        def is_sound(span: range) -> bool:
-            faults = self.passage_faults(span, f"{self.title}\n{lead}")
-            return all(each.startswith(_MENDED_BY_REWORDING) for each in faults)
-
-        starts = sorted(holding, key=lambda at: -held[at] - self.vectors[at] @ found)[:_EARLY]
-        spans = (next(filter(is_sound, self._spans(start, _PASSAGE_SENTENCES)), None) for start in starts)
-        return [self.text(span) for span in spans if span]
+        for start in sorted(holding, key=lambda at: -held[at] - self.vectors[at] @ found)[:_EARLY]:
+            for span in self._spans(start, _PASSAGE_SENTENCES):
+                faults = set(self.passage_faults(span, f"{self.title}\n{lead}"))
+                if all(each.startswith(_MENDED_BY_REWORDING) for each in faults):
+                    return self.text(span)
+        return ""
 
     @cached_property
     def current(self) -> range:

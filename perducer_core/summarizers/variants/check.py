@@ -57,7 +57,6 @@ class Standard(NamedTuple):
 # An editor draws on the whole story and on what everyone knows. A model must keep to one passage.
 EDITORS = Standard(words=300, entailed=0.5, multilingual=0.5, is_literal=False, certain=0.02, bolder=5.0)
 DRAFTS = Standard(words=110, entailed=0.99, multilingual=0.9, is_literal=True, certain=0.12, bolder=3.4)
-ANGLES = DRAFTS._replace(entailed=0.996)  # Two sources invite a false link between them.
 # A label, such as a paper's title, states nothing that could be surely entailed, or certain.
 LABELS = DRAFTS._replace(entailed=EDITORS.entailed, multilingual=EDITORS.multilingual, certain=0.0)
 _NUMBERED = 0.3  # in cosine, which is a judgement
@@ -161,7 +160,7 @@ def _exact(claim: Claim, standard: Standard) -> Iterator[str]:
     text, article = claim.text, claim.article
     if reason := refusal(article):
         yield reason
-    told = f"{article.title}\n{claim.source or article.story}"
+    told = claim.source or f"{article.title}\n{article.story}"
     if article.language == "en":
         stated = quantities(told)
         numbers = [each.text for each in quantities(text) if not any(map(each.restates, stated))]

@@ -22,7 +22,6 @@ from perducer_core.summarizers.cleaning import clean
 from perducer_core.summarizers.load import decoding_of, open_chat
 from perducer_core.summarizers.prompts import VARIANT, Templates
 from perducer_core.summarizers.variants.check import (
-    ANGLES,
     DRAFTS,
     LABELS,
     LANGUAGES,
@@ -34,7 +33,7 @@ from perducer_core.summarizers.variants.check import (
 )
 from perducer_core.summarizers.variants.choose import LEAD, MAIN, Variant
 from perducer_core.summarizers.variants.examples import MOST, Example, project_examples
-from perducer_core.text.discourse import has_subject, is_in, names, stems
+from perducer_core.text.discourse import has_subject, names, stems
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.language import language_of
 from perducer_core.text.passages import Article
@@ -46,10 +45,7 @@ _ARTICLES = 64  # at a time, which keeps a batch full and a server's slots busy
 _OPENING = 900  # characters, or about 150 words, from which a main headline is written
 _LETTERS = 8  # to a word, for a limit in characters, which a model cannot count
 _FULL_STOP = re.compile(r"(?<![A-Z.])(?<!\.\w)\.$")  # but not an abbreviation's
-_ATTEMPTS = 2  # for a passage, each on another cue
-_NEW_WORDS = (
-    2  # of its passage, that without a cue set an angle apart from the title and from earlier variants
-)
+_NEW_WORDS = 2  # of its passage, that set an angle apart from the title and from earlier variants
 
 
 class Source(NamedTuple):
@@ -85,14 +81,15 @@ class _Work(NamedTuple):
 
 
 class _Attempt(NamedTuple):
-    angle: str
+    story: str
     text: str
-    cues: tuple[str, ...] = ()  # that it is to work in
 
 
 class _Job(NamedTuple):
     work: _Work
+    angle: str
     attempts: tuple[_Attempt, ...]  # One is made only if those before it failed.
+    cues: tuple[str, ...] = ()
 
 
 class Articles:
@@ -154,8 +151,8 @@ class VariantWriter:
             claims: dict[Standard, dict[int, Claim]] = defaultdict(dict)
             for row, (job, draft) in enumerate(zip(jobs, drafts, strict=True)):
                 if not draft.rejected:
-                    claim = Claim(draft.headline, job.work.article, job.attempts[0].text)
-                    claims[self._standard(draft, claim.article.language)][row] = claim
+                    claim = Claim(draft.headline, job.work.article, draft.evidence)
+                    claims[LABELS if self._is_label(claim) else DRAFTS][row] = claim
             for standard, own in claims.items():
                 for row, verdict in zip(own, self._checker.judge(list(own.values()), standard), strict=True):
                     drafts[row] = Variant(drafts[row].headline, drafts[row].angle, *verdict)
@@ -169,10 +166,8 @@ class VariantWriter:
                     failed.append(job._replace(attempts=job.attempts[1:]))
             jobs = failed
 
-    def _standard(self, draft: Variant, language: str) -> Standard:
-        if language == "en" and self._writes_labels and not has_subject(draft.headline):
-            return LABELS
-        return DRAFTS if draft.angle == MAIN else ANGLES
+    def _is_label(self, claim: Claim) -> bool:
+        return claim.article.language == "en" and self._writes_labels and not has_subject(claim.text)
 
     @cached_property
     def _writes_labels(self) -> bool:
@@ -198,16 +193,15 @@ class VariantWriter:
             text = _FULL_STOP.sub("", clean(reply.text, self._decoding, cut_off=False))
             given = "unfinished: it reached the token limit" if reply.fault == "cut_off" else reply.fault
             fault = given or form_fault(text, job.work.article.language, limit) or _off_angle(text, job)
-            drafts.append(Variant(text, job.attempts[0].angle, job.attempts[0].text, fault))
+            drafts.append(Variant(text, job.angle, job.attempts[0].text, fault))
         return drafts
 
     def _conversation(self, job: _Job, words: int, max_new_tokens: int) -> Conversation:
         """The examples of its kind, as far as they fit, and then its own turn."""
-        angle, text, cues = job.attempts[0]
-        is_angle, language = angle != MAIN, job.work.article.language
+        is_angle, (known, text) = job.angle != MAIN, job.attempts[0]
         examples = [each for each in self._examples if bool(each.story) == is_angle] or self._examples
 
-        def turn(first: bool, known: str, text: str, language: str, cues: Sequence[str]) -> str:
+        def turn(first: bool, known: str, text: str, language: str, cues: Sequence[str] = ()) -> str:
             values = {
                 "story": known * is_angle,
                 "text": text,
@@ -219,11 +213,8 @@ class VariantWriter:
         for count in range(min(len(examples), MOST), -1, -1):
             turns = []
             for at, each in enumerate(examples[:count]):
-                turns += [
-                    turn(not at, each.story, _example_text(each.body), "en", _example_cues(each)),
-                    each.title,
-                ]
-            turns.append(turn(not count, job.work.title, text, language, cues))
+                turns += [turn(not at, each.story, _example_text(each.body), "en"), each.title]
+            turns.append(turn(not count, known, text, job.work.article.language, job.cues))
             if self._chat.length(tuple(turns)) <= self._chat.room(max_new_tokens):
                 break
         return tuple(turns)
@@ -252,29 +243,27 @@ def _main(work: _Work) -> _Job:
     start = next((at for at, each in enumerate(texts) if each in work.lead), 0)
     opening = work.lead if work.article.is_unsettled else _opening(texts[start:])
     shown = dict.fromkeys([opening, work.lead[:_OPENING] or _opening(texts[:2])])
-    return _Job(work, tuple(_Attempt(MAIN, each) for each in shown))
+    return _Job(work, MAIN, tuple(_Attempt("", each) for each in shown))
 
 
 def _angles(work: _Work) -> Iterator[_Job]:
-    """Each works a cue of its passage into the title's news. Alone, most passages are only background."""
-    article = work.article
+    """Most fail by repeating the title, so the second attempt shows only the story's names in its place.
 
-    def attempt(passage: str, *cues: str) -> _Attempt:
-        return _Attempt(cues[0], passage, tuple(spellings(cue, passage)[0] for cue in cues))
+    An angle tells its passage alone. Joined to the title's news, it is more often false (docs/results.md).
+    """
+    article, stories = work.article, (work.title, ", ".join(work.subjects[:2]))
 
-    if passages := work.cues and article.about(work.cues, work.lead)[:_ATTEMPTS]:
-        yield _Job(work, tuple(attempt(each, *work.cues) for each in passages))
+    def job(angle: str, passage: str, cues: tuple[str, ...] = ()) -> _Job:
+        return _Job(work, angle, tuple(_Attempt(each, passage) for each in stories), cues)
+
+    if work.cues and (passage := article.about(work.cues, work.lead)):
+        yield job(work.cues[0], passage, tuple(spellings(cue, passage)[0] for cue in work.cues))
+    told = stems(f"{work.title} {work.lead}", article.language)
     for passage in work.passages:
-        new = _new_phrases(passage, f"{work.title} {work.lead}", article.language)
+        (found,) = candidates([tidy(passage)], language=article.language)
+        new = [each.phrase for each in found if not stems(each.phrase, article.language) <= told]
         vector, *phrases = article.embed([passage, *(new := new or [passage.split()[0].lower()])])
-        nearest = np.argsort(-np.array(phrases) @ vector, kind="stable")[:_ATTEMPTS]
-        yield _Job(work, tuple(attempt(passage, new[at]) for at in nearest))
-
-
-def _new_phrases(passage: str, told: str, language: str) -> list[str]:
-    (found,) = candidates([tidy(passage)], language=language)
-    phrases = dict.fromkeys(each.phrase for each in found)
-    return [each for each in phrases if not is_in(each, told, language)]
+        yield job(new[int(np.argmax(np.array(phrases) @ vector))], passage)
 
 
 def _opening(found: Sequence[str]) -> str:
@@ -290,24 +279,14 @@ def _example_text(body: str) -> str:
     return _opening(sentences(story(body), "en"))
 
 
-@cache
-def _example_cues(example: Example) -> tuple[str, ...]:
-    """The phrase of its passage that has most of the words that its headline adds."""
-    added = stems(example.title, "en") - stems(example.story, "en")
-    new = _new_phrases(example.body, example.story, "en") if example.story else []
-    best = sorted(new, key=lambda each: -len(stems(each, "en") & added))[:1]
-    return tuple(spellings(each, example.body)[0] for each in best)
-
-
 def _off_angle(text: str, job: _Job) -> str | None:
     """An editor has no use for one headline in two wordings, or for one that could head any story."""
-    if (attempt := job.attempts[0]).angle == MAIN:
+    if job.angle == MAIN:
         return None
     work, language = job.work, job.work.article.language
-    own, passage, title = (stems(each, language) for each in (text, attempt.text, work.title))
+    own, passage, title = (stems(each, language) for each in (text, job.attempts[0].text, work.title))
     told = title.union(*(stems(each.headline, language) for each in work.drafts if not each.rejected))
-    new = own & passage - told
-    if len(new) < _NEW_WORDS and new.isdisjoint(stems(" ".join(attempt.cues), language)):
+    if len(own & passage - told) < _NEW_WORDS or len(own & passage) <= len(own - passage):
         return "same_angle: it says too little of its own passage"
     if len(own & title) < _NEW_WORDS and own.isdisjoint(stems(" ".join(work.subjects), language)):
         return "off_story: it does not name the story's subject"

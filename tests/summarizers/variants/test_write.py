@@ -166,8 +166,7 @@ def reply_by_passage(request):
         return completion("Harwick mill to close in May")
     if "otters" in request.prompt:
         return completion('"Rare otters move into Harwick mill pond."')
-    is_first = request.prompt.endswith("workers")
-    return completion(MILL.title if is_first else "Harwick mill workers lose 130 jobs")
+    return completion(MILL.title if MILL.title in request.prompt else "Harwick mill workers lose 130 jobs")
 
 
 def test_a_served_model_writes_angles_once_for_all_readers_and_is_checked(served, server):
@@ -205,7 +204,7 @@ def test_one_option_changes_the_writer_and_named_cues_take_a_historys_place(t5, 
         (["otters", "mill pond"], "Rare otters move into Harwick mill pond"),
         (["flour"], MILL.title),
     ]
-    assert any(each.endswith("Subject: otters, mill pond") for each in server.prompts)
+    assert any(each.endswith("about otters and mill pond:") for each in server.prompts)
     assert summarize(t5, *options, "--cues", "1,200 jobs, pay; mill")[0]["cues"] == [
         "1,200 jobs",
         "pay",
