@@ -8,12 +8,12 @@ from typing import Annotated
 import typer
 
 from perducer_core import __version__
-from perducer_core.cli import check, compare, export, init, keyphrases, queries, serve, summarize
+from perducer_core.cli import check, compare, export, keyphrases, project, queries, serve, summarize
 from perducer_core.cli.dvc import TRAINING, changed_since, read_lock, recorded_parameters
 from perducer_core.cli.printing import note
 from perducer_core.core import paths
 from perducer_core.core.errors import PerDucerError, plain_errors
-from perducer_core.core.project import build_mismatch, version_mismatch
+from perducer_core.core.project import RECORD, ProjectRecord
 from perducer_core.runtime.device import use_cores
 from perducer_core.runtime.parallel import usable_cores
 
@@ -36,9 +36,10 @@ def options(
     ] = False,
 ) -> None:
     """Personalized headlines and summaries from a reader's clicks, skips and summaries."""
-    if context.invoked_subcommand != "init":
+    root = next((each for each in (Path.cwd(), *Path.cwd().parents) if (each / RECORD).exists()), None)
+    if root and context.invoked_subcommand != "init":
         try:
-            mismatch = version_mismatch(Path.cwd()) or build_mismatch(Path.cwd())
+            mismatch = ProjectRecord.read(root).mismatch()
         except PerDucerError as error:  # No reason to stop a command that may not need the project.
             mismatch = str(error)
         if mismatch:
@@ -46,7 +47,7 @@ def options(
 
 
 for command in (
-    init.init,
+    project.init,
     check.check,
     compare.compare,
     export.export,

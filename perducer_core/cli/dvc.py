@@ -74,5 +74,5 @@ def changed_since(recorded: Mapping[str, Any]) -> list[str]:
 
 
 def profile_of(recorded: Mapping[str, Any]) -> str:
-    """A lock file of 0.3.0 records the profile only as a part of its keys."""
+    """Most stages record the profile only as a part of their keys."""
     return next(key.split(".")[1] for key in recorded if key.startswith("profiles."))

@@ -76,10 +76,10 @@ def keyphrases(
 
 def _settings(profile: str | None) -> "Settings":
     from perducer_core.core.paths import PARAMS
-    from perducer_core.core.project import TEMPLATE, project_version
+    from perducer_core.core.project import TEMPLATE, is_project
     from perducer_core.core.settings import load_settings
 
-    settings = load_settings(PARAMS if project_version(Path.cwd()) else TEMPLATE / PARAMS)
+    settings = load_settings(PARAMS if is_project(Path.cwd()) else TEMPLATE / PARAMS)
     if profile not in (None, *settings.profiles):
         raise PerDucerError(f"there is no profile {profile!r}. Use one of: {', '.join(settings.profiles)}.")
     return settings.model_copy(update={"profile": profile or settings.profile, "seeding": "promptrank"})

@@ -8,8 +8,10 @@ import platform
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 from perducer_core.core.errors import PerDucerError
 
@@ -35,7 +37,8 @@ def scratch(path: Path) -> Iterator[Path]:
     folder = path.with_name(f"{prefix}{os.getpid()}.{secrets.token_hex(4)}.tmp")
     try:
         for other in path.parent.glob(f"{glob.escape(prefix)}*.tmp"):
-            if _has_ended(other.name.removeprefix(prefix).partition(".")[0]):
+            pid = other.name.removeprefix(prefix).partition(".")[0]
+            if pid.isdecimal() and not psutil.pid_exists(int(pid)):
                 shutil.rmtree(other, ignore_errors=True)
         folder.mkdir(parents=True)
         yield folder
@@ -58,9 +61,13 @@ def disk_refusal(error: Exception) -> str | None:
     return None
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path.resolve() if path.is_symlink() else path) as temporary:  # A link stays a link.
+        temporary.write_bytes(content)
+
+
 def write_text(path: Path, text: str) -> None:
-    with atomic(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="\n")
+    write_bytes(path, text.encode())
 
 
 def write_json(path: Path, value: object) -> None:
@@ -79,13 +86,3 @@ def _flush(path: Path) -> None:
             raise
     finally:
         os.close(descriptor)
-
-
-def _has_ended(pid: str) -> bool:
-    if os.name == "posix" and pid.isdecimal():
-        with suppress(PermissionError):
-            try:
-                os.kill(int(pid), 0)  # Signal 0 only asks whether the process exists.
-            except ProcessLookupError:
-                return True
-    return False

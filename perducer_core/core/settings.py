@@ -152,7 +152,7 @@ class AugmentSettings(Section):
     probability: Share
     context: PositiveInt
     decay: NonNegative
-    contrast: bool = False  # pick surrogates by all clicks against skips; False is equation 11
+    contrast: bool  # pick surrogates by all clicks against skips; False is equation 11
 
     @model_validator(mode="after")
     def _windows_are_ordered(self) -> Self:
@@ -252,9 +252,9 @@ class TrainingSettings(Section):
     averaging: Annotated[float, Field(ge=0, lt=1)]
     encoder_caution: NonNegative
     max_steps: Annotated[int, Field(ge=2)]
-    click_weight: NonNegative = 1.0
-    decay: Literal["none", "linear"] = "none"
-    article_phrases: bool = False
+    click_weight: NonNegative
+    decay: Literal["none", "linear"]
+    article_phrases: bool
 
 
 class TrainConfig(Section):
@@ -278,8 +278,8 @@ class Profile(Section):
     decoder: Decoder
     rollout: Rollout
     summarizer: str
-    writing: Writing | None = None
-    history_words: PositiveInt | None = None  # read for the node of an article that is never ranked
+    writing: Writing
+    history_words: PositiveInt | None  # read for the node of an article that is never ranked
     training: TrainingSettings
 
 
@@ -318,7 +318,7 @@ class Settings(Section):
     distributed: DistributedSettings = DistributedSettings()
     reader_features: bool = True
     title: Title = "hidden"
-    writing: Writing = "variants"
+    writing: Writing
     max_characters: PositiveInt | None = None  # None is 90 for a headline, and no limit for a paragraph
     variants: VariantSettings = VariantSettings()
     compare: list[str] = []
@@ -383,30 +383,23 @@ class Settings(Section):
 
 def outside_name(file: str) -> str:
     """The row of a file of outside predictions."""
-    return file.partition(".")[0]
+    return Path(file.removesuffix(".gz")).stem
 
 
 _AUTO_KEYS = ("decoder", "rollout", "summarizer", "writing")
+_UPGRADE = "If the file is from an earlier release, run `perducer init --upgrade`."
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
 def load_settings(path: Path, **changes: Any) -> Settings:
     values = _read_yaml(path) | changes
     profile = _look_up(values, "profile", "profiles", path)
-    for section in (values, *values["profiles"].values()):  # The files of 0.4.0 and before have it.
-        if isinstance(section, dict):
-            section.pop("steering", None)
-    values = {"writing": "auto"} | values
-    profile = {"writing": _usual_writing(values["profile"])} | profile
     values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
-    if isinstance(training := profile.get("training"), dict) and values["profile"] == "paper":
-        training.setdefault("click_weight", 0)  # The files of 0.3.0 and before lack it.
     if isinstance(augment := values.get("augment"), dict) and augment.get("shuffle") == "auto":
         augment["shuffle"] = values["profile"] == "paper"
-    if re.search("://|@", name := str(values.get("summarizer"))) and isinstance(
-        values.get("summarizers"), dict
-    ):
-        values["summarizers"][name] = (values["summarizers"].get("served") or {}) | _served_entry(name)
+    name, entries = str(values.get("summarizer")), values.get("summarizers")
+    if re.search("://|@", name) and isinstance(entries, dict):
+        entries[name] = (entries.get("served") or {}) | _served_entry(name)
     _look_up(values, "summarizer", "summarizers", path)
     return validate(Settings, values, path)
 
@@ -419,11 +412,6 @@ def _served_entry(name: str) -> dict[str, str]:
             "such as llama3.2@http://127.0.0.1:11434/v1."
         )
     return {"backend": "served", "model": found[1], "address": found[2]}
-
-
-def _usual_writing(profile: str) -> Writing:
-    """For the files of 0.3.0 and before, which have no `writing`."""
-    return "direct" if profile == "paper" else "variants"
 
 
 class _Datasets(BaseModel):
@@ -477,9 +465,9 @@ def _explain(problem: Any, under: str) -> str:
     key = ".".join(map(str, (under, *problem["loc"]))).removeprefix(".")
     match problem["type"]:
         case "missing":
-            return f"{key} is missing; see docs/parameters.md."
+            return f"{key} is missing; see docs/parameters.md. {_UPGRADE}"
         case "extra_forbidden":
-            return f"{key} is not a parameter; check its spelling in docs/parameters.md."
+            return f"{key} is not a parameter; check its spelling in docs/parameters.md. {_UPGRADE}"
         case "value_error":
             return f"{key}: {problem['ctx']['error']}.".removeprefix(": ")
     also = ", or 'auto'" if key in _AUTO_KEYS else ""

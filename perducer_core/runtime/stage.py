@@ -6,9 +6,10 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from perducer_core import __version__
 from perducer_core.core import paths, ranks
 from perducer_core.core.errors import PerDucerError, plain_errors
-from perducer_core.core.project import RECORD, build_mismatch, version_mismatch
+from perducer_core.core.project import RECORD, ProjectRecord
 from perducer_core.core.settings import Settings, load_settings
 from perducer_core.runtime import distributed
 from perducer_core.runtime.device import use_cores
@@ -23,9 +24,9 @@ def run_stage(stage: Callable[[Settings], None], *, distributable: bool = False)
         if distributed.is_rank() or "DVC_STAGE" in os.environ:
             # The launcher gives its id, as it may be gone before this process is far enough to ask.
             end_with(int(os.environ.get(distributed.LAUNCHER) or os.getppid()))
-        if Path(RECORD).exists() and (mismatch := version_mismatch(Path.cwd())):
-            raise PerDucerError(mismatch)
-        if mismatch := build_mismatch(Path.cwd()):
+        if Path(RECORD).exists() and (mismatch := (record := ProjectRecord.read(Path())).mismatch()):
+            if record.version != __version__:
+                raise PerDucerError(mismatch)
             print(f"warning: {mismatch}", file=sys.stderr)
         settings = load_settings(paths.PARAMS)
         layout = settings.distributed

@@ -1,43 +1,30 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
-import yaml
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import DatasetSettings, load_settings
 
-FIRST_RELEASE = Path(__file__).parents[1] / "released/params_0.1.0.yaml"
+PARAMS = Path(__file__).parents[2] / "params.yaml"
 
 
-@pytest.fixture
-def load(tmp_path):
-    def changed(**changes):
-        (tmp_path / "params.yaml").write_text(
-            yaml.safe_dump(yaml.safe_load(FIRST_RELEASE.read_text()) | changes)
-        )
-        return load_settings(tmp_path / "params.yaml")
-
-    return changed
+load = partial(load_settings, PARAMS)
 
 
-def test_the_projects_own_parameters_are_valid():
-    assert "quick" in load_settings(Path(__file__).parents[2] / "params.yaml").profiles
-
-
-def test_auto_is_the_profiles_choice_and_a_value_overrides_it(load):
+def test_auto_is_the_profiles_choice_and_a_value_overrides_it():
     paper = load(profile="paper", rollout="gold")
     assert (paper.decoder, paper.summarizer, paper.rollout) == ("vocabulary", "smollm2", "gold")
 
 
 def test_a_server_takes_one_setting_and_the_rest_of_the_served_entry():
-    path = Path(__file__).parents[2] / "params.yaml"
-    settings = load_settings(path, summarizer="@cf/llama:3b@http://127.0.0.1:11434/v1")
+    settings = load(summarizer="@cf/llama:3b@http://127.0.0.1:11434/v1")
     wanted = {"model": "@cf/llama:3b", "address": "http://127.0.0.1:11434/v1"}
     assert settings.summarizers[settings.summarizer] == settings.summarizers["served"].model_copy(
         update=wanted
     )
     with pytest.raises(PerDucerError, match="an @ and its address") as refused:
-        load_settings(path, summarizer="http://me:secret@127.0.0.1/v1")
+        load(summarizer="http://me:secret@127.0.0.1/v1")
     assert "secret" not in str(refused.value)
 
 
@@ -55,8 +42,8 @@ def test_only_logs_cap_their_test_queries_unasked():
             "encoder: 'mega' is unknown; use c_mega, c_ema, d_ema, b_rnn, stateless, none, or an import path",
         ),
         ({"rollout": "yes"}, "rollout is 'yes'.*'gold', or 'auto'"),
-        ({"profile": "big"}, "profile is 'big'.*full, paper, quick"),
-        ({"summarizer": "gpt"}, "summarizer is 'gpt'.*extractive, flan_t5"),
+        ({"profile": "big"}, "profile is 'big'.*quick, full, paper"),
+        ({"summarizer": "gpt"}, "summarizer is 'gpt'.*extractive, highlights"),
         ({"encoder": "none", "decoder": "vocabulary"}, "`encoder` cannot be none"),
         ({"test_dataset": "other", "evaluate_on": "validation"}, "supplies only test queries"),
         ({"k": 0}, "k is 0.*greater than or equal to 1"),
@@ -64,10 +51,10 @@ def test_only_logs_cap_their_test_queries_unasked():
         ({"datasets": {"mine": {"time_zone": "Oslo"}}}, "datasets.mine.time_zone: 'Oslo' is not a time zone"),
         ({"datasets": {"mine": {"columns": {"ts": "time"}}}}, "datasets.mine.columns.ts.*'doc_id', 'title'"),
         ({"datasets": {"mine": {"actions": {"view": "read"}}}}, "actions.view is 'read'.*'click', 'skip'"),
-        ({"summarizers": {"flan_t5": {"backend": "causal"}}}, "summarizers.flan_t5: .*needs `model`"),
+        ({"summarizers": {"smollm3": {"backend": "causal"}}}, "summarizers.smollm3: .*needs `model`"),
     ],
 )
-def test_a_wrong_value_names_its_key_and_what_is_allowed(load, changes, message):
+def test_a_wrong_value_names_its_key_and_what_is_allowed(changes, message):
     with pytest.raises(PerDucerError, match=message):
         load(**changes)
 
@@ -79,6 +66,7 @@ def test_a_wrong_value_names_its_key_and_what_is_allowed(load, changes, message)
         ({"rivals": ["two_shot"]}, "rivals has 'two_shot'; use entries of `trained`: gtp"),
         ({"outside": ["noise.csv"]}, "two rows of the results would be called 'noise'"),
         ({"outside": ["gtp.csv"], "rivals": ["gtp"]}, "two rows of the results would be called 'gtp'"),
+        ({"outside": ["gpt-4.1.csv", "gpt-4.1.jsonl.gz"]}, r"would be called 'gpt-4\.1'"),
         ({"outside": ["../mine.csv"]}, "cannot name a system"),
         ({"outside": ["mine.csv; ls"]}, "cannot name a system"),
         (
@@ -87,8 +75,6 @@ def test_a_wrong_value_names_its_key_and_what_is_allowed(load, changes, message)
         ),
     ],
 )
-def test_a_baseline_must_exist_and_have_a_name_of_its_own(changes, message, tmp_path):
-    values = yaml.safe_load((Path(__file__).parents[2] / "params.yaml").read_text())
-    (path := tmp_path / "params.yaml").write_text(yaml.safe_dump(values | changes, sort_keys=False))
+def test_a_baseline_must_exist_and_have_a_name_of_its_own(changes, message):
     with pytest.raises(PerDucerError, match=message):
-        load_settings(path)
+        load(**changes)

@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from perducer_core import __version__
-from perducer_core.cli.project.create import RULES, create, next_steps
-from perducer_core.cli.project.files import Git
+from perducer_core.cli.project import RULES, create, next_steps
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.project import RECORD
 
@@ -22,7 +21,7 @@ def test_a_new_project_is_committed_and_stamped(root, git):
     assert manifest["files"]["stages/train.py"] == git(root, "rev-parse", "HEAD:stages/train.py").strip()
     assert not [name for name in manifest["files"] if name.startswith(("data/", "params"))]
     assert "analytics = false" in git(root, "show", "HEAD:.dvc/config")
-    assert "git config user.name" in notes[0]
+    assert "git config user.name" in notes[1]
     with pytest.raises(PerDucerError, match="add --upgrade"):
         create(root)
 
@@ -36,7 +35,7 @@ def test_a_project_ignores_what_the_checkout_ignores_under_data():
 
 def test_a_known_author_is_used(root, tmp_path, git, write):
     write(tmp_path, {"home/.gitconfig": "[user]\nname = Ada\nemail = ada@example.com\n"})
-    assert create(root) == []
+    assert create(root)[1:] == []
     assert git(root, "log", "--format=%an") == "Ada\n"
 
 
@@ -94,16 +93,6 @@ def test_nothing_is_written_through_a_link(root, tmp_path):
         create(root)
 
 
-def test_an_interruption_leaves_nothing(root, monkeypatch):
-    def interrupted(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(Git, "commit", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        create(root)
-    assert not root.parent.exists()
-
-
 def test_a_killed_init_can_be_repeated(root, git, write):
     whole = {name: (CHECKOUT / name).read_text() for name in ("params.yaml", "stages/__init__.py")}
     write(root, whole | {"stages/.seed.py.host.1.ab.tmp/seed.py": "half"})
@@ -111,14 +100,14 @@ def test_a_killed_init_can_be_repeated(root, git, write):
     assert git(root, "ls-files", *whole, "stages/seed.py").split() == [*whole, "stages/seed.py"]
 
 
-def test_a_refused_commit_leaves_the_repository_as_it_was(root, git, write, snapshot, refuse_commits):
-    write(root, {".gitignore": "mine\n"})
+def test_after_a_refused_commit_the_user_can_make_it(root, git, write, refuse_commits):
+    write(root, {"mine": "mine"})
     git(root, "init")
     refuse_commits(root)
-    before = snapshot(root), git(root, "status", "--porcelain")
-    with pytest.raises(PerDucerError, match="not today"):
+    with pytest.raises(PerDucerError, match=r"not today.*commit what `git status` shows"):
         create(root)
-    assert (snapshot(root), git(root, "status", "--porcelain")) == before
+    git(root, "commit", "--no-verify", "-m", "Start")
+    assert git(root, "status", "--porcelain") == "?? mine\n" and (root / RECORD).exists()
 
 
 def test_without_git(root, monkeypatch):

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from perducer_core import __version__
-from perducer_core.cli.project.create import create
+from perducer_core.cli.project import create
 
 pytestmark = pytest.mark.release
 

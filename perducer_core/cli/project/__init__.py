@@ -1,1 +1,0 @@
-"""Making and upgrading a DVC project from the installed package."""
