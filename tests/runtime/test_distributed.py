@@ -15,7 +15,7 @@ from safetensors.numpy import load_file
 from perducer_core.core.cache import Cache
 from tests.processes import contents, finish, kill, prepared, set_parameters, start, uninterrupted, wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.release
 
 STAGE = """
 import json, os, signal, sys, time
@@ -130,7 +130,6 @@ def test_several_machines_need_an_address(toy):
 
 
 @pytest.mark.models
-@pytest.mark.release
 def test_two_processes_write_the_tables_and_weights_of_one(tmp_path):
     one = uninterrupted(tmp_path.parent)
     two = shutil.copytree(prepared(tmp_path.parent), tmp_path / "two")
