@@ -12,7 +12,7 @@ from perducer_core.graph.documents import by_id
 from perducer_core.graph.queries import read_queries
 from perducer_core.metrics.lamp import lamp_results
 from perducer_core.report.evaluate import SCORES, Evaluation, evaluate
-from perducer_core.report.html import Run, render_report
+from perducer_core.report.html import render_report
 from perducer_core.report.rows import by_history, by_system, given_rows, variant_counts
 from perducer_core.report.terminal import leads_table, results_table, warning_lines
 from perducer_core.runtime.stage import run_stage
@@ -56,8 +56,9 @@ def main(settings: Settings) -> None:
     write_json(paths.RESULTS / "details.json", evaluation.details)
     tables.write_table(evaluation.scores, paths.RESULTS / "scores.parquet", SCORES)
     write_text(paths.RESULTS / "by_history.csv", by_history(evaluation.scores).write_csv(float_precision=4))
-    run = Run(*(getattr(settings, name) for name in Run._fields))
-    page = render_report(evaluation, by_id(documents), drivers, run, variants=variants, commit=code_commit())
+    page = render_report(
+        evaluation, by_id(documents), drivers, settings, variants=variants, commit=code_commit()
+    )
     write_text(paths.RESULTS / "report.html", page)
     write_text(paths.RESULTS / "by_system.csv", by_system(evaluation.metrics).write_csv())
     details = evaluation.details

@@ -10,7 +10,7 @@ from perducer_core.metrics import overlap
 from perducer_core.metrics.overlap import Tokens
 from perducer_core.text.words import content_words, rouge_stem, stop_words, words
 
-TOP_CUES = 3
+TOP_CUES = 3  # a judgement: about as many as a headline has room for
 
 _SENTENCE_END = re.compile(r"[.!?。\n]")
 
@@ -45,6 +45,13 @@ def _scorer(kind: str) -> Any:
     return RougeScorer([kind], tokenizer=_Tokenizer())
 
 
+def _bleu(summary: ScoredText, reference: ScoredText) -> float:
+    from sacrebleu import sentence_bleu
+
+    found = sentence_bleu(" ".join(summary.words.items), [" ".join(reference.words.items)], tokenize="none")
+    return min(found.score / 100, 1.0)  # Its logarithms leave a perfect score a hair over 100.
+
+
 rouge_1 = partial(_rouge, "rouge1")
 
 ACCURACY: dict[str, Callable[[ScoredText, ScoredText], float]] = {
@@ -52,7 +59,7 @@ ACCURACY: dict[str, Callable[[ScoredText, ScoredText], float]] = {
     "rouge_2": partial(_rouge, "rouge2"),
     "rouge_l": partial(_rouge, "rougeL"),
     "rouge_su4": lambda summary, reference: overlap.rouge_su4(summary.stems, reference.stems),
-    "bleu": lambda summary, reference: overlap.bleu(reference.words, summary.words, smooth=True),
+    "bleu": _bleu,
 }
 
 
@@ -75,7 +82,7 @@ def cues_used(cues: Sequence[str], summary: str, *, language: str) -> int:
 
 
 def top_cue_use(cues: Sequence[str], summary: str, *, language: str) -> float | None:
-    """The share of the first three cues that the summary uses. A headline has no room for all ten."""
+    """The share of the first three cues that the summary uses."""
     top = cues[:TOP_CUES]
     return cues_used(top, summary, language=language) / len(top) if top else None
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from perducer_core.core.hashing import derive_seed
 
-RESAMPLES = 2000
+RESAMPLES = 2000  # a judgement: it leaves 50 in each tail
 _BATCH = 100  # Resamples drawn at a time, to bound memory.
 
 

@@ -11,9 +11,7 @@ from perducer_core.text.words import stem
 Grams = Counter[tuple[str, ...]]
 
 _MAX_SKIP = 4  # The 4 of SU4: the most tokens that may lie between a pair.
-_BLEU_ORDERS = (1, 2, 3, 4)
-
-_ALPHA = 0.9  # recall's weight
+_ALPHA = 0.9  # recall's weight in METEOR, as in NLTK
 
 
 class Tokens:
@@ -83,21 +81,6 @@ def rouge_l(a: Tokens, b: Tokens) -> float:
     return 2 * (len(long) - row.bit_count()) / (len(a) + len(b))
 
 
-def bleu(reference: Tokens, hypothesis: Tokens, *, smooth: bool) -> float:
-    """BLEU-4 of one text. `smooth` selects sacreBLEU's sentence defaults; without it, no 4-gram scores 0."""
-    from sacrebleu import BLEU
-
-    result = BLEU.compute_bleu(
-        correct=[_overlap(reference.ngrams(n), hypothesis.ngrams(n)) for n in _BLEU_ORDERS],
-        total=[hypothesis.ngrams(n).total() for n in _BLEU_ORDERS],
-        sys_len=len(hypothesis),
-        ref_len=len(reference),
-        smooth_method="exp" if smooth else "none",
-        effective_order=smooth,
-    )
-    return min(result.score / 100, 1.0)  # Its logarithms leave a perfect score a hair over 100.
-
-
 def jensen_shannon(a: Tokens, b: Tokens) -> float:
     """The divergence, in bits, between two lists' token frequencies: 0 if equal, 1 if they share nothing."""
     if not a or not b:
@@ -109,12 +92,8 @@ def jensen_shannon(a: Tokens, b: Tokens) -> float:
     return max(1 - saved / 2, 0.0)
 
 
-def _overlap(a: Grams, b: Grams) -> int:
-    return sum(min(a[gram], b[gram]) for gram in a.keys() & b.keys())
-
-
 def _f1(a: Grams, b: Grams) -> float:
-    shared = _overlap(a, b)
+    shared = sum(min(a[gram], b[gram]) for gram in a.keys() & b.keys())
     return 2 * shared / (a.total() + b.total()) if shared else 0.0
 
 

@@ -3,49 +3,31 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain
 
 import numpy as np
 import regex
 
-from perducer_core.core.errors import PerDucerError
 from perducer_core.metrics import overlap
-from perducer_core.metrics.overlap import Tokens, meteor
+from perducer_core.metrics.overlap import Tokens
 from perducer_core.text.wordnet import lemma
-from perducer_core.text.words import ENGLISH_STOP_WORDS, lower, rouge_stem, spaced
+from perducer_core.text.words import ENGLISH_STOP_WORDS, lower, spaced
 
 # The authors' software drops every mark. Here a script keeps its own, or Hindi would lose its vowels.
 _PUNCTUATION = regex.compile(r"[^\p{L}\p{N}\p{M}_]|\p{Script=Inherited}")
 _DIGITS = re.compile(r"\d")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
 # All that the Treebank tokenizer still does once punctuation is gone: can|not, gim|me and so on.
 _FUSED = {word: (word[:3], word[3:]) for word in ("cannot", "gimme", "gonna", "gotta", "lemme", "wanna")}
-
-DIRECTED = ("meteor", "bleu")
-"""The measures under which the first text acts as the reference. The others are symmetric."""
 
 # The software's defaults: the paper gives none.
 ALPHA, BETA, GAMMA = 3.0, 1.0, 4.0
 _RATIO_EPSILON, _PENALTY_EPSILON = 1e-5, 1e-7
 
 
-class Text(Tokens):
+def tokenize(text: str) -> Tokens:
     """A text as PerSEval sees it: noun lemmas, without punctuation, digits or English stop words."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__(chain.from_iterable(map(_tokens, text.split())))
-
-    @cached_property
-    def ascii_stems(self) -> Tokens:
-        """The tokens after a second pass through `rouge-score`'s tokenizer, which cuts "café" to "caf".
-
-        It would leave nothing of a text in another script, so such a text stays as it is.
-        """
-        foreign = sum(not _ASCII_WORD.search(token) for token in self.items)
-        if 2 * foreign > len(self):
-            return self
-        return Tokens(map(rouge_stem, _ASCII_WORD.findall(" ".join(self.items))))
+    return Tokens(chain.from_iterable(map(_tokens, text.split())))
 
 
 @cache
@@ -55,21 +37,12 @@ def _tokens(written: str) -> tuple[str, ...]:
     return tuple(lemma(part) for part in parts if part not in ENGLISH_STOP_WORDS)
 
 
-Distance = Callable[[Text, Text], float]
-
-
-def _one_minus(similarity: Distance) -> Distance:
-    return lambda a, b: 1 - round(similarity(a, b), 5)
-
-
 # An empty text is at distance 1 from any text.
-DISTANCES: dict[str, Distance] = {
+DISTANCES: dict[str, Callable[[Tokens, Tokens], float]] = {
     "jsd": lambda a, b: round(overlap.jensen_shannon(a, b), 4),
-    "su4": _one_minus(overlap.rouge_su4),
-    "su4_authors": _one_minus(lambda a, b: overlap.rouge_n(a, b, n=5)),  # What they call SU4 is 5-gram F1.
-    "meteor": _one_minus(meteor),
-    "rouge_l": _one_minus(lambda a, b: overlap.rouge_l(a.ascii_stems, b.ascii_stems)),
-    "bleu": _one_minus(lambda a, b: overlap.bleu(a, b, smooth=False)),
+    "su4": lambda a, b: 1 - round(overlap.rouge_su4(a, b), 5),
+    "su4_authors": lambda a, b: 1 - round(overlap.rouge_n(a, b, n=5), 5),  # Their "SU4" is 5-gram F1.
+    "meteor": lambda a, b: 1 - round(overlap.meteor(a, b), 5),
 }
 
 
@@ -87,21 +60,19 @@ class ReaderScores:
 
 
 class ArticleScorer:
-    """An article and its readers' references. Systems scored against it share every token and distance."""
+    """An article and two or more readers' references. Systems scored against it share every distance."""
 
     def __init__(self, title: str, body: str, references: Sequence[str]) -> None:
-        if len(references) < 2:
-            raise PerDucerError("PerSEval compares readers, so an article needs two or more references.")
         self.references = references
         self._document = f"{title} {body}"
-        self._text = cache(Text)
+        self._text = cache(tokenize)
         self._distances: dict[tuple[str, str, str], float] = {}
 
     def has_empty(self, outputs: Sequence[str]) -> bool:
         """Whether an output has no tokens: it is blank, or all stop words, digits and punctuation."""
         return not all(map(self._text, outputs))
 
-    def score(self, outputs: Sequence[str], *, measure: str, beta: float = BETA) -> ReaderScores:
+    def score(self, outputs: Sequence[str], *, measure: str) -> ReaderScores:
         """Score one output a reader, in the references' order, under one of `DISTANCES`."""
         pairs = zip(outputs, self.references, strict=True)
         distance = np.array([self._distance(measure, output, reference) for output, reference in pairs])
@@ -112,10 +83,10 @@ class ArticleScorer:
         else:
             x, y = self._divergences(self.references, measure), self._divergences(outputs, measure)
             degress = ((np.minimum(x, y) + _RATIO_EPSILON) / (np.maximum(x, y) + _RATIO_EPSILON)).mean(axis=1)
-        return ReaderScores(distance, degress, _edp(distance, beta))
+        return ReaderScores(distance, degress, _edp(distance))
 
     def _distance(self, measure: str, a: str, b: str) -> float:
-        key = (measure, a, b) if a < b or measure in DIRECTED else (measure, b, a)
+        key = (measure, a, b) if a < b or measure == "meteor" else (measure, b, a)  # The rest are symmetric.
         if key not in self._distances:
             self._distances[key] = DISTANCES[measure](self._text(a), self._text(b))
         return self._distances[key]
@@ -137,12 +108,12 @@ class ArticleScorer:
         return between * weights / weights.sum(axis=1, keepdims=True)
 
 
-def _edp(distance: np.ndarray, beta: float) -> np.ndarray:
+def _edp(distance: np.ndarray) -> np.ndarray:
     """The effective DEGRESS penalty factor: near 1 for accurate outputs, near 0 for inaccurate ones."""
     best, mean = distance.min(), distance.mean()
     drop = _sigmoid(best / (1 - best + _PENALTY_EPSILON), GAMMA, 1)  # ADP
     inconsistency = _sigmoid((distance - best) / (mean - best + _PENALTY_EPSILON), GAMMA, 1)  # ACP
-    return 1 - _sigmoid(drop + inconsistency, ALPHA, beta) + _PENALTY_EPSILON
+    return 1 - _sigmoid(drop + inconsistency, ALPHA, BETA) + _PENALTY_EPSILON
 
 
 def _sigmoid(x: np.ndarray, shift: float, slope: float) -> np.ndarray:

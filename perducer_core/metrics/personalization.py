@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -13,9 +13,9 @@ from perducer_core.metrics.accuracy import top_words
 from perducer_core.metrics.bootstrap import estimate
 from perducer_core.text.words import cased_words, content_words, spaced, unspaced, words
 
-_FEW_CLUSTERS = 10
+_FEW_CLUSTERS = 10  # a judgement
 
-NOISE_SHARE = 0.3
+NOISE_SHARE = 0.3  # a judgement
 MAX_COMPARED = 200  # readers of one article. Gain and PerSEval cost the square of their number.
 
 
@@ -57,11 +57,8 @@ class QueryGroups:
         return len(self.readers)
 
     def _sample(self, rows: list[int]) -> list[int]:
-        if len(rows) <= MAX_COMPARED:
-            return rows
-        return sorted(
-            sorted(rows, key=lambda row: digest(self.doc_ids[row], self.readers[row]))[:MAX_COMPARED]
-        )
+        by_hash = sorted(rows, key=lambda row: digest(self.doc_ids[row], self.readers[row]))
+        return sorted(by_hash[:MAX_COMPARED])
 
     def blank(self) -> np.ndarray:
         return np.full(len(self), np.nan)
@@ -78,22 +75,24 @@ class QueryGroups:
         """[lone rows]: as `gain`, against the one output that was made with another reader's history."""
         return np.where(empty, np.minimum(own - swapped, 0.0), own - swapped)[self.lone]
 
-    def estimate_by_article(self, name: str, values: np.ndarray, *, seed: int) -> dict[str, float]:
-        """As `estimate`, for PerSEval, which scores an article's readers together."""
-        means = self.article_means(values)
-        found = np.array(list(means.values()))
-        return estimate(name, found, readers=(), articles=list(means), seed=seed)
-
     def article_means(self, values: np.ndarray) -> dict[str, float]:
         """For each compared article that has any values. PerSEval is a mean of these."""
         found = {doc_id: values[rows][~np.isnan(values[rows])] for doc_id, rows in self.compared.items()}
         return {doc_id: float(own.mean()) for doc_id, own in found.items() if own.size}
 
-    def estimate(self, name: str, values: np.ndarray, *, seed: int) -> dict[str, float]:
-        """The mean and its interval as `name`, `name_low` and `name_high`, as far as they are defined."""
-        rows = np.flatnonzero(~np.isnan(values))
-        readers, articles = [self.readers[row] for row in rows], [self.doc_ids[row] for row in rows]
-        return estimate(name, values[rows], readers=readers, articles=articles, seed=seed)
+    def estimates(self, columns: Mapping[str, np.ndarray], *, seed: int) -> dict[str, float]:
+        """Each column's mean and interval as NAME, NAME_low and NAME_high, as far as they are defined."""
+        found: dict[str, float] = {}
+        for name, values in columns.items():
+            if name.startswith("pse_"):  # PerSEval scores an article's readers together.
+                means = self.article_means(values)
+                kept, readers, articles = np.array(list(means.values())), [], list(means)
+            else:
+                rows = np.flatnonzero(~np.isnan(values))
+                kept = values[rows]
+                readers, articles = [self.readers[row] for row in rows], [self.doc_ids[row] for row in rows]
+            found |= estimate(name, kept, readers=readers, articles=articles, seed=seed)
+        return found
 
     def notes(self, *, with_lift: bool) -> list[str]:
         """What was left out of which figures, and why."""
@@ -142,14 +141,14 @@ class QueryGroups:
         return []
 
 
-def gain(rows: Sequence[int], accuracy: Callable[[int, int], float], *, has_empty: bool) -> np.ndarray:
+def gain(accuracies: Sequence[Sequence[float]], *, has_empty: bool) -> np.ndarray:
     """For each reader of an article, their own output's accuracy minus the others' on the same reference.
 
-    `accuracy` takes the output's row, then the reference's. An article with an empty output can lose
-    but not gain, or its other readers would be credited with beating that output.
+    An article with an empty output can lose but not gain, or its other readers would be credited with
+    beating that output.
     """
-    scores = np.array([[accuracy(output, reference) for output in rows] for reference in rows])
-    margins = (scores.diagonal()[:, None] - scores).sum(axis=1) / (len(rows) - 1)  # [readers]
+    scores = np.array(accuracies)  # [references, outputs]
+    margins = (scores.diagonal()[:, None] - scores).sum(axis=1) / (len(scores) - 1)  # [readers]
     return np.minimum(margins, 0.0) if has_empty else margins
 
 
@@ -215,37 +214,33 @@ def keyphrase_figures(
     the best `n` words to give everyone, chosen with the references in view. Gives the means, and each row's
     own precision, gain and lift.
     """
-    personal_words = [top_words(ranking, n=n, language=language) for ranking in rankings]
-    generic_words = [top_words(ranking, n=n, language=language) for ranking in generic_rankings]
-    swapped_words = [top_words(ranking, n=n, language=language) for ranking in swapped_rankings]
+    personal_words, generic_words, swapped_words = chosen_words = [
+        [top_words(ranking, n=n, language=language) for ranking in each]
+        for each in (rankings, generic_rankings, swapped_rankings)
+    ]
     references = [set(words(reference)) for reference in groups.references]
 
     def precision(chosen: set[str], row: int) -> float:
         return len(chosen & references[row]) / n
 
-    own = np.array([precision(chosen, row) for row, chosen in enumerate(personal_words)])
-    generic = np.array([precision(chosen, row) for row, chosen in enumerate(generic_words)])
-    swapped = np.array([precision(chosen, row) for row, chosen in enumerate(swapped_words)])
-    written = (groups.references[row] for row in np.flatnonzero(groups.scored))
-    commonest = Counter(word for text in written for word in set(content_words(text, language))).most_common(
-        n
+    own, generic, swapped = (
+        np.array(list(map(precision, each, range(len(groups))))) for each in chosen_words
     )
+    written = (groups.references[row] for row in np.flatnonzero(groups.scored))
+    counts = Counter(word for text in written for word in set(content_words(text, language)))
     lifts = groups.lift(own, generic, generic_empty=np.array([not chosen for chosen in generic_words]))
     gains = groups.blank()
     for rows in groups.compared.values():
-        has_empty = not all(personal_words[row] for row in rows)
-        gains[rows] = gain(rows, lambda a, b: precision(personal_words[a], b), has_empty=has_empty)
-    empty = np.array(
-        [not (ours and theirs) for ours, theirs in zip(personal_words, swapped_words, strict=True)]
-    )
+        precisions = [[precision(personal_words[other], row) for other in rows] for row in rows]
+        gains[rows] = gain(precisions, has_empty=not all(personal_words[row] for row in rows))
+    empty = np.array([not all(pair) for pair in zip(personal_words, swapped_words, strict=True)])
     gains[groups.lone] = groups.lone_gain(own, swapped, empty=empty)
     figures = {
         "own": own[groups.scored].mean(),
         "generic": generic[groups.scored].mean(),
         "swapped": swapped[groups.scored].mean(),
-        "constant": sum(count for _, count in commonest) / n / groups.scored.sum(),
-        **groups.estimate("gain", gains, seed=seed),
-        **groups.estimate("lift", lifts, seed=seed),
+        "constant": sum(count for _, count in counts.most_common(n)) / n / groups.scored.sum(),
+        **groups.estimates({"gain": gains, "lift": lifts}, seed=seed),
     }
     return figures, {"own": np.where(groups.scored, own, np.nan), "gain": gains, "lift": lifts}
 

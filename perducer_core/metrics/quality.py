@@ -1,20 +1,19 @@
 """The measures that go beyond overlap with a reference: some always, and slow ones that need a model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import polars as pl
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.core.settings import Measure, SummarizerSettings
+from perducer_core.core.settings import SummarizerSettings
 from perducer_core.metrics.accuracy import repeats, top_cue_use
 from perducer_core.metrics.learned import similarity
 from perducer_core.metrics.learned.g_eval import ASPECTS, GEval
 from perducer_core.metrics.learned.similarity import BertScore, Bleurt
-from perducer_core.metrics.scoring import rounded
+from perducer_core.metrics.scoring import Summaries, rounded
 from perducer_core.runtime.pretrained import revision
 from perducer_core.text import entailment
 from perducer_core.text.facts import Facts
@@ -45,7 +44,13 @@ class Quality:
         seed: int = 0,
         judge: SummarizerSettings | None = None,
     ) -> None:
-        models = _checked(measures)
+        models = {name: model for name, model in measures.items() if model}
+        if lacking := [name for name in measures if name not in models]:
+            name = lacking[0]
+            raise PerDucerError(
+                f"the measure {name} has no model. Set measure_models.{name} to "
+                f"{_NEEDS.get(name, 'a Hugging Face name or a folder')}, or take {name} out of `measures`."
+            )
         self._language = language
         self._facts = cache(partial(Facts, language=language))
         self._g_eval = self._ape = None
@@ -81,7 +86,7 @@ class Quality:
                 "rescaled": False,
             }
         if self._bart:
-            self.settings["bartscore"]["direction"] = similarity.DIRECTION
+            self.settings["bartscore"]["direction"] = "the reference, given the summary"
 
     @property
     def notes(self) -> list[str]:
@@ -115,16 +120,11 @@ class Quality:
         return pl.DataFrame({name: pl.Series(values).cast(pl.Float64) for name, values in found.items()})
 
     def system_figures(
-        self, queries: pl.DataFrame, documents: pl.DataFrame, summaries: Sequence[str | None]
-    ) -> dict[str, float]:
-        """The figures that belong to a whole system, and to none of its summaries.
-
-        `queries` (query_id, user_id, reference, surrogate) and `documents` (title) are all that there are.
-        `summaries` goes row for row with `queries`, and has None where the system gave no answer.
-        """
-        return (
-            rounded(self._ape.figures(queries, documents["title"].to_list(), summaries)) if self._ape else {}
-        )
+        self, queries: pl.DataFrame, documents: pl.DataFrame, summaries: Summaries
+    ) -> dict[str, dict[str, float]]:
+        """By system, the figures that belong to all of its summaries together."""
+        found = self._ape.figures(queries, documents["title"].to_list(), summaries) if self._ape else {}
+        return {system: rounded(found.get(system, {})) for system in summaries}
 
 
 def figures(scores: pl.DataFrame) -> dict[str, float]:
@@ -133,15 +133,3 @@ def figures(scores: pl.DataFrame) -> dict[str, float]:
     if "rating_proxy" in means:  # Table 16 rates a system's mean distance, which is not the mean rating.
         means["rating_proxy"] = similarity.rating_proxy(np.array(means["embedding_distance"]))
     return rounded(means)
-
-
-def _checked(measures: Mapping[str, str | None]) -> dict[str, str]:
-    for name, model in measures.items():
-        if name not in get_args(Measure):
-            raise PerDucerError(f"there is no measure {name!r}. Choose from {', '.join(get_args(Measure))}.")
-        if not model:
-            raise PerDucerError(
-                f"the measure {name} has no model. Set measure_models.{name} to "
-                f"{_NEEDS.get(name, 'a Hugging Face name or a folder')}, or take {name} out of `measures`."
-            )
-    return {name: model for name, model in measures.items() if model}

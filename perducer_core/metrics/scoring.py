@@ -1,6 +1,6 @@
 """Every measure of a set of summaries: the core that the pipeline and `perducer score` share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
@@ -32,7 +32,6 @@ LEADS = ("gain", "lift", "rouge_l", "pse_jsd")
 _COUNTERPARTS = {"perducer": "swapped", "swapped": "perducer"} | {
     name: name for name in ("generic", "plain", "editor", "lead")
 }
-_SWAPPED = ("rouge_l", "pse_jsd")
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,16 @@ def score_systems(
     columns = {system: {name: groups.blank() for name in COLUMNS} for system in summaries}
     forfeits = dict.fromkeys(summaries, 0)
 
-    readings = [_readings(groups, doc_id, texts[doc_id], summaries) for doc_id in groups.articles]
+    readings = [
+        _Readings(
+            title=texts[doc_id][0],
+            body=texts[doc_id][1],
+            references=[groups.references[row] for row in rows],
+            outputs={system: [outputs[row] for row in rows] for system, outputs in summaries.items()},
+            compared=[row - rows[0] for row in groups.compared.get(doc_id, [])],
+        )
+        for doc_id, rows in groups.articles.items()
+    ]
     scored = parallel_map(partial(_score_article, language=language), readings, minimum=_FEWEST_IN_PARALLEL)
     progress = tqdm(scored, total=len(readings), desc="evaluate", unit="article", delay=5, mininterval=2)
     for by_system, rows in zip(progress, groups.articles.values(), strict=True):
@@ -101,17 +109,6 @@ def rounded(figures: Mapping[str, float]) -> dict[str, float]:
     return {name: round(float(value), 5) + 0.0 for name, value in figures.items()}
 
 
-def _readings(groups: QueryGroups, doc_id: str, text: list[str], summaries: Summaries) -> _Readings:
-    rows, (title, body) = groups.articles[doc_id], text
-    return _Readings(
-        title,
-        body,
-        references=[groups.references[row] for row in rows],
-        outputs={system: [outputs[row] for row in rows] for system, outputs in summaries.items()},
-        compared=[row - rows[0] for row in groups.compared.get(doc_id, [])],
-    )
-
-
 def _score_article(readings: _Readings, *, language: str) -> dict[str, tuple[Columns, bool]]:
     """Each system's columns for one article's rows, and whether an empty output forfeited its PerSEval.
 
@@ -123,47 +120,30 @@ def _score_article(readings: _Readings, *, language: str) -> dict[str, tuple[Col
     found = {}
     for system, summaries in outputs.items():
         written = {row: text for row, text in enumerate(summaries) if text is not None}
-        rows = [row for row in compared if row in written]
-        rows = rows if len(rows) > 1 else []
         columns = {name: np.full(len(references), np.nan) for name in COLUMNS}
-        worded = {row: wording(text) for row, text in written.items()}
-        _fill_accuracy(columns, worded, list(map(wording, references)), rows)
-        own, article = [written[row] for row in rows], article_of(tuple(rows)) if rows else None
-        if article:
-            _fill_perseval(columns, article, rows, own)
-        found[system] = columns, article is not None and article.has_empty(own)
+        for name, measure in ACCURACY.items():
+            for row, text in written.items():
+                columns[name][row] = measure(wording(text), wording(references[row]))
+        forfeited = False
+        if len(rows := [row for row in compared if row in written]) > 1:
+            own, article = [written[row] for row in rows], article_of(tuple(rows))
+            overlaps = [[rouge_1(wording(text), wording(references[row])) for text in own] for row in rows]
+            columns["gain"][rows] = gain(overlaps, has_empty=not all(wording(text).words for text in own))
+            scores = {name: article.score(own, measure=distance) for name, distance in PERSEVAL.items()}
+            for name, each in scores.items():
+                columns[name][rows] = each.perseval
+            columns["degress"][rows], forfeited = scores["pse_jsd"].degress, article.has_empty(own)
+        found[system] = columns, forfeited
     return found
-
-
-def _fill_accuracy(
-    columns: Columns, summaries: dict[int, ScoredText], references: list[ScoredText], compared: list[int]
-) -> None:
-    for name, measure in ACCURACY.items():
-        columns[name][list(summaries)] = [measure(text, references[row]) for row, text in summaries.items()]
-    if compared:
-        has_empty = not all(summaries[row].words for row in compared)
-        gains = gain(compared, lambda a, b: rouge_1(summaries[a], references[b]), has_empty=has_empty)
-        columns["gain"][compared] = gains
-
-
-def _fill_perseval(columns: Columns, article: ArticleScorer, rows: list[int], outputs: list[str]) -> None:
-    scores = {measure: article.score(outputs, measure=measure) for measure in PERSEVAL.values()}
-    for name, measure in PERSEVAL.items():
-        columns[name][rows] = scores[measure].perseval
-    columns["degress"][rows] = scores["jsd"].degress
 
 
 def _figures(columns: Columns, groups: QueryGroups, seed: int) -> dict[str, float]:
     written = ~np.isnan(columns["rouge_1"])
     figures = {name: columns[name][written].mean() for name in ACCURACY} if written.any() else {}
-    if groups.article_means(columns["degress"]):
-        figures["degress"] = np.mean(list(groups.article_means(columns["degress"]).values()))
-        figures["egises"] = 1 - figures["degress"]
-    for name in PERSEVAL:
-        figures |= groups.estimate_by_article(name, columns[name], seed=seed)
-    for name in ("rouge_l", "gain", "lift"):
-        figures |= groups.estimate(name, columns[name], seed=seed)
-    return rounded(figures)
+    if degress := list(groups.article_means(columns["degress"]).values()):
+        figures |= {"degress": np.mean(degress), "egises": 1 - np.mean(degress)}
+    bounded = {name: columns[name] for name in (*PERSEVAL, "rouge_l", "gain", "lift")}
+    return rounded(figures | groups.estimates(bounded, seed=seed))
 
 
 def _empty_output_notes(scores: dict[str, SystemScores], forfeits: dict[str, int]) -> list[str]:
@@ -196,48 +176,10 @@ def _text_notes(groups: QueryGroups, texts: dict[str, list[str]], language: str)
     return notes
 
 
-Score = Callable[[Summaries], dict[str, SystemScores]]
-
-
-def leads(
-    system: str,
-    summaries: Summaries,
-    scores: Mapping[str, SystemScores],
-    score: Score,
-    groups: QueryGroups,
-    *,
-    seed: int,
+def margins(
+    ours: SystemScores, theirs: SystemScores, names: Iterable[str], groups: QueryGroups, *, seed: int
 ) -> dict[str, float]:
-    """PerDucer's figures minus the system's, with paired intervals, on the queries that both answered."""
-    pairs = list(zip(summaries["perducer"], summaries[system], strict=True))
-    if any((ours is None) != (theirs is None) for ours, theirs in pairs):
-        # Gain and PerSEval depend on an article's other readers, so both need the same ones.
-        shared = [(None, None) if None in pair else pair for pair in pairs]
-        both = dict(zip(("perducer", system), zip(*shared, strict=True), strict=True))
-        scores = score({**both, "generic": summaries["generic"]})
-    ours, theirs = scores["perducer"], scores[system]
-    margins = {name: ours.columns[name] - theirs.columns[name] for name in LEADS}
-    found: dict[str, float] = {}
-    for name in ("gain", "lift", "rouge_l"):
-        found |= groups.estimate(name, margins[name], seed=seed)
-    return rounded(found | groups.estimate_by_article("pse_jsd", margins["pse_jsd"], seed=seed))
-
-
-def over_noise(scores: Mapping[str, SystemScores], groups: QueryGroups, *, seed: int) -> dict[str, float]:
-    """PerDucer's PerSEval minus that of noise, in each form, with paired intervals."""
-    found: dict[str, float] = {}
-    for name in PERSEVAL:
-        margins = scores["perducer"].columns[name] - scores["noise"].columns[name]
-        found |= groups.estimate_by_article(name, margins, seed=seed)
-    return rounded(found)
-
-
-def swapped_figures(summaries: Sequence[str | None], donors: Sequence[int], score: Score) -> dict[str, float]:
-    """What a baseline scores when its readers exchange outputs."""
-    figures = score({"swapped": [summaries[donor] for donor in donors]})["swapped"].figures
-    return {f"swapped_{name}": figures[name] for name in _SWAPPED if name in figures}
-
-
-def behind(lead: Mapping[str, float]) -> list[str]:
-    """The figures whose interval lies wholly on the baseline's side of zero."""
-    return [name for name in LEADS if lead.get(f"{name}_high", 0) < 0]
+    """One system's figures minus another's, with paired intervals."""
+    return rounded(
+        groups.estimates({name: ours.columns[name] - theirs.columns[name] for name in names}, seed=seed)
+    )

@@ -7,26 +7,14 @@ from typing import Any
 import polars as pl
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.core.settings import RESERVED, SYSTEMS, SummarizerSettings
+from perducer_core.core.settings import SYSTEMS, SummarizerSettings
 from perducer_core.core.tables import REPLIES
 from perducer_core.metrics import bootstrap, perseval, personalization, quality, scoring
 from perducer_core.metrics.accuracy import cues_used
 from perducer_core.metrics.clicks import click_figures
 from perducer_core.metrics.personalization import QueryGroups, keyphrase_figures
-from perducer_core.metrics.scoring import (
-    COLUMNS,
-    HEADLINE,
-    SECONDARY,
-    Summaries,
-    SystemScores,
-    rounded,
-    score_systems,
-)
+from perducer_core.metrics.scoring import HEADLINE, SECONDARY, Summaries, SystemScores, rounded, score_systems
 from perducer_core.report.verdict import warnings
-
-_PHRASES = pl.List(pl.String)
-
-_OF_KEYPHRASES = ("own", "gain", "lift")
 
 # A score is null where the query takes no part in that measure, and a summary where none was written.
 SCORES = pl.Schema(
@@ -36,17 +24,18 @@ SCORES = pl.Schema(
         "user_id": pl.String(),
         "doc_id": pl.String(),
         "summary": pl.String(),
-        "cues": _PHRASES,
+        "cues": pl.List(pl.String),
         "reference": pl.String(),
         "surrogate": pl.Boolean(),
         "history_length": pl.Int64(),
-        **dict.fromkeys((*COLUMNS, *quality.COLUMNS), pl.Float64()),
-        **{f"keyphrase_{name}": pl.Float64() for name in _OF_KEYPHRASES},  # for `perducer` alone
+        **dict.fromkeys((*scoring.COLUMNS, *quality.COLUMNS), pl.Float64()),
+        **{f"keyphrase_{name}": pl.Float64() for name in ("own", "gain", "lift")},  # for `perducer` alone
     }
 )
 
 _FIRST = ("perducer", "generic", "plain", "noise", "swapped", "oracle")
 _CONTROLS = ("noise", "swapped", "oracle")
+_SWAPPED = ("rouge_l", "pse_jsd")  # what a baseline is scored on when its readers exchange outputs
 _NO_SUMMARIES = (
     "No reader wrote a summary of these articles, so this run cannot measure whether its summaries are good "
     "or personal."
@@ -93,12 +82,13 @@ def evaluate(
     log that was trained on surrogates, and `swapped` only for queries that were answered with another
     reader's history. `figures` and `caveats` are what systems report of themselves.
     """
-    check(queries, documents, outputs, precision_words)
+    if queries.is_empty():
+        raise PerDucerError("there are no queries to evaluate. Hold out some articles that have summaries.")
     swapped = REPLIES.to_frame() if swapped is None else swapped
     groups = QueryGroups(queries, set(swapped["query_id"]))
     of_clicks = groups.surrogate.all() and click_scores is not None and not click_scores.is_empty()
     asked = documents.filter(pl.col("doc_id").is_in(list(groups.articles)))
-    given = {system: aligned(table, groups, system) for system, table in outputs.items()}
+    given = {system: _aligned(table, groups, system) for system, table in outputs.items()}
     critic = quality.Quality(measures, language=language, seed=seed, judge=judge)
     donors = personalization.swapped_rows(groups, seed=seed)
     exchanged = _exchanged(given["perducer"], swapped, groups, donors)
@@ -109,7 +99,7 @@ def evaluate(
 
     summaries = {system: table["summary"].to_list() for system, table in tables.items()}
     keyphrases: dict[str, float] = {}
-    precisions = blanks = dict.fromkeys(_OF_KEYPHRASES, groups.blank())
+    precisions: scoring.Columns = {}
     if of_clicks:
         scores, notes = dict.fromkeys(tables, scoring.unscored(groups)), [_NO_SUMMARIES]
     else:
@@ -126,56 +116,70 @@ def evaluate(
         groups, _rankings(given["perducer"]), n=precision_words, language=language
     )
     judged = _judged(critic, tables, groups, asked)
+    pooled = critic.system_figures(groups.queries, documents, summaries)
     details = {
-        system: _details(table, scores[system], language)
-        | quality.figures(judged[system])
-        | critic.system_figures(groups.queries, documents, summaries[system])
+        system: _details(table, scores[system], language) | quality.figures(judged[system]) | pooled[system]
         for system, table in tables.items()
     }
     metrics = {system: _pick(found, HEADLINE) for system, found in scores.items()}
     for system, table in given.items():
-        (details if system in _FIRST else metrics)[system] |= costs(table)
+        (details if system in _FIRST else metrics)[system] |= _costs(table)
         metrics[system] |= rounded(figures.get(system, {}))
-        if failed := faults(table):
+        if failed := _faults(table):
             metrics[system]["failed"] = sum(failed.values())
             details[system] |= {f"failed_{fault}": count for fault, count in failed.items()}
 
     def score(others: Summaries) -> dict[str, SystemScores]:
         return score_systems(groups, asked, others, language=language, seed=seed)[0]
 
-    leads = {}
-    for system in () if of_clicks else sorted(tables.keys() - _FIRST):
-        details[system] |= scoring.swapped_figures(summaries[system], donors, score)
-        leads[system] = scoring.leads(system, summaries, scores, score, groups, seed=seed)
+    leads, over_noise = {}, {}
+    if not of_clicks:
+        over_noise = scoring.margins(scores["perducer"], scores["noise"], scoring.PERSEVAL, groups, seed=seed)
+        for system in sorted(tables.keys() - _FIRST):
+            control = score({"swapped": [summaries[system][donor] for donor in donors]})["swapped"]
+            details[system] |= {f"swapped_{name}": each for name, each in _pick(control, _SWAPPED).items()}
+            paired = score(shared) if (shared := _both_answered(system, summaries)) else scores
+            leads[system] = scoring.margins(
+                paired["perducer"], paired[system], scoring.LEADS, groups, seed=seed
+            )
 
     metrics["keyphrases"] = rounded(keyphrases)
     if click_scores is not None:
         clicks, click_notes = click_figures(click_scores, seed=seed)
         metrics |= {"clicks": clicks} if clicks else {}
         notes += click_notes
+    rows = []
+    for system, table in tables.items():
+        own = {f"keyphrase_{name}": each for name, each in precisions.items() if system == "perducer"}
+        numbers = pl.DataFrame(scores[system].columns | own, nan_to_null=True)
+        joined = groups.queries.with_columns(*table, *judged[system], *numbers, system=pl.lit(system))
+        rows.append(_conformed(joined, SCORES).sort("query_id"))
     return Evaluation(
         metrics={entry: found for entry, found in metrics.items() if found},
-        scores=pl.concat(
-            _score_table(
-                system,
-                tables[system].hstack(judged[system]),
-                scores[system],
-                precisions if system == "perducer" else blanks,
-                groups,
-            )
-            for system in tables
-        ),
+        scores=pl.concat(rows),
         details={
             "systems": details,
             "perducer_minus": leads,
-            "over_noise": {} if of_clicks else scoring.over_noise(scores, groups, seed=seed),
+            "over_noise": over_noise,
             "warnings": warnings(metrics, sameness=sameness),
             "counts": groups.counts,
             "settings": _settings(language, precision_words, seed) | {"measures": critic.settings},
-            "notes": notes + fault_notes(given) + critic.notes,
+            "notes": notes + _fault_notes(given) + critic.notes,
             "caveats": _by_caveat(caveats),
         },
     )
+
+
+def _both_answered(system: str, summaries: Summaries) -> Summaries | None:
+    """Its summaries and PerDucer's without the queries that only one answered; None if there are no such.
+
+    Gain and PerSEval depend on an article's other readers, so a fair difference needs the same ones.
+    """
+    pairs = list(zip(summaries["perducer"], summaries[system], strict=True))
+    if all((ours is None) == (theirs is None) for ours, theirs in pairs):
+        return None
+    ours, theirs = zip(*((None, None) if None in pair else pair for pair in pairs), strict=True)
+    return {"perducer": ours, system: theirs, "generic": summaries["generic"]}
 
 
 def _exchanged(
@@ -210,17 +214,15 @@ def _judged(
     texts = dict(documents.select("doc_id", pl.concat_str("title", "body", separator="\n\n")).iter_rows())
     judged = {}
     for system, table in tables.items():
-        rows = table.with_row_index()
-        written = rows.drop_nulls("summary")
+        written = table.with_row_index().drop_nulls("summary")
         found = critic.score(
             written["summary"].to_list(),
             written["cues"].to_list(),
             articles=[texts[groups.doc_ids[row]] for row in written["index"]],
             references=[groups.references[row] for row in written["index"]],
         ).with_columns(written["index"])
-        judged[system] = rows.join(found, on="index", how="left", maintain_order="left").select(
-            quality.COLUMNS
-        )
+        rows = table.with_row_index().join(found, on="index", how="left", maintain_order="left")
+        judged[system] = rows.select(quality.COLUMNS)
     return judged
 
 
@@ -242,13 +244,10 @@ def _pick(scores: SystemScores, names: tuple[str, ...]) -> dict[str, float]:
     return {name: scores.figures[name] for name in names if name in scores.figures}
 
 
-def _score_table(
-    system: str, table: pl.DataFrame, scores: SystemScores, precisions: scoring.Columns, groups: QueryGroups
-) -> pl.DataFrame:
-    named = {f"keyphrase_{name}": values for name, values in precisions.items()}
-    numbers = pl.DataFrame(scores.columns | named, nan_to_null=True)
-    joined = groups.queries.with_columns(*table, *numbers, system=pl.lit(system))
-    return joined.select(SCORES.names()).cast(SCORES).sort("query_id")
+def _conformed(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """With the schema's columns, which are null where the table has none."""
+    absent = {name: None for name in schema if name not in table}
+    return table.with_columns(**absent).select(schema.names()).cast(schema)
 
 
 def _details(table: pl.DataFrame, scores: SystemScores, language: str) -> dict[str, float]:
@@ -278,37 +277,10 @@ def _settings(language: str, precision_words: int, seed: int) -> dict[str, objec
     }
 
 
-def check(
-    queries: pl.DataFrame, documents: pl.DataFrame, outputs: Mapping[str, pl.DataFrame], precision_words: int
-) -> None:
-    if precision_words < 1:
-        raise PerDucerError(f"precision_words is {precision_words}. Set it to 1 or more.")
-    if absent := [system for system in SYSTEMS if system not in outputs]:
-        raise PerDucerError(f"there are no outputs for {', '.join(absent)}. Run `dvc repro`.")
-    if taken := [system for system in RESERVED if system in outputs]:
-        raise PerDucerError(f"the evaluation makes its own {taken[0]!r} entry. Rename that system.")
-    if queries.is_empty():
-        raise PerDucerError("there are no queries to evaluate. Hold out some articles that have summaries.")
-    if repeated := _repeated_ids(queries):
-        raise PerDucerError(f"the queries hold query {repeated[0]} twice. Give each its own query_id.")
-    if unknown := sorted(set(queries["doc_id"]) - set(documents["doc_id"])):
-        raise PerDucerError(f"a query's article, {unknown[0]!r}, is not in the documents. Run `dvc repro`.")
-
-
-def _repeated_ids(table: pl.DataFrame) -> list[int]:
-    return table["query_id"].filter(~table["query_id"].is_first_distinct()).to_list()
-
-
-def aligned(table: pl.DataFrame, groups: QueryGroups, system: str) -> pl.DataFrame:
+def _aligned(table: pl.DataFrame, groups: QueryGroups, system: str) -> pl.DataFrame:
     """A system's outputs in the queries' order, if there is exactly one for each query. A fault's is null."""
-    wanted, found = set(groups.queries["query_id"]), set(table["query_id"])
-    faults = {"missing": wanted - found, "unknown": found - wanted, "repeated": set(_repeated_ids(table))}
-    for fault, ids in faults.items():
-        if ids:
-            raise PerDucerError(
-                f"the outputs of {system} have {fault} queries: {len(ids)}, the first being {min(ids)}. "
-                "Generate them again with `dvc repro`."
-            )
+    if sorted(table["query_id"]) != sorted(groups.queries["query_id"]):
+        raise PerDucerError(f"the outputs of {system} are for other queries than these. Run `dvc repro`.")
     whole = _in_order(table, groups.queries)
     if system in SYSTEMS and whole["summary"].is_null().all():
         raise PerDucerError(
@@ -319,23 +291,21 @@ def aligned(table: pl.DataFrame, groups: QueryGroups, system: str) -> pl.DataFra
 
 def _in_order(table: pl.DataFrame, queries: pl.DataFrame) -> pl.DataFrame:
     ordered = queries.select("query_id").join(table, on="query_id", how="left", maintain_order="left")
-    absent = {name: None for name in REPLIES if name not in ordered}
-    whole = ordered.with_columns(**absent).select(REPLIES.names()).cast(REPLIES)
     summary = pl.when(pl.col("fault").is_null()).then(pl.col("summary").fill_null(""))
-    return whole.with_columns(summary, pl.col("cues", "keyphrases").fill_null([]))
+    return _conformed(ordered, REPLIES).with_columns(summary, pl.col("cues", "keyphrases").fill_null([]))
 
 
-def costs(table: pl.DataFrame) -> dict[str, float]:
+def _costs(table: pl.DataFrame) -> dict[str, float]:
     """The means for a summary, as far as they are known."""
     means = table.filter(pl.col("fault").is_null()).select("prompt_tokens", "seconds").mean()
     return {name: round(mean, 3) for name, mean in means.row(0, named=True).items() if mean is not None}
 
 
-def faults(table: pl.DataFrame) -> dict[str, int]:
+def _faults(table: pl.DataFrame) -> dict[str, int]:
     return dict(sorted(table["fault"].drop_nulls().value_counts().iter_rows()))
 
 
-def fault_notes(outputs: Mapping[str, pl.DataFrame]) -> list[str]:
+def _fault_notes(outputs: Mapping[str, pl.DataFrame]) -> list[str]:
     return [
         f"{system} has no summary for {failed} of {table.height} queries: {_kinds(table)}. "
         "Its figures cover only the others, which may be the easier ones."
@@ -345,4 +315,4 @@ def fault_notes(outputs: Mapping[str, pl.DataFrame]) -> list[str]:
 
 
 def _kinds(table: pl.DataFrame) -> str:
-    return ", ".join(f"{count} {_FAULTS.get(fault, fault)}" for fault, count in faults(table).items())
+    return ", ".join(f"{count} {_FAULTS.get(fault, fault)}" for fault, count in _faults(table).items())

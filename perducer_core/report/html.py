@@ -7,40 +7,27 @@ from typing import NamedTuple
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from perducer_core.core.settings import Settings
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.attributions import EVENTS, PHRASES
-from perducer_core.metrics import scoring
+from perducer_core.metrics.scoring import LEADS
 from perducer_core.report import examples
 from perducer_core.report.evaluate import Evaluation
 from perducer_core.report.verdict import ANSWERS, verdict
 from perducer_core.summarizers.variants.choose import Variant
 
+# In percent of a chart's width, set by eye.
 LEFT, RIGHT = 29, 95  # the systems' names lie to the left
 _LETTER, _FURTHEST_LEFT = 3, 60  # a long name moves the axis to the right
 _MOST_STEPS = 4
 _LEAST_SPAN = 0.001
 
 
-class Run(NamedTuple):
-    """The parameters that the page mentions."""
-
-    dataset: str
-    test_dataset: str
-    evaluate_on: str
-    summarizer: str
-    rollout: str
-    history: str
-    encoder: str
-    decoder: str
-    k: int
-    seed: int
-
-
 def render_report(
     evaluation: Evaluation,
     documents: Mapping[str, Document],
     drivers: pl.DataFrame,
-    run: Run,
+    run: Settings,
     *,
     variants: Mapping[str, Sequence[Variant]] = {},
     commit: str | None = None,
@@ -54,7 +41,7 @@ def render_report(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.globals |= {"dot_chart": dot_chart, "behind": scoring.behind}
+    templates.globals |= {"dot_chart": dot_chart, "behind": _behind}
     details = evaluation.details
     language = details["settings"]["language"]
     return templates.get_template("report.html").render(
@@ -75,6 +62,11 @@ def render_report(
         language=language,
         limits={"events": EVENTS, "phrases": PHRASES, "fall": examples.LEAST_FALL},
     )
+
+
+def _behind(lead: Mapping[str, float]) -> list[str]:
+    """The figures whose interval lies wholly on the baseline's side of zero."""
+    return [name for name in LEADS if lead.get(f"{name}_high", 0) < 0]
 
 
 class Dot(NamedTuple):

@@ -13,7 +13,7 @@ from perducer_core.summarizers.base import Decoding, Reply, Request
 from perducer_core.summarizers.systems import reply_table
 from perducer_core.summarizers.variants.choose import LEAD, Variant, choose
 
-BINS = 5
+BINS = 5  # a judgement
 
 
 def given_rows(

@@ -10,13 +10,13 @@ import polars as pl
 from perducer_core.core import paths, tables
 from perducer_core.graph.documents import Document, read_documents
 from perducer_core.metrics.clicks import MARGINS
-from perducer_core.metrics.scoring import DIFFERENCES, LEADS
+from perducer_core.metrics.scoring import LEADS
 from perducer_core.report.evaluate import SCORES
 from perducer_core.report.verdict import ANSWERS, verdict
 
 Figures = Mapping[str, float | None]
 
-_UNDEFINED = "-"
+_SIGNED = ("gain", "lift", *MARGINS)
 _ENTRIES = {
     "keyphrases": "keyphrases: the precision of the top-ranked words, against the reader's own summary",
     "clicks": "clicks: AUC on held-out articles, where chance is 0.5",
@@ -41,11 +41,10 @@ SHOWN = ("system", "user_id", "doc_id", "summary", "cues", "reference", "surroga
 def results_table(metrics: Mapping[str, Figures]) -> str:
     """A run's metrics.json: a line for each system, then the figures of the keyphrases and the clicks."""
     rows = [["system", "pse_jsd", "rouge_l", "gain [95% interval]", "lift [95% interval]"]]
-    rows += [
-        [system, *(_cell(figures, name, brief=True) for name in ("pse_jsd", "rouge_l", "gain", "lift"))]
-        for system, figures in metrics.items()
-        if system not in _ENTRIES and "rouge_l" in figures
-    ]
+    for system, figures in metrics.items():
+        if system not in _ENTRIES and "rouge_l" in figures:
+            levels = (_cell(figures, name, signed=False, bounded=False) for name in ("pse_jsd", "rouge_l"))
+            rows.append([system, *levels, *(_cell(figures, name, signed=True) for name in ("gain", "lift"))])
     others = [
         f"{label}\n{textwrap.indent(figures_table(metrics[entry]), '  ')}"
         for entry, label in _ENTRIES.items()
@@ -60,34 +59,24 @@ def warning_lines(details: Mapping[str, Any]) -> list[str]:
 
 def leads_table(leads: Mapping[str, Figures]) -> str:
     """PerDucer's figures minus each baseline's, with paired 95% intervals."""
-    rows = [[system, *(_signed(figures, name) for name in LEADS)] for system, figures in leads.items()]
+    rows = [
+        [system, *(_cell(figures, name, signed=True) for name in LEADS)] for system, figures in leads.items()
+    ]
     return align([["perducer minus", *LEADS], *rows])
 
 
 def figures_table(figures: Figures) -> str:
     """One system's figures, a line each, with intervals beside their means."""
-    return align([[name, _cell(figures, name)] for name in _means(figures)])
+    means = [name for name in figures if not name.endswith(("_low", "_high"))]
+    return align([[name, _cell(figures, name, signed=name in _SIGNED)] for name in means])
 
 
-def _means(figures: Figures) -> list[str]:
-    return [name for name in figures if not name.endswith(("_low", "_high"))]
-
-
-def _cell(figures: Figures, name: str, *, brief: bool = False) -> str:
-    value = figures.get(name)
-    if value is None or name in (*DIFFERENCES, *MARGINS):
-        return _signed(figures, name)
-    if isinstance(value, int):
-        return str(value)
-    bounds = figures.get(f"{name}_low"), figures.get(f"{name}_high")
-    return f"{value:.4f}" if None in bounds or brief else "{:.4f} [{:.4f}, {:.4f}]".format(value, *bounds)
-
-
-def _signed(figures: Figures, name: str) -> str:
-    value, low, high = figures.get(name), figures.get(f"{name}_low"), figures.get(f"{name}_high")
+def _cell(figures: Figures, name: str, *, signed: bool, bounded: bool = True) -> str:
+    value, *bounds = (figures.get(name + end) for end in ("", "_low", "_high"))
     if value is None:
-        return _UNDEFINED
-    return f"{value:+.4f}" if low is None or high is None else f"{value:+.4f} [{low:+.4f}, {high:+.4f}]"
+        return "-"
+    form = "{:+.4f}" if signed else "{}" if isinstance(value, int) else "{:.4f}"
+    return (f"{form} [{form}, {form}]" if bounded and None not in bounds else form).format(value, *bounds)
 
 
 def align(rows: Sequence[Sequence[str]]) -> str:

@@ -16,7 +16,7 @@ ANSWERS = {
     "unknown": "Not measurable",
 }
 COLLAPSED = 0.5  # Cues that follow their articles share a few percent, even within one field.
-LITTLE_ROOM = 0.02  # of ROUGE-1
+LITTLE_ROOM = 0.02  # of ROUGE-1; a judgement
 _CLICK_QUESTIONS = {
     "swapped": "Does a reader's history predict their clicks better than another reader's does?",
     "similarity": "Does the trained network predict them better than plain similarity to the history?",

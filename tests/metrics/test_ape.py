@@ -17,6 +17,8 @@ from perducer_core.metrics.learned.ape import (
 )
 from perducer_core.metrics.quality import Quality
 
+pytestmark = pytest.mark.slow
+
 READERS_WORDS = [f"reader{number}" for number in range(10)]
 EDITORS_WORDS = [f"editor{number}" for number in range(10)]
 VECTORS = np.random.default_rng(0).normal(size=(20, 8)).astype(np.float32)
@@ -54,6 +56,10 @@ def vectors(tmp_path):
 @pytest.fixture
 def quality(vectors):
     return Quality({"ape": vectors}, language="en")
+
+
+def ape(quality, queries, documents, summaries):
+    return quality.system_figures(queries, documents, {"ours": summaries})["ours"]
 
 
 def test_the_distance_agrees_with_scipy():
@@ -119,16 +125,14 @@ def test_each_fold_is_read_by_an_autoencoder_that_never_saw_it(quality, monkeypa
     monkeypatch.setattr(Autoencoder, "loss", recording(loss, trained))
     monkeypatch.setattr(Autoencoder, "features", recording(features, read))
     distinct = [f"reader{number // 10} reader{number % 10}" for number in range(60)]
-    quality.system_figures(QUERIES.with_columns(reference=pl.Series(distinct)), DOCUMENTS, distinct)
+    ape(quality, QUERIES.with_columns(reference=pl.Series(distinct)), DOCUMENTS, distinct)
     assert [len(own) for own in trained.values()] == [30, 30]
     assert not any(trained[network] & read[network] for network in trained)
 
 
 def test_readers_score_nothing_their_style_little_and_editors_about_one(quality):
-    own, alike, editors = (
-        quality.system_figures(QUERIES, DOCUMENTS, summaries)
-        for summaries in (REFERENCES, texts(READERS_WORDS, 3), texts(EDITORS_WORDS, 4))
-    )
+    systems = {"own": REFERENCES, "alike": texts(READERS_WORDS, 3), "editors": texts(EDITORS_WORDS, 4)}
+    own, alike, editors = quality.system_figures(QUERIES, DOCUMENTS, systems).values()
     assert own == {"ape": 0, "ape_authors": 0}
     assert 0 < alike["ape"] < 0.4
     assert editors["ape"] == pytest.approx(1, abs=0.3)
@@ -142,7 +146,7 @@ def test_it_cannot_see_who_is_reading(quality):
     for fold in fold_rows(QUERIES):
         for row, other in zip(fold, reversed(fold), strict=True):
             exchanged[row] = REFERENCES[other]
-    assert quality.system_figures(QUERIES, DOCUMENTS, exchanged) == {"ape": 0, "ape_authors": 0}
+    assert ape(quality, QUERIES, DOCUMENTS, exchanged) == {"ape": 0, "ape_authors": 0}
 
 
 def test_the_seed_decides_and_the_order_of_rows_does_not(vectors, tmp_path, monkeypatch):
@@ -151,15 +155,15 @@ def test_the_seed_decides_and_the_order_of_rows_does_not(vectors, tmp_path, monk
     def figures(seed, step):
         monkeypatch.setenv("PERDUCER_CACHE", str(tmp_path / f"cache{step}"))
         quality = Quality({"ape": vectors}, language="en", seed=seed)
-        return quality.system_figures(QUERIES[::step], DOCUMENTS[::step], summaries[::step])
+        return ape(quality, QUERIES[::step], DOCUMENTS[::step], summaries[::step])
 
     assert figures(0, 1) == figures(0, -1) != figures(1, 1)
 
 
 def test_a_system_is_compared_on_the_queries_that_it_answered(quality):
-    assert quality.system_figures(QUERIES, DOCUMENTS, [None] * 4 + REFERENCES[4:])["ape"] == 0
-    assert quality.system_figures(QUERIES, DOCUMENTS, [""] * 4 + REFERENCES[4:])["ape"] > 0
-    assert quality.system_figures(QUERIES, DOCUMENTS, [None] * 30 + REFERENCES[30:]) == {}
+    assert ape(quality, QUERIES, DOCUMENTS, [None] * 4 + REFERENCES[4:])["ape"] == 0
+    assert ape(quality, QUERIES, DOCUMENTS, [""] * 4 + REFERENCES[4:])["ape"] > 0
+    assert ape(quality, QUERIES, DOCUMENTS, [None] * 30 + REFERENCES[30:]) == {}
     assert "answered under 26 queries" in quality.notes[-1]
 
 
@@ -173,7 +177,7 @@ def test_a_system_is_compared_on_the_queries_that_it_answered(quality):
     ],
 )
 def test_a_note_says_why_it_is_undefined(quality, queries, title, note):
-    assert quality.system_figures(queries, pl.DataFrame({"title": [title]}), REFERENCES[: len(queries)]) == {}
+    assert ape(quality, queries, pl.DataFrame({"title": [title]}), REFERENCES[: len(queries)]) == {}
     assert note in quality.notes[-1]
 
 

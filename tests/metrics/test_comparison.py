@@ -7,7 +7,7 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.tables import ATTRIBUTIONS
 from perducer_core.graph.documents import by_id
 from perducer_core.report.evaluate import evaluate
-from perducer_core.report.html import Run, render_report
+from perducer_core.report.html import render_report
 from perducer_core.report.terminal import leads_table
 from perducer_core.summarizers.base import Reply
 from perducer_core.summarizers.systems import reply_table
@@ -49,9 +49,9 @@ def run(caveats=None, **systems):
     )
 
 
-def page(evaluation):
-    parameters = Run("sample", "none", "test", "served", "fixed", "full", "c_mega", "document", 10, 0)
-    return render_report(evaluation, by_id(DOCUMENTS), ATTRIBUTIONS.to_frame(), parameters)
+@pytest.fixture
+def page(params):
+    return lambda evaluation: render_report(evaluation, by_id(DOCUMENTS), ATTRIBUTIONS.to_frame(), params)
 
 
 def test_a_baseline_changes_no_other_row():
@@ -59,7 +59,7 @@ def test_a_baseline_changes_no_other_row():
     assert {name: beside.metrics[name] for name in alone.metrics} == alone.metrics
 
 
-def test_leads_are_paired_and_say_where_perducer_loses():
+def test_leads_are_paired_and_say_where_perducer_loses(page):
     evaluation = run(better=REFERENCES, worse=GENERIC, same=OWN)
     leads = evaluation.details["perducer_minus"]
     for name in ("gain", "lift", "rouge_l"):
@@ -80,7 +80,7 @@ def test_a_baseline_has_its_own_swapped_control():
     assert evaluation.details["systems"]["rival"]["swapped_rouge_l"] == 0
 
 
-def test_a_fault_is_counted_and_its_text_is_not_scored():
+def test_a_fault_is_counted_and_its_text_is_not_scored(page):
     replies = [Reply("storm rail", "cut_off"), "snow town", "rye loaf", "prize queue"]
     evaluation = run(rival=replies)
     found = evaluation.metrics["rival"]
@@ -95,14 +95,14 @@ def test_a_fault_is_counted_and_its_text_is_not_scored():
     assert "rival has no summary for 1 of 4 queries: 1 cut off" in page(evaluation)
 
 
-def test_nothing_earns_lift_over_a_generic_summary_that_failed():
+def test_nothing_earns_lift_over_a_generic_summary_that_failed(page):
     evaluation = run(generic=[Reply("", "refused"), *GENERIC[1:]], perducer=[*OWN[:3], Reply("", "empty")])
     assert evaluation.scores.filter(system="perducer")["lift"].to_list() == [None, 0.5, 0.5, None]
     assert evaluation.scores.filter(system="noise")["summary"].null_count() == 1
     assert "None" not in page(evaluation)
 
 
-def test_a_baseline_that_never_answers_has_no_scores_but_perducer_must_answer():
+def test_a_baseline_that_never_answers_has_no_scores_but_perducer_must_answer(page):
     failures = [Reply("", "too_long")] * 4
     evaluation = run(rival=failures)
     assert evaluation.metrics["rival"] == {"failed": 4}
@@ -111,7 +111,7 @@ def test_a_baseline_that_never_answers_has_no_scores_but_perducer_must_answer():
         run(perducer=failures)
 
 
-def test_costs_are_means_and_caveats_are_text():
+def test_costs_are_means_and_caveats_are_text(page):
     replies = [Reply(text, prompt_tokens=100 * n, seconds=n / 2) for n, text in enumerate(OWN)]
     evaluation = run({"a": ["<b>Unsteered."], "b": ["<b>Unsteered."]}, a=replies, b=OWN)
     assert (evaluation.metrics["a"]["prompt_tokens"], evaluation.metrics["a"]["seconds"]) == (150, 0.75)

@@ -10,6 +10,8 @@ from perducer_core.core.settings import SummarizerSettings
 from perducer_core.metrics.learned.g_eval import ASPECTS, read_rating
 from perducer_core.metrics.quality import Quality, figures
 
+pytestmark = pytest.mark.slow
+
 ARTICLE = "Snow closed the mountain railway on Friday."
 RATINGS = {"coherence": "4", "consistency": "5", "fluency": "3", "relevance": "Score: 2"}
 # What the judge says instead to these summaries, and why it stops.

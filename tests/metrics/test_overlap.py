@@ -1,13 +1,13 @@
-import math
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from nltk.translate.meteor_score import single_meteor_score
+from rouge_score.rouge_scorer import RougeScorer
 from scipy.spatial.distance import jensenshannon
 
-from perducer_core.metrics.overlap import Tokens, bleu, jensen_shannon, meteor, rouge_su4
+from perducer_core.metrics.overlap import Tokens, jensen_shannon, meteor, rouge_l, rouge_n, rouge_su4
 from perducer_core.text.wordnet import synonyms
 
 
@@ -32,13 +32,6 @@ def test_su4_by_hand(a, b, expected):
     assert rouge_su4(tokens(a), tokens(b)) == pytest.approx(expected)
 
 
-def test_unsmoothed_bleu_by_hand():
-    reference = tokens("a b c d e f")
-    expected = math.exp(1 - 6 / 5) * (4 / 5 * 3 / 4 * 2 / 3 * 1 / 2) ** 0.25
-    assert bleu(reference, tokens("a b c d x"), smooth=False) == pytest.approx(expected)
-    assert bleu(reference, tokens("a b c"), smooth=False) == 0
-
-
 letters = st.lists(st.sampled_from("abcde"), min_size=1, max_size=20)
 
 
@@ -46,6 +39,13 @@ letters = st.lists(st.sampled_from("abcde"), min_size=1, max_size=20)
 def test_jensen_shannon_agrees_with_scipy(a, b):
     expected = jensenshannon([a.count(x) for x in "abcde"], [b.count(x) for x in "abcde"], base=2) ** 2
     assert jensen_shannon(Tokens(a), Tokens(b)) == pytest.approx(expected, abs=1e-9)
+
+
+@given(letters, letters)
+def test_rouge_agrees_with_rouge_score(a, b):
+    expected = RougeScorer(["rouge2", "rougeL"]).score(" ".join(a), " ".join(b))
+    found = rouge_n(Tokens(a), Tokens(b), n=2), rouge_l(Tokens(a), Tokens(b))
+    assert found == pytest.approx([each.fmeasure for each in expected.values()])
 
 
 class Thesaurus:

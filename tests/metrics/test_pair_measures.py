@@ -14,6 +14,8 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.metrics.learned.similarity import BartScore
 from perducer_core.metrics.quality import Quality
 
+pytestmark = pytest.mark.slow
+
 TOKENS = "[PAD] [UNK] [CLS] [SEP] [MASK] storm halts mountain trains snow closes the pass baker wins"
 TOKENIZER = BertTokenizer(vocab={token: number for number, token in enumerate(TOKENS.split())})
 PAIRS = [

@@ -15,10 +15,11 @@ def test_a_measure_without_its_model_is_refused_before_any_other_is_fetched(meas
         Quality({"bartscore": "no such model", measure: None}, language="en")
 
 
+@pytest.mark.slow
 def test_without_optional_measures_nothing_heavy_is_imported():
     code = (
         "import sys; from perducer_core.metrics.quality import Quality;"
-        "assert Quality({}, language='en').system_figures(None, None, []) == {};"
+        "assert Quality({}, language='en').system_figures(None, None, {}) == {};"
         "assert not {'torch', 'transformers', 'openai'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

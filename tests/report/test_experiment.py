@@ -202,14 +202,11 @@ def test_an_empty_output_earns_nothing():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"plain": output(OWN).head(4)}, "plain have missing queries: 1, the first being 4"),
-        ({"plain": pl.concat([output(OWN)] * 2)}, "repeated queries: 5"),
-        ({"queries": QUERIES.head(4), "plain": output(OWN)}, "unknown queries"),
-        ({"measures": {"comet": "a/model"}}, "no measure 'comet'. Choose from entailment"),
+        ({"plain": output(OWN).head(4)}, "plain are for other queries"),
+        ({"plain": pl.concat([output(OWN)] * 2)}, "plain are for other queries"),
+        ({"queries": QUERIES.head(4), "plain": output(OWN)}, "plain are for other queries"),
         ({"measures": {"bertscore": ""}}, "bertscore has no model"),
-        ({"noise": output(OWN)}, "Rename"),
         ({"queries": QUERIES.clear()}, "no queries"),
-        ({"queries": QUERIES.with_columns(doc_id=pl.lit("x"))}, "'x', is not in the documents"),
     ],
 )
 def test_mismatched_input_is_refused(changes, message):

@@ -1,4 +1,5 @@
 import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -31,6 +32,7 @@ def test_distinct_lengths_fill_five_equal_bins():
     assert by_history(scores(list(range(15))))["queries"].to_list() == [3] * 5
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(0, 12), min_size=1, max_size=40))
 def test_bins_hold_every_query_and_never_overlap(lengths):
     table = by_history(scores(lengths))

@@ -1,23 +1,26 @@
 import re
 import unicodedata
 from dataclasses import replace
+from functools import cache
 from html.parser import HTMLParser
+from pathlib import Path
 
 import polars as pl
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from perducer_core.core.settings import load_settings
 from perducer_core.core.tables import ATTRIBUTIONS
 from perducer_core.graph.documents import by_id
 from perducer_core.metrics.scoring import PERSEVAL
 from perducer_core.report.evaluate import evaluate
 from perducer_core.report.examples import Cue, article_examples, highlight
-from perducer_core.report.html import LEFT, RIGHT, Run, dot_chart, render_report
+from perducer_core.report.html import LEFT, RIGHT, dot_chart, render_report
 from perducer_core.report.verdict import verdict
 from perducer_core.summarizers.variants.choose import Variant
 
-RUN = Run("news", "none", "test", "extractive", "fixed", "full", "c_mega", "document", 10, 0)
+RUN = load_settings(Path(__file__).parents[2] / "params.yaml").model_copy(update={"dataset": "news"})
 HOSTILE = """"'></q></p></style></title></svg><script>alert(1)</script><img src=x>{{ 7 * 7 }}{0}%s&lt;<!--"""
 
 
@@ -34,7 +37,7 @@ class Page(HTMLParser):
         self.attributes += attributes
 
 
-def inputs(*, suffix="", padding="", readers="ab", surrogate=False, system="two_shot"):
+def evaluated(*, suffix="", padding="", readers="ab", surrogate=False, system="two_shot"):
     """An evaluation, its documents and its drivers. Every text of the data ends in `suffix`."""
     count = len(readers)
     body = f"A storm closed the railway. Snow fell on the bridge. {padding}{suffix}"
@@ -65,12 +68,15 @@ def inputs(*, suffix="", padding="", readers="ab", surrogate=False, system="two_
     return evaluation, by_id(documents), pl.DataFrame(drivers, ATTRIBUTIONS, orient="row")
 
 
+inputs = cache(evaluated)  # Tests that change the result use `evaluated`.
+
+
 def page(run=RUN, **changes):
     return Page(render_report(*inputs(**changes), run))
 
 
 def test_text_from_the_data_stays_text():
-    found = page(RUN._replace(dataset=HOSTILE, summarizer=HOSTILE), suffix=HOSTILE)
+    found = page(RUN.model_copy(update={"dataset": HOSTILE, "summarizer": HOSTILE}), suffix=HOSTILE)
     assert found.structure == page(suffix=re.sub(r"[^\w ]", "-", HOSTILE)).structure
     for start in ("on ", "Winter", "Gales", "Wind", "Reader a", "bridge ", "sleet", "A note", "two_shot"):
         assert start + HOSTILE in found.text
@@ -108,7 +114,7 @@ def test_cues_show_the_events_whose_absence_lowers_them_most():
     ],
 )
 def test_a_caveat_appears_only_where_it_applies(changes, phrase):
-    assert phrase in page(RUN._replace(**changes)).text
+    assert phrase in page(RUN.model_copy(update=changes)).text
     assert phrase not in page().text
 
 
@@ -120,7 +126,7 @@ def test_undefined_figures_are_explained_and_not_drawn():
 
 
 def test_optional_figures_appear_when_a_system_has_them():
-    evaluation, documents, drivers = inputs()
+    evaluation, documents, drivers = evaluated()
     assert "BERTScore" not in page().text
     evaluation.details["systems"]["oracle"]["bertscore"] = 0.87654
     text = Page(render_report(evaluation, documents, drivers, RUN)).text

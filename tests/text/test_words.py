@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.metrics.perseval import Text
+from perducer_core.metrics.perseval import tokenize
 from perducer_core.metrics.score_file import score_file
 from perducer_core.phrases.candidates import candidates, tidy
 from perducer_core.phrases.cues import cue_candidates
@@ -27,7 +27,7 @@ from perducer_core.text.words import spellings, words
     ],
 )
 def test_words_in_any_script(text, expected):
-    assert words(text) == list(Text(text).items) == expected.split()
+    assert words(text) == list(tokenize(text).items) == expected.split()
 
 
 @given(st.text("aZ9_ -'’.,é—ß½"))

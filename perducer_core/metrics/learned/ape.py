@@ -2,10 +2,9 @@
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,22 +24,20 @@ from perducer_core.training.learner import Learner, MeanLoss
 from perducer_core.training.loop import run_epochs
 
 PAD, UNKNOWN, START, END = SPECIALS = range(4)
+# The sizes, and VOCABULARY, are those of the authors' code.
 HEADS = 2
 BOTTLENECK = 25
 # In passes, since a whole batch of paragraphs would have gigabytes of logits.
 TRAIN_CONFIG = TrainConfig(epochs=30, batch_size=64, learning_rate=1e-4, pass_size=8)
 
-_VALIDATION_SHARE = 0.1
-
+_VALIDATION_SHARE = 0.1  # a judgement
 FOLDS = 2
 VOCABULARY = 50_000
 MAX_WORDS = 512
 # The features span BOTTLENECK dimensions, and fewer points than this cannot give their covariance.
 MIN_TEXTS = BOTTLENECK + 1
 _PUBLISHED_FOLD = 10_300
-_FEW_TEXTS = 1_000
-
-_FORMS = {"ape": False, "ape_authors": True}
+_FEW_TEXTS = 1_000  # a judgement: a tenth of that
 
 
 def frechet_distance(a: np.ndarray, b: np.ndarray, *, scalar_means: bool = False) -> float:
@@ -130,15 +127,6 @@ def fit_autoencoder(vectors: np.ndarray, texts: Sequence[Tokens], *, seed: int) 
     return autoencoder.eval(), per_epoch * (1 + int(curve[:, -1].nan_to_num(math.inf).argmin()))
 
 
-class _Yardstick(NamedTuple):
-    """What every system is measured with. Lists are by row of the queries."""
-
-    folds: list[list[int]]  # rows
-    autoencoders: list[Autoencoder]
-    references: list[Tokens]
-    base: list[Tokens]
-
-
 class Ape:
     """The Fréchet distance from the references, over that of random editors' headlines.
 
@@ -159,8 +147,6 @@ class Ape:
             )
         self._ids = {word: number for number, word in enumerate(known, len(SPECIALS))}
         self._seed = seed
-        self._queries = pl.DataFrame()
-        self._yardstick: _Yardstick | None = None
         self.notes: list[str] = []
         self.settings: dict[str, object] = {
             "vectors": path.name,
@@ -172,68 +158,60 @@ class Ape:
         }
 
     def figures(
-        self, queries: pl.DataFrame, titles: Sequence[str | None], summaries: Sequence[str | None]
-    ) -> dict[str, float]:
-        """`ape` and `ape_authors`, on the rows that have a summary. A note explains any that is absent."""
-        if not queries.equals(self._queries):
-            self._queries, self._yardstick = queries, self._prepare(queries, titles)
-        if not (stick := self._yardstick):
-            return {}
-        folds = [[row for row in fold if summaries[row] is not None] for fold in stick.folds]
-        if min(map(len, folds)) < MIN_TEXTS:
-            self._note(f"APE is undefined for a system that answered under {MIN_TEXTS} queries of a fold.")
-            return {}
-        sets = (stick.references, [self._tokens(summary or "") for summary in summaries], stick.base)
-        found = {
-            name: np.mean(
-                [
-                    _ratio(network, sets, rows, authors=authors)
-                    for network, rows in zip(stick.autoencoders, folds, strict=True)
-                ]
-            )
-            for name, authors in _FORMS.items()
-        }
-        if not np.isfinite(list(found.values())).all():
-            self._note("APE is undefined: its word vectors cannot tell the references from the titles.")
-            return {}
-        return {name: float(value) for name, value in found.items()}
-
-    def _prepare(self, queries: pl.DataFrame, titles: Sequence[str | None]) -> _Yardstick | None:
+        self, queries: pl.DataFrame, titles: Sequence[str | None], systems: Mapping[str, Sequence[str | None]]
+    ) -> dict[str, dict[str, float]]:
+        """Each system's `ape` and `ape_authors`, on the queries that it answered. Notes explain any gap."""
         folds = fold_rows(queries)
         headlines = sorted(title for title in titles if title and words(title))
-        smallest = min(map(len, folds))
-        if smallest < MIN_TEXTS:
+        if min(map(len, folds)) < MIN_TEXTS:
             self._note(
                 f"APE is undefined: it needs {FOLDS * MIN_TEXTS} references that readers wrote, "
                 f"and there are {sum(map(len, folds))}."
             )
-            return None
+            return {}
         if not headlines:
             self._note("APE is undefined: its base is editors' headlines, and no article has a title.")
-            return None
-
+            return {}
         references = [self._tokens(text) for text in queries["reference"].fill_null("")]
-        fitted = [
-            fit_autoencoder(
-                self._vectors,
-                [references[row] for other in folds if other is not fold for row in other],
-                seed=derive_seed(self._seed, "ape", number),
-            )
-            for number, fold in enumerate(folds)
-        ]
+        networks = self._fit(references, folds)
+        draws = (derive_seed(self._seed, "ape base", query) % len(headlines) for query in queries["query_id"])
+        base = [self._tokens(headlines[draw]) for draw in draws]
+
+        found = {}
+        for system, summaries in systems.items():
+            answered = [[row for row in fold if summaries[row] is not None] for fold in folds]
+            if min(map(len, answered)) < MIN_TEXTS:
+                self._note(
+                    f"APE is undefined for a system that answered under {MIN_TEXTS} queries of a fold."
+                )
+                continue
+            sets = (references, [self._tokens(summary or "") for summary in summaries], base)
+            by_fold = [
+                _ratios(*each, sets) for each in zip(networks, answered, strict=True)
+            ]  # [folds, forms]
+            if np.isfinite(by_fold).all():
+                found[system] = dict(zip(("ape", "ape_authors"), np.mean(by_fold, axis=0), strict=True))
+            else:
+                self._note("APE is undefined: its word vectors cannot tell the references from the titles.")
+        return found
+
+    def _fit(self, references: list[Tokens], folds: list[list[int]]) -> list[Autoencoder]:
+        """For each fold, an autoencoder that is trained on the others."""
+        fitted = []
+        for number, fold in enumerate(folds):
+            texts = [references[row] for other in folds if other is not fold for row in other]
+            fitted.append(fit_autoencoder(self._vectors, texts, seed=derive_seed(self._seed, "ape", number)))
         read = [token for fold in folds for row in fold for token in references[row][1:-1]]
         self._note(
             "APE compares style over all readers together, so it cannot see who is reading. "
             f"Its word vectors lack {read.count(UNKNOWN) / max(1, len(read)):.0%} of the references' words."
         )
-        if smallest < _FEW_TEXTS:
+        if (smallest := min(map(len, folds))) < _FEW_TEXTS:
             self._note(
                 f"APE is rough here: a fold has {smallest} references, against {_PUBLISHED_FOLD:,} as "
                 f"published, and its autoencoder had at most {max(updates for _, updates in fitted)} updates."
             )
-        draws = (derive_seed(self._seed, "ape base", query) % len(headlines) for query in queries["query_id"])
-        base = [self._tokens(headlines[draw]) for draw in draws]
-        return _Yardstick(folds, [network for network, _ in fitted], references, base)
+        return [network for network, _ in fitted]
 
     def _tokens(self, text: str) -> Tokens:
         if len(found := words(text)) > MAX_WORDS:
@@ -256,11 +234,14 @@ def fold_rows(queries: pl.DataFrame) -> list[list[int]]:
     return [runs.filter(fold=fold)["row"].to_list() for fold in range(FOLDS)]
 
 
-def _ratio(network: Autoencoder, sets: Sequence[list[Tokens]], rows: list[int], *, authors: bool) -> float:
-    """F(references, summaries) / F(references, base) for one fold, or NaN if the second is nothing."""
-    readers, system, base = (
-        network.features([texts[row] for row in rows], pad_to=max(map(len, texts)) if authors else None)
-        for texts in sets
-    )
-    ours, theirs = (frechet_distance(readers, other, scalar_means=authors) for other in (system, base))
-    return ours / theirs if theirs > 1e-9 else np.nan
+def _ratios(network: Autoencoder, rows: list[int], sets: Sequence[list[Tokens]]) -> list[float]:
+    """F(references, summaries) / F(references, base), in our form and the authors'. NaN if it has no base."""
+    found = []
+    for authors in (False, True):
+        readers, system, base = (
+            network.features([texts[row] for row in rows], pad_to=max(map(len, texts)) if authors else None)
+            for texts in sets
+        )
+        ours, theirs = (frechet_distance(readers, other, scalar_means=authors) for other in (system, base))
+        found.append(ours / theirs if theirs > 1e-9 else np.nan)
+    return found

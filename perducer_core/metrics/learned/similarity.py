@@ -15,8 +15,6 @@ from perducer_core.text.words import words
 _LAYERS = {"roberta-base": 10, "roberta-large": 17, "distilbert-base-uncased": 5}
 _BYTE_LEVEL = ("RobertaTokenizer", "GPT2Tokenizer")
 
-DIRECTION = "the reference, given the summary"
-
 PROXY_NOTE = (
     "rating_proxy is a proxy, not human judgement: it is interpolated from the paper's table 16. "
     "The paper does not name its embedder, so its distances may be on another scale than these."
