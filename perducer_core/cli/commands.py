@@ -105,11 +105,11 @@ def ablate(
     """Run ablations as DVC experiments, and write their tables.
 
     NAME is encoder, k, cross_domain, seeding, rollout, temperature, rollout_length, history, decoder
-    or augmentation. A finished run is never run again. See docs/experiments.md.
+    or augmentation. DVC repeats no stage that has finished. See docs/experiments.md.
     """
-    from perducer_core.cli.ablate import command
+    from perducer_core.cli import ablations
 
-    command.ablate(
+    ablations.ablate(
         names or [],
         seeds=seeds,
         overrides=overrides or [],

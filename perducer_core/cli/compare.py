@@ -32,7 +32,7 @@ def compare(
     """
     import polars as pl
 
-    from perducer_core.cli.ablate.tables import tabular
+    from perducer_core.cli.ablation_tables import tabular
     from perducer_core.core.files import write_text
     from perducer_core.report.comparison import changed_parameters, differences
     from perducer_core.report.terminal import align
@@ -70,19 +70,17 @@ def _read(name: str) -> "StoredRun":
     from dvc.api import DVCFileSystem
     from dvc.exceptions import DvcException
 
-    from perducer_core.cli.ablate.project import Project
     from perducer_core.core.settings import parse_yaml
     from perducer_core.report.comparison import StoredRun
 
-    project = Project(Path.cwd())
     files = None
     if name != WORKSPACE:
         try:
-            files = DVCFileSystem(str(project.root), rev=project.finished().get(name, name))
+            files = DVCFileSystem(rev=name)
             files.exists("dvc.lock")
         except DvcException as error:
             raise PerDucerError(
-                f"{name} is no experiment or commit. `dvc exp list -A` names them."
+                f"{name} is not one experiment or commit of this project. `dvc exp list -A` names them."
             ) from error
 
     def read(path: Path) -> bytes | None:

@@ -1,10 +1,11 @@
+import json
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-import yaml
 
+from perducer_core.core.settings import parse_yaml
 from perducer_core.metrics.scoring import COLUMNS
 
 HERE = Path(__file__).parent
@@ -14,10 +15,10 @@ stages:
     cmd: python toy_stages.py train
     deps: [toy_stages.py, "data/raw/${dataset}", "data/raw/${test_dataset}"]
     params: [encoder, decoder, seed]
-    outs: [data/model]
+    outs: [data/artifacts/model]
   evaluate:
     cmd: python toy_stages.py evaluate
-    deps: [toy_stages.py, data/model]
+    deps: [toy_stages.py, data/artifacts/model]
     params: [k, history]
     outs: [data/results/counts.json, data/results/details.json, data/results/scores.parquet]
     metrics:
@@ -27,7 +28,7 @@ IGNORED = """
 /data/raw/*
 !/data/raw/sample/
 !/data/raw/none/
-/data/model
+/data/artifacts/model
 /data/results/*
 !/data/results/metrics.json
 /models
@@ -48,13 +49,13 @@ def toy(tmp_path, monkeypatch, git, hollow_model):
     `sample` is in git, `reddit` is ignored, and `pens` is an ignored link to a folder elsewhere.
     """
     root = tmp_path / "toy project"
-    params = yaml.safe_load((HERE.parents[2] / "params.yaml").read_text())
+    params = parse_yaml((HERE.parents[2] / "params.yaml").read_text())
     params["writing"] = "direct"
     params["embedders"] = {"english": "models/any", "multilingual": "models/any"}
     params["profiles"]["quick"] |= {"promptrank_model": "models/any"}
     params["summarizers"]["smollm3"]["model"] = "models/any"
     files = {
-        "params.yaml": yaml.safe_dump(params),
+        "params.yaml": "\n".join(f"{key}: {json.dumps(value)}" for key, value in params.items()) + "\n",
         "dvc.yaml": PIPELINE,
         ".gitignore": IGNORED,
         ".dvc/config": "[core]\nanalytics = false\ncheck_update = false\nsite_cache_dir = "

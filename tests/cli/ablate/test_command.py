@@ -4,8 +4,8 @@ import csv
 import json
 import os
 import re
-import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -19,14 +19,19 @@ OUT = Path("data/results/ablations")
 
 
 @pytest.fixture
-def ablate(toy, monkeypatch, capsys):
+def perducer(toy, monkeypatch, capsys):
     def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["perducer", "ablate", *arguments])
+        monkeypatch.setattr(sys, "argv", ["perducer", *arguments])
         with pytest.raises(SystemExit) as stop:
             main()
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def ablate(perducer):
+    return partial(perducer, "ablate")
 
 
 def calls():
@@ -42,17 +47,17 @@ def queued():
     return re.findall(r"(\S+) .* Queued", re.sub(r"(?m)^\S+ +", "", run_dvc("queue", "status").stdout))
 
 
-def test_a_study_from_a_failure_to_its_tables(ablate, git, monkeypatch):
+def test_a_study_from_a_failure_to_its_tables(ablate, perducer, git, monkeypatch):
     with Path("params.yaml").open("a") as params:
         params.write("# an edit that is not committed\n")
     before = git("status", "--porcelain"), Path("params.yaml").read_bytes()
-    monkeypatch.setattr("perducer_core.cli.ablate.experiments.usable_cores", lambda: 6)
+    monkeypatch.setattr("perducer_core.cli.ablations.usable_cores", lambda: 6)
     monkeypatch.setenv("TOY_FAILING_K", "15")
     monkeypatch.delenv("DVC_NO_ANALYTICS", raising=False)
 
     code, out, _ = ablate("k", "-S", "dataset=pens", "--jobs", "2")
     assert code.startswith("error: 1 of 3 runs failed.")
-    assert "the toy stage broke" in Path(re.search(r"k=15\): see (.*)", code)[1]).read_text()
+    assert "the toy stage broke" in Path(re.search(r"k=15 seed=0\): see (.*)", code)[1]).read_text()
     assert re.search(r"\| 15 +\| +failed", out)
     assert column("k", "status") == ["ok", "ok", "failed"]
     assert [call["stage"] for call in calls()] == ["train", "evaluate", "evaluate", "evaluate"]
@@ -60,9 +65,10 @@ def test_a_study_from_a_failure_to_its_tables(ablate, git, monkeypatch):
     assert seen == {(sys.prefix, "3", "1")}
     assert (git("status", "--porcelain"), Path("params.yaml").read_bytes()) == before
 
-    # Only the failed run is tried again, and someone else's queued experiment stays queued.
+    # Only the failed stage runs again. Someone else's queued experiment stays, and so do other records.
     monkeypatch.delenv("TOY_FAILING_K")
     run_dvc("exp", "run", "--queue", "--name=theirs", "-S", "k=99").check_returncode()
+    (OUT / "provenance.json").write_text('{"encoder": {"commit": "earlier"}}')
     code, out, _ = ablate("k", "-S", "dataset=pens")
     assert code == 0
     assert [(call["stage"], call["k"]) for call in calls()[4:]] == [("evaluate", 15)]
@@ -71,41 +77,44 @@ def test_a_study_from_a_failure_to_its_tables(ablate, git, monkeypatch):
     assert column("k", "pse_jsd") == ["0.35000", "0.40000", "0.45000"]  # the linked data's 0.3, plus k / 100
     assert column("k", "published_pse_jsd") == ["0.07700", "0.34800", "0.31800"]
 
-    # A new commit of the same code retires nothing, and the folder keeps its other tables' records.
-    git("commit", "-am", "Comment on the parameters")
-    (OUT / "provenance.json").write_text('{"encoder": {"commit": "earlier"}}')
-    code, out, _ = ablate("k", "-S", "dataset=pens")
     records = json.loads((OUT / "provenance.json").read_text())
     record = records["k"]
-    assert (code, len(calls()), list(records)) == (0, 5, ["encoder", "k"])
+    assert list(records) == ["encoder", "k"]
     assert record["commit"] == git("rev-parse", "HEAD").strip()
-    assert [run["overrides"][1:] for run in record["runs"]] == [["k=5"], [], ["k=15"]]
+    assert [run["overrides"][1:-1] for run in record["runs"]] == [["k=5"], [], ["k=15"]]
     assert record["data"]["data/raw/pens"] in git("show", f"{record['runs'][0]['revision']}:dvc.lock")
     assert record["runs"][0]["metric_settings"]["language"] == "en"
     assert f"any@{record['models']['models/any'][:7]}" in record["signature"]
     assert record["signature"] in out
     assert record["signature"] in (OUT / "k.tex").read_text()
 
-    # Results that are lost, or are not what their name says, are failures.
-    first, second = record["runs"][:2]
-    ref = next(
-        ref for ref in git("for-each-ref", "--format=%(refname)").split() if first["experiment"] in ref
-    )
-    git("update-ref", ref, second["revision"])
-    shutil.rmtree(".dvc/cache")
-    code, *_ = ablate("k", "-S", "dataset=pens")
-    assert (
-        f"changed while it waited to run. To run it again, first `dvc exp remove {first['experiment']}`"
-        in code
-    )
-    assert code.count("scores.parquet is not in DVC's cache") == 2
+    # `perducer compare` finds the experiments by name, even from a later commit.
+    git("commit", "-am", "Comment on the parameters")
+    first, _, last = column("k", "experiments")
+    code, out, _ = perducer("compare", first, last, "--latex", str(OUT / "two.tex"))
+    assert re.search(r"^k +5 +15$", out, re.M) and re.search(r"0.3500 +0.4500 +\+0.1000 +\[\+0.1000, ", out)
+    assert r"perducer.rouge\_l" in (OUT / "two.tex").read_text()
+    assert "absent is not one experiment or commit" in perducer("compare", "absent")[0]
+
+    # New data and code give new figures.
+    Path("data/raw/pens/level").write_text("0.5")
+    script = Path("toy_stages.py")
+    script.write_text(script.read_text().replace('params["k"] / 100', 'params["k"] / 50'))
+    assert ablate("history", "-S", "dataset=pens")[0] == 0
+    assert column("history", "pse_jsd") == ["0.70000"] * 2
+
+
+def test_rows_from_different_data_make_no_table(ablate, monkeypatch):
+    monkeypatch.setenv("TOY_EDITS", str(Path("data/raw/reddit/level").absolute()))
+    assert "changed between runs" in ablate("history", "-S", "dataset=reddit")[0]
+    assert not (OUT / "history.csv").exists()
 
 
 def test_a_dry_run_lists_the_runs_and_starts_none(ablate, git):
     code, out, err = ablate("k", "history", "temperature", "-S", "summarizer=extractive", "--dry-run")
     assert code == 0
-    assert out.count("to run") == 4
-    assert "(summarizer=extractive)  for k, history" in out
+    assert len(out.splitlines()) == 4
+    assert "summarizer=extractive seed=0  for k, history" in out
     assert "temperature is left out: it means nothing to the extractive summarizer." in err
     assert (calls(), OUT.exists(), git("status", "--porcelain")) == ([], False, "")
 
@@ -116,9 +125,10 @@ def test_a_dry_run_lists_the_runs_and_starts_none(ablate, git):
         (["encoders"], "'encoders' is not an ablation. Choose from: encoder, k,"),
         (["--seeds", "0,-1"], "--seeds is '0,-1'"),
         (["--seeds", "1", "-S", "seed=2"], "both set the seed"),
-        (["-S", "kk=3"], "-S kk=3: Could not override 'kk'"),
+        (["-S", "kk=3"], "-S kk=3 to params.yaml: Could not override 'kk'"),
         (["-S", "k"], "Use KEY=VALUE"),
         (["-S", "k=5,6"], "give one value"),
+        (["-S", "compare=[two_shot]"], "For a baseline, use `dvc exp run`"),
         (["-S", "k=0"], "error: params.yaml: k is 0"),
         (["-S", "dataset=absent"], "data/raw/absent: no such folder"),
         (["k", "--out", "params.yaml"], "params.yaml"),
@@ -127,6 +137,20 @@ def test_a_dry_run_lists_the_runs_and_starts_none(ablate, git):
 def test_bad_input_stops_before_any_run(ablate, arguments, message):
     assert message in ablate(*arguments)[0]
     assert calls() == []
+
+
+def test_code_that_git_would_leave_behind_is_refused(ablate):
+    Path("extensions").mkdir()
+    Path("extensions/mine.py").touch()
+    assert "extensions/mine.py is not in git" in ablate()[0]
+
+
+def test_damaged_files_are_named(ablate):
+    OUT.mkdir(parents=True)
+    (OUT / "provenance.json").write_text("[]")
+    assert "provenance.json is not a JSON object" in ablate("history")[0]
+    Path("params.yaml").write_text("k: [")
+    assert re.match(r"error: .*params.yaml", message := ablate("history")[0]) and "-S" not in message
 
 
 def test_it_needs_a_project(ablate, tmp_path, monkeypatch):

@@ -1,1 +1,0 @@
-"""`perducer ablate`: the paper's ablations, as DVC experiments."""
