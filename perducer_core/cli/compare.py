@@ -77,7 +77,7 @@ def _read(name: str) -> "StoredRun":
     if name != WORKSPACE:
         try:
             files = DVCFileSystem(rev=name)
-            files.exists("dvc.lock")
+            files.ls("/")  # It looks the revision up only when first used.
         except DvcException as error:
             raise PerDucerError(
                 f"{name} is not one experiment or commit of this project. `dvc exp list -A` names them."
