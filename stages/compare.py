@@ -24,7 +24,7 @@ def run_frozen(data: FoldData, entry: FrozenEntry) -> Predictions:
     if entry.method == "cues":
         return cued.run(data, entry, fixed_rankings(entry.cues, asked, data.task), templates=paths.PROMPTS)
     if entry.method == "simcls":
-        from perducer_core.baselines.simcls import system as simcls
+        from perducer_core.baselines import simcls
 
         return simcls.run(data, entry, fixed_rankings(entry.cues, asked, data.task))
     gold = references(asked) if data.settings.rollout == "gold" else None

@@ -1,29 +1,30 @@
 """A pretrained BART to fine-tune: its text-to-text loss, and writing that resumes where it stopped."""
 
-import json
 import sys
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
-from perducer_core.baselines.fitting import weights_digest
+from perducer_core.baselines.fitting import Curve, cached, fit, padded, weights_digest
+from perducer_core.baselines.fold import FoldData
+from perducer_core.baselines.pretrained import load_config, load_network, load_tokenizer
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.hashing import digest
+from perducer_core.core.settings import TrainConfig
 from perducer_core.runtime.device import choose_device
-from perducer_core.runtime.pretrained import locate, model_key
+from perducer_core.runtime.pretrained import model_key
 from perducer_core.runtime.tokens import Tokenizer
 from perducer_core.summarizers.base import Decoding, Reply
 from perducer_core.summarizers.cleaning import clean
+from perducer_core.training.learner import Loss
 
 _Source = TypeVar("_Source")
-_BEAMS_PER_BATCH = {"cpu": 32, "cuda": 128}
+_BEAMS_PER_BATCH = {"cpu": 32, "cuda": 128}  # a judgement
 
 
 class Encoded(NamedTuple):
@@ -42,7 +43,9 @@ class BartWriter(nn.Module, Generic[_Source], ABC):
         self, model: str, *, source_tokens: int, target_tokens: int, frozen_layers: int | None = None
     ) -> None:
         super().__init__()
-        self.network, self.vocabulary = _load(model)
+        self.network = _load(model)
+        # Texts are cut after they are tokenized, so the tokenizer need not warn of their length.
+        self.vocabulary = Tokenizer(load_tokenizer(model, model_max_length=sys.maxsize))
         positions = self.network.config.max_position_embeddings
         self.source_tokens, self.target_tokens = min(source_tokens, positions), min(target_tokens, positions)
         self._revision = model_key(model)
@@ -63,6 +66,10 @@ class BartWriter(nn.Module, Generic[_Source], ABC):
     def identity(self) -> list[object]:
         """For `depends_on` and cache keys: what shapes the loss and the text, besides the weights."""
         return [self._revision, code_digest(__name__), self.source_tokens, self.target_tokens]
+
+    def digest_of(self, *parts: Sequence[tuple[_Source, str]]) -> str:
+        """Of lists of (source, target) pairs."""
+        return digest([[digest(self.key(source), target) for source, target in part] for part in parts])
 
     def count_cut(self, texts: Iterable[str]) -> int:
         """How many of these sources lose their end to `source_tokens`."""
@@ -93,62 +100,68 @@ class BartWriter(nn.Module, Generic[_Source], ABC):
         losses = nn.functional.cross_entropy(logits.float(), labels[real], reduction="none")
         return (losses * (real / real.sum(dim=1, keepdim=True))[real]).sum() / len(pairs)
 
-    def generate(self, sources: Sequence[_Source], *, max_new_tokens: int, beams: int) -> list[Reply]:
-        """Each source's text as written. One that the limit stops keeps it, with the fault `cut_off`."""
-        keys = [self.key(source) for source in sources]
-        by_key = dict(zip(keys, sources, strict=True))
-        cache = Cache("bart", self.identity, weights_digest(self), max_new_tokens, beams)
-        stored = cache.map(
-            keys,
-            lambda missing: self._generate([by_key[key] for key in missing], max_new_tokens, beams),
-            chunk=max(1, _BEAMS_PER_BATCH[choose_device().type] // beams),
+    def fit(
+        self,
+        fold_data: FoldData,
+        name: str,
+        training: Sequence[tuple[_Source, str]],
+        validation: Sequence[tuple[_Source, str]],
+        config: TrainConfig,
+        *,
+        loss: Loss[tuple[_Source, str]] | None = None,
+        keep: bool = True,
+    ) -> Curve:
+        """Whichever `loss` is trained on, the text's alone chooses the epoch."""
+        loss = loss or self.loss
+        return fit(
+            fold_data,
+            name,
+            self,
+            loss,
+            training,
+            validation,
+            config,
+            depends_on=[self.identity, loss.__name__, self.digest_of(training, validation)],
+            validation_loss=self.loss,
+            keep=keep,
         )
-        return [Reply(**json.loads(each)) for each in stored]
 
     def write(self, sources: Sequence[_Source], decoding: Decoding, *, beams: int) -> list[Reply]:
         """Each source's summary, limited and cleaned as any other is. Nothing is sampled."""
-        replies = self.generate(sources, max_new_tokens=decoding.max_new_tokens, beams=beams)
-        texts = [clean(each.text, decoding, cut_off=each.fault == "cut_off") for each in replies]
-        return [
-            replace(reply, text=text, fault=None if text else "empty")
-            for reply, text in zip(replies, texts, strict=True)
-        ]
+        stored = cached(
+            Cache("bart", self.identity, weights_digest(self), decoding.max_new_tokens, beams),
+            lambda missing: self._generate(missing, decoding.max_new_tokens, beams),
+            sources,
+            key=self.key,
+            chunk=max(1, _BEAMS_PER_BATCH[choose_device().type] // beams),
+        )
+        replies = []
+        for (row, prompt_tokens), seconds in stored:
+            text = self.vocabulary.tokenizer.decode(row, skip_special_tokens=True).strip()
+            text = clean(text, decoding, cut_off=self.network.config.eos_token_id not in row[1:])
+            replies.append(Reply(text, None if text else "empty", prompt_tokens, seconds))
+        return replies
 
     @torch.no_grad()
-    def _generate(self, sources: Sequence[_Source], max_new_tokens: int, beams: int) -> list[bytes]:
+    def _generate(self, sources: list[_Source], limit: int, beams: int) -> list[tuple[list[int], int]]:
+        """The tokens written for each source, and the number that were read."""
         from transformers.modeling_outputs import BaseModelOutput
 
-        self.to(choose_device()).eval()
-        began, config = time.perf_counter(), self.network.config
-        encoded = self.read(sources)
+        states, mask = self.eval().read(sources)
         rows = self.network.generate(
-            encoder_outputs=BaseModelOutput(last_hidden_state=encoded.states),
-            attention_mask=encoded.mask,
-            max_new_tokens=min(max_new_tokens + 1, config.max_position_embeddings - 1),  # <s> comes first
+            encoder_outputs=BaseModelOutput(last_hidden_state=states),
+            attention_mask=mask,
+            max_new_tokens=min(limit + 1, self.network.config.max_position_embeddings - 1),  # <s> comes first
             num_beams=beams,
             **({"early_stopping": True} if beams > 1 else {}),
-        ).tolist()
-        seconds = (time.perf_counter() - began) / len(sources)
-        replies = (
-            {
-                "text": self.vocabulary.tokenizer.decode(row, skip_special_tokens=True).strip(),
-                "fault": None if config.eos_token_id in row[1:] else "cut_off",
-                "prompt_tokens": length,
-                "seconds": seconds,
-            }
-            for row, length in zip(rows, encoded.mask.sum(dim=1).tolist(), strict=True)
         )
-        return [json.dumps(reply).encode() for reply in replies]
+        return list(zip(rows.tolist(), mask.sum(dim=1).tolist(), strict=True))
 
     def _tokens(self, texts: Sequence[str], limit: int) -> tuple[Tensor, Tensor]:
         """Ids and their mask, both [batch, tokens]."""
-        config = self.network.config
-        rows = [
-            torch.tensor([config.bos_token_id, *ids[: limit - 2], config.eos_token_id])
-            for ids in map(self.vocabulary.encode, texts)
-        ]
-        ids = pad_sequence(rows, batch_first=True, padding_value=config.pad_token_id).to(self.network.device)
-        return ids, ids != config.pad_token_id
+        config, encoded = self.network.config, map(self.vocabulary.encode, texts)
+        rows = [[config.bos_token_id, *ids[: limit - 2], config.eos_token_id] for ids in encoded]
+        return padded(rows, fill=config.pad_token_id)
 
 
 class Bart(BartWriter[str]):
@@ -161,18 +174,15 @@ class Bart(BartWriter[str]):
         return source
 
 
-def _load(model: str) -> tuple[Any, Tokenizer]:
-    from transformers import AutoConfig, AutoTokenizer, BartForConditionalGeneration, GenerationConfig
-    from transformers.utils.logging import disable_progress_bar
+def _load(model: str) -> Any:
+    from transformers import GenerationConfig
 
-    disable_progress_bar()
-    folder = locate(model)
-    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    config = load_config(model)
     if config.model_type != "bart":
         raise PerDucerError(
             f"{model} is a {config.model_type} model. Name a BART, such as facebook/bart-base."
         )
-    network = BartForConditionalGeneration.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
+    network = load_network(model, "BartForConditionalGeneration")
     # A checkpoint's own lengths and penalties suit the task that it was last trained on.
     network.generation_config = GenerationConfig(
         decoder_start_token_id=config.decoder_start_token_id,
@@ -182,6 +192,4 @@ def _load(model: str) -> tuple[Any, Tokenizer]:
         pad_token_id=config.pad_token_id,
         no_repeat_ngram_size=3,
     )
-    # Texts are cut after they are tokenized, so the tokenizer need not warn of their length.
-    tokenizer = AutoTokenizer.from_pretrained(folder, model_max_length=sys.maxsize, trust_remote_code=False)
-    return network.to(choose_device()), Tokenizer(tokenizer)
+    return network

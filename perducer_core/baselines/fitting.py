@@ -1,18 +1,23 @@
-"""Training one phase of a baseline. It resumes if interrupted, and is never repeated once finished."""
+"""Training and inference for the baselines. Both resume if interrupted, and are never repeated."""
 
+import json
 import math
 import sys
+import time
 import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 from perducer_core.baselines.fold import FoldData
+from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed, digest
@@ -27,6 +32,9 @@ from perducer_core.training.checkpoints import (
 from perducer_core.training.learner import Item, Learner, Loss, MeanLoss
 from perducer_core.training.loop import run_epochs
 
+Curve = list[tuple[float, float]]
+"""Each epoch's training loss and validation loss."""
+
 
 def fit(
     fold_data: FoldData,
@@ -34,44 +42,41 @@ def fit(
     module: nn.Module,
     loss: Loss[Item],
     training: Sequence[Item],
-    validation: Sequence[Item],
-    train_config: TrainConfig,
+    validation: Sequence[Any],
+    config: TrainConfig,
     *,
     depends_on: object,
-    validation_loss: Loss[Item] | None = None,
+    validation_loss: Loss[Any] | None = None,
     rates: Callable[[str], float] = lambda _: 1.0,
     keep: bool = True,
-) -> list[tuple[float, float]]:
-    """Leave `module` in eval mode with its best epoch's weights. Returns each epoch's two losses.
+) -> Curve:
+    """Leave `module` in eval mode with its best epoch's weights.
 
-    `name` is FOLDER/PHASE. The result is stored under it, the fold's data, the training settings, the
-    module's starting weights, that folder's code and `depends_on`, which holds whatever else shapes the loss
-    or the examples.
+    `name` is METHOD/PHASE. The result is stored under it, the fold's data, `config`, the module's starting
+    weights, that method's code and `depends_on`, which holds whatever else shapes the loss or the examples.
     `rates` gives a parameter's share of the learning rate, by its name. Without `keep`, nothing is stored.
     """
     if not training:
         raise PerDucerError(f"{name} has nothing to train on in this data set; see docs/experiments.md.")
     seed = derive_seed(fold_data.settings.seed, name)
     rng = np.random.default_rng(seed)
-    training = _sample(training, train_config.max_examples, rng)
-    validation = _sample(validation, train_config.max_validation, rng)
+    training = sample_of(training, config.max_examples, rng)
+    validation = sample_of(validation, config.max_validation, rng)
     trained = [key for key, each in module.named_parameters() if each.requires_grad]
-    start = folder_digest(name.partition("/")[0]), weights_digest(module), trained
+    start = method_digest(name.partition("/")[0]), weights_digest(module), trained
     path = checkpoint_path(
-        name.replace("/", "-"), start, fold_data.fingerprint, seed, train_config.model_dump(), depends_on
+        name.replace("/", "-"), start, fold_data.fingerprint, seed, config.model_dump(), depends_on
     )
-    updates = train_config.epochs * math.ceil(len(training) / train_config.batch_size)
+    updates = config.epochs * math.ceil(len(training) / config.batch_size)
     learner = Learner(
         module.to(choose_device()),
-        MeanLoss(
-            loss, pass_size=train_config.pass_size or train_config.batch_size, validation=validation_loss
-        ),
-        rate=partial(learning_rate, train_config, updates=updates),
-        weight_decay=train_config.weight_decay,
-        max_gradient_norm=train_config.max_gradient_norm,
+        MeanLoss(loss, pass_size=config.pass_size or config.batch_size, validation=validation_loss),
+        rate=partial(learning_rate, config, updates=updates),
+        weight_decay=config.weight_decay,
+        max_gradient_norm=config.max_gradient_norm,
         rate_factor=rates,
     )
-    curve = torch.full((train_config.epochs, 2), math.nan)
+    curve = torch.full((config.epochs, 2), math.nan)
     finished = {f"weights.{key}": each for key, each in learner.weights().items()} | {"curve": curve}
     if not (keep and restore_checkpoint(finished, path)):
         unfinished = path.with_suffix(".partial.safetensors")
@@ -79,8 +84,8 @@ def fit(
             learner,
             training,
             validation,
-            epochs=train_config.epochs,
-            batch_size=train_config.batch_size,
+            epochs=config.epochs,
+            batch_size=config.batch_size,
             seed=seed,
             rng=rng,
             checkpoint=unfinished if keep else None,
@@ -105,7 +110,7 @@ def learning_rate(config: TrainConfig, update: int, *, updates: int) -> float:
         "none": 1.0,
         "linear": (updates + 1 - update) / max(1, updates - config.warmup),
         "inverse_sqrt": (max(1, config.warmup) / update) ** 0.5,
-        "exponential": 0.98 ** (update // 1000),
+        "exponential": 0.98 ** (update // 1000),  # for the `paper` preset of PENS
     }
     return config.learning_rate * shares[config.decay]
 
@@ -116,21 +121,52 @@ def weights_digest(module: nn.Module) -> str:
     return digest([zlib.crc32(each.numpy().data) for each in tensors])
 
 
-def folder_digest(folder: str) -> str:
-    """For cache keys: the device, and the code in one folder of baselines/ with all that it imports."""
-    modules = sorted(path.stem for path in (Path(__file__).parent / folder).glob("[a-z]*.py"))
-    return digest(
-        device_key(), code_digest(__name__, *(f"{__package__}.{folder}.{name}" for name in modules))
-    )
+def method_digest(method: str) -> str:
+    """For cache keys: the device, and one module or folder of baselines/ with all that it imports."""
+    inside = sorted(f"{method}.{path.stem}" for path in (Path(__file__).parent / method).glob("[a-z]*.py"))
+    return digest(device_key(), code_digest(*(f"{__package__}.{name}" for name in inside or [method])))
 
 
-def _sample(items: Sequence[Item], most: int | None, rng: np.random.Generator) -> Sequence[Item]:
+def cached(
+    cache: Cache,
+    compute: Callable[[list[Item]], Sequence[object]],
+    items: Sequence[Item],
+    *,
+    key: Callable[[Item], str],
+    chunk: int,
+) -> list[tuple[Any, float]]:
+    """Each item's result, which is stored as JSON, and its share of the seconds that its chunk first took."""
+    keys = list(map(key, items))
+    by_key = dict(zip(keys, items, strict=True))
+
+    def timed(missing: list[str]) -> list[bytes]:
+        began = time.perf_counter()
+        results = compute([by_key[each] for each in missing])
+        seconds = (time.perf_counter() - began) / len(missing)
+        return [json.dumps([each, seconds]).encode() for each in results]
+
+    return list(map(json.loads, cache.map(keys, timed, chunk=chunk)))
+
+
+def padded(rows: Sequence[Sequence[int]], *, fill: int = 0) -> tuple[Tensor, Tensor]:
+    """The numbers and their mask, on the device: [rows, longest], with at least one column."""
+    values = pad_sequence([torch.tensor(row or [fill]) for row in rows], batch_first=True, padding_value=fill)
+    mask = torch.arange(values.shape[1]) < torch.tensor([len(row) for row in rows]).unsqueeze(1)
+    return values.to(choose_device()), mask.to(choose_device())
+
+
+def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def sample_of(items: Sequence[Item], most: int | None, rng: np.random.Generator) -> Sequence[Item]:
+    """At most `most` of the items, in their order."""
     if most is None or len(items) <= most:
         return items
     return [items[index] for index in np.sort(rng.choice(len(items), most, replace=False)).tolist()]
 
 
-def _report(name: str, losses: list[tuple[float, float]]) -> None:
+def _report(name: str, losses: Curve) -> None:
     line = f"{name}: training loss {losses[0][0]:.3f} to {losses[-1][0]:.3f}"
     if scored := [(loss, epoch) for epoch, (_, loss) in enumerate(losses, 1) if math.isfinite(loss)]:
         line += "; kept epoch {1} of {2}, with validation loss {0:.3f}".format(*min(scored), len(losses))

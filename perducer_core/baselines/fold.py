@@ -1,6 +1,6 @@
 """What a baseline may know of one fold, and what it gives back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from perducer_core.core.settings import Settings
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import Document, read_documents
 from perducer_core.graph.queries import Query, read_queries, references, with_histories
-from perducer_core.graph.trajectory import Event, Trajectory, only_clicks, read_trajectories
+from perducer_core.graph.trajectory import SKIP, Event, Trajectory, only_clicks, read_trajectories
 from perducer_core.summarizers.base import Reply
 
 
@@ -29,11 +29,28 @@ class FoldData:
     validation_references: dict[int, str]
     queries: list[Query]  # those to write for
     histories: dict[str, tuple[Event, ...]]  # each reader's whole history, which `slates` index into
-    slates: pl.DataFrame  # held-out impressions
+    slates: pl.DataFrame  # the clicks on held-out articles, and what they are ranked against
+
+    @property
+    def training_events(self) -> Iterator[Event]:
+        return (event for trajectory in self.training for event in trajectory.events)
 
     @cached_property
     def training_articles(self) -> list[str]:
-        return sorted({event.doc_id for trajectory in self.training for event in trajectory.events})
+        return sorted({event.doc_id for event in self.training_events})
+
+    @property
+    def own_summaries(self) -> set[tuple[str, str]]:
+        """(doc_id, text) for what the training readers wrote themselves."""
+        return {
+            (each.doc_id, each.summary)
+            for each in self.training_events
+            if each.summary and not each.surrogate
+        }
+
+    @property
+    def sentence_model(self) -> str:
+        return self.settings.embedders.for_language(self.task.language)
 
     def source(self, doc_id: str) -> str:
         """The article as a writer may see it."""
@@ -46,8 +63,7 @@ class FoldData:
             written = [(each.doc_id, self.validation_references[each.query_id]) for each in self.validation]
             articles = sorted(dict(written))
         else:
-            events = (event for trajectory in self.training for event in trajectory.events)
-            written = [(event.doc_id, event.summary) for event in events if event.summary]
+            written = [(event.doc_id, event.summary) for event in self.training_events if event.summary]
             articles = self.training_articles
         titled = [(doc_id, title) for doc_id in articles if (title := self.documents[doc_id].title)]
         titled = [(doc_id, title) for doc_id, title in titled if title != self.documents[doc_id].body]
@@ -123,6 +139,11 @@ def without_own_article(
         event for event in query.history if not is_copy(documents[event.doc_id], documents[query.doc_id])
     ]
     return replace(query, history=tuple(only_clicks(events) if clicks_only else events))
+
+
+def opened(events: Iterable[Event]) -> list[str]:
+    """The articles that a reader clicked or summarized, oldest first."""
+    return [event.doc_id for event in events if event.action != SKIP]
 
 
 def is_copy(one: Document, other: Document) -> bool:

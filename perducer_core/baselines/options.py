@@ -2,10 +2,15 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import Entry, Section, Settings, validate
+
+Tokens = Annotated[int, Field(ge=3)]  # the two that frame a text, and some of it
+Dropout = Annotated[float, Field(ge=0, lt=1)]
 
 _Options = TypeVar("_Options", bound=Section)
 _Entry = TypeVar("_Entry", bound=Entry)

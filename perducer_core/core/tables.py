@@ -84,13 +84,9 @@ CLICK_SCORES = pl.Schema(
         "cue_nearness_swapped": pl.Float64(),
     }
 )
-SLATES = pl.Schema(
-    {
-        **IMPRESSIONS,  # a row for each candidate
-        "slate": pl.Int64(),  # numbered within its fold and split
-        "history_length": pl.Int64(),  # how many events of the reader's history came before the slate
-    }
-)
+# A CLICK_TEST of any data set. A reader's rows share a `slate` if they were shown at one time. It is null for
+# drawn articles, and where the log has no time.
+SLATES = pl.Schema({**CLICK_TEST, "slate": pl.Int64()})
 # One row for each impression that the order's weights are fitted on. Its first lists have an item an article.
 PAST_IMPRESSIONS = pl.Schema(
     {

@@ -16,7 +16,7 @@ from perducer_core.core.tables import CLICK_TEST, SLATES
 from perducer_core.datasets.corpus import Corpus
 from perducer_core.graph.crowd import past_impressions
 from perducer_core.graph.documents import Document, by_id, near_copies
-from perducer_core.graph.impressions import click_test, document_slates, held_out_impressions, pens_slates
+from perducer_core.graph.impressions import click_test, pens_click_test
 from perducer_core.graph.splits import (
     Split,
     is_among,
@@ -42,7 +42,7 @@ class Graph:
     histories: list[Trajectory]
     queries: pl.DataFrame
     near_copies: int = 0  # documents that have one
-    impressions: pl.DataFrame = field(default_factory=CLICK_TEST.to_frame)  # only for a log of clicks
+    impressions: pl.DataFrame = field(default_factory=CLICK_TEST.to_frame)  # `slates`, in a log of clicks
     slates: pl.DataFrame = field(default_factory=SLATES.to_frame)
     questions: pl.DataFrame = field(default_factory=tables.QUESTIONS.to_frame)
     past: pl.DataFrame = field(default_factory=tables.PAST_IMPRESSIONS.to_frame)  # of the training events
@@ -85,16 +85,12 @@ def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) ->
     past = [past_impressions(each.training, fold=fold, most=_FITTED) for fold, each in enumerate(splits)]
     graph = replace(graph, past=pl.concat(past))
     if protocol is split_as_pens:
-        return replace(graph, slates=pens_slates(splits[0]))
+        return replace(graph, slates=pens_click_test(splits[0]))
     if protocol is split_as_lamp:
         return replace(graph, questions=corpus.questions.filter(pl.col("part") != "train"))
-    slates, impressions = [], [graph.impressions]
-    for fold, split in enumerate(splits):
-        shown = held_out_impressions(events, split.opened.with_columns(fold=fold))
-        slates.append(document_slates(shown, events, split))
-        if of_clicks:
-            impressions.append(click_test(shown, events, split).cast(CLICK_TEST))
-    return replace(graph, impressions=pl.concat(impressions), slates=pl.concat(slates))
+    slates = pl.concat(click_test(events, split, fold=fold) for fold, split in enumerate(splits))
+    impressions = slates.select(CLICK_TEST.names()) if of_clicks else graph.impressions
+    return replace(graph, impressions=impressions, slates=slates)
 
 
 def crossed_settings(settings: Settings) -> dict[str, DatasetSettings]:

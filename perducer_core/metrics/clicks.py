@@ -1,20 +1,25 @@
-"""Whether a history tells which held-out articles its reader will open: AUC, MRR and nDCG."""
+"""Whether a history tells which held-out articles its reader will open: AUC, MRR and nDCG.
+
+PerDucer's scores are a CLICK_SCORES table. A rival's recommender has only its `own` and `popularity` scores.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from statistics import fmean
 
-import numpy as np
 import polars as pl
 
 from perducer_core.metrics.bootstrap import estimate
 from perducer_core.metrics.scoring import rounded
 
-_RIVALS = ("similarity", "swapped", "popularity")
-MARGINS = (*(f"over_{rival}" for rival in _RIVALS), "skips_over_similarity", "cue_gain")
+_CONTROLS = ("similarity", "swapped", "popularity")
+MARGINS = (*(f"over_{control}" for control in _CONTROLS), "skips_over_similarity", "cue_gain")
+
+_READER = ("fold", "user_id")
+_CLICKED = pl.col("outcome") == "click"
 
 
 def click_figures(click_scores: pl.DataFrame, *, seed: int) -> tuple[dict[str, float], list[str]]:
-    """Means of each reader's own figures, from a CLICK_SCORES table, and notes on what they leave out."""
+    """Means of each reader's own figures, and notes on what they leave out."""
     if click_scores.is_empty():
         return {}, []
     readers = click_scores["user_id"].n_unique()
@@ -25,17 +30,23 @@ def click_figures(click_scores: pl.DataFrame, *, seed: int) -> tuple[dict[str, f
             "Click AUC is undefined: it needs two readers who opened some held-out articles but not all."
         ]
 
-    def margin(name: str, table: pl.DataFrame, own: str, rival: str) -> dict[str, float]:
-        margins = (table[own] - table[rival]).to_numpy()
+    def margin(name: str, table: pl.DataFrame, own: str, control: str) -> dict[str, float]:
+        margins = (table[own] - table[control]).to_numpy()
         return estimate(name, margins, readers=table["user_id"].to_list(), articles=(), seed=seed)
 
-    figures = {"auc": _mean(drawn, "own"), **{f"auc_{rival}": _mean(drawn, rival) for rival in _RIVALS}}
-    for rival in _RIVALS:
-        figures |= margin(f"over_{rival}", drawn, "own", rival)
+    controls = [control for control in _CONTROLS if control in drawn]
+    figures = {
+        "auc": _mean(drawn, "own"),
+        **{f"auc_{control}": _mean(drawn, control) for control in controls},
+    }
+    for control in controls:
+        figures |= margin(f"over_{control}", drawn, "own", control)
     if skips.height:
-        figures |= {"auc_skips": _mean(skips, "own"), "auc_skips_similarity": _mean(skips, "similarity")}
+        figures["auc_skips"] = _mean(skips, "own")
+    if skips.height and "similarity" in skips:
+        figures["auc_skips_similarity"] = _mean(skips, "similarity")
         figures |= margin("skips_over_similarity", skips, "own", "similarity")
-    if (cued := click_scores.drop_nulls("cue_nearness")).height:
+    if "cue_nearness" in click_scores and (cued := click_scores.drop_nulls("cue_nearness")).height:
         figures["cue_nearness"] = _mean(cued, "cue_nearness")
         figures |= margin("cue_gain", cued, "cue_nearness", "cue_nearness_swapped")
     notes = [
@@ -54,69 +65,47 @@ def click_figures(click_scores: pl.DataFrame, *, seed: int) -> tuple[dict[str, f
     return rounded(figures), notes
 
 
-def reader_aucs(click_scores: pl.DataFrame, *, against: str) -> pl.DataFrame:
-    """Each reader's AUC under each score, by the Mann-Whitney statistic, in which a tie counts for half."""
-    clicked = pl.col("outcome") == "click"
-    clicks, others = clicked.sum().cast(pl.Float64), (~clicked).sum()
-    ranks = pl.col("own", *_RIVALS).rank("average").filter(clicked).sum()
+def reader_aucs(click_scores: pl.DataFrame, *, against: str, within: Sequence[str] = ()) -> pl.DataFrame:
+    """Each reader's AUC under each score. `within=["slate"]` gives one for each of their impressions.
+
+    This Mann-Whitney statistic equals scikit-learn's `roc_auc_score`, which takes over a millisecond for each
+    reader and score, and so minutes for a large log.
+    """
+    groups, scores = [*_READER, *within], [name for name in ("own", *_CONTROLS) if name in click_scores]
+    clicks, others = _CLICKED.sum().cast(pl.Float64), (~_CLICKED).sum()
+    ranks = pl.col(scores).rank("average").filter(_CLICKED).sum()
     return (
-        click_scores.filter(clicked | (pl.col("outcome") == against))
-        .filter((clicked.any() & ~clicked.all()).over("fold", "user_id"))
-        .group_by("fold", "user_id")
+        _contests(click_scores, against, groups)
+        .group_by(groups)
         .agg((ranks - clicks * (clicks + 1) / 2) / (clicks * others))
-        .sort("user_id", "fold")
+        .sort("user_id", "fold", *within)
     )
+
+
+def ranking_figures(click_scores: pl.DataFrame) -> dict[str, float]:
+    """Means over the same readers and articles as `auc`. Tied articles share the worth of their places."""
+    from sklearn.metrics import ndcg_score
+
+    # As in MIND, every click's reciprocal rank counts, and not only the first one's.
+    reciprocal = 1 / pl.col("own").rank("ordinal", descending=True).over(_READER)
+    readers = (
+        _contests(click_scores, "unopened", _READER)
+        .with_columns(reciprocal=reciprocal)
+        .with_columns(pl.col("reciprocal").mean().over(*_READER, "own"))
+        .group_by(_READER, maintain_order=True)
+        .agg("own", clicked=_CLICKED, mrr=pl.col("reciprocal").filter(_CLICKED).mean())
+    )
+    rankings = readers.select("clicked", "own").rows()
+    return {"mrr": _mean(readers, "mrr")} | {
+        f"ndcg_{k}": fmean(ndcg_score([clicked], [own], k=k) for clicked, own in rankings) for k in (5, 10)
+    }
+
+
+def _contests(click_scores: pl.DataFrame, against: str, groups: Sequence[str]) -> pl.DataFrame:
+    """The clicks and the rows with the outcome `against`, in the groups that have both."""
+    rows = click_scores.drop_nulls(groups).filter(_CLICKED | (pl.col("outcome") == against))
+    return rows.filter((_CLICKED.any() & ~_CLICKED.all()).over(groups))
 
 
 def _mean(table: pl.DataFrame, column: str) -> float:
     return float(table[column].to_numpy().mean())
-
-
-class Slate(NamedTuple):
-    user_id: str
-    history: list[str]
-    candidates: list[str]
-    clicked: np.ndarray  # [candidates], bool
-    popularity: np.ndarray  # [candidates]
-
-
-def auc(scores: np.ndarray, clicked: np.ndarray) -> float:
-    """The share of (clicked, unclicked) pairs that are in the right order."""
-    return float(np.sign(scores[clicked, None] - scores[~clicked]).mean() + 1) / 2
-
-
-def mrr(scores: np.ndarray, clicked: np.ndarray) -> float:
-    """The mean of every click's reciprocal rank, not only the first one's."""
-    return float(_shared(1 / np.arange(1, len(scores) + 1), scores)[clicked].mean())
-
-
-def ndcg(scores: np.ndarray, clicked: np.ndarray, *, k: int) -> float:
-    ranks = np.arange(1, len(scores) + 1)
-    discounts = (ranks <= k) / np.log2(ranks + 1)
-    return float(_shared(discounts, scores)[clicked].sum() / discounts[: clicked.sum()].sum())
-
-
-def ranking_figures(slates: Sequence[Slate], scores: Sequence[np.ndarray], *, seed: int) -> dict[str, float]:
-    """Means over the slates, and a 95% interval over readers for the margin on popularity."""
-    if not slates:
-        return {}
-    rows = [
-        {
-            "auc": auc(own, slate.clicked),
-            "mrr": mrr(own, slate.clicked),
-            "ndcg_5": ndcg(own, slate.clicked, k=5),
-            "ndcg_10": ndcg(own, slate.clicked, k=10),
-            "auc_popularity": auc(slate.popularity, slate.clicked),
-        }
-        for slate, own in zip(slates, scores, strict=True)
-    ]
-    figures = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
-    margins = np.array([row["auc"] - row["auc_popularity"] for row in rows])
-    readers = [slate.user_id for slate in slates]
-    return figures | estimate("over_popularity", margins, readers=readers, articles=(), seed=seed)
-
-
-def _shared(worth: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Each candidate's `worth` by rank, best first, averaged over the ranks of those that it ties with."""
-    _, tie, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
-    return (np.add.reduceat(worth, sizes.cumsum() - sizes) / sizes)[tie]

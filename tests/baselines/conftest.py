@@ -1,9 +1,11 @@
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from perducer_core.baselines.fold import split_into_folds
 from perducer_core.core.settings import DatasetSettings, load_settings
+from perducer_core.core.tables import SLATES
 from perducer_core.core.task import Task
 from perducer_core.datasets.load import read_dataset
 from perducer_core.graph.build import build_graph
@@ -31,3 +33,14 @@ def fold_data():
         slates=graph.slates,
     )
     return found
+
+
+@pytest.fixture(scope="session")
+def slates(fold_data):
+    """A test on clicks for two readers. `fold_data` has too few test articles to give one."""
+    rows = [
+        (0, "test", user_id, doc_id, outcome, 0.5, 5, None)
+        for user_id in sorted(fold_data.histories)[:2]
+        for doc_id, outcome in zip(sorted(fold_data.held_out), ("click", "unopened"), strict=False)
+    ]
+    return pl.DataFrame(rows, SLATES, orient="row")

@@ -4,7 +4,6 @@ import pytest
 from transformers import T5Config
 
 from perducer_core.baselines.bart import Bart
-from perducer_core.baselines.fitting import fit
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import TrainConfig
 from perducer_core.summarizers.load import decoding_of
@@ -28,12 +27,12 @@ def test_loss_is_the_mean_of_what_transformers_gives_each_pair_alone(bart):
     assert bart.loss(PAIRS).item() == pytest.approx(sum(alone).item() / 2, rel=1e-5)
 
 
+@pytest.mark.slow
 def test_it_writes_what_it_was_taught_and_new_weights_retire_stored_text(bart, fold_data):
     sources, decoding = [source for source, _ in PAIRS], decoding_of(fold_data.settings, fold_data.task)
-    assert [each.fault for each in bart.generate(sources, max_new_tokens=3, beams=1)] == ["cut_off"] * 2
     untrained = bart.write(sources, decoding, beams=1)
     train_config = TrainConfig(epochs=30, batch_size=2, learning_rate=0.01)
-    fit(fold_data, "gtp/test", bart, bart.loss, PAIRS, [], train_config, depends_on=None, keep=False)
+    bart.fit(fold_data, "gtp/test", PAIRS, [], train_config, keep=False)
     for beams in (1, 2):
         replies = bart.write(sources, decoding, beams=beams)
         assert [each.text for each in replies] == ["Bridge shuts", "A wet week for the city"]
@@ -45,6 +44,16 @@ def test_it_writes_what_it_was_taught_and_new_weights_retire_stored_text(bart, f
     assert bart.write(sources[1:], decoding, beams=2) == replies[1:]
     [short] = bart.write(sources[1:], replace(decoding, max_new_tokens=4), beams=1)
     assert short.fault is None and replies[1].text.startswith(short.text) and short.text != replies[1].text
+
+
+def test_a_stored_phase_is_trained_again_for_other_pairs(bart, fold_data):
+    start = {name: each.clone() for name, each in bart.state_dict().items()}
+    config = TrainConfig(epochs=1, batch_size=2, learning_rate=0.01)
+    curves = []
+    for pairs in (PAIRS, PAIRS[:1], PAIRS):
+        bart.load_state_dict(start)
+        curves.append(bart.fit(fold_data, "gtp/test", pairs, PAIRS, config))
+    assert curves[0] == curves[2] != curves[1]
 
 
 def test_special_tokens_in_a_text_stay_text(bart):

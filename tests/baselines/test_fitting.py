@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 import torch
 
-from perducer_core.baselines.fitting import fit, learning_rate
+from perducer_core.baselines.fitting import cached, fit, learning_rate, method_digest
 from perducer_core.baselines.options import read_options
+from perducer_core.core.cache import Cache
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import Section, TrainConfig, TrainedEntry
 from perducer_core.training import loop as epochs
@@ -68,6 +69,26 @@ def test_the_epoch_that_validates_best_is_kept(fold_data):
     longer = {"train_config": train_config.model_copy(update={"epochs": 5}), "dropout": 0, "keep": False}
     assert train(fold_data, validation=opposite, **longer)[0] == first
     assert train(fold_data, validation=[], **longer)[0] != first
+
+
+def test_a_result_is_computed_once_and_keeps_its_first_time():
+    computed = []
+
+    def doubled(*numbers):
+        def compute(missing):
+            computed.extend(missing)
+            return [[each, 2 * each] for each in missing]
+
+        return cached(Cache("toy"), compute, numbers, key=str, chunk=2)
+
+    first = doubled(3, 1, 3)
+    assert [result for result, _ in first] == [[3, 6], [1, 2], [3, 6]]
+    assert doubled(2, 1)[1] == first[1] and computed == [1, 3, 2]
+
+
+def test_each_method_has_a_digest_of_its_own_code():
+    methods = ["gtp", "pens", "recommenders", "signature", "simcls"]
+    assert len(set(map(method_digest, methods))) == len(methods)
 
 
 def test_rates_by_hand():

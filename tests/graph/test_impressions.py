@@ -1,71 +1,128 @@
-from datetime import datetime
+from datetime import datetime, timedelta
+from pathlib import Path
 
 import polars as pl
 import pytest
 
-from perducer_core.graph.impressions import click_test, held_out_impressions
+from perducer_core.core import tables
+from perducer_core.core.settings import DatasetSettings
+from perducer_core.datasets.load import read_dataset
+from perducer_core.graph.build import build_graph, cross_domains
+from perducer_core.graph.impressions import click_test, pens_click_test
 from perducer_core.graph.splits import Split
 
-
-def tables(rows, asked):
-    events = pl.DataFrame(
-        [(user, doc, action, day and datetime(2024, 1, day)) for user, doc, action, day in rows],
-        {"user_id": pl.String, "doc_id": pl.String, "action": pl.String, "time": pl.Datetime("us")},
-        orient="row",
-    )
-    queries = pl.DataFrame(asked, ["user_id", "doc_id"], orient="row").with_columns(
-        fold=0, split=pl.lit("test")
-    )
-    return events, held_out_impressions(events, queries)
+SAMPLE = Path(__file__).parents[2] / "data/raw/sample"
+MET = pl.col("outcome") != "unopened"
 
 
-def impressions(rows, asked):
-    met = tables(rows, asked)[1].filter(pl.col("outcome") != "unopened")
-    return {(user, doc): (outcome, share) for _, _, user, doc, outcome, share in met.iter_rows()}
+def log(*visits, partition=None):
+    """From (user, day or None, clicked, skipped), with a letter for each document."""
+    rows = [
+        (user, doc, action, day and datetime(2024, 1, 1) + timedelta(day), None, partition)
+        for user, day, clicked, skipped in visits
+        for action, docs in (("click", clicked), ("skip", skipped))
+        for doc in docs
+    ]
+    return pl.DataFrame(rows, tables.EVENTS, orient="row")
+
+
+def held_out(events, docs, *, readers=None):
+    """The test of these readers, or of all, on these documents."""
+    on_docs = pl.col("doc_id").is_in(list(docs))
+    asked = events.filter(on_docs, pl.col("user_id").is_in(list(readers or events["user_id"])))
+    history = events.filter(pl.col("time").is_not_null() | ~on_docs).sort("user_id", "time")
+    return click_test(events, Split(events, history, None, asked.with_columns(split=pl.lit("test"))), fold=0)
+
+
+def met(table, *columns):
+    return table.filter(MET).select("user_id", "doc_id", *columns).rows()
 
 
 def test_popularity_counts_only_what_other_readers_did_before():
-    rows = [
-        ("a", "x", "click", 1),
-        ("b", "x", "click", 1),
-        ("stranger", "x", "skip", 2),
-        ("c", "x", "skip", 3),
-        ("c", "y", "skip", 3),
-        ("c", "y", "click", 4),
-        ("c", "trained on", "click", 1),
+    events = log(
+        ("a", 1, "x", ""),
+        ("b", 1, "x", ""),
+        ("s", 2, "", "x"),
+        ("c", 1, "t", ""),
+        ("c", 3, "", "xy"),
+        ("c", 4, "y", ""),
+    )
+    assert met(held_out(events, "xy", readers="abc"), "outcome", "popularity") == [
+        ("a", "x", "click", 1 / 2),
+        ("b", "x", "click", 1 / 2),
+        ("c", "x", "skip", pytest.approx(3 / 5)),
+        ("c", "y", "click", 1 / 2),
     ]
-    assert impressions(rows, [("a", "x"), ("b", "x"), ("c", "y")]) == {
-        ("a", "x"): ("click", 1 / 2),
-        ("b", "x"): ("click", 1 / 2),
-        ("c", "x"): ("skip", pytest.approx(3 / 5)),
-        ("c", "y"): ("click", 1 / 2),
-    }
 
 
 def test_without_times_popularity_leaves_the_reader_out():
-    rows = [("a", "x", "click", None), ("b", "x", "click", None), ("c", "x", "skip", None)]
-    assert impressions(rows, [("a", "x"), ("c", "x")]) == {
-        ("a", "x"): ("click", 2 / 4),
-        ("c", "x"): ("skip", 3 / 4),
-    }
+    events = log(("a", None, "x", ""), ("b", None, "x", ""), ("c", None, "", "x"))
+    assert met(held_out(events, "x", readers="ac"), "popularity") == [("a", "x", 2 / 4), ("c", "x", 3 / 4)]
 
 
 def test_unopened_articles_are_drawn_by_their_popularity():
-    counts = {"own": 300, "hit": 150, "niche": 50}
-    clicks = [(f"{doc}{number}", doc) for doc, count in counts.items() for number in range(count)]
-    _, found = tables([(*pair, "click", None) for pair in clicks], clicks)
-    drawn = found.filter(pl.col("user_id").str.starts_with("own"), outcome="unopened")["doc_id"]
-    assert set(drawn) == {"hit", "niche"}
-    assert (drawn == "hit").mean() == pytest.approx(0.75, abs=0.04)
+    counts = {"o": 300, "h": 150, "n": 50}
+    events = log(
+        *((f"{doc}{number}", None, doc, "") for doc, count in counts.items() for number in range(count))
+    )
+    drawn = held_out(events, counts).filter(pl.col("user_id").str.starts_with("o"), ~MET)["doc_id"]
+    assert set(drawn) == {"h", "n"}
+    assert (drawn == "h").mean() == pytest.approx(0.75, abs=0.04)
 
 
 def test_a_history_stops_before_the_time_at_which_its_reader_first_met_a_held_out_article():
-    rows = [
-        ("a", "old", "click", 1),
-        ("a", "beside", "skip", 2),
-        ("a", "x", "skip", 2),
-        ("a", "y", "click", 3),
+    events = log(("a", 1, "o", ""), ("a", 2, "", "px"), ("a", 3, "y", ""), ("b", 1, "x", ""))
+    assert set(held_out(events, "xy").select("user_id", "history_length").rows()) == {("a", 1), ("b", 0)}
+    untimed = held_out(events.with_columns(time=pl.lit(None, pl.Datetime)), "xy")
+    assert set(untimed.select("user_id", "history_length", "slate").rows()) == {
+        ("a", 2, None),
+        ("b", 0, None),
+    }
+
+
+def test_a_slate_is_what_a_reader_was_shown_at_one_time_and_holds_nothing_drawn():
+    found = held_out(
+        log(("u", 1, "a", "b"), ("u", 2, "cv", "w"), ("u", 4, "x", "y"), ("v", 4, "z", "")), "vwxyz"
+    )
+    assert met(found, "slate") == [("u", "v", 1), ("u", "w", 1), ("u", "x", 2), ("u", "y", 2), ("v", "z", 1)]
+    assert set(found.filter(~MET)["slate"]) == {None}
+
+
+def test_pens_divides_its_validation_readers_and_ignores_their_listed_history():
+    training = log(("s", 1, "y", ""), ("t", 1, "x", "y"), ("u", 1, "p", "q"), partition="train")
+    valid = log(("u", 2, "a", ""), ("u", 3, "x", "yq"), ("v", 4, "y", "x"), partition="valid")
+    history = pl.concat([training.filter(user_id="u"), valid])
+    found = pens_click_test(Split(training, history, None, None))
+    assert sorted(met(found, "outcome", "history_length")) == [
+        ("u", "q", "skip", 3),
+        ("u", "x", "click", 3),
+        ("u", "y", "skip", 3),
+        ("v", "x", "skip", 0),
+        ("v", "y", "click", 0),
     ]
-    events, found = tables([*rows, ("b", "x", "click", 1)], [("a", "y"), ("b", "x")])
-    lengths = click_test(found, events, Split(events, events, None, None)).select("user_id", "history_length")
-    assert set(lengths.rows()) == {("a", 1), ("b", 0)}
+    assert found.select("split", "user_id").n_unique() == found["split"].n_unique() == 2
+    # Before v came, t and u had opened x and skipped y. The click by s is in no impression.
+    assert found.filter(MET, user_id="v")["popularity"].to_list() == [3 / 4, 1 / 4]
+    assert pens_click_test(Split(training, history.filter(action="click"), None, None)).is_empty()
+
+
+@pytest.mark.parametrize("folds", [1, 2])
+def test_the_samples_slates_are_held_out_and_unseen_in_their_histories(params, folds):
+    dataset = DatasetSettings(split="document", folds=folds)
+    graph = build_graph(read_dataset(SAMPLE, dataset), dataset, params)
+    assert graph.slates.select("fold", "split").n_unique() == 2 * folds
+    assert graph.impressions.is_empty()  # PerDucer is tested on the written summaries.
+    if folds == 1:
+        graph = cross_domains(graph, graph, prefix="other/")
+        assert all(graph.slates["user_id"].str.starts_with("other/") == (graph.slates["split"] == "test"))
+    assert graph.slates.join(graph.queries, on=["fold", "split", "doc_id"], how="anti").is_empty()
+    histories = {(each.fold, each.user_id): each.events for each in graph.histories}
+    for row in graph.slates.iter_rows(named=True):
+        before = histories[row["fold"], row["user_id"]][: row["history_length"]]
+        assert row["doc_id"] not in {event.doc_id for event in before}
+
+
+def test_in_a_log_of_clicks_perducer_and_the_rivals_have_the_same_rows(params):
+    dataset = DatasetSettings(split="document", withhold_summaries=True, max_training_users=2)
+    graph = build_graph(read_dataset(SAMPLE, dataset), dataset, params)
+    assert graph.impressions.height and graph.impressions.equals(graph.slates.drop("slate"))

@@ -91,6 +91,7 @@ def test_themes_go_first_and_a_headline_sees_no_title(article, decoding):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ARCHITECTURES)
 def test_a_batch_gives_what_each_input_gives_alone(tokenizer, article, decoding, tmp_path, kind):
     """For BigBird, the short inputs take full attention and the long ones sparse."""

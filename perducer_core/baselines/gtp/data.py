@@ -1,4 +1,4 @@
-"""What the customizer learns from: PENS-SH (section 4.3), and readers' own summaries.
+"""What the customizer learns from: self-boosted drafts, PENS-SH (section 4.3), and readers' own summaries.
 
 The paper's few-shot protocols (section 5.1) split its test users' headlines anew. Here the queries are the
 project's own, so the examples are readers' summaries of articles that the model is not tested on.
@@ -9,28 +9,58 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from itertools import pairwise
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from perducer_core.baselines.fold import FoldData
+from perducer_core.baselines.fitting import sample_of
+from perducer_core.baselines.fold import FoldData, opened
 from perducer_core.baselines.gtp.settings import Sampling
-from perducer_core.baselines.recommenders.clicks import opened
 from perducer_core.core.hashing import derive_seed
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import Event
+from perducer_core.text.sentences import sentences
+from perducer_core.text.words import cased_words
 
 _Item = TypeVar("_Item")
-_COMMON, _LESS_COMMON = 0.05, 0.025  # shares of an article's readers
-
-_TRAINING_SUMMARIES = 80 / 100  # of a reader's
-_TRAINING_READERS = 40 / 53
+_SENTENCES = 3  # that support a draft, in self-boosting
+_COMMON, _LESS_COMMON = 0.05, 0.025  # shares of an article's readers, in PENS-SH
+_TRAINING_SUMMARIES, _TRAINING_READERS = 80 / 100, 40 / 53  # as the few-shot protocols split them
 
 
 class Example(NamedTuple):
     doc_id: str
     history: Sequence[str]  # articles, oldest first
     target: str = ""  # none for a query
+
+    @classmethod
+    def of(cls, query: Query) -> Self:
+        return cls(query.doc_id, opened(query.history))
+
+
+def boosted(draft: str, body: str, *, language: str) -> str:
+    """Each sentence scores its share of the draft's words plus its share of the draft's word pairs.
+
+    As in the authors' code, sentences are scored one by one and case matters. Unlike there, letters
+    outside ASCII are kept. The earlier sentence wins a tie.
+    """
+    wanted, found = _ngrams(draft), sentences(body, language)
+    scores = [
+        sum(
+            len(own & of_draft) / len(of_draft)
+            for own, of_draft in zip(each, wanted, strict=True)
+            if of_draft
+        )
+        for each in map(_ngrams, found)
+    ]
+    best = sorted(range(len(found)), key=lambda index: -scores[index])[:_SENTENCES]
+    return " ".join([draft, *(found[index] for index in sorted(best))]).strip()
+
+
+def _ngrams(text: str) -> tuple[set[object], set[object]]:
+    words = cased_words(text)
+    return set(words), set(pairwise(words))
 
 
 def pseudo_history(histories: Sequence[Sequence[str]]) -> list[str]:
@@ -84,12 +114,9 @@ def written_examples(events: Sequence[Event], held_out: Set[str]) -> list[Exampl
     ]
 
 
-def some(items: Sequence[_Item], most: int | None, *, seed: int) -> list[_Item]:
-    """A seeded sample, in order. `fit` would take one too, but only after every item had been drafted."""
-    if most is None or len(items) <= most:
-        return list(items)
-    chosen = np.random.default_rng(derive_seed(seed, "gtp/sample")).choice(len(items), most, replace=False)
-    return [items[index] for index in sorted(chosen.tolist())]
+def some(items: Sequence[_Item], most: int | None, *, seed: int) -> Sequence[_Item]:
+    """`fit` would take a sample too, but only after every item had been drafted."""
+    return sample_of(items, most, np.random.default_rng(derive_seed(seed, "gtp/sample")))
 
 
 def _readers(fold_data: FoldData, *, validation: bool) -> Mapping[str, list[list[str]]]:

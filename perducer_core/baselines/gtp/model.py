@@ -1,61 +1,15 @@
-"""GTP's two BARTs (section 4.2): the general headline's generator, and the customizer that rewrites it."""
+"""GTP's customizer (section 4.2): the BART that rewrites a general headline for a reader's control code."""
 
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from perducer_core.baselines.bart import Bart, BartWriter, Encoded
-from perducer_core.baselines.fitting import fit
-from perducer_core.baselines.fold import FoldData
-from perducer_core.baselines.gtp.settings import Options
-from perducer_core.summarizers.base import Reply
-from perducer_core.summarizers.load import decoding_of
+from perducer_core.baselines.bart import BartWriter, Encoded
 
-_TARGET_TOKENS = 64  # unless the task's summaries are longer
-
-CODE_TOKENS = 5
-
-
-class Generator:
-    """Trained when it is made, and frozen from then on."""
-
-    def __init__(self, fold_data: FoldData, options: Options) -> None:
-        self._fold_data, self._beams = fold_data, options.beams
-        self._drafts: dict[str, Reply] = {}
-        self.bart = Bart(
-            options.model,
-            source_tokens=options.article_tokens,
-            target_tokens=max(_TARGET_TOKENS, fold_data.task.max_new_tokens + 2),
-            frozen_layers=options.frozen_layers,
-        )
-        training, validation = (
-            [
-                (fold_data.source(doc_id), target)
-                for doc_id, target in fold_data.general_targets(validation=each)
-            ]
-            for each in (False, True)
-        )
-        bart, train_config = self.bart, options.generator
-        fit(
-            fold_data,
-            "gtp/generator",
-            bart,
-            bart.loss,
-            training,
-            validation,
-            train_config,
-            depends_on=bart.identity,
-        )
-
-    def drafts(self, doc_ids: Sequence[str]) -> list[Reply]:
-        if missing := [doc_id for doc_id in dict.fromkeys(doc_ids) if doc_id not in self._drafts]:
-            decoding = decoding_of(self._fold_data.settings, self._fold_data.task)
-            replies = self.bart.write(list(map(self._fold_data.source, missing)), decoding, beams=self._beams)
-            self._drafts.update(zip(missing, replies, strict=True))
-        return [self._drafts[doc_id] for doc_id in doc_ids]
+CODE_TOKENS = 5  # that the control code is projected to
 
 
 class Source(NamedTuple):
@@ -66,18 +20,8 @@ class Source(NamedTuple):
 class Customizer(BartWriter[Source]):
     """Without a `code_width`, it reads the text alone."""
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        code_width: int | None,
-        source_tokens: int,
-        target_tokens: int,
-        frozen_layers: int | None = None,
-    ) -> None:
-        super().__init__(
-            model, source_tokens=source_tokens, target_tokens=target_tokens, frozen_layers=frozen_layers
-        )
+    def __init__(self, model: str, *, code_width: int | None, **sizes: Any) -> None:
+        super().__init__(model, **sizes)
         self.reads_code = code_width is not None
         if code_width is None:
             return

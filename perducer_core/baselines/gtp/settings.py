@@ -2,14 +2,13 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from perducer_core.baselines.options import read_options, size_of
-from perducer_core.baselines.recommenders.settings import TRRMIO_PRESETS, Count, TrRMIoOptions
+from perducer_core.baselines.options import Tokens, read_options, size_of
+from perducer_core.baselines.recommenders.settings import TRRMIO_PRESETS, TrRMIoOptions
 from perducer_core.core.settings import Entry, Section, Settings, TrainConfig
 
 Sampling = Literal["random", "diversity", "similarity"]
-Tokens = Annotated[int, Field(ge=3)]  # <s>, </s> and some text
 
 
 class Options(Section):
@@ -26,7 +25,7 @@ class Options(Section):
     fusion: Literal["late", "early"] = "late"  # rewrite a draft, or give the code to the generator itself
 
     model: str = "facebook/bart-base"
-    frozen_layers: Count | None  # the lowest ones, with the embeddings; None trains everything
+    frozen_layers: NonNegativeInt | None  # the lowest ones, with the embeddings; None trains everything
     article_tokens: Tokens  # that the generator reads
     draft_tokens: Tokens  # with its supporting sentences
     beams: PositiveInt

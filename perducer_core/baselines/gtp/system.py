@@ -1,64 +1,37 @@
 """GTP, "General then Personal" (Song et al., 2023): a general headline, then rewritten for its reader."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 
-from perducer_core.baselines.bart import BartWriter
 from perducer_core.baselines.fold import FoldData, Predictions
-from perducer_core.baselines.gtp.data import (
-    Lesson,
-    Sampler,
-    Written,
-    inter_user,
-    intra_user,
-    own_summaries,
-    pooled_summaries,
-)
-from perducer_core.baselines.gtp.inputs import Sources
-from perducer_core.baselines.gtp.model import Customizer, Generator
+from perducer_core.baselines.gtp import data
+from perducer_core.baselines.gtp.data import Lesson, Written
 from perducer_core.baselines.gtp.settings import Options, options_of
-from perducer_core.baselines.gtp.train import as_examples, new_customizer, pretrain, teach_and_write
-from perducer_core.baselines.recommenders.trrmio import train_trrmio
+from perducer_core.baselines.gtp.train import Gtp
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import Entry
 from perducer_core.summarizers.base import Reply
-from perducer_core.summarizers.load import decoding_of
 from perducer_core.text.embedder import SentenceEmbedder
 
 
 def run(fold_data: FoldData, entry: Entry) -> Predictions:
-    options = options_of(entry, fold_data.settings)
+    options, queries = options_of(entry, fold_data.settings), fold_data.queries
     written = _written(fold_data, options, entry)
-    recommender = train_trrmio(fold_data, options.recommender) if options.control_code else None
-    generator = Generator(fold_data, options)
-    sources = Sources(fold_data, options, generator, recommender)
-    customizer = new_customizer(sources)
-    pretrained_on = 0 if options.pretrain_on == "none" else pretrain(customizer, sources)
+    gtp = Gtp(fold_data, options)
+    pretrained_on = 0 if options.pretrain_on == "none" else gtp.pretrain()
 
-    lessons = _lessons(sources, written)
+    lessons = _lessons(gtp, written)
     taught = [lesson for lesson in lessons if lesson.training]
     untaught = [query for lesson in lessons if not lesson.training for query in lesson.queries]
-    decoding = decoding_of(fold_data.settings, fold_data.task)
-    as_it_is = customizer.write(sources.of(as_examples(untaught)), decoding, beams=options.beams)
-    replies = {query.query_id: reply for query, reply in zip(untaught, as_it_is, strict=True)}
-    if taught:
-        replies |= teach_and_write(customizer, sources, taught)
+    replies = gtp.write(untaught) | (gtp.teach_and_write(taught) if taught else {})
 
-    general = generator.drafts([query.doc_id for query in fold_data.queries])
-    drafts = {query.query_id: draft for query, draft in zip(fold_data.queries, general, strict=True)}
+    general = gtp.drafts([query.doc_id for query in queries])
+    drafts = {query.query_id: draft for query, draft in zip(queries, general, strict=True)}
     if options.fusion == "late":
         replies = {query_id: _with_cost_of(draft, replies[query_id]) for query_id, draft in drafts.items()}
-    return Predictions(
-        replies,
-        variants={"generator": drafts},
-        figures=recommender.figures if recommender else {},
-        notes=[
-            *(recommender.notes if recommender else ()),
-            *on_targets(fold_data, options, pretrained_on=pretrained_on),
-            *on_cuts(sources, customizer),
-            *on_lessons(fold_data, options, taught, untaught=len(untaught)),
-        ],
-    )
+    figures, notes = gtp.recommender.evaluate() if gtp.recommender else ({}, [])
+    notes += [*_on_targets(gtp, pretrained_on), *_on_cuts(gtp), *_on_lessons(gtp, taught, len(untaught))]
+    return Predictions(replies, variants={"generator": drafts}, figures=figures, notes=notes)
 
 
 def _written(fold_data: FoldData, options: Options, entry: Entry) -> Written:
@@ -66,7 +39,7 @@ def _written(fold_data: FoldData, options: Options, entry: Entry) -> Written:
     if options.protocol == "zero_shot":
         return {}
     intra = options.protocol == "intra_user"
-    written = own_summaries(fold_data) if intra else pooled_summaries(fold_data)
+    written = data.own_summaries(fold_data) if intra else data.pooled_summaries(fold_data)
     if len(written) < (1 if intra else 2):
         lack = "no query's history holds one" if intra else "fewer than two readers have one"
         raise PerDucerError(
@@ -76,18 +49,17 @@ def _written(fold_data: FoldData, options: Options, entry: Entry) -> Written:
     return written
 
 
-def _lessons(sources: Sources, written: Written) -> list[Lesson]:
-    fold_data, options = sources.fold_data, sources.options
+def _lessons(gtp: Gtp, written: Written) -> list[Lesson]:
+    fold_data, options = gtp.fold_data, gtp.options
     if options.protocol == "zero_shot":
         return [Lesson([], [], fold_data.queries)]
-    sampler = Sampler(
-        options.sampling,
-        SentenceEmbedder(fold_data.settings.embedders.for_language(fold_data.task.language)).embed,
-        lambda doc_ids: [draft.text for draft in sources.generator.drafts(doc_ids)],
+    embed = SentenceEmbedder(fold_data.sentence_model).embed
+    sampler = data.Sampler(
+        options.sampling, embed, lambda doc_ids: [each.text for each in gtp.drafts(doc_ids)]
     )
     if options.protocol == "intra_user":
-        return intra_user(fold_data, written, sampler, shots=options.shots)
-    return inter_user(fold_data, written, sampler, shots=options.shots, groups=options.groups)
+        return data.intra_user(fold_data, written, sampler, shots=options.shots)
+    return data.inter_user(fold_data, written, sampler, shots=options.shots, groups=options.groups)
 
 
 def _with_cost_of(draft: Reply, reply: Reply) -> Reply:
@@ -98,48 +70,46 @@ def _with_cost_of(draft: Reply, reply: Reply) -> Reply:
     )
 
 
-def on_targets(fold_data: FoldData, options: Options, *, pretrained_on: int) -> list[str]:
-    targets, notes = fold_data.general_targets(), []
-    if any(target != fold_data.documents[doc_id].title for doc_id, target in targets):
-        notes.append("GTP's general targets are readers' summaries, in place of editors' headlines.")
-    if (most := options.generator.max_examples) and most < len(targets):
-        notes.append(f"GTP's generator is trained on {most:,} of {len(targets):,} examples.")
-    if pretrained_on == options.pretraining.max_examples:
-        notes.append(f"GTP's customizer is pre-trained on a sample of {pretrained_on:,} examples.")
-    return notes
+def _on_targets(gtp: Gtp, pretrained_on: int) -> Iterator[str]:
+    targets = gtp.fold_data.general_targets()
+    if any(target != gtp.fold_data.documents[doc_id].title for doc_id, target in targets):
+        yield "GTP's general targets are readers' summaries, in place of editors' headlines."
+    if (most := gtp.options.generator.max_examples) and most < len(targets):
+        yield f"GTP's generator is trained on {most:,} of {len(targets):,} examples."
+    if pretrained_on == gtp.options.pretraining.max_examples:
+        yield f"GTP's customizer is pre-trained on a sample of {pretrained_on:,} examples."
 
 
-def on_cuts(sources: Sources, customizer: Customizer) -> list[str]:
-    fold_data, generator, notes = sources.fold_data, sources.generator, []
-    doc_ids = list(dict.fromkeys(query.doc_id for query in fold_data.queries))
-    read: dict[str, tuple[BartWriter, Iterable[str]]] = {
-        "generator": (generator.bart, map(fold_data.source, doc_ids)),
-        "customizer": (customizer, sources.texts(doc_ids).values()),
-    }
-    for name, (writer, texts) in read.items():
-        if cut := writer.count_cut(texts):
-            notes.append(
-                f"GTP's {name} reads {writer.source_tokens} tokens, which cuts its input for {cut:,} of "
+def _on_cuts(gtp: Gtp) -> Iterator[str]:
+    doc_ids = list(dict.fromkeys(query.doc_id for query in gtp.fold_data.queries))
+    for name, tokens, cut in (
+        (
+            "generator",
+            gtp.generator.source_tokens,
+            gtp.generator.count_cut(map(gtp.fold_data.source, doc_ids)),
+        ),
+        ("customizer", gtp.customizer.source_tokens, gtp.customizer.count_cut(gtp.texts(doc_ids))),
+    ):
+        if cut:
+            yield (
+                f"GTP's {name} reads {tokens} tokens, which cuts its input for {cut:,} of "
                 f"{len(doc_ids):,} articles."
             )
-    return notes
 
 
-def on_lessons(fold_data: FoldData, options: Options, taught: list[Lesson], *, untaught: int) -> list[str]:
+def _on_lessons(gtp: Gtp, taught: list[Lesson], untaught: int) -> Iterator[str]:
+    fold_data, options = gtp.fold_data, gtp.options
     if options.protocol == "zero_shot":
-        return []
-    most = options.finetuning.max_examples
-    summaries = sum(len(lesson.training[:most]) for lesson in taught)
-    notes = [f"Under {options.protocol}, GTP is fine-tuned on {summaries:,} summaries in all."]
+        return
+    summaries = sum(len(lesson.training[: options.finetuning.max_examples]) for lesson in taught)
+    yield f"Under {options.protocol}, GTP is fine-tuned on {summaries:,} summaries in all."
     if untaught:
-        notes.append(
+        yield (
             f"{untaught:,} of {len(fold_data.queries):,} queries get GTP without fine-tuning, since their "
             "readers had written no summary before them."
         )
     if options.sampling != "random":
-        embedder = fold_data.settings.embedders.for_language(fold_data.task.language)
-        notes.append(
-            f"For {options.sampling} sampling, {embedder} stands in for SimCSE. Sampling matters only for "
-            "readers who have more summaries than are trained on."
+        yield (
+            f"For {options.sampling} sampling, {fold_data.sentence_model} stands in for SimCSE. Sampling "
+            "matters only for readers who have more summaries than are trained on."
         )
-    return notes

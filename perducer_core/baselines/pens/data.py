@@ -9,29 +9,18 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from perducer_core.baselines.fold import FoldData
+from perducer_core.baselines.fitting import padded
+from perducer_core.baselines.fold import FoldData, opened
 from perducer_core.baselines.pens.settings import PensOptions
-from perducer_core.baselines.recommenders.clicks import opened
-from perducer_core.baselines.recommenders.recommender import Recommender
-from perducer_core.baselines.recommenders.vocabulary import (
-    END,
-    PAD,
-    SPECIALS,
-    TOKEN,
-    UNKNOWN,
-    Vocabulary,
-    tokens,
-)
+from perducer_core.baselines.recommenders.vocabulary import END, SPECIALS, TOKEN, UNKNOWN, Vocabulary, tokens
+from perducer_core.baselines.recommenders.words import WordRecommender
 from perducer_core.core.hashing import digest
 from perducer_core.graph.trajectory import SKIP, Event
-from perducer_core.runtime.device import choose_device
 
 _SENTENCE_OPENERS = frozenset('.!?"“')
 _NO_SPACE_BEFORE, _NO_SPACE_AFTER = frozenset(".,;:!?%)”'’-"), frozenset("($£€“'’-")
-
-_REMEMBERED_ARTICLES = 4096
+_REMEMBERED_ARTICLES = 4096  # to bound memory
 
 
 def common_words(fold_data: FoldData, vocabulary: Vocabulary, *, min_articles: int) -> Vocabulary:
@@ -102,12 +91,6 @@ class EncodedArticle:
         return spellings, gaps
 
 
-def padded(rows: Sequence[Sequence[int]], *, fill: int = PAD) -> Tensor:
-    """[rows, the longest's length], on the device."""
-    tensors = [torch.tensor(row) for row in rows]
-    return pad_sequence(tensors, batch_first=True, padding_value=fill).to(choose_device())
-
-
 class Example(NamedTuple):
     doc_id: str
     summary: str | None = None
@@ -136,9 +119,8 @@ def pretraining_examples(fold_data: FoldData, *, own_summaries: bool) -> tuple[l
         )
         for query in (fold_data.validation if own else [])
     ]
-    return _joined(fold_data.general_targets(), own), _joined(
-        fold_data.general_targets(validation=True), held_out
-    )
+    training = _joined(fold_data.general_targets(), own)
+    return training, _joined(fold_data.general_targets(validation=True), held_out)
 
 
 def _joined(general: Sequence[tuple[str, str]], own: list[Example]) -> list[Example]:
@@ -151,7 +133,7 @@ class Batcher:
     """A fold's articles and readers, as the network takes them."""
 
     def __init__(
-        self, fold_data: FoldData, options: PensOptions, vocabulary: Vocabulary, recommender: Recommender
+        self, fold_data: FoldData, options: PensOptions, vocabulary: Vocabulary, recommender: WordRecommender
     ) -> None:
         self.fold_data, self.vocabulary, self.recommender = fold_data, vocabulary, recommender
         self.max_tokens = (
@@ -169,7 +151,16 @@ class Batcher:
         users = self.recommender.user_vectors([_history(each) for each in examples])
         if any(average := [each.events is None for each in examples]):
             users = torch.where(torch.tensor(average)[:, None], self.readers.mean(0), users)
-        return padded([self.article(each.doc_id).ids for each in examples]), users.to(choose_device())
+        ids, _ = padded([self.article(each.doc_id).ids for each in examples])
+        return ids, users.to(ids.device)
+
+    def targets(self, examples: Sequence[Example]) -> Tensor:
+        """The summaries' ids, [batch, steps], filled out with END."""
+        rows = [
+            self.article(each.doc_id).target(each.summary or "", max_tokens=self.max_tokens)
+            for each in examples
+        ]
+        return padded(rows, fill=END)[0]
 
     @cached_property
     def readers(self) -> Tensor:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt
 
+from perducer_core.baselines.options import Dropout
 from perducer_core.baselines.recommenders.settings import WORD_PRESETS, WordOptions
 from perducer_core.core.settings import Section, TrainConfig
 
@@ -18,13 +19,13 @@ class PensOptions(Section):
     injection: Literal[1, 2] = 1  # The user vector sets the first state, or enters the attention.
     min_articles: PositiveInt  # a word in fewer training articles can only be copied
     body_tokens: PositiveInt
-    headline_tokens: Annotated[int, Field(ge=2)]  # with the end mark; a paragraph has the task's own limit
-    width: Annotated[int, Field(gt=0, multiple_of=2)]  # the encoder has half of it in each direction
-    dropout: Annotated[float, Field(ge=0, lt=1)]
+    headline_tokens: Annotated[int, Field(ge=2)] = 16  # with the end mark; a paragraph has the task's limit
+    width: Annotated[int, Field(gt=0, multiple_of=2)] = 128  # the encoder has half of it in each direction
+    dropout: Dropout
     own_summaries: bool  # whether pre-training also learns from what the readers wrote
     pretraining: TrainConfig
     reinforcement: ReinforcementOptions | None  # None leaves the stage out
-    beams: PositiveInt
+    beams: PositiveInt = 3
 
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -32,8 +33,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "recommender": WORD_PRESETS["quick"],
         "min_articles": 4,
         "body_tokens": 200,
-        "headline_tokens": 16,
-        "width": 128,
         "dropout": 0.4,
         "own_summaries": True,
         "pretraining": {"epochs": 6, "batch_size": 16, "learning_rate": 3e-3, "max_examples": 4096},
@@ -45,14 +44,11 @@ PRESETS: dict[str, dict[str, Any]] = {
             "critic_learning_rate": 1e-2,
             "fluency_model": "distilbert/distilgpt2",
         },
-        "beams": 3,
     },
     "paper": {
         "recommender": WORD_PRESETS["paper"],
         "min_articles": 1,
         "body_tokens": 500,
-        "headline_tokens": 16,
-        "width": 128,
         "dropout": 0.2,
         "own_summaries": False,
         "pretraining": {
@@ -70,6 +66,5 @@ PRESETS: dict[str, dict[str, Any]] = {
             "critic_learning_rate": 1e-3,
             "fluency_model": "openai-community/gpt2",
         },
-        "beams": 3,
     },
 }

@@ -1,19 +1,18 @@
-"""What a recommender learns from and is tested on: an impression, and the clicks that came before it."""
+"""What a recommender learns from and is tested on: a click, its negatives and the clicks before it."""
 
 from bisect import bisect
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from perducer_core.baselines.fold import FoldData
+from perducer_core.baselines.fold import FoldData, opened
 from perducer_core.core.hashing import derive_seed
-from perducer_core.graph.trajectory import SKIP, Event
-from perducer_core.metrics.clicks import Slate
+from perducer_core.graph.trajectory import SKIP
 
-_NEAR = 10  # A click is taken to share an impression with skips at most this many events away.
-_UNOPENED = 100  # articles drawn for each reader of a log without skips
+_NEAR = 10  # events, within which a click is taken to share an impression with a skip; a judgement
+_UNOPENED = 100  # articles drawn for each reader of a log without skips; a judgement
 
 
 class Click(NamedTuple):
@@ -23,11 +22,6 @@ class Click(NamedTuple):
 
     def history(self, most: int) -> Sequence[str]:
         return self.opened[max(0, self.place - most) : self.place]
-
-
-def opened(events: Iterable[Event]) -> list[str]:
-    """The articles that a reader clicked or summarized, oldest first."""
-    return [event.doc_id for event in events if event.action != SKIP]
 
 
 def training_clicks(fold_data: FoldData) -> list[Click]:
@@ -58,18 +52,16 @@ def training_clicks(fold_data: FoldData) -> list[Click]:
 
 
 def any_skips(fold_data: FoldData) -> bool:
-    return any(event.action == SKIP for trajectory in fold_data.training for event in trajectory.events)
+    return any(event.action == SKIP for event in fold_data.training_events)
 
 
-def held_out_slates(fold_data: FoldData, split: str) -> list[Slate]:
-    slates = (
-        fold_data.slates.filter(split=split)
-        .group_by("slate", "user_id", "history_length", maintain_order=True)
-        .agg("doc_id", pl.col("outcome") == "click", "popularity")
-    )
-    return [
-        Slate(
-            user_id, opened(fold_data.histories.get(user_id, ())[:length]), doc_ids, *map(np.array, columns)
-        )
-        for _, user_id, length, doc_ids, *columns in slates.iter_rows()
-    ]
+def histories_before(
+    fold_data: FoldData, held_out: pl.DataFrame, *, without: Set[str] = frozenset()
+) -> dict[str, list[str]]:
+    """What each reader of a SLATES table had opened before the first of its articles that they met."""
+    return {
+        user_id: [
+            each for each in opened(fold_data.histories.get(user_id, ())[:length]) if each not in without
+        ]
+        for user_id, length in held_out.select("user_id", "history_length").unique().iter_rows()
+    }

@@ -2,31 +2,34 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
 from itertools import chain
-from typing import Any, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
-import numpy as np
+import polars as pl
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 from tqdm import tqdm
 
-from perducer_core.baselines.fitting import fit, folder_digest, weights_digest
+from perducer_core.baselines.fitting import batches, fit, method_digest, padded, weights_digest
 from perducer_core.baselines.fold import FoldData
-from perducer_core.baselines.recommenders.clicks import Click, any_skips, held_out_slates, training_clicks
+from perducer_core.baselines.recommenders.clicks import Click, any_skips, histories_before, training_clicks
 from perducer_core.baselines.recommenders.settings import ClickOptions
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.graph.documents import Document
-from perducer_core.metrics.clicks import Slate, auc, ranking_figures
+from perducer_core.graph.splits import is_among
+from perducer_core.metrics.clicks import click_figures, ranking_figures, reader_aucs
 from perducer_core.runtime.device import choose_device
 
-_TOKENS_AT_ONCE = 32_768
+_TOKENS_AT_ONCE, _HISTORIES_AT_ONCE, _SCORES_AT_ONCE = 32_768, 256, 16_384  # to bound memory
 _LENGTH = 3.0  # of a centred news vector, which gives scores a spread of about one
+_VALIDATION_READERS = 2000  # scored after each epoch; a judgement
 
-_HISTORIES_AT_ONCE = 256
+_Options = TypeVar("_Options", bound=ClickOptions)
+
+Histories = Sequence[Sequence[str]]
+"""Lists of articles, oldest first, of which the last `history` are read."""
 
 
 class Pool(nn.Module):
@@ -41,49 +44,59 @@ class Pool(nn.Module):
         """[batch, items, width] to [batch, width]. Padding gets no weight, and padding alone gives zeros."""
         return self.mix(items, self.score(items).squeeze(-1), mask)
 
-    def start_as_mean(self) -> None:
-        nn.init.zeros_(self.score[-1].get_parameter("weight"))
-
     @staticmethod
     def mix(items: Tensor, logits: Tensor, mask: Tensor) -> Tensor:
         weights = logits.masked_fill(~mask, torch.finfo(logits.dtype).min).softmax(dim=-1) * mask
         return (weights.unsqueeze(1) @ items).squeeze(1)
 
 
-class ClickNetwork(nn.Module, ABC):
+class Recommender(nn.Module, Generic[_Options], ABC):
     """With `start: likeness` it ranks by likeness to the history at once, which few articles cannot teach.
 
     All texts' mean vectors are much alike. So the training articles' mean is then taken from each news
     vector, and what is left is given one length.
+
+    The `_vectors` methods are for eval mode. They give [rows, width] in float32 on the CPU.
     """
 
-    def __init__(self, fold_data: FoldData, options: ClickOptions, *, width: int) -> None:
+    def __init__(self, fold_data: FoldData, options: _Options, *, width: int) -> None:
         super().__init__()
-        self.documents, self.width = fold_data.documents, width
-        self.history, self.negatives = options.history, options.negatives
+        self.fold_data, self.options, self.width = fold_data, options, width
         self.articles_at_once = max(1, _TOKENS_AT_ONCE // (options.title_tokens + options.body_tokens))
         self.user_pool = Pool(width)
+        self.notes: list[str] = []
         stride = 1 + len(fold_data.training_articles) // self.articles_at_once
         self._usual = fold_data.training_articles[::stride] if options.start == "likeness" else []
         self._centre: Tensor | None = None
+        self._known: dict[str, Tensor] = {}
+
+    @abstractmethod
+    def read(self, articles: Sequence[Document]) -> Tensor:
+        """[articles, width], not yet centred."""
 
     @property
-    def device(self) -> torch.device:
-        return next(self.parameters()).device
+    @abstractmethod
+    def identity(self) -> object:
+        """What shapes the loss and the vectors, besides the fold and the weights."""
+
+    @property
+    def digest(self) -> str:
+        """Of all that the vectors depend on."""
+        code = method_digest("recommenders")
+        return digest(code, self.fold_data.fingerprint, self.identity, weights_digest(self))
 
     def train(self, mode: bool = True) -> Self:
-        self._centre = None  # It follows the weights, so each spell of evaluation finds it anew.
+        self._centre, self._known = None, {}  # They follow the weights, so each evaluation finds them anew.
         return super().train(mode)
+
+    def freeze(self) -> Self:
+        return self.to(choose_device()).eval().requires_grad_(False)
 
     def start_as_mean(self) -> None:
         """Set the weights so that an article is its tokens' mean, and a reader their articles' mean."""
         for module in self.modules():
             if isinstance(module, Pool):
-                module.start_as_mean()
-
-    @abstractmethod
-    def read(self, articles: Sequence[Document]) -> Tensor:
-        """[articles, width], not yet centred."""
+                nn.init.zeros_(module.score[-1].get_parameter("weight"))
 
     def news(self, articles: Sequence[Document]) -> Tensor:
         """[articles, width]. As in batch normalization, training centres them on the batch's own mean."""
@@ -91,7 +104,7 @@ class ClickNetwork(nn.Module, ABC):
         if not self._usual:
             return news
         if not self.training and self._centre is None:
-            self._centre = self.read([self.documents[doc_id] for doc_id in self._usual]).mean(dim=0)
+            self._centre = self.read(self._articles(self._usual)).mean(dim=0)
         centre = news.mean(dim=0) if self._centre is None else self._centre
         return _LENGTH * nn.functional.normalize(news - centre, dim=-1)
 
@@ -107,85 +120,74 @@ class ClickNetwork(nn.Module, ABC):
 
     def loss(self, clicks: Sequence[Click]) -> Tensor:
         """Softmax cross-entropy of each click against `negatives` unclicked articles, drawn afresh."""
-        draws = torch.rand(len(clicks), self.negatives).tolist()
-        slates = [
+        draws = torch.rand(len(clicks), self.options.negatives).tolist()
+        offers = [
             [click.opened[click.place], *(click.unclicked[int(each * len(click.unclicked))] for each in row)]
             for click, row in zip(clicks, draws, strict=True)
         ]
-        scores, extra = self.scores([click.history(self.history) for click in clicks], slates)
+        histories = [click.history(self.options.history) for click in clicks]
+        index, candidates = _number(chain(*offers, *histories)), list(_number(chain(*offers)))
+        news = self.news(self._articles(index))  # Each article is encoded once.
+        users = self.users(news, *_rows(histories, index))
+        scores = (take(news, _rows(offers, index)[0]).float() * users.float().unsqueeze(1)).sum(dim=-1)
+        extra = self.extra_loss(candidates, news[: len(candidates)])
         return -scores.log_softmax(dim=-1)[:, 0].mean() + extra
 
-    def scores(
-        self, histories: Sequence[Sequence[str]], slates: Sequence[Sequence[str]]
-    ) -> tuple[Tensor, Tensor]:
-        """[batch, candidates], padded on the right, and the extra loss. Each article is encoded once."""
-        histories = [history[-self.history :] for history in histories]
-        index = number(chain(*slates, *histories))
-        news = self.news([self.documents[doc_id] for doc_id in index])
-        users = self.users(news, *rows_of(histories, index, self.device))
-        rows, _ = rows_of(slates, index, self.device)
-        scores = (take(news, rows).float() * users.float().unsqueeze(1)).sum(dim=-1)
-        candidates = list(number(chain(*slates)))
-        return scores, self.extra_loss(candidates, news[: len(candidates)])
+    def fit(self, name: str) -> None:
+        """Keep the epoch with the best `auc` on the validation articles."""
+        fold_data, config = self.fold_data, self.options.training
+        if not (clicks := training_clicks(fold_data)):
+            raise PerDucerError(
+                f"{name} cannot be trained on this data set: it needs a reader who opened two training "
+                "articles and passed over another. Remove this rival from `rivals`."
+            )
+        held_out = fold_data.slates.filter(split="validation")
+        compared = held_out.filter(outcome="unopened")["user_id"].unique()
+        readers = sorted(compared, key=digest)[:_VALIDATION_READERS]
+        held_out = held_out.filter(is_among("user_id", readers))
+        tested = fold_data.held_out - {query.doc_id for query in fold_data.validation}
+        histories = histories_before(fold_data, held_out, without=tested)
 
-    def _read_in_parts(self, articles: Sequence[Document]) -> Tensor:
-        """Where a batch has too many articles to hold their activations, the backward pass repeats them."""
-        size = self.articles_at_once
-        if len(articles) <= size:
-            return self.read(articles)
-        parts = (articles[start : start + size] for start in range(0, len(articles), size))
-        # Without a tensor on the device among its arguments, it would not replay that device's dropout.
-        anchor = torch.empty(0, device=self.device)
-        return torch.cat(
-            [checkpoint(lambda part, _: self.read(part), part, anchor, use_reentrant=False) for part in parts]
+        def misordered(user_ids: Sequence[str]) -> Tensor:
+            scores = self.click_scores(held_out.filter(is_among("user_id", user_ids)), histories)
+            return 1 - reader_aucs(scores, against="unopened")["own"].to_torch().mean()
+
+        fit(
+            fold_data,
+            f"recommenders/{name}",
+            self,
+            self.loss,
+            clicks,
+            readers,
+            config,
+            depends_on=[self.identity, held_out.rows(), histories],
+            validation_loss=misordered,
         )
+        self.notes += self._on_training(clicks=len(clicks), validated=bool(readers))
 
+    def evaluate(self) -> tuple[dict[str, float], list[str]]:
+        """Its figures on the split that the run evaluates, and all its notes."""
+        settings = self.fold_data.settings
+        held_out = self.fold_data.slates.filter(split=settings.evaluate_on)
+        if held_out.is_empty():
+            return {}, [*self.notes, "The recommender has no AUC, since no click is held out for it."]
+        scores = self.click_scores(held_out, histories_before(self.fold_data, held_out))
+        figures, notes = click_figures(scores, seed=settings.seed)
+        return figures and figures | ranking_figures(scores), [*self.notes, *notes]
 
-def number(doc_ids: Iterable[str]) -> dict[str, int]:
-    """The distinct ids, in order of first appearance."""
-    return {doc_id: row for row, doc_id in enumerate(dict.fromkeys(doc_ids))}
-
-
-def rows_of(
-    lists: Sequence[Sequence[str]], index: Mapping[str, int], device: torch.device
-) -> tuple[Tensor, Tensor]:
-    return padded([[index[doc_id] for doc_id in each] for each in lists], device)
-
-
-def padded(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
-    """Numbers and their mask, both [rows, longest], with zeros on the right and at least one column."""
-    values = pad_sequence([torch.tensor(row or [0]) for row in rows], batch_first=True)
-    mask = torch.arange(values.shape[1]) < torch.tensor([len(row) for row in rows]).unsqueeze(1)
-    return values.to(device), mask.to(device)
-
-
-def take(table: Tensor, rows: Tensor) -> Tensor:
-    """`table[rows]`, whose gradient is summed in the same order on every run."""
-    return nn.functional.embedding(rows, table)
-
-
-Histories = Sequence[Sequence[str]]
-"""Lists of articles, oldest first, of which the last `history` are read."""
-
-_Item = TypeVar("_Item")
-
-
-class Recommender:
-    """A frozen network. Vectors are [rows, width], float32, on the CPU; an empty history gives zeros."""
-
-    def __init__(
-        self, fold_data: FoldData, network: ClickNetwork, *, identity: object, notes: Sequence[str]
-    ) -> None:
-        self._fold_data, self._identity, self._notes = fold_data, identity, notes
-        self._network = network.to(choose_device()).eval().requires_grad_(False)
-        self._known: dict[str, Tensor] = {}
-        self.width = network.width
-
-    @cached_property
-    def digest(self) -> str:
-        """Of all that the vectors depend on."""
-        weights = weights_digest(self._network)
-        return digest(folder_digest("recommenders"), self._fold_data.fingerprint, self._identity, weights)
+    def click_scores(self, held_out: pl.DataFrame, histories: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+        """The rows of a SLATES table, with each one's score as `own`."""
+        readers, articles = _number(held_out["user_id"]), _number(held_out["doc_id"])
+        users = self.user_vectors([histories[user_id] for user_id in readers])
+        news = self.article_vectors(list(articles))
+        places = held_out.select(
+            pl.col("user_id").replace_strict(readers), pl.col("doc_id").replace_strict(articles)
+        )
+        scores = [
+            (users[part[:, 0]] * news[part[:, 1]]).sum(dim=1)
+            for part in places.to_torch().split(_SCORES_AT_ONCE)
+        ]
+        return held_out.with_columns(own=pl.Series(torch.cat(scores).numpy()))
 
     def news_vectors(self, texts: Sequence[str]) -> Tensor:
         """Each text is read as the title of an article with no body or category."""
@@ -193,111 +195,67 @@ class Recommender:
 
     def article_vectors(self, doc_ids: Sequence[str]) -> Tensor:
         new = sorted(set(doc_ids) - self._known.keys())
-        self._known.update(
-            zip(new, self._encode([self._fold_data.documents[each] for each in new]), strict=True)
-        )
-        return self._join([self._known[doc_id].unsqueeze(0) for doc_id in doc_ids])
+        self._known.update(zip(new, self._encode(self._articles(new)), strict=True))
+        return self._join(self._known[doc_id].unsqueeze(0) for doc_id in doc_ids)
 
     def user_vectors(self, histories: Histories) -> Tensor:
-        return self._over(self._recent(histories), self._network.users)
+        """An empty history gives zeros."""
+        return self._pooled([history[-self.options.history :] for history in histories], self.users)
 
-    @cached_property
-    def figures(self) -> dict[str, float]:
-        """On the slates of the split that the run evaluates."""
-        slates, settings = self._slates, self._fold_data.settings
-        users = self.user_vectors([slate.history for slate in slates])
-        self.article_vectors([doc_id for slate in slates for doc_id in slate.candidates])
-        scores = [
-            (self.article_vectors(slate.candidates) * user).sum(dim=1).numpy()
-            for slate, user in zip(slates, users, strict=True)
-        ]
-        return ranking_figures(slates, scores, seed=settings.seed)
+    def _on_training(self, *, clicks: int, validated: bool) -> Iterator[str]:
+        if tokens := self.options.body_tokens:
+            yield f"The recommender reads {tokens} tokens of the body after the title."
+        if self.options.start == "likeness":
+            yield "The recommender starts from likeness to the history, not from random weights."
+        if validated and self.fold_data.settings.evaluate_on == "validation":
+            yield "The recommender's AUC is flattered: the same clicks chose its epoch."
+        if not any_skips(self.fold_data):
+            yield "The log has no skips, so the recommender learns from articles that were not opened."
+        if (most := self.options.training.max_examples) and most < clicks:
+            yield f"The recommender is trained on {most} of the {clicks} clicks."
 
-    @property
-    def notes(self) -> list[str]:
-        notes, split = list(self._notes), self._fold_data.settings.evaluate_on
-        if not self._slates:
-            notes.append(f"The recommender has no AUC: no {split} impression has both a click and a skip.")
-        elif not self._fold_data.slates.filter(split=split, outcome="unopened").is_empty():
-            notes.append(
-                "The recommender's AUC sets clicks against unopened articles, since none was skipped."
-            )
-        return notes
-
-    @cached_property
-    def _slates(self) -> list[Slate]:
-        return held_out_slates(self._fold_data, self._fold_data.settings.evaluate_on)
-
-    def _recent(self, histories: Histories) -> Histories:
-        return [history[-self._network.history :] for history in histories]
-
-    def _over(self, histories: Histories, pool: Callable[[Tensor, Tensor, Tensor], Tensor]) -> Tensor:
-        """Apply `pool(news, rows, mask)`, which takes what `ClickNetwork.users` does."""
-        self.article_vectors(list(number(chain(*histories))))
-        device, parts = self._network.device, []
-        for part in _batches(histories, _HISTORIES_AT_ONCE):
-            index = number(chain(*part))
+    def _pooled(self, histories: Histories, pool: Callable[[Tensor, Tensor, Tensor], Tensor]) -> Tensor:
+        """Apply `pool(news, rows, mask)`, which takes what `users` does."""
+        self.article_vectors(list(_number(chain(*histories))))  # so that they are encoded in full batches
+        parts = []
+        for part in batches(histories, _HISTORIES_AT_ONCE):
+            index = _number(chain(*part))
             news = self.article_vectors(list(index)) if index else torch.zeros(1, self.width)
-            parts.append(pool(news.to(device), *rows_of(part, index, device)))
+            parts.append(pool(news.to(choose_device()), *_rows(part, index)))
         return self._join(parts)
 
-    def _encode(self, articles: Sequence[Document]) -> Tensor:
-        batches = list(_batches(articles, self._network.articles_at_once))
-        shown = tqdm(batches, desc="news vectors", unit="batch", delay=2, mininterval=2, leave=None)
-        return self._join([self._network.news(batch).cpu() for batch in shown])
+    def _articles(self, doc_ids: Iterable[str]) -> list[Document]:
+        return [self.fold_data.documents[doc_id] for doc_id in doc_ids]
 
-    def _join(self, parts: Sequence[Tensor]) -> Tensor:
+    def _read_in_parts(self, articles: Sequence[Document]) -> Tensor:
+        """Where a batch has too many articles to hold their activations, the backward pass repeats them."""
+        if len(parts := batches(articles, self.articles_at_once)) == 1:
+            return self.read(articles)
+        # Without a tensor on the device among its arguments, it would not replay that device's dropout.
+        anchor = torch.empty(0, device=choose_device())
+        return torch.cat(
+            [checkpoint(lambda part, _: self.read(part), part, anchor, use_reentrant=False) for part in parts]
+        )
+
+    def _encode(self, articles: Sequence[Document]) -> Tensor:
+        parts = batches(articles, self.articles_at_once)
+        return self._join(
+            map(self.news, tqdm(parts, desc="news vectors", delay=2, mininterval=2, leave=None))
+        )
+
+    def _join(self, parts: Iterable[Tensor]) -> Tensor:
         return torch.cat([torch.zeros(0, self.width), *(part.float().cpu() for part in parts)])
 
 
-def train(
-    fold_data: FoldData, name: str, network: ClickNetwork, options: ClickOptions, *, depends_on: object
-) -> list[str]:
-    """Keep the epoch with the best AUC on the validation slates. Returns notes."""
-    clicks, train_config = training_clicks(fold_data), options.training
-    if not clicks:
-        raise PerDucerError(
-            f"{name} cannot be trained on this data set: it needs a reader who opened two training articles "
-            "and passed over another. Remove this rival from `rivals`."
-        )
-    tested = fold_data.held_out - {query.doc_id for query in fold_data.validation}
-    slates: Sequence[Any] = [  # `fit` is typed for one kind of example.
-        slate._replace(history=[doc_id for doc_id in slate.history if doc_id not in tested])
-        for slate in held_out_slates(fold_data, "validation")
-    ]
-    fit(
-        fold_data,
-        f"recommenders/{name}",
-        network,
-        network.loss,
-        clicks,
-        slates,
-        train_config,
-        depends_on=[depends_on, [(*slate[:3], slate.clicked.tolist()) for slate in slates]],
-        validation_loss=partial(_misordered, network),
-    )
-    notes = []
-    if options.body_tokens:
-        notes.append(f"The recommender reads {options.body_tokens} tokens of the body after the title.")
-    if options.start == "likeness":
-        notes.append("The recommender starts from likeness to the history, not from random weights.")
-    if slates and fold_data.settings.evaluate_on == "validation":
-        notes.append("The recommender's AUC is flattered: the same impressions chose its epoch.")
-    if not any_skips(fold_data):
-        notes.append("The log has no skips, so the recommender learns from articles that were not opened.")
-    if train_config.max_examples and len(clicks) > train_config.max_examples:
-        notes.append(
-            f"The recommender is trained on {train_config.max_examples} of the {len(clicks)} clicks."
-        )
-    return notes
+def take(table: Tensor, rows: Tensor) -> Tensor:
+    """`table[rows]`, whose gradient is summed in the same order on every run."""
+    return nn.functional.embedding(rows, table)
 
 
-def _misordered(network: ClickNetwork, slates: Sequence[Slate]) -> Tensor:
-    """One minus the mean AUC."""
-    scores, _ = network.scores([each.history for each in slates], [each.candidates for each in slates])
-    rows = zip(scores.cpu().numpy(), slates, strict=True)
-    return torch.tensor(1 - np.mean([auc(row[: len(each.clicked)], each.clicked) for row, each in rows]))
+def _number(ids: Iterable[str]) -> dict[str, int]:
+    """The distinct ids, in order of first appearance."""
+    return {each: row for row, each in enumerate(dict.fromkeys(ids))}
 
 
-def _batches(items: Sequence[_Item], size: int) -> Iterator[Sequence[_Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
+def _rows(lists: Histories, index: Mapping[str, int]) -> tuple[Tensor, Tensor]:
+    return padded([[index[doc_id] for doc_id in each] for each in lists])

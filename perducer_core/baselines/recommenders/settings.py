@@ -1,12 +1,12 @@
 """The recommenders' parameters and presets, which a rival nests in its own."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
+from perducer_core.baselines.options import Dropout
 from perducer_core.core.settings import NonNegative, Section, Share, TrainConfig
 
-Count = Annotated[int, Field(ge=0)]
 Code = Literal["interested", "history", "user"]
 
 
@@ -19,9 +19,9 @@ class VocabularyOptions(Section):
 class ClickOptions(Section):
     """What all the recommenders share."""
 
-    history: PositiveInt  # the latest clicks that are read
+    history: PositiveInt = 50  # the latest clicks that are read
     title_tokens: PositiveInt
-    body_tokens: Count  # of the body's opening, which is read after the title
+    body_tokens: NonNegativeInt  # of the body's opening, which is read after the title
     negatives: PositiveInt  # unclicked articles for each click
     start: Literal["random", "likeness"]  # `likeness` begins by ranking what resembles the history
     training: TrainConfig
@@ -30,77 +30,57 @@ class ClickOptions(Section):
 class WordOptions(ClickOptions):
     """NRMS, NAML and EBNR."""
 
-    encoder: Literal["nrms", "naml", "ebnr"]
+    encoder: Literal["nrms", "naml", "ebnr"] = "naml"
+    title_tokens: PositiveInt = 16
     vocabulary: VocabularyOptions
     tune_words: bool
     heads: PositiveInt
     head_width: PositiveInt
-    width: PositiveInt  # of news and user vectors
-    dropout: Annotated[float, Field(ge=0, lt=1)]
+    width: PositiveInt = 64  # of news and user vectors
+    dropout: Dropout = 0.2
 
 
 class TrRMIoOptions(ClickOptions):
-    model: str
+    model: str = "facebook/bart-base"
+    title_tokens: PositiveInt = 24
     trained: bool = True  # False is the ablation with plain BART
     tune_encoder: bool  # Otherwise only the pooling and a linear layer learn, which suits only small data.
     ctr_weight: NonNegative = 0.0  # of the loss for predicting an article's log click count
-    code: Code = (
-        "interested"  # the mean of the less popular clicks; `history`, of all; `user`, the user vector
-    )
+    # `interested` is the mean of the less popular clicks, `history` that of all, and `user` the user vector.
+    code: Code = "interested"
     quantile: Share = 0.5  # the share of a history, least popular first, that is `interested`
 
 
+_QUICK = {
+    "negatives": 4,
+    "start": "likeness",
+    "training": {"epochs": 4, "batch_size": 512, "learning_rate": 3e-4, "max_examples": 4096},
+}
+_PAPER = {"body_tokens": 0, "negatives": 1, "start": "random"}
+
 WORD_PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
-        "encoder": "naml",
-        "history": 50,
-        "title_tokens": 16,
+        **_QUICK,
         "body_tokens": 160,
-        "negatives": 4,
-        "start": "likeness",
         "vocabulary": {"width": 64, "min_count": 1},
         "tune_words": False,
         "heads": 4,
         "head_width": 16,
-        "width": 64,
-        "dropout": 0.2,
-        "training": {"epochs": 4, "batch_size": 512, "learning_rate": 3e-4, "max_examples": 4096},
     },
     "paper": {
-        "encoder": "naml",
-        "history": 50,
-        "title_tokens": 16,
-        "body_tokens": 0,
-        "negatives": 1,
-        "start": "random",
+        **_PAPER,
         "vocabulary": {"width": 300, "min_count": 3},
         "tune_words": True,
         "heads": 20,
         "head_width": 20,
-        "width": 64,
-        "dropout": 0.2,
         "training": {"epochs": 3, "batch_size": 128, "learning_rate": 1e-4},
     },
 }
 
 TRRMIO_PRESETS: dict[str, dict[str, Any]] = {
-    "quick": {
-        "model": "facebook/bart-base",
-        "history": 50,
-        "title_tokens": 24,
-        "body_tokens": 168,
-        "negatives": 4,
-        "start": "likeness",
-        "tune_encoder": False,
-        "training": {"epochs": 4, "batch_size": 512, "learning_rate": 3e-4, "max_examples": 4096},
-    },
+    "quick": {**_QUICK, "body_tokens": 168, "tune_encoder": False},
     "paper": {
-        "model": "facebook/bart-base",
-        "history": 50,
-        "title_tokens": 24,
-        "body_tokens": 0,
-        "negatives": 1,
-        "start": "random",
+        **_PAPER,
         "tune_encoder": True,
         "ctr_weight": 0.1,
         "training": {"epochs": 15, "batch_size": 32, "learning_rate": 3e-6},

@@ -11,17 +11,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from perducer_core.baselines.bart import Bart
-from perducer_core.baselines.fold import FoldData
-from perducer_core.baselines.recommenders.clicks import opened
-from perducer_core.baselines.recommenders.recommender import (
-    ClickNetwork,
-    Histories,
-    Pool,
-    Recommender,
-    padded,
-    take,
-    train,
-)
+from perducer_core.baselines.fitting import padded
+from perducer_core.baselines.fold import FoldData, opened
+from perducer_core.baselines.recommenders.recommender import Histories, Pool, Recommender, take
 from perducer_core.baselines.recommenders.settings import Code, TrRMIoOptions
 from perducer_core.core.hashing import derive_seed
 from perducer_core.graph.documents import Document
@@ -30,7 +22,7 @@ from perducer_core.graph.documents import Document
 _REMEMBERED_TOKENS = 2**20  # of a frozen encoder's states, in float16: 1.6 GB at BART-base's width
 
 
-class BartNetwork(ClickNetwork):
+class TrRMIo(Recommender[TrRMIoOptions]):
     """A news vector pools BART's encoder states. If it is frozen, a linear layer learns in its place."""
 
     def __init__(self, fold_data: FoldData, options: TrRMIoOptions, counts: Mapping[str, int]) -> None:
@@ -38,7 +30,7 @@ class BartNetwork(ClickNetwork):
         bart = Bart(options.model, source_tokens=tokens, target_tokens=0)
         super().__init__(fold_data, options, width=bart.network.config.d_model)
         del bart.network.model.decoder
-        self.bart, self._options = bart.requires_grad_(options.tune_encoder), options
+        self.bart = bart.requires_grad_(options.tune_encoder)
         self._counts, self._most = counts, max(counts.values(), default=1)
         self._remembered = lru_cache(_REMEMBERED_TOKENS // tokens)(self._frozen_states)
         width = self.width
@@ -54,63 +46,50 @@ class BartNetwork(ClickNetwork):
                 nn.Linear(width // 4, 1),  # The authors' last ReLU can start dead, and then never learns.
             )
 
+    @property
+    def identity(self) -> object:
+        return [self.bart.identity, self.options.model_dump(exclude={"code", "quantile"})]
+
     def read(self, articles: Sequence[Document]) -> Tensor:
         texts = [self._text(each) for each in articles]
-        if self._options.tune_encoder:
+        if self.options.tune_encoder:
             return self.news_pool(*self.bart.read(texts))
         rows = [self._remembered(text) for text in texts]
-        _, mask = padded([range(len(row)) for row in rows], self.device)
+        _, mask = padded([range(len(row)) for row in rows])
         return self.news_pool(pad_sequence(rows, batch_first=True).float(), mask)
 
     def news(self, articles: Sequence[Document]) -> Tensor:
         news = super().news(articles)
-        return news if self._options.tune_encoder else news + news @ self.adapter
+        return news if self.options.tune_encoder else news + news @ self.adapter
 
     def extra_loss(self, doc_ids: Sequence[str], news: Tensor) -> Tensor:
         """The squared error in predicting each article's log CTR, as a share of the highest."""
-        if not self._options.ctr_weight:
+        if not self.options.ctr_weight:
             return super().extra_loss(doc_ids, news)
         targets = [math.log1p(self._counts.get(doc_id, 0)) / math.log1p(self._most) for doc_id in doc_ids]
         predicted = self.ctr_head(news).squeeze(-1).float()
-        return self._options.ctr_weight * nn.functional.mse_loss(predicted, predicted.new_tensor(targets))
+        return self.options.ctr_weight * nn.functional.mse_loss(predicted, predicted.new_tensor(targets))
+
+    def control_codes(self, histories: Histories, *, code: Code) -> Tensor:
+        """The mean news vector of the `interested` articles or the whole `history`, or the `user` vector."""
+        if code == "user":
+            return self.user_vectors(histories)
+        recent = [history[-self.options.history :] for history in histories]
+        if code == "interested":
+            recent = [interested(each, self._counts, quantile=self.options.quantile) for each in recent]
+        return self._pooled(recent, _mean)
 
     def _text(self, article: Document) -> str:
         """An article without a title is known by its opening."""
-        if self._options.body_tokens or not article.title:
+        if self.options.body_tokens or not article.title:
             return f"{article.title}\n{article.body}".strip()
         return article.title
 
     @torch.no_grad()
     def _frozen_states(self, text: str) -> Tensor:
         """[tokens, width], the same whether or not training asks first."""
-        with torch.autocast(self.device.type, enabled=False):
+        with torch.autocast(self.bart.network.device.type, enabled=False):
             return self.bart.eval().read([text]).states[0].half()
-
-
-class TrRMIo(Recommender):
-    def __init__(
-        self,
-        fold_data: FoldData,
-        network: BartNetwork,
-        options: TrRMIoOptions,
-        counts: Counter[str],
-        *,
-        notes: Sequence[str],
-    ) -> None:
-        super().__init__(
-            fold_data, network, identity=[network.bart.identity, options.model_dump()], notes=notes
-        )
-        self._options, self._counts = options, counts
-
-    def control_codes(self, histories: Histories, *, code: Code | None = None) -> Tensor:
-        """The mean news vector of the `interested` articles or the whole `history`, or the `user` vector."""
-        code = code or self._options.code
-        if code == "user":
-            return self.user_vectors(histories)
-        recent = self._recent(histories)
-        if code == "interested":
-            recent = [interested(each, self._counts, quantile=self._options.quantile) for each in recent]
-        return self._over(recent, _mean)
 
 
 def click_counts(fold_data: FoldData) -> Counter[str]:
@@ -129,18 +108,17 @@ def interested(history: Sequence[str], counts: Mapping[str, int], *, quantile: f
 
 def train_trrmio(fold_data: FoldData, options: TrRMIoOptions) -> TrRMIo:
     torch.manual_seed(derive_seed(fold_data.settings.seed, "trrmio"))
-    counts = click_counts(fold_data)
-    network = BartNetwork(fold_data, options, counts)
+    recommender = TrRMIo(fold_data, options, click_counts(fold_data))
+    notes = recommender.notes
     if options.start == "likeness" or not options.trained:
-        network.start_as_mean()
+        recommender.start_as_mean()
     if not options.trained:
-        notes = ["The recommender is untrained: a news vector is the mean of plain BART's states."]
+        notes.append("The recommender is untrained: a news vector is the mean of plain BART's states.")
     else:
-        identity = [network.bart.identity, options.model_dump(exclude={"code", "quantile"})]
-        notes = train(fold_data, "trrmio", network, options, depends_on=identity)
+        recommender.fit("trrmio")
         if not options.tune_encoder:
             notes.append("The recommender's BART encoder is frozen, and a linear layer learns in its place.")
-    return TrRMIo(fold_data, network, options, counts, notes=notes)
+    return recommender.freeze()
 
 
 def _mean(news: Tensor, rows: Tensor, mask: Tensor) -> Tensor:

@@ -47,8 +47,7 @@ def build_vocabulary(fold_data: FoldData, options: VocabularyOptions) -> Vocabul
     """From the training articles, and the summaries that readers wrote of them."""
     articles = (fold_data.documents[doc_id] for doc_id in fold_data.training_articles)
     texts = {f"{each.title} {each.body}" for each in articles}
-    events = (event for trajectory in fold_data.training for event in trajectory.events)
-    texts |= {event.summary for event in events if event.summary and not event.surrogate}
+    texts |= {summary for _, summary in fold_data.own_summaries}
     counts = Counter(word for text in texts for word in tokens(text))
     frequent = (word for word, count in counts.items() if count >= options.min_count)
     words = sorted(frequent, key=lambda word: (-counts[word], word))
@@ -66,7 +65,7 @@ def build_vocabulary(fold_data: FoldData, options: VocabularyOptions) -> Vocabul
             f"{Path(options.glove).name} has {len(known)} of the {len(words)} words; others start at random."
         )
     else:
-        model = fold_data.settings.embedders.for_language(fold_data.task.language)
+        model = fold_data.sentence_model
         known, vectors = words, _principal_components(SentenceEmbedder(model).embed(words), options.width)
         note = f"Word vectors from {model} stand in for GloVe's, since `vocabulary.glove` names no file."
 

@@ -6,22 +6,16 @@ from functools import lru_cache
 import torch
 from torch import Tensor, nn
 
+from perducer_core.baselines.fitting import padded
 from perducer_core.baselines.fold import FoldData
-from perducer_core.baselines.recommenders.recommender import (
-    ClickNetwork,
-    Pool,
-    Recommender,
-    padded,
-    take,
-    train,
-)
+from perducer_core.baselines.recommenders.recommender import Pool, Recommender, take
 from perducer_core.baselines.recommenders.settings import WordOptions
 from perducer_core.baselines.recommenders.vocabulary import PAD, Vocabulary
 from perducer_core.core.hashing import derive_seed
 from perducer_core.graph.documents import Document
 
-_NAML_BODY_TOKENS = 100  # NAML always reads the body
-_REMEMBERED_TEXTS = 2**18
+_NAML_BODY_TOKENS = 100  # NAML always reads the body; a judgement
+_REMEMBERED_TEXTS = 2**18  # to bound memory
 
 
 class SelfAttention(nn.Module):
@@ -68,12 +62,13 @@ def _copy_input(weight: Tensor, gain: float) -> None:
         other.mul_(0.1)
 
 
-class WordNetwork(ClickNetwork):
+class WordRecommender(Recommender[WordOptions]):
     """NRMS pools self-attention over the title, EBNR a GRU, and NAML its title, body and category views."""
 
     def __init__(self, fold_data: FoldData, options: WordOptions, vocabulary: Vocabulary) -> None:
         super().__init__(fold_data, options, width=options.width)
-        self._options, self._ids = options, lru_cache(_REMEMBERED_TEXTS)(vocabulary.encode)
+        self._ids = lru_cache(_REMEMBERED_TEXTS)(vocabulary.encode)
+        self.notes += vocabulary.notes
         dim, hidden = vocabulary.embeddings.shape[1], options.heads * options.head_width
         self.embeddings = nn.Embedding.from_pretrained(
             torch.tensor(vocabulary.embeddings), freeze=not options.tune_words, padding_idx=PAD
@@ -99,8 +94,12 @@ class WordNetwork(ClickNetwork):
         if options.encoder == "ebnr":
             self.user_reader = Recurrence(options.width, options.width)
 
+    @property
+    def identity(self) -> object:
+        return self.options.model_dump(exclude={"vocabulary"})  # The embeddings are among the weights.
+
     def read(self, articles: Sequence[Document]) -> Tensor:
-        options = self._options
+        options = self.options
         titles = [self._ids(each.title)[: options.title_tokens] for each in articles]
         if options.encoder != "naml":
             # An article without a title is known by its opening.
@@ -111,13 +110,13 @@ class WordNetwork(ClickNetwork):
             return self.output(self._view(0, texts))
         bodies = [self._opening(each, self._body_tokens) for each in articles]
         categories = [self._categories.get(each.category, 0) for each in articles]
-        category = take(self.categories, torch.tensor(categories, device=self.device))
+        category = take(self.categories, torch.tensor(categories, device=self.categories.device))
         views = torch.stack([self._view(0, titles), self._view(1, bodies), category], dim=1)
         present = [list(map(bool, row)) for row in zip(titles, bodies, categories, strict=True)]
-        return self.output(self.view_pool(views, torch.tensor(present, device=self.device)))
+        return self.output(self.view_pool(views, torch.tensor(present, device=views.device)))
 
     def users(self, news: Tensor, rows: Tensor, mask: Tensor) -> Tensor:
-        if self._options.encoder != "ebnr":
+        if self.options.encoder != "ebnr":
             return super().users(news, rows, mask)
         return self.user_pool(self.user_reader(take(news, rows), mask), mask)
 
@@ -126,9 +125,9 @@ class WordNetwork(ClickNetwork):
         readers = [module for module in self.modules() if isinstance(module, SelfAttention | Recurrence)]
         for reader in readers:
             reader.pass_through(1.0)
-        if self._options.encoder == "naml":
+        if self.options.encoder == "naml":
             # The views start with equal weights, but the title has far fewer of the article's words.
-            readers[0].pass_through(self._options.title_tokens / self._body_tokens)
+            readers[0].pass_through(self.options.title_tokens / self._body_tokens)
         nn.init.eye_(self.output.weight)
 
     def _opening(self, article: Document, tokens: int) -> list[int]:
@@ -136,16 +135,17 @@ class WordNetwork(ClickNetwork):
 
     def _view(self, view: int, texts: Sequence[Sequence[int]]) -> Tensor:
         """[texts, heads * head_width]"""
-        ids, mask = padded(texts, self.device)
+        ids, mask = padded(texts)
         states = self.readers[view](self.dropout(self.embeddings(ids)), mask)
         return self.pools[view](self.dropout(states), mask)
 
 
-def train_word_recommender(fold_data: FoldData, options: WordOptions, vocabulary: Vocabulary) -> Recommender:
+def train_word_recommender(
+    fold_data: FoldData, options: WordOptions, vocabulary: Vocabulary
+) -> WordRecommender:
     torch.manual_seed(derive_seed(fold_data.settings.seed, options.encoder))
-    network = WordNetwork(fold_data, options, vocabulary)
+    recommender = WordRecommender(fold_data, options, vocabulary)
     if options.start == "likeness":
-        network.start_as_mean()
-    identity = options.model_dump(exclude={"vocabulary"})  # The embeddings are among the starting weights.
-    notes = train(fold_data, options.encoder, network, options, depends_on=identity)
-    return Recommender(fold_data, network, identity=identity, notes=[*vocabulary.notes, *notes])
+        recommender.start_as_mean()
+    recommender.fit(options.encoder)
+    return recommender.freeze()

@@ -1,13 +1,14 @@
 """The phrases that a text offers: a keyphrase model's, or else its own noun phrases."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 
+from perducer_core.baselines.fitting import cached
+from perducer_core.baselines.pretrained import load_config, load_network, load_tokenizer
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
 from perducer_core.core.errors import PerDucerError
@@ -15,7 +16,7 @@ from perducer_core.core.hashing import derive_seed
 from perducer_core.phrases.candidates import candidates, tidy
 from perducer_core.runtime.device import choose_device
 from perducer_core.runtime.generation import sampler
-from perducer_core.runtime.pretrained import locate, model_key
+from perducer_core.runtime.pretrained import model_key
 from perducer_core.text.tagger import tagger_version
 
 READ_TOKENS, READ_WORDS = 512, 400  # about as much of a text, for a model and for the tagger
@@ -23,29 +24,9 @@ _FEWEST_TOKENS, _MOST_TOKENS = 60, 100  # of an article's sampled phrases
 _TOP_TOKENS = 50  # among which each is sampled, as transformers does by default
 
 
-def load_config(model: str) -> Any:
-    from transformers import AutoConfig
-
-    return AutoConfig.from_pretrained(locate(model), trust_remote_code=False)
-
-
 def load(model: str, loader: str) -> tuple[Any, Any]:
-    """The network, as the class of transformers that `loader` names, and its tokenizer."""
-    import transformers
-
-    transformers.utils.logging.disable_progress_bar()
-    folder = locate(model)
-    network, report = getattr(transformers, loader).from_pretrained(
-        folder, dtype="float32", use_safetensors=True, trust_remote_code=False, output_loading_info=True
-    )
-    # transformers would draw the missing weights at random. No part here reads a pooler.
-    if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
-        raise PerDucerError(f"{model}: it lacks {missing[0]}, which {loader} needs. Choose another model.")
-    # Split, so that a "[SEP]" in a title stays text.
-    tokenizer = transformers.AutoTokenizer.from_pretrained(
-        folder, split_special_tokens=True, trust_remote_code=False
-    )
-    return network.to(choose_device()), tokenizer
+    """The network and its tokenizer, to which a "[SEP]" in a title is text."""
+    return load_network(model, loader, strict=True), load_tokenizer(model, split_special_tokens=True)
 
 
 def tokenize(tokenizer: Any, texts: list[str], *, limit: int) -> dict[str, Any]:
@@ -55,12 +36,6 @@ def tokenize(tokenizer: Any, texts: list[str], *, limit: int) -> dict[str, Any]:
     return {name: batch[name].to(choose_device()) for name in ("input_ids", "attention_mask")}
 
 
-class PhraseFinder(Protocol):
-    def find(self, texts: Iterable[str], *, articles: bool) -> dict[str, list[str]]:
-        """Each text's distinct phrases, in lower case. The texts are `articles`, or else headlines."""
-        ...
-
-
 class NounPhrases:
     """The commonest come first, and then the earliest."""
 
@@ -68,8 +43,7 @@ class NounPhrases:
         self.language = language
 
     def find(self, texts: Iterable[str], *, articles: bool) -> dict[str, list[str]]:
-        code = code_digest(__name__)
-        cache = Cache("noun_phrases", self.language, tagger_version(self.language), code)
+        cache = Cache("noun_phrases", self.language, tagger_version(self.language), code_digest(__name__))
         return _stored(cache, texts, self._tag, chunk=256)
 
     def _tag(self, texts: list[str]) -> list[list[str]]:
@@ -90,8 +64,7 @@ class GeneratedPhrases:
 
     def find(self, texts: Iterable[str], *, articles: bool) -> dict[str, list[str]]:
         fewest = _FEWEST_TOKENS if articles else 0  # A headline has too few phrases to fill them.
-        code = code_digest(__name__)
-        cache = Cache("generated_phrases", model_key(self.model), self.seed, fewest, code)
+        cache = Cache("generated_phrases", model_key(self.model), self.seed, fewest, code_digest(__name__))
         return _stored(cache, texts, lambda missing: self._sample(missing, fewest), chunk=32)
 
     @torch.no_grad()
@@ -124,6 +97,10 @@ class GeneratedPhrases:
         return network, tokenizer
 
 
+PhraseFinder = NounPhrases | GeneratedPhrases
+"""Its `find` gives each text's distinct phrases, in lower case. The texts are `articles`, or headlines."""
+
+
 def split_phrases(text: str, *, cut_off: bool) -> list[str]:
     parts = text.lower().split(";")
     phrases = (" ".join(part.split()) for part in (parts[:-1] if cut_off else parts))
@@ -134,5 +111,5 @@ def _stored(
     cache: Cache, texts: Iterable[str], find: Callable[[list[str]], list[list[str]]], *, chunk: int
 ) -> dict[str, list[str]]:
     distinct = list(dict.fromkeys(texts))
-    values = cache.map(distinct, lambda new: [json.dumps(each).encode() for each in find(new)], chunk=chunk)
-    return dict(zip(distinct, map(json.loads, values), strict=True))
+    stored = cached(cache, find, distinct, key=str, chunk=chunk)
+    return {text: phrases for text, (phrases, _) in zip(distinct, stored, strict=True)}

@@ -11,9 +11,10 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from perducer_core.baselines.fitting import fit
+from perducer_core.baselines.fitting import Curve, batches, fit
 from perducer_core.baselines.fold import FoldData
-from perducer_core.baselines.signature.phrases import load, load_config, tokenize
+from perducer_core.baselines.pretrained import load_config
+from perducer_core.baselines.signature.phrases import load, tokenize
 from perducer_core.baselines.signature.settings import SelectorOptions
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed
@@ -21,12 +22,11 @@ from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import SKIP, Event
 from perducer_core.runtime.pretrained import revision
 
-_BATCH = 64
 _LENGTH = 20**0.5  # so that a dot product is 20 times the cosine, the scale that Sentence-BERT trains at
-
-_OPENING_WORDS = 20
-
 _SCALE = math.exp(0.07)  # of the dot products, as in the authors' code
+# These are judgements.
+_BATCH = 64
+_OPENING_WORDS = 20  # that stand in for a missing title
 _VALIDATE_ONE_IN = 10
 
 
@@ -64,8 +64,7 @@ class TextEncoder(nn.Module):
         """Each distinct text's [width], on the CPU."""
         ordered = sorted(set(texts), key=lambda text: (len(text), text))
         found: dict[str, Tensor] = {}
-        for start in tqdm(range(0, len(ordered), _BATCH), desc="selecting", delay=2, leave=None):
-            batch = ordered[start : start + _BATCH]
+        for batch in tqdm(batches(ordered, _BATCH), desc="selecting", delay=2, leave=None):
             found.update(zip(batch, self(batch).cpu(), strict=True))
         return found
 
@@ -168,9 +167,7 @@ class Selector(nn.Module):
         return [ranked(*each) for each in zip(offers, views, strict=True)]
 
 
-def train_selector(
-    fold_data: FoldData, selector: Selector, shared: Mapping[str, Sequence[str]]
-) -> list[tuple[float, float]]:
+def train_selector(fold_data: FoldData, selector: Selector, shared: Mapping[str, Sequence[str]]) -> Curve:
     """On synthetic users of the `shared` phrases. A tenth of the phrases only validate."""
     options = selector.options
     rng = np.random.default_rng(derive_seed(fold_data.settings.seed, "signature/users"))

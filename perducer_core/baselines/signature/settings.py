@@ -1,18 +1,17 @@
 """Signature-Phrase's parameters and presets."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 
+from perducer_core.baselines.options import Tokens
 from perducer_core.core.settings import Section, TrainConfig
-
-Tokens = Annotated[int, Field(ge=3)]  # with the two that frame a text
 
 
 class SelectorOptions(Section):
     phrase_model: str
     history_model: str
-    phrase_tokens: Tokens
+    phrase_tokens: Tokens = 16
     history_tokens: Tokens  # The oldest titles are cut.
     users: PositiveInt  # synthetic ones
     min_articles: PositiveInt  # that must share a phrase for it to be a synthetic user's interest
@@ -32,7 +31,7 @@ class SelectorOptions(Section):
 class GeneratorOptions(Section):
     model: str
     source_tokens: Tokens
-    frozen_layers: Annotated[int, Field(ge=0)] | None  # the lowest ones, with the embeddings
+    frozen_layers: NonNegativeInt | None  # the lowest ones, with the embeddings
     training_phrases: Literal["all", "one"]  # of those in the target
     beams: PositiveInt
     training: TrainConfig
@@ -59,7 +58,6 @@ def _quick(holistic: bool) -> dict[str, Any]:
         "selector": {
             "phrase_model": encoder,
             "history_model": encoder,
-            "phrase_tokens": 16,
             "history_tokens": 128 if holistic else 48,
             "users": 320 if holistic else 200,
             "min_articles": 3,
@@ -105,7 +103,6 @@ def _paper(holistic: bool) -> dict[str, Any]:
         "selector": {
             "phrase_model": "facebook/dpr-question_encoder-single-nq-base",
             "history_model": "facebook/dpr-ctx_encoder-single-nq-base",
-            "phrase_tokens": 16,
             "history_tokens": 256 if holistic else 48,
             "users": 100_000,
             "min_articles": 10,

@@ -1,12 +1,12 @@
 """Signature-Phrase: select the article's phrases that suit a history, and write a headline around them."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from perducer_core.baselines.bart import Bart
-from perducer_core.baselines.fitting import fit
+from perducer_core.baselines.fitting import Curve
 from perducer_core.baselines.fold import FoldData, Predictions
 from perducer_core.baselines.options import read_options, size_of
 from perducer_core.baselines.signature.phrases import READ_WORDS, GeneratedPhrases, NounPhrases, PhraseFinder
@@ -41,10 +41,8 @@ def run(fold_data: FoldData, entry: Entry) -> Predictions:
         if options.keyphrase_model
         else NounPhrases(fold_data.task.language)
     )
-    selector, generator = (
-        Selector(options.selector, holistic=holistic),
-        load_generator(fold_data, options.generator),
-    )
+    selector = Selector(options.selector, holistic=holistic)
+    generator = load_generator(fold_data, options.generator)
 
     shared = _shared(fold_data, finder, min_articles=options.selector.min_articles, key=entry.key)
     train_selector(fold_data, selector, shared)
@@ -117,24 +115,21 @@ def _choose(
     }
 
 
-def _stand_ins(options: Options) -> list[str]:
-    paper, notes = Options.model_validate(preset("paper", holistic=False)), []
+def _stand_ins(options: Options) -> Iterator[str]:
+    paper = Options.model_validate(preset("paper", holistic=False))
     if not options.keyphrase_model:
-        notes.append(
+        yield (
             f"Its candidates are the noun phrases of an article's first {READ_WORDS} words, "
             f"in place of the keyphrases of {paper.keyphrase_model}."
         )
-    parts = {
-        "keyphrase model": (options.keyphrase_model, paper.keyphrase_model),
-        "phrase encoder": (options.selector.phrase_model, paper.selector.phrase_model),
-        "history encoder": (options.selector.history_model, paper.selector.history_model),
-        "generator": (options.generator.model, paper.generator.model),
-    }
-    return notes + [
-        f"Its {part} is {used}; the published one is {published}."
-        for part, (used, published) in parts.items()
-        if used and used != published
-    ]
+    for part, used, published in (
+        ("keyphrase model", options.keyphrase_model, paper.keyphrase_model),
+        ("phrase encoder", options.selector.phrase_model, paper.selector.phrase_model),
+        ("history encoder", options.selector.history_model, paper.selector.history_model),
+        ("generator", options.generator.model, paper.generator.model),
+    ):
+        if used and used != published:
+            yield f"Its {part} is {used}; the published one is {published}."
 
 
 def _shortfalls(choices: Sequence[_Choice], selector: Selector, *, cut_sources: int) -> list[str]:
@@ -165,14 +160,12 @@ def load_generator(fold_data: FoldData, options: GeneratorOptions) -> Bart:
 
 def training_targets(fold_data: FoldData) -> list[tuple[str, str]]:
     """(doc_id, text). Readers' own headlines join the editors': they show one article under other phrases."""
-    events = (event for trajectory in fold_data.training for event in trajectory.events)
-    own = {(event.doc_id, event.summary) for event in events if event.summary and not event.surrogate}
-    return sorted(own.union(fold_data.general_targets()))
+    return sorted(fold_data.own_summaries.union(fold_data.general_targets()))
 
 
 def train_generator(
     fold_data: FoldData, generator: Bart, finder: PhraseFinder, options: GeneratorOptions
-) -> list[tuple[float, float]]:
+) -> Curve:
     """Each target is asked for by its own phrases."""
 
     def chosen(phrases: list[str], target: str) -> list[str]:
@@ -191,13 +184,4 @@ def train_generator(
         pairs(training_targets(fold_data)),
         pairs(fold_data.general_targets(validation=True)),
     )
-    return fit(
-        fold_data,
-        "signature/generator",
-        generator,
-        generator.loss,
-        training,
-        validation,
-        options.training,
-        depends_on=[generator.identity, training, validation],
-    )
+    return generator.fit(fold_data, "signature/generator", training, validation, options.training)

@@ -30,9 +30,7 @@ if TYPE_CHECKING:
 
 _POSITION_LIMITS = ("max_position_embeddings", "max_encoder_position_embeddings")
 _UNSTATED, _USUAL_INPUT = 10**6, 1024  # A tokenizer that knows no limit gives an enormous one.
-_LEAST_INPUT = 16
-
-
+_LEAST_INPUT = 16  # a judgement
 _ENOUGH = 0.75  # of a paragraph's aim; the sentence that passes this share takes it to about the whole
 _CLOSING = re.compile(r"""[.!?]["'”’)]*\s*$""")
 _NEW_LINE = "<n>"  # as Pegasus writes it

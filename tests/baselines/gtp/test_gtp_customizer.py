@@ -4,6 +4,7 @@ import torch
 from perducer_core.baselines.fitting import fit
 from perducer_core.baselines.gtp.model import Customizer, Source
 from perducer_core.core.settings import TrainConfig
+from perducer_core.summarizers.load import decoding_of
 
 TEXT = "The council shut the bridge."
 READERS = [Source(TEXT, code) for code in torch.eye(4)[:2]]
@@ -26,15 +27,17 @@ def train(fold_data, customizer, loss, examples, *, rate):
     fit(fold_data, "gtp/test", customizer, loss, examples, [], train_config, depends_on=None, keep=False)
 
 
+@pytest.mark.slow
 def test_after_pretraining_the_code_chooses_the_text(customizer, fold_data):
     before = customizer.loss(PAIRS).item()
     train(fold_data, customizer, customizer.pretraining_loss, PAIRS, rate=0.007)
     assert customizer.loss(PAIRS).item() < before / 4
     assert customizer.head.weight.any()
-    replies = customizer.generate(READERS, max_new_tokens=8, beams=2)
-    assert [each.text for each in replies] == ["money", "health"]
+    replies = customizer.write(READERS, decoding_of(fold_data.settings, fold_data.task), beams=2)
+    assert [each.text for each in replies] == ["Money", "Health"]
 
 
+@pytest.mark.slow
 def test_the_masked_user_loss_falls(customizer, fold_data):
     before = masked_loss(customizer).item()
     train(fold_data, customizer, customizer.masked_user_loss, READERS * 4, rate=0.002)

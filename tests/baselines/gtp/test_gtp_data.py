@@ -8,6 +8,7 @@ import pytest
 from perducer_core.baselines.gtp.data import (
     Example,
     Sampler,
+    boosted,
     general_examples,
     inter_user,
     intra_user,
@@ -16,7 +17,6 @@ from perducer_core.baselines.gtp.data import (
     pseudo_history,
     written_examples,
 )
-from perducer_core.baselines.gtp.inputs import boosted
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory

@@ -4,12 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-import polars as pl
 import pytest
 import torch
 
-from perducer_core.baselines import fitting
-from perducer_core.baselines.gtp import model as generator
+from perducer_core.baselines import bart, fitting
 from perducer_core.baselines.gtp import train as training
 from perducer_core.baselines.gtp.settings import options_of
 from perducer_core.baselines.gtp.system import run
@@ -39,15 +37,13 @@ class Phase(NamedTuple):
 
 
 @pytest.fixture(scope="module")
-def small(fold_data):
+def small(fold_data, slates):
     """Short histories, each of which opens with a click on a further test article."""
 
     def shortened(query):
         written = [event for event in query.history if event.summary]
         return replace(query, history=(Event(CLICK, "further"), *written[:3]))
 
-    shown = {"doc_id": sorted(fold_data.held_out)[:2], "outcome": ["click", "skip"], "popularity": [1, 2]}
-    slate = {"split": "test", "slate": 0, "user_id": fold_data.queries[0].user_id, "history_length": 5}
     return replace(
         fold_data,
         task=fold_data.task.model_copy(update={"max_new_tokens": 4}),
@@ -56,7 +52,7 @@ def small(fold_data):
         training=[each.with_events(each.events[:40]) for each in fold_data.training],
         validation=list(map(shortened, fold_data.validation)),
         queries=list(map(shortened, fold_data.queries[:2])),
-        slates=pl.DataFrame(shown | slate),
+        slates=slates,
     )
 
 
@@ -79,8 +75,7 @@ def gtp(small, tiny_bart, shared_cache, monkeypatch):
             phase = Phase(loss.__name__, examples, before, fitting.weights_digest(module), losses)
             phases[name.removeprefix("gtp/")].append(phase)
 
-        monkeypatch.setattr(generator, "fit", fit)
-        monkeypatch.setattr(training, "fit", fit)
+        monkeypatch.setattr(bart, "fit", fit)
         tiny = {
             "model": tiny_bart,
             "frozen_layers": None,
@@ -132,7 +127,7 @@ def test_held_out_text_changes_no_weight_and_a_querys_title_no_input(gtp, small,
 
     def run_with(documents):
         written.clear()
-        monkeypatch.setattr(training, "folder_digest", lambda _: len(runs))  # Nothing stored is read.
+        monkeypatch.setattr(training, "method_digest", lambda _: len(runs))  # Nothing stored is read.
         fold_data = replace(small, documents={**small.documents, **documents}, queries=small.queries[:1])
         outcome, phases = gtp(fold_data, protocol="intra_user")
         assert len(phases) == 3

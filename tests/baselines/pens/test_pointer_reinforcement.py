@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from perducer_core.baselines.pens.model import Rollout, live_steps, sample
-from perducer_core.baselines.pens.train import ActorCritic
+from perducer_core.baselines.pens.reinforcement import ActorCritic
 from perducer_core.baselines.recommenders.vocabulary import END
 
 BODIES, USERS = torch.tensor([[4, 10, 5, 11]] * 32), torch.ones(32, 3)
@@ -51,12 +51,14 @@ def trained(agent, part):
     return torch.tensor(curve)
 
 
+@pytest.mark.slow
 def test_the_actor_raises_the_reward(tiny_network):
     agent = ActorCritic(tiny_network())
     reward = trained(agent, agent)[:, 0]
     assert reward[0] < 0.8 and reward[-5:].mean() > 1.5  # No word may follow itself, so 2 is the most.
 
 
+@pytest.mark.slow
 def test_the_critics_loss_falls(tiny_network):
     agent = ActorCritic(tiny_network())
     trained(agent, agent.actor)

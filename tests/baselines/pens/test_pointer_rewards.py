@@ -4,15 +4,15 @@ import pytest
 import torch
 from rouge_score.rouge_scorer import RougeScorer
 
-from perducer_core.baselines.pens import rewards
-from perducer_core.baselines.pens.rewards import LanguageModel
+from perducer_core.baselines.pens import reinforcement
+from perducer_core.baselines.pens.reinforcement import LanguageModel
 from perducer_core.metrics.overlap import Tokens
 
 CLAUSES = ["the bus fares will rise", "the new bus is quiet", "fares rise in may", "it rained", "the bus"]
 
 
 def test_clauses_end_at_commas_and_full_stops_outside_numbers():
-    found = rewards.clauses("It cost 4.2 million, or 5,000 each. Really...")
+    found = reinforcement.clauses("It cost 4.2 million, or 5,000 each. Really...")
     assert [" ".join(each.items) for each in found] == ["it cost 4 2 million", "or 5 000 each", "really"]
 
 
@@ -26,28 +26,28 @@ def test_coverage_agrees_with_rouge_score(headline):
         *((a, b) for a in ("rouge2", "rougeL") for b in ("fmeasure", "precision")),
     ]
     expected = sum(sum(sorted(getattr(each[a], b) for each in scores)[-3:]) / 3 for a, b in parts)
-    body = rewards.clauses(", ".join(CLAUSES))
-    assert rewards.coverage(Tokens(headline.split()), body) == pytest.approx(expected)
+    body = reinforcement.clauses(", ".join(CLAUSES))
+    assert reinforcement.coverage(Tokens(headline.split()), body) == pytest.approx(expected)
 
 
 def test_an_empty_body_cannot_be_covered():
-    assert rewards.coverage(Tokens(["bus"]), rewards.clauses("")) == 0
+    assert reinforcement.coverage(Tokens(["bus"]), reinforcement.clauses("")) == 0
 
 
 def test_fluency_by_hand():
-    assert rewards.fluency(["a", "b", "a", "c"], 100) == pytest.approx((0.462117 + 3 / 4) / 2)
+    assert reinforcement.fluency(["a", "b", "a", "c"], 100) == pytest.approx((0.462117 + 3 / 4) / 2)
 
 
 @pytest.mark.parametrize(("steps", "expected"), [(3, [14 / 3, 16 / 3, 0.08]), (2, [14 / 3, 16 / 3 + 0.08])])
 def test_step_rewards_by_hand(steps, expected):
     # "fares" has R1-F = RL-F = 2/3 and RL-P = 1, so 7/3. "fares rise" has all five scores at 1.
-    body = rewards.clauses("Fares rise.")
-    found = rewards.step_rewards(["fares", "rise"], body, steps=steps, personalization=0.5, fluency=0.3)
+    body = reinforcement.clauses("Fares rise.")
+    found = reinforcement.step_rewards(["fares", "rise"], body, steps=steps, personalization=0.5, fluency=0.3)
     assert found == pytest.approx(expected)
 
 
 def test_returns_by_hand():
-    assert rewards.discounted([1, 0, 2]) == pytest.approx([2.9208, 1.96, 2])
+    assert reinforcement.discounted([1, 0, 2]) == pytest.approx([2.9208, 1.96, 2])
 
 
 def test_perplexities_agree_with_transformers_own_loss_on_each_text_alone(tiny_gpt2):

@@ -2,18 +2,16 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 import torch
 
 from perducer_core.baselines.fitting import weights_digest
 from perducer_core.baselines.options import read_options
-from perducer_core.baselines.pens import rewards
-from perducer_core.baselines.pens.data import Example, padded, pretraining_examples, visits
-from perducer_core.baselines.pens.rewards import LanguageModel
+from perducer_core.baselines.pens import reinforcement
+from perducer_core.baselines.pens.data import Example, pretraining_examples, visits
+from perducer_core.baselines.pens.reinforcement import LanguageModel, earnings
 from perducer_core.baselines.pens.settings import PRESETS, PensOptions
 from perducer_core.baselines.pens.system import run, train, write
-from perducer_core.baselines.pens.train import earnings
 from perducer_core.baselines.recommenders.vocabulary import END, tokens
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import TrainedEntry
@@ -55,21 +53,16 @@ def texts(replies):
 
 
 @pytest.mark.parametrize(("encoder", "injection"), [("nrms", 1), ("naml", 2), ("ebnr", 1)])
-def test_every_query_gets_a_headline_with_the_recommenders_figures(fold_data, entry, encoder, injection):
-    shown = pl.DataFrame(
-        {"doc_id": fold_data.training_articles[:2], "outcome": ["click", "skip"], "popularity": 1}
-    )
-    reader = pl.lit(fold_data.queries[0].user_id)
-    slates = shown.with_columns(
-        slate=0, user_id=reader, history_length=5, split=pl.lit(fold_data.settings.evaluate_on)
-    )
+def test_every_query_gets_a_headline_with_the_recommenders_figures(
+    fold_data, slates, entry, encoder, injection
+):
     fold_data = replace(fold_data, slates=slates)
     outcome = run(fold_data, entry(encoder, injection=injection))
     recommender = trained(fold_data, entry(encoder, injection=injection))[1].recommender
     assert outcome.replies.keys() == {query.query_id for query in fold_data.queries}
     assert all(each.text and each.seconds and each.prompt_tokens == 40 for each in outcome.replies.values())
     assert "auc" in outcome.figures
-    assert outcome.figures == recommender.figures
+    assert outcome.figures == recommender.evaluate()[0]
     for said in ("glove.txt", "stands in for GPT-2", "cut to 40 tokens", "readers' own", "can copy"):
         assert said in " ".join(outcome.notes)
 
@@ -85,9 +78,7 @@ def test_both_stages_change_the_weights_and_the_likelihood_rises(fold_data, entr
         for each in (entry(pretraining=idle, reinforcement=None), entry(reinforcement=None), entry())
     )
     examples = pretraining_examples(fold_data, own_summaries=True)[1]
-    targets = padded(
-        [corpus.article(each.doc_id).target(each.summary, max_tokens=8) for each in examples], fill=END
-    )
+    targets = corpus.targets(examples)
     before, after = (
         each.likelihood_loss(*corpus.inputs(examples), targets) for each in (untrained, pretrained)
     )
@@ -161,8 +152,8 @@ def test_a_headline_earns_all_three_rewards(fold_data, entry, tiny_gpt2):
     news = corpus.recommender.news_vectors([text])
     written = torch.tensor([[*article.ids[:5], END, END]])
     [earned] = earnings(corpus, judge, [doc_id], news / news.square().sum(), written)
-    covered = rewards.coverage(Tokens(words(text)), rewards.clauses(body))
-    fluent = rewards.fluency(tokens(text), *judge.perplexities([text]))
+    covered = reinforcement.coverage(Tokens(words(text)), reinforcement.clauses(body))
+    fluent = reinforcement.fluency(tokens(text), *judge.perplexities([text]))
     assert len(earned) == 6
     assert sum(earned[:5]) == pytest.approx(2 * covered)
     assert earned[5] == pytest.approx(0.1 * (math.tanh(1) + fluent))

@@ -138,6 +138,7 @@ def test_examples_are_the_latest_real_summaries_with_what_they_drew_on(run, mode
     assert "1 of 2 readers had fewer than 2 summaries" in notes[1]
 
 
+@pytest.mark.slow
 def test_a_small_context_costs_the_history_then_the_examples_then_the_article(run, model):
     stages = []
     for model.max_input_tokens in range(160, 60, -1):

@@ -42,19 +42,12 @@ def two_tastes(fold_data):
     for own, other in ("ab", "ba"):
         days = [(Event("click", f"{own}{day}"), Event("skip", f"{other}{day}")) for day in range(10)]
         histories[own] = tuple(event for day in days for event in day)
+        # Each day's skipped article is also among the drawn ones.
         slates += [
-            (
-                0,
-                "validation" if day < 8 else "test",
-                own,
-                doc_id,
-                action,
-                0.5,
-                2 * day + (own == "b"),
-                2 * day,
-            )
-            for day in range(6, 10)
-            for action, doc_id, *_ in days[day]
+            (0, split, own, f"{topic}{day}", outcome, 0.5, 2 * first, None)
+            for split, first in (("validation", 6), ("test", 8))
+            for day in (first, first + 1)
+            for topic, outcome in ((own, "click"), (other, "skip"), (other, "unopened"))
         ]
     return replace(
         fold_data,

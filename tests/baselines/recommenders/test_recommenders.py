@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 
+import polars as pl
 import pytest
 import torch
 
@@ -13,7 +14,7 @@ from perducer_core.baselines.recommenders.settings import (
     TrRMIoOptions,
     WordOptions,
 )
-from perducer_core.baselines.recommenders.trrmio import BartNetwork, click_counts, interested, train_trrmio
+from perducer_core.baselines.recommenders.trrmio import TrRMIo, click_counts, interested, train_trrmio
 from perducer_core.baselines.recommenders.vocabulary import build_vocabulary
 from perducer_core.baselines.recommenders.words import train_word_recommender
 from perducer_core.core.errors import PerDucerError
@@ -37,22 +38,22 @@ def trained(two_tastes, glove, tiny_bart):
     return train
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", ["quick", "paper"])
 @pytest.mark.parametrize("name", NAMES)
 def test_the_loss_falls_and_new_articles_are_ranked_by_taste(trained, two_tastes, capsys, name, size):
     train_config = {"epochs": 25, "batch_size": 10, "learning_rate": 0.01}
-    fold_data = replace(
-        two_tastes, slates=two_tastes.slates.filter(split="test")
-    )  # So the last epoch is kept.
-    figures = trained(name, size, fold_data, training=train_config, start="random").figures
+    # With nothing to validate on, the last epoch is kept.
+    fold_data = replace(two_tastes, slates=two_tastes.slates.filter(split="test"))
+    figures = trained(name, size, fold_data, training=train_config, start="random").evaluate()[0]
     first, last = map(float, re.search(r"loss (\S+) to ([\d.]+)", capsys.readouterr().err).groups())
     assert last < first / 2
-    assert (figures["auc"], figures["auc_popularity"]) == (1, 0.5)
+    assert [figures[name] for name in ("auc", "auc_skips", "ndcg_5", "auc_popularity")] == [1, 1, 1, 0.5]
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_start_from_likeness_ranks_before_anything_is_learnt(trained, name):
-    assert trained(name, start="likeness").figures["auc"] == 1
+    assert trained(name, start="likeness").evaluate()[0]["auc"] == 1
 
 
 @pytest.mark.parametrize("size", ["quick", "paper"])
@@ -87,6 +88,14 @@ def test_test_articles_change_no_weight_and_a_seed_repeats(trained, two_tastes, 
     )
 
 
+@pytest.mark.parametrize(("flipped", "loss"), [(False, "0.000"), (True, "1.000")])
+def test_an_epoch_is_judged_by_one_minus_the_validation_auc(trained, two_tastes, capsys, flipped, loss):
+    swaps = {"click": "unopened", "unopened": "click"} if flipped else {}
+    slates = two_tastes.slates.with_columns(pl.col("outcome").replace(swaps))
+    trained("nrms", fold_data=replace(two_tastes, slates=slates))
+    assert f"validation loss {loss}" in capsys.readouterr().err
+
+
 def test_pooling_by_hand():
     pool = Pool(1)
     pool.load_state_dict(
@@ -106,7 +115,7 @@ def test_control_codes(trained):
     recommender = trained("trrmio", "paper", quantile=0.5)
     history = ["a0", "a6", "b7"]  # Only the first has a training reader.
     news = recommender.article_vectors(history)
-    codes = recommender.control_codes([history, []])
+    codes = recommender.control_codes([history, []], code="interested")
     torch.testing.assert_close(codes, torch.stack([news[1:].mean(dim=0), torch.zeros(32)]))
     torch.testing.assert_close(recommender.control_codes([history], code="history")[0], news.mean(dim=0))
     assert torch.equal(recommender.control_codes([history], code="user"), recommender.user_vectors([history]))
@@ -124,7 +133,7 @@ def test_untrained_it_is_the_mean_of_plain_barts_states(trained, tiny_bart):
 
 def test_the_ctr_term_by_hand_and_its_gradient(two_tastes, tiny_bart):
     options = TrRMIoOptions(**TRRMIO_PRESETS["paper"] | {"model": tiny_bart})
-    network = BartNetwork(two_tastes, options, {"a0": 99, "a1": 9})
+    network = TrRMIo(two_tastes, options, {"a0": 99, "a1": 9})
     news = torch.randn(3, 32, requires_grad=True)
     errors = network.ctr_head(news).squeeze(1) - torch.tensor([1, 0.5, 0])  # log10 of 100, 10 and 1, over 2
     loss = network.extra_loss(["a0", "a1", "a2"], news)
@@ -134,7 +143,7 @@ def test_the_ctr_term_by_hand_and_its_gradient(two_tastes, tiny_bart):
 
 def test_encoding_in_parts_gives_the_same_gradients(two_tastes, tiny_bart):
     options = TrRMIoOptions(**TRRMIO_PRESETS["paper"] | {"model": tiny_bart})
-    network, gradients = BartNetwork(two_tastes, options, click_counts(two_tastes)), []
+    network, gradients = TrRMIo(two_tastes, options, click_counts(two_tastes)), []
     for network.articles_at_once in (100, 5):
         torch.manual_seed(0)
         loss = network.loss(training_clicks(two_tastes))
@@ -148,8 +157,8 @@ def test_what_a_log_lacks_is_said(trained, two_tastes):
         training = [each.with_events(keep(each.events)) for each in two_tastes.training]
         return replace(two_tastes, training=training, slates=two_tastes.slates.clear())
 
-    recommender = trained("nrms", fold_data=only(lambda events: events[::2]))
-    assert recommender.figures == {}
-    assert re.search("has no skips.*has no AUC", " ".join(recommender.notes))
+    figures, notes = trained("nrms", fold_data=only(lambda events: events[::2])).evaluate()
+    assert figures == {}
+    assert re.search("has no skips.*has no AUC", " ".join(notes))
     with pytest.raises(PerDucerError, match="opened two training articles"):
         trained("nrms", fold_data=only(lambda events: events[:2]))

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from perducer_core.baselines.recommenders.clicks import held_out_slates, training_clicks
+from perducer_core.baselines.recommenders.clicks import histories_before, training_clicks
 from perducer_core.baselines.recommenders.settings import VocabularyOptions
 from perducer_core.baselines.recommenders.vocabulary import PAD, SPECIALS, build_vocabulary, tokens
 from perducer_core.core.errors import PerDucerError
@@ -48,10 +48,12 @@ def test_no_held_out_article_is_trained_on(fold_data):
     assert used and not used & fold_data.held_out
 
 
-def test_a_slate_has_the_clicks_before_it(two_tastes):
-    slate = held_out_slates(two_tastes, "validation")[0]
-    assert slate[:3] == ("a", [f"a{day}" for day in range(6)], ["a6", "b6"])
-    assert slate.clicked.tolist() == [True, False]
+def test_a_tested_reader_is_known_by_the_clicks_before_their_first_held_out_article(two_tastes):
+    held_out = two_tastes.slates.filter(split="validation")
+    assert histories_before(two_tastes, held_out) == {
+        own: [f"{own}{day}" for day in range(6)] for own in "ab"
+    }
+    assert histories_before(two_tastes, held_out, without={"a0", "a5"})["a"] == ["a1", "a2", "a3", "a4"]
 
 
 def test_tokens_are_lower_case_words_and_marks():

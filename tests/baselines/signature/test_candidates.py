@@ -17,6 +17,7 @@ def test_noun_phrases_come_commonest_first():
     assert NounPhrases("en").find([text], articles=True) == {text: ["old bridge", "town", "engineers"]}
 
 
+@pytest.mark.slow
 def test_a_sample_follows_the_seed_and_not_the_batch(tiny_bart, tmp_path, monkeypatch):
     monkeypatch.setattr("perducer_core.baselines.signature.phrases.split_phrases", lambda text, **_: [text])
 
@@ -29,6 +30,7 @@ def test_a_sample_follows_the_seed_and_not_the_batch(tiny_bart, tmp_path, monkey
     assert alone != sampled("The bank closes.", seed=1)
 
 
+@pytest.mark.slow
 def test_a_model_that_was_taught_keyphrases_gives_them(tiny_bart, tmp_path):
     import torch
 

@@ -41,6 +41,7 @@ def test_the_loss_is_in_batch_cross_entropy(by_hand):
     assert by_hand(holistic=False).loss([("x", "a"), ("y", "b")]).item() == pytest.approx(expected, rel=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("holistic", [False, True])
 def test_training_lowers_the_loss_and_ties_phrases_to_histories(fold_data, options, encoders, holistic):
     shared = {

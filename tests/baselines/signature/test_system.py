@@ -73,7 +73,7 @@ def test_the_generator_learns_from_editors_and_readers_but_not_from_surrogates(f
 def test_a_target_is_asked_for_by_its_own_phrases(fold_data, options, monkeypatch, phrases, allowed):
     fold_data = about_one_article(fold_data, Event(SUMMARIZE, "a", "The bank sells its hall"))
     chosen = options(generator={"training_phrases": phrases}).generator
-    monkeypatch.setattr("perducer_core.baselines.signature.system.fit", lambda *given, **_: given[4])
+    monkeypatch.setattr("perducer_core.baselines.bart.fit", lambda *given, **_: given[4])
     pairs = train_generator(fold_data, load_generator(fold_data, chosen), NounPhrases("en"), chosen)
     assert pairs[-1] in [
         (f"{each} | {fold_data.documents['a'].body}", "The bank sells its hall") for each in allowed

@@ -4,8 +4,8 @@ import pytest
 import torch
 from transformers import AutoTokenizer, RobertaConfig, RobertaModel
 
-from perducer_core.baselines.simcls import system
-from perducer_core.baselines.simcls.model import Scorer, best_first, quality, ranking_loss
+from perducer_core.baselines import simcls
+from perducer_core.baselines.simcls import Scorer, best_first, quality, ranking_loss
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.paths import cache_folder
 from perducer_core.core.settings import FrozenEntry, SummarizerSettings
@@ -74,6 +74,7 @@ def test_a_score_is_the_cosine_of_the_whole_networks_first_states(tiny_roberta, 
     assert any(each.requires_grad for each in scorer.lower.parameters()) == (trained_layers is None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trained_layers", [None, 1])
 def test_training_teaches_the_scorer_to_pass_over_the_first_candidate(
     small, entry, monkeypatch, trained_layers
@@ -88,23 +89,24 @@ def test_training_teaches_the_scorer_to_pass_over_the_first_candidate(
         small, documents={key: each._replace(title=worst) for key, each in small.documents.items()}
     )
     training = {"epochs": 4, "batch_size": 1, "learning_rate": 0.01, "max_examples": 8, "max_validation": 1}
-    outcome = system.run(titled, entry(training=training, trained_layers=trained_layers), rankings)
+    outcome = simcls.run(titled, entry(training=training, trained_layers=trained_layers), rankings)
     assert {reply.text for reply in outcome.replies.values()} == {worst}
 
 
+@pytest.mark.slow
 def test_the_rows_share_a_scorer_that_never_saw_a_held_out_article(small, entry, monkeypatch):
-    trained_on, fit = [], system.fit
+    trained_on, fit = [], simcls.fit
 
     def watched(fold_data, name, module, loss, training, *others, **options):
         trained_on.extend(training)
         return fit(fold_data, name, module, loss, training, *others, **options)
 
-    monkeypatch.setattr(system, "fit", watched)
+    monkeypatch.setattr(simcls, "fit", watched)
     last_words = {
         each.query_id: small.documents[each.doc_id].body.lower().split()[-3:] for each in small.queries
     }
-    plain = system.run(small, entry(cues="plain"), {query_id: [] for query_id in last_words})
-    cued = system.run(small, entry(), last_words)
+    plain = simcls.run(small, entry(cues="plain"), {query_id: [] for query_id in last_words})
+    cued = simcls.run(small, entry(), last_words)
 
     assert len(list((cache_folder() / "checkpoints").glob("simcls-*"))) == 1
     known = {(small.documents[key].body, small.documents[key].title) for key in small.training_articles}
@@ -115,13 +117,13 @@ def test_the_rows_share_a_scorer_that_never_saw_a_held_out_article(small, entry,
     assert [each.text for each in plain.replies.values()] != [each.text for each in cued.replies.values()]
     assert "trained on 4 summaries" in cued.notes[0]
     assert "inputs were too long" in cued.notes[1]
-    assert system.run(small, entry(), last_words) == cued
+    assert simcls.run(small, entry(), last_words) == cued
 
 
 def test_wrong_settings_are_explained(small, entry, tiny_bart):
     with pytest.raises(PerDucerError, match=r"systems\.simcls\.summarizer has the extractive backend"):
-        system.run(small, entry(summarizer="extractive"), {})
+        simcls.run(small, entry(summarizer="extractive"), {})
     with pytest.raises(PerDucerError, match=r"systems\.simcls\.candidates is 1"):
-        system.run(small, entry(candidates=1), {})
+        simcls.run(small, entry(candidates=1), {})
     with pytest.raises(PerDucerError, match="Set `scorer` to a RoBERTa"):
-        system.run(small, entry(scorer=tiny_bart), {})
+        simcls.run(small, entry(scorer=tiny_bart), {})
