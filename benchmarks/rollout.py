@@ -24,13 +24,11 @@ from perducer_core.core.settings import DatasetSettings, Settings, load_settings
 from perducer_core.core.task import Task
 from perducer_core.datasets.load import read_corpus
 from perducer_core.graph.documents import Document, by_id
-from perducer_core.inducer.lexicon import Lexicon
-from perducer_core.inducer.reader_features import ReaderFeatures
-from perducer_core.inducer.train import TOPICS
+from perducer_core.inducer.reader_features import FEATURES
+from perducer_core.inducer.train_fold import TOPICS
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.phrases.nodes import make_node_embedder
 from perducer_core.phrases.vocabulary import kept_words
-from perducer_core.serving.engine import ArticleCache
 from perducer_core.serving.export import Trained, export_model
 from perducer_core.text.embedder import make_embedder
 
@@ -110,11 +108,8 @@ def long_article(documents: list[Document]) -> Article:
 
 
 def random_model(documents: list[Document], settings: Settings, folder: Path, *, width: int) -> Model:
-    node_embedder = make_node_embedder(settings, language="en")
-    embedder, lexicon = make_embedder(settings, language="en"), Lexicon(tables.KEPT_WORDS.to_frame())
-    (article,) = ArticleCache(node_embedder, embedder, lexicon, embeds_words=True).articles(documents[:1])
-    (seed,) = node_embedder.seed([documents[0].body])
-    candidates = ReaderFeatures().describe(article)
+    (seed,) = make_node_embedder(settings, language="en").seed([documents[0].body])
+    (meaning,) = make_embedder(settings, language="en").embed([documents[0].body])
     torch.manual_seed(0)
     network = Network(
         NetworkConfig(
@@ -125,14 +120,12 @@ def random_model(documents: list[Document], settings: Settings, folder: Path, *,
             max_steps=200,
             dropout=0.0,
             topics=TOPICS,
-            sentence_dim=candidates.contexts.shape[1],
-            features=tuple(
-                each.shape[1] for each in (candidates.general, candidates.clicks, candidates.summaries)
-            ),
+            sentence_dim=len(meaning),
+            features=FEATURES,
         )
     )
-    for weights in (*network.decoder.parameters(), network.cue_say):  # At zero, no history would matter.
-        torch.nn.init.normal_(weights, std=0.1)
+    for weights in (*network.decoder.parameters(), network.cue_weights):
+        torch.nn.init.normal_(weights, std=0.1)  # At zero, no history would matter.
     network.save(folder / "network")
     kept = [
         (0, str(row), *kept_words(each.body, [each.title], language="en"))

@@ -19,13 +19,13 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import train_baseline as baseline
 from benchmarks.harness import report, require, timed
-from perducer_core.model.batches import Candidates, Clicks, Example, Target, collate
+from perducer_core.model.batches import Candidates, Clicks, Example, ExampleStore, Target
 from perducer_core.model.decoders import VOCABULARY_WIDTH
 from perducer_core.model.encoder import SKIP_INDEX
 from perducer_core.model.losses import batch_losses
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.runtime.device import choose_device, low_precision
-from perducer_core.training.network import Schedule, network_learner
+from perducer_core.training.train_network import Schedule, network_learner
 
 PAPER_TRAJECTORIES, PAPER_EPOCHS = 60_000, 6
 MAX_STEPS = 200
@@ -200,7 +200,7 @@ def differences(network: Network, examples: Sequence[Example], table: Tensor) ->
     Untrained losses hardly depend on the encoder, so only the gradients would show a fault in it.
     The position loss is compared on whole trajectories, as prefixes would count the early steps many times.
     """
-    batch = collate(examples, table)
+    batch = ExampleStore(examples, table).batch(np.arange(len(examples)))
     found = batch_losses(network, batch, None)
     ours = torch.stack([found.levels / len(batch.labels), found.position / sum(batch.lengths)])
     keyphrase, _ = baseline.losses(network, baseline.prefixes(examples), table, dropout=0.0)

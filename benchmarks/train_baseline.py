@@ -15,7 +15,7 @@ from perducer_core.model.batches import Example
 from perducer_core.model.encoder import ACTION_COUNT, BCell, DecayEMA
 from perducer_core.model.network import Network
 from perducer_core.runtime.device import low_precision
-from perducer_core.training.network import MAX_GRADIENT_NORM, Schedule
+from perducer_core.training.train_network import MAX_GRADIENT_NORM, Schedule
 
 
 @contextmanager
@@ -100,9 +100,8 @@ def losses(
     gold = torch.zeros_like(logits)
     for row, example in enumerate(examples):
         gold[row, example.targets[-1].labels] = 1
-    return functional.binary_cross_entropy_with_logits(logits, gold, reduction="sum") / len(
-        examples
-    ), position
+    keyphrase = functional.binary_cross_entropy_with_logits(logits, gold, reduction="sum")
+    return keyphrase / len(examples), position
 
 
 class BaselineTrainer:

@@ -14,7 +14,7 @@ from perducer_core.graph import trajectory
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.ranking import ReaderState
 from perducer_core.serving.engine import ARTICLES, Engine
-from perducer_core.serving.inputs import MAX_WORDS, as_document, as_plain_text
+from perducer_core.serving.inputs import MAX_WORDS, Asked, as_document, as_plain_text
 from perducer_core.serving.manifest import Manifest
 from perducer_core.serving.writing import Summary
 from perducer_core.summarizers.highlights import Highlight
@@ -76,28 +76,21 @@ class Model:
         listed = _listed(pairs, "the pairs", "(reader, article) pairs")
         if not all(isinstance(each, tuple | list) and len(each) == 2 for each in listed):
             raise PerDucerError("a pair is not a reader and an article. Give a list of (reader, article).")
-        asked = [
-            (reader, _document(article, may_be_empty=True), _variants(article)) for reader, article in listed
-        ]
-        if any(not isinstance(reader, Reader) or reader._model is not self for reader, *_ in asked):
+        if any(not isinstance(reader, Reader) or reader._model is not self for reader, _ in listed):
             raise PerDucerError(
                 "a reader belongs to another Model, or to none. Get each from this one's `reader`."
             )
+        asked = [(reader._state, _asked(article, may_be_empty=True)) for reader, article in listed]
         with self._lock:
-            orders = self._engine.orders([(reader._state, each, own) for reader, each, own in asked], k=k)
-            orders = [
-                order._replace(summary=_summary(each))
-                for order, (_, each) in zip(orders, listed, strict=True)
-            ]
-            return self._engine.writer.summarize(orders, max_characters=max_characters)
+            requests = self._engine.requests(asked, k=k)
+            return self._engine.writer.summarize(requests, max_characters=max_characters)
 
     def variants(self, article: Article | str, *, max_characters: int | None = None) -> list[Variant]:
         """All that any reader could be shown for the article, and the drafts that were rejected."""
-        document, own = _document(article), _variants(article)
+        asked = [(self._engine.new_reader(), _asked(article))]
         with self._lock:
-            orders = self._engine.orders([(self._engine.new_reader(), document, own)], k=None)
-            orders = [order._replace(summary=_summary(article)) for order in orders]
-            return self._engine.writer.variants(orders, max_characters=max_characters)[0]
+            requests = self._engine.requests(asked, k=None)
+            return self._engine.writer.variants(requests, max_characters=max_characters)[0]
 
 
 class Reader:
@@ -125,10 +118,9 @@ class Reader:
 
     def highlight(self, article: Article | str, *, k: int | None = None) -> Highlight:
         """The article's lead, and the passage that this reader's cues choose, both word for word."""
-        document, engine = _document(article), self._model._engine
+        asked, engine = [(self._state, _asked(article))], self._model._engine
         with self._model._lock:
-            (order,) = engine.orders([(self._state, document, ())], k=k)
-            return engine.writer.highlight(order._replace(summary=_summary(article)))
+            return engine.writer.highlight(engine.requests(asked, k=k)[0])
 
     def to_bytes(self) -> bytes:
         with self._model._lock:
@@ -149,11 +141,8 @@ class Reader:
 
 
 def _path(given: object, what: str) -> Path:
-    if (
-        not isinstance(given, str | os.PathLike)
-        or not isinstance(text := os.fspath(given), str)
-        or "\0" in text
-    ):
+    text = os.fspath(given) if isinstance(given, os.PathLike) else given
+    if not isinstance(text, str) or "\0" in text:
         raise PerDucerError(f"{what} was given as {given!r:.60}. Give a path.")
     return Path(text)
 
@@ -166,10 +155,8 @@ def _listed(given: object, what: str, items: str) -> list[Any]:
 
 def _document(article: Article | str, *, may_be_empty: bool = False) -> Document:
     article = article if isinstance(article, Article) else Article(article)
-    title, body = (
-        _text(each, "an article") for each in ("" if article.title is None else article.title, article.body)
-    )
-    document = _cleaned(title, body)
+    title = "" if article.title is None else article.title
+    document = _cleaned(_text(title, "an article"), _text(article.body, "an article"))
     if not (document.body or may_be_empty):
         raise PerDucerError("an article's body is empty. Give its text, or leave the article out.")
     return document
@@ -185,18 +172,14 @@ def _cleaned(title: str, body: str) -> Document:
     return document
 
 
-def _variants(article: Article | str) -> list[str]:
-    own = article.variants if isinstance(article, Article) else ()
-    if not isinstance(own, list | tuple):
+def _asked(article: Article | str, *, may_be_empty: bool = False) -> Asked:
+    article = article if isinstance(article, Article) else Article(article)
+    if not isinstance(own := article.variants, list | tuple):
         raise PerDucerError(
             f"an article's variants were given as {type(own).__name__}. Give a tuple of strings."
         )
-    return [as_plain_text(_text(each, "a variant"), source="a variant") for each in own]
-
-
-def _summary(article: Article | str) -> str:
-    own = article.summary if isinstance(article, Article) else None
-    return "" if own is None else as_plain_text(_text(own, "a summary"), source="a summary")
+    variants = tuple(as_plain_text(_text(each, "a variant"), source="a variant") for each in own)
+    return Asked("", "", _document(article, may_be_empty=may_be_empty), variants, _summary(article.summary))
 
 
 def _event(event: Event, doc_id: str) -> trajectory.Event:
@@ -204,12 +187,14 @@ def _event(event: Event, doc_id: str) -> trajectory.Event:
         raise PerDucerError(f"a history holds a {type(event).__name__}. Give each as Event(action, article).")
     if not isinstance(event.action, str) or event.action not in _ACTIONS:
         raise PerDucerError(f"the action {event.action!r:.60} is unknown. Use {', '.join(_ACTIONS)}.")
-    summary = as_plain_text(
-        _text("" if event.summary is None else event.summary, "a summary"), source="a summary"
-    )
+    summary = _summary(event.summary)
     if bool(summary) != (event.action == trajectory.SUMMARIZE):
         raise PerDucerError("a summarize event needs its summary's text, and a click or a skip takes none.")
     return trajectory.Event(event.action, doc_id, summary or None)
+
+
+def _summary(text: str | None) -> str:
+    return "" if text is None else as_plain_text(_text(text, "a summary"), source="a summary")
 
 
 def _text(text: object, what: str) -> str:

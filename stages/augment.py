@@ -6,14 +6,14 @@ from perducer_core.core.settings import Settings
 from perducer_core.core.task import Task
 from perducer_core.graph.augmentation import augment, describe
 from perducer_core.graph.documents import read_documents
-from perducer_core.graph.surrogates import make_picker, surrogate_references
+from perducer_core.graph.surrogates import Picker, surrogate_references
 from perducer_core.graph.trajectory import read_trajectories, write_trajectories
 from perducer_core.runtime.stage import run_stage
 
 
 def main(settings: Settings) -> None:
     documents, originals = read_documents(), read_trajectories(paths.TRAJECTORIES)
-    picker = make_picker(documents, originals, settings, language=Task.read(paths.TASK).language)
+    picker = Picker(documents, originals, settings, language=Task.read(paths.TASK).language)
     queries = tables.read_table(paths.QUERIES, tables.QUERIES)
     references = surrogate_references(queries, read_trajectories(paths.HISTORIES), picker)
     augmented = augment(originals, picker, settings.augment, seed=settings.seed)

@@ -1,4 +1,7 @@
-"""Each query's keyphrases, from its own history, none and another's; what drove them; held-out clicks."""
+"""Each query's keyphrases, from its own history, none and another's; attributions; held-out clicks."""
+
+from functools import partial
+from uuid import uuid4
 
 from tqdm import tqdm
 
@@ -8,9 +11,9 @@ from perducer_core.core.tables import ATTRIBUTIONS, CLICK_SCORES, CLICK_TEST
 from perducer_core.graph.queries import read_queries, with_histories, with_swapped_histories
 from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.inducer.attributions import shown_queries
-from perducer_core.inducer.clicks import score_clicks
+from perducer_core.inducer.click_scores import score_clicks
 from perducer_core.inducer.explanation import explain
-from perducer_core.inducer.queries import SharedInducer, batches, rank_all
+from perducer_core.inducer.queries import batches, rank_all, read_inducer
 from perducer_core.runtime.parallel import parallel_map
 from perducer_core.runtime.stage import run_stage
 
@@ -18,13 +21,13 @@ _PARALLEL_BATCHES = 20  # With fewer, workers would spend most of their time loa
 
 
 def main(settings: Settings) -> None:
-    asked, shared = read_queries(settings.evaluate_on), SharedInducer(settings)
+    asked, shared = read_queries(settings.evaluate_on), partial(read_inducer, settings, run=uuid4().hex)
     histories = read_trajectories(paths.HISTORIES)
-    inducer, queries = shared.get(), with_histories(asked, histories)
+    inducer, queries = shared(), with_histories(asked, histories)
     swapped = with_swapped_histories(asked, histories)
     for path, own in ((paths.KEYPHRASES, queries), (paths.SWAPPED_KEYPHRASES, swapped)):
         rankings = parallel_map(
-            lambda batch: rank_all(batch, shared.get()), batches(own), minimum=_PARALLEL_BATCHES, heavy=True
+            lambda batch: rank_all(batch, shared()), batches(own), minimum=_PARALLEL_BATCHES, heavy=True
         )
         with (
             tables.table_writer(path, tables.KEYPHRASES) as append,
@@ -35,8 +38,8 @@ def main(settings: Settings) -> None:
                 progress.update(part.height)
 
     shown = shown_queries(asked)
-    drivers = explain([query for query in queries if query.query_id in shown], inducer)
-    tables.write_table(drivers, paths.ATTRIBUTIONS, ATTRIBUTIONS)
+    attributions = explain([query for query in queries if query.query_id in shown], inducer)
+    tables.write_table(attributions, paths.ATTRIBUTIONS, ATTRIBUTIONS)
 
     impressions = tables.read_table(paths.IMPRESSIONS, CLICK_TEST).filter(split=settings.evaluate_on)
     tables.write_table(score_clicks(impressions, histories, inducer), paths.CLICK_SCORES, CLICK_SCORES)

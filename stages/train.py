@@ -11,7 +11,7 @@ from perducer_core.graph.queries import read_queries, read_validation_clicks, re
 from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.inducer.order import fit_weights, past_evidence
 from perducer_core.inducer.texts import read_fold_texts
-from perducer_core.inducer.train import fit, training_identity
+from perducer_core.inducer.train_fold import fit, training_identity
 from perducer_core.runtime.stage import run_stage
 from perducer_core.training.checkpoints import checkpoint_path, remove_checkpoints
 

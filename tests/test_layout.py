@@ -50,5 +50,6 @@ def test_serving_imports_neither_reports_nor_baselines():
 
 def test_the_model_and_its_training_need_only_torch_numpy_and_safetensors():
     absent = ["polars", "pydantic", "yaml", "transformers", "spacy", "platformdirs", "diskcache"]
-    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import perducer_core.training.network"
+    module = "perducer_core.training.train_network"
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import {module}"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0

@@ -11,16 +11,15 @@ import numpy as np
 import torch
 
 from perducer_core.core import ranks
-from perducer_core.model.batches import Candidates, Clicks, Example, Target
+from perducer_core.model.batches import Candidates, Clicks, Example, ExampleStore, Target
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.training import loop
-from perducer_core.training import network as training
-from perducer_core.training.network import Schedule
+from perducer_core.training import train_network as training
+from perducer_core.training.train_network import Schedule
 
 # Each text's node is one of four, and its meaning is its own.
-EMBEDDINGS = np.hstack([np.tile(np.eye(4), (16, 1)), np.random.default_rng(0).normal(size=(64, 3))]).astype(
-    "f2"
-)
+MEANINGS = np.random.default_rng(0).normal(size=(64, 3))
+EMBEDDINGS = np.hstack([np.tile(np.eye(4), (16, 1)), MEANINGS]).astype("f2")
 TABLE = torch.from_numpy(EMBEDDINGS)
 VOCABULARY = NetworkConfig(
     "c_mega", "vocabulary", node_dim=4, width=8, max_steps=64, dropout=0.1, vocabulary_size=4
@@ -30,7 +29,7 @@ DOCUMENT = replace(
     decoder="document",
     sentence_dim=3,
     features=(2, 1, 1),
-    flexibility=0.1,
+    state_weight=0.1,
     typical_article=(0, 0, 0),
     topics=3,
 )
@@ -68,6 +67,10 @@ def examples(config, count, *, seed, flipped=False, longest=6):
         clicks = Clicks(np.array([steps - 1]), np.array([max(1, steps - 2)]), np.ones(1, "f4"))
         made.append(example._replace(clicks=clicks) if config.topics and not flipped else example)
     return made
+
+
+def collate(examples, table=TABLE, **options):
+    return ExampleStore(examples, table).batch(np.arange(len(examples)), **options)
 
 
 def random_network(config):

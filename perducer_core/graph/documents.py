@@ -6,7 +6,7 @@ import polars as pl
 
 from perducer_core.core import paths, tables
 
-_MIN_SENTENCE_CHARACTERS = 40
+_MIN_SENTENCE_CHARACTERS = 40  # a judgement, as is the next
 _MAX_DOCUMENTS = 10  # A sentence in more documents than this is boilerplate.
 
 

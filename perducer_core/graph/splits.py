@@ -15,7 +15,7 @@ from perducer_core.core.settings import DatasetSettings
 from perducer_core.datasets.corpus import PAIR
 from perducer_core.graph.trajectory import CLICK, SUMMARIZE
 
-PENS_HISTORY_PAIRS = 50
+PENS_HISTORY_PAIRS = 50  # the paper's
 MAX_TESTED_READERS = 30_000  # on their clicks; the interval of an AUC is then about ±0.002
 
 _IS_SUMMARY = pl.col("action") == SUMMARIZE
@@ -87,7 +87,7 @@ def split_by_document(
         visible = ~held_out | (pl.col("time").is_not_null() & ~_IS_SUMMARY)
         history = events.filter(visible, is_among("user_id", [*asked["user_id"], *opened["user_id"]]))
         training = events.filter(~held_out, _some_readers(events, ~held_out, settings.max_training_users))
-        splits.append(Split(training, history, _queries(asked, history), _pairs(opened)))
+        splits.append(_split(training, history, asked, opened))
     return splits
 
 
@@ -110,16 +110,10 @@ def split_as_pens(events: pl.DataFrame, settings: DatasetSettings) -> list[Split
         )
     readers = _holdout_order(test.lazy())
     kept = _within_cap(list(readers), readers, settings.max_test_queries)
-    asked = pl.concat(
-        [
-            validation.with_columns(split=pl.lit("validation")),
-            test.filter(is_among("doc_id", kept)).with_columns(split=pl.lit("test")),
-        ]
-    ).sort("row")
-    history = events.filter(
-        is_among("user_id", asked["user_id"]), ~pl.col("row").is_in(test["row"].implode())
-    )
-    return [Split(training, history, _queries(asked, history), _pairs(asked))]
+    asked = _labelled(validation=validation, test=test.filter(is_among("doc_id", kept))).sort("row")
+    is_tested = pl.col("row").is_in(test["row"].implode())
+    history = events.filter(is_among("user_id", asked["user_id"]), ~is_tested)
+    return [_split(training, history, asked, asked)]
 
 
 def split_as_lamp(events: pl.DataFrame, settings: DatasetSettings) -> list[Split]:
@@ -138,20 +132,14 @@ def split_as_lamp(events: pl.DataFrame, settings: DatasetSettings) -> list[Split
         raise PerDucerError("LaMP's files need two training questions, and one other, that have a text.")
     readers = _holdout_order(others.lazy())
     pool = sorted(readers, key=digest)[: _portion(len(readers), settings.validation_share, leave=1)]
-    validation = others.filter(
-        is_among("doc_id", _within_cap(pool, readers, settings.max_validation_queries))
-    )
+    kept = _within_cap(pool, readers, settings.max_validation_queries)
+    validation = others.filter(is_among("doc_id", kept))
     visible = events.filter(~is_among("doc_id", [*test["doc_id"], *validation["doc_id"]]))
     visible = visible.sort("user_id", part != "profile", maintain_order=True)
     trains = _some_readers(events, part == "train", settings.max_training_users)
-    asked = pl.concat(
-        [
-            validation.with_columns(split=pl.lit("validation")),
-            test.head(settings.max_test_queries or test.height).with_columns(split=pl.lit("test")),
-        ]
-    )
+    asked = _labelled(validation=validation, test=test.head(settings.max_test_queries or test.height))
     history = visible.filter(part == "profile", is_among("user_id", asked["user_id"]))
-    return [Split(visible.filter(trains), history, _queries(asked, history), _pairs(asked))]
+    return [_split(visible.filter(trains), history, asked, asked)]
 
 
 def protocol_of(
@@ -224,14 +212,11 @@ def history_lengths(asked: pl.DataFrame, history: pl.DataFrame) -> pl.Series:
     return pl.Series(lengths, dtype=pl.Int64)
 
 
-def _pairs(asked: pl.DataFrame) -> pl.DataFrame:
-    return asked.select("split", pl.col(*PAIR).cast(pl.String))
+def _labelled(**splits: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat(rows.with_columns(split=pl.lit(name)) for name, rows in splits.items())
 
 
-def _queries(asked: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
-    return asked.select(
-        "split",
-        pl.col(*PAIR).cast(pl.String),
-        history_length=history_lengths(asked, history),
-        reference="summary",
-    )
+def _split(training: pl.DataFrame, history: pl.DataFrame, asked: pl.DataFrame, opened: pl.DataFrame) -> Split:
+    key = "split", pl.col(*PAIR).cast(pl.String)
+    queries = asked.select(*key, history_length=history_lengths(asked, history), reference="summary")
+    return Split(training, history, queries, opened.select(*key))

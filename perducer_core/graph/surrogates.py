@@ -1,8 +1,7 @@
 """Surrogate summaries: an article's sentence that stands in for what a reader did not write."""
 
 import random
-from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import islice
 
@@ -21,15 +20,12 @@ from perducer_core.text.sentences import sentences
 from perducer_core.text.words import spaced
 
 SUMMARIES_PER_TRAJECTORY = 15  # the paper's mean on PENS (table 8)
+# The others are judgements.
 MAX_SHARE_OF_CLICKS = 0.5  # so that a short trajectory keeps some clicks as context
-
 MAX_TAUGHT = 8000  # They teach the document decoder only a few thousand weights.
-
-_READERS = 200
-_SAMPLE = 2000
-
 MIN_SENTENCE_WORDS = 5
 SHARPNESS = 1.0  # the log odds that a sentence gains for each standard deviation of suitability
+_READERS, _SAMPLE = 200, 2000  # readers, and articles of theirs, whose mean is a typical article
 _CHUNK = 2000  # summaries whose sentences are held in memory at once
 
 
@@ -90,15 +86,25 @@ Occasion = tuple[str, Sequence[Event]]
 """A document's id, and what its reader did before meeting it."""
 
 
-class Picker(ABC):
-    def __init__(self, documents: Mapping[str, Document], settings: Settings, *, language: str) -> None:
-        self.documents = documents
-        self.language = language
-        self.settings = settings
+class Picker:
+    """Picks the sentence of an article that suits a reader's earlier clicks."""
+
+    def __init__(
+        self,
+        documents: Mapping[str, Document],
+        training: Sequence[Trajectory],
+        settings: Settings,
+        *,
+        language: str,
+    ) -> None:
+        self.documents, self.language, self.settings = documents, language, settings
+        self._training = training
         self._embedder = make_embedder(settings, language=language)
+        self._centres: dict[str, np.ndarray] = {}  # the mean of each article's sentence embeddings
 
     def pick(self, occasions: Iterable[Occasion]) -> list[str | None]:
         """A sentence for each; None without an earlier click or a long enough sentence."""
+        choose = self._by_contrast if self.settings.augment.contrast else self._nearest
         picked: list[str | None] = []
         waiting = iter(occasions)
         while chunk := list(islice(waiting, _CHUNK)):
@@ -107,12 +113,40 @@ class Picker(ABC):
                 for place, (doc_id, history) in enumerate(chunk)
                 if any(event.action == CLICK for event in history) and self._candidates(doc_id)
             }
-            chosen = dict(zip(usable, self._choose(list(usable.values())), strict=True)) if usable else {}
+            offered = {doc_id: self._candidates(doc_id) for doc_id, _ in usable.values()}
+            chosen = dict(zip(usable, choose([*usable.values()], offered), strict=True)) if usable else {}
             picked += map(chosen.get, range(len(chunk)))
         return picked
 
-    @abstractmethod
-    def _choose(self, occasions: Sequence[Occasion]) -> list[str]: ...
+    def _nearest(self, occasions: Sequence[Occasion], offered: Mapping[str, list[str]]) -> Iterator[str]:
+        """The sentence closest to the reader's recent clicks (equation 11)."""
+        context, decay = self.settings.augment.context, self.settings.augment.decay
+        recent = [
+            [event.doc_id for event in reversed(history) if event.action == CLICK][:context]
+            for _, history in occasions
+        ]
+        vectors = self._embed(offered)
+        bodies = self._embed({click: [self.documents[click].body] for clicks in recent for click in clicks})
+        for (doc_id, _), clicks in zip(occasions, recent, strict=True):
+            gaps = vectors[doc_id][:, None] - np.vstack([bodies[click] for click in clicks])
+            distances = np.sqrt(np.mean(gaps**2, axis=-1))  # [sentences, clicks]
+            yield offered[doc_id][np.argmin(distances @ np.exp(-decay * np.arange(len(clicks))))]
+
+    def _by_contrast(self, occasions: Sequence[Occasion], offered: Mapping[str, list[str]]) -> Iterator[str]:
+        """A sentence drawn by its likeness to what the reader opened rather than skipped.
+
+        Nearness alone favours the sentence that is most like any article, which is the same for every reader.
+        It is a draw because a decoder that could foresee every surrogate would trust clicks far too much.
+        """
+        self._find_centres(event.doc_id for _, history in occasions for event in history)
+        vectors = self._embed(offered)
+        for doc_id, history in occasions:
+            opened = self._mean_offset([event.doc_id for event in history if event.action != SKIP])
+            skipped = self._mean_offset([event.doc_id for event in history if event.action == SKIP])
+            suitability = vectors[doc_id] @ (opened - skipped)  # [sentences]
+            seed = derive_seed(self.settings.seed, "pick", doc_id, [event.doc_id for event in history])
+            noise = np.random.default_rng(seed).gumbel(size=len(suitability))
+            yield offered[doc_id][np.argmax(SHARPNESS * suitability / (suitability.std() + 1e-9) + noise)]
 
     def _candidates(self, doc_id: str) -> list[str]:
         found = sentences(self.documents[doc_id].body, self.language)
@@ -124,63 +158,7 @@ class Picker(ABC):
         stops = np.cumsum([len(group) for group in groups.values()])
         return dict(zip(groups, np.split(vectors, stops[:-1]), strict=True))
 
-
-class NearestPicker(Picker):
-    """The sentence closest to the reader's recent clicks (equation 11)."""
-
-    def _choose(self, occasions: Sequence[Occasion]) -> list[str]:
-        context, decay = self.settings.augment.context, self.settings.augment.decay
-        recent = [
-            [event.doc_id for event in reversed(history) if event.action == CLICK][:context]
-            for _, history in occasions
-        ]
-        offered = {doc_id: self._candidates(doc_id) for doc_id, _ in occasions}
-        vectors = self._embed(offered)
-        bodies = self._embed({click: [self.documents[click].body] for clicks in recent for click in clicks})
-        chosen = []
-        for (doc_id, _), clicks in zip(occasions, recent, strict=True):
-            gaps = vectors[doc_id][:, None] - np.vstack([bodies[click] for click in clicks])
-            distances = np.sqrt(np.mean(gaps**2, axis=-1))  # [sentences, clicks]
-            chosen.append(offered[doc_id][np.argmin(distances @ np.exp(-decay * np.arange(len(clicks))))])
-        return chosen
-
-
-class ContrastPicker(Picker):
-    """A sentence drawn by its likeness to what the reader opened rather than skipped.
-
-    Nearness alone favours the sentence that is most like any article, which is the same for every reader.
-    It is a draw because a decoder that could foresee every surrogate would trust clicks far too much.
-    """
-
-    def __init__(
-        self,
-        documents: Mapping[str, Document],
-        training: Sequence[Trajectory],
-        settings: Settings,
-        *,
-        language: str,
-    ) -> None:
-        super().__init__(documents, settings, language=language)
-        self._training = training
-        self._centres: dict[str, np.ndarray] = {}  # the mean of each article's sentence embeddings
-
-    def _choose(self, occasions: Sequence[Occasion]) -> list[str]:
-        self._find_centres(event.doc_id for _, history in occasions for event in history)
-        offered = {doc_id: self._candidates(doc_id) for doc_id, _ in occasions}
-        vectors = self._embed(offered)
-        chosen = []
-        for doc_id, history in occasions:
-            opened = self._leaning([event.doc_id for event in history if event.action != SKIP])
-            skipped = self._leaning([event.doc_id for event in history if event.action == SKIP])
-            suitability = vectors[doc_id] @ (opened - skipped)  # [sentences]
-            seed = derive_seed(self.settings.seed, "pick", doc_id, [event.doc_id for event in history])
-            luck = np.random.default_rng(seed).gumbel(size=len(suitability))
-            chosen.append(
-                offered[doc_id][np.argmax(SHARPNESS * suitability / (suitability.std() + 1e-9) + luck)]
-            )
-        return chosen
-
-    def _leaning(self, doc_ids: Sequence[str]) -> np.ndarray:
+    def _mean_offset(self, doc_ids: Sequence[str]) -> np.ndarray:
         """[sentence_dim]: how these articles differ from a typical one, shrunk as if by one more."""
         total = np.sum([self._centres[doc_id] for doc_id in doc_ids], axis=0)
         return (total - len(doc_ids) * self._typical) / (len(doc_ids) + 1)
@@ -199,14 +177,6 @@ class ContrastPicker(Picker):
             split = parallel_map(partial(sentences, language=self.language), bodies, minimum=_CHUNK // 2)
             vectors = self._embed(dict(zip(block, split, strict=True)))
             self._centres |= {doc_id: each.mean(0) for doc_id, each in vectors.items()}
-
-
-def make_picker(
-    documents: Mapping[str, Document], training: Sequence[Trajectory], settings: Settings, *, language: str
-) -> Picker:
-    if settings.augment.contrast:
-        return ContrastPicker(documents, training, settings, language=language)
-    return NearestPicker(documents, settings, language=language)
 
 
 def surrogate_references(

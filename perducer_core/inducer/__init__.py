@@ -1,1 +1,5 @@
-"""The bridge between texts and the network: features, training examples, and ranking for a reader."""
+"""From a query's history to its keyphrases: the bridge between texts and the network.
+
+`texts` and `lexicon` give `article_features`, a history gives `reader_features`, and `ranking` turns both
+into keyphrases, for the pipeline's `queries` or for a `page`. The `train_` modules fit the network.
+"""

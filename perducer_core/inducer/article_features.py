@@ -13,7 +13,8 @@ from perducer_core.phrases.cues import cue_candidates
 from perducer_core.phrases.nodes import EmbeddedDocument
 from perducer_core.text.words import cased_words, content_words, stemmer, words
 
-MAX_CANDIDATES = 300
+MAX_CANDIDATES = 300  # a judgement, which bounds the cost of a long article
+GENERAL_FEATURES = 31
 FREQUENCY, MERIT = 0, 19  # the columns of `features` with a word's log count, and its best seeded rank
 _SPEECH = tuple('"“«–-')  # how a quotation opens
 
@@ -99,26 +100,22 @@ class ArticleFeatures:
     @cached_property
     def candidates(self) -> np.ndarray:
         """The indices of the words to score: all of them, or in a long article the most promising."""
-        promise = np.array(list(self._frequency.values())) * self.counts.rate
-        return np.sort(np.argsort(-promise, kind="stable")[:MAX_CANDIDATES])
-
-    @cached_property
-    def phrases(self) -> dict[str, list[int]]:
-        """The phrases on offer, each with its words' places among the candidates."""
-        place = {row: place for place, row in enumerate(self.candidates.tolist())}
-        offered = cue_candidates(self.document.phrases, self.document.sentences, language=self.language)
-        found = {phrase: self._rows(phrase) for phrase in offered}
-        return {
-            phrase: [place[row] for row in rows]
-            for phrase, rows in found.items()
-            if rows and all(row in place for row in rows)
-        }
+        expected = np.array(list(self._frequency.values())) * self.counts.rate
+        return np.sort(np.argsort(-expected, kind="stable")[:MAX_CANDIDATES])
 
     @cached_property
     def offered(self) -> Offered:
-        lengths = np.fromiter(map(len, self.phrases.values()), int)
-        places = np.fromiter(chain.from_iterable(self.phrases.values()), int)
-        return Offered(list(self.phrases), places, lengths.cumsum() - lengths, lengths > 1)
+        """The phrases whose words are all candidates."""
+        place = {row: place for place, row in enumerate(self.candidates.tolist())}
+        phrases = cue_candidates(self.document.phrases, self.document.sentences, language=self.language)
+        found = {
+            phrase: [place[row] for row in rows]
+            for phrase in phrases
+            if (rows := self._rows(phrase)) and all(row in place for row in rows)
+        }
+        lengths = np.fromiter(map(len, found.values()), int)
+        places = np.fromiter(chain.from_iterable(found.values()), int)
+        return Offered(list(found), places, lengths.cumsum() - lengths, lengths > 1)
 
     @cached_property
     def contexts(self) -> np.ndarray:
@@ -154,7 +151,7 @@ class ArticleFeatures:
         rarity = -np.log(self.counts.documents + 0.02)
         # Summaries copy whole passages, so a word scores with the other words of its sentences.
         weight = (frequency + 1) * rarity
-        company = self.spread @ (weight @ used / np.maximum(used.sum(0), 1))
+        neighbours = self.spread @ (weight @ used / np.maximum(used.sum(0), 1))
         stems = list(map(stemmer(self.language), self.words))
         of_stem = Counter(map(stemmer(self.language), self._frequency.elements()))
         spoken = [each.startswith(_SPEECH) or each.endswith(("?", "!")) for each in self.document.sentences]
@@ -171,7 +168,7 @@ class ArticleFeatures:
                 np.sqrt(self.counts.usage),
                 frequency - (self.counts.log_frequency + frequency) / (self.counts.evidence + 1),
                 weight,
-                company,
+                neighbours,
                 merit,
                 merit > 0,
                 self.kept_by(title),

@@ -4,11 +4,12 @@ import polars as pl
 
 from perducer_core.core.hashing import digest
 
+# All are judgements of what a person can read in a report.
 ARTICLES = 6
 READERS = 4  # of each article
 PHRASES = 15  # of each query, from the top of its ranking
 EVENTS = 10  # of each history
-DRIVERS_SHOWN = 2
+EVENTS_SHOWN = 2  # for each cue
 LEAST_FALL = 0.01  # of a logit: about 1% of the cue's odds
 
 

@@ -1,6 +1,6 @@
 """Why a reader got a cue: how far its logit falls when one past event is left out of the history."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,36 +17,44 @@ from perducer_core.model.network import Network
 from perducer_core.phrases.nodes import EmbeddedDocument
 from perducer_core.text.words import content_words
 
-_UNSUMMARIZED = 0.1  # the likeness of a click or a skip counts for less, as it says less about the reader
+_UNSUMMARIZED = 0.1  # scales a click's or a skip's likeness, as it says less about the reader; a judgement
 
 
-class Fall(NamedTuple):
+class Attribution(NamedTuple):
     phrase: str
     event: int  # its key in the history
-    size: float  # negative if the event held the phrase back
+    fall: float  # negative if the event held the phrase back
 
 
 def explain(queries: Sequence[Query], inducer: Inducer, *, events: int = EVENTS) -> pl.DataFrame:
     """The ATTRIBUTIONS table."""
-    rows = [row for query in queries for row in _drivers(query, inducer, events)]
+    rows = []
+    for query in queries:
+        numbered = enumerate(query.history, -len(query.history))
+        history = {-index: seen for index, event in numbered for seen in inducer.visible([event])}
+        # The first event gives the user node. Without it the second would, which seeding has not embedded.
+        found = attribute(*inducer.folds[query.fold], history, query.doc_id, events=events, spare_first=True)
+        for phrase, ago, fall in found:
+            action, doc_id, summary, surrogate, _ = history[ago]
+            rows.append((query.query_id, phrase, ago, action, doc_id, summary, surrogate, fall))
     return pl.DataFrame(rows, ATTRIBUTIONS, orient="row")
 
 
-def falls(
+def attribute(
     network: Network,
-    fold_texts: Texts,
+    texts: Texts,
     history: Mapping[int, Event],
     doc_id: str,
     *,
     phrases: int = PHRASES,
     events: int = EVENTS,
     spare_first: bool = False,
-) -> list[Fall]:
+) -> list[Attribution]:
     """For the top `phrases`, and the `events` most like them. Each event costs a pass over the history."""
 
     def logits(without: Sequence[int | None]) -> list[dict[str, float]]:
         readers = [
-            (Ranker(network, fold_texts), [event for key, event in history.items() if key != left_out])
+            (Ranker(network, texts), [event for key, event in history.items() if key != left_out])
             for left_out in without
         ]
         observe_together(readers)
@@ -56,24 +64,11 @@ def falls(
     (whole,) = logits([None])
     top = list(whole)[:phrases]
     optional = dict(list(history.items())[int(spare_first) :]) or history
-    found, keys = [], sorted(_shortlist(optional, top, doc_id, fold_texts)[:events])
+    found, keys = [], sorted(_shortlist(optional, top, doc_id, texts)[:events])
     for key, rest in zip(keys, logits(keys), strict=True):
         floor = min(rest.values())  # A phrase that left the ranking fell at least this low.
-        found += [Fall(phrase, key, whole[phrase] - rest.get(phrase, floor)) for phrase in top]
+        found += [Attribution(phrase, key, whole[phrase] - rest.get(phrase, floor)) for phrase in top]
     return found
-
-
-def _drivers(query: Query, inducer: Inducer, events: int) -> Iterator[tuple[object, ...]]:
-    history = {
-        len(query.history) - index: seen
-        for index, event in enumerate(query.history)
-        for seen in inducer.visible([event])
-    }  # by how many events ago
-    # The first event gives the user node. Without it the second would, and seeding has not embedded that one.
-    measured = falls(*inducer.folds[query.fold], history, query.doc_id, events=events, spare_first=True)
-    for phrase, ago, size in measured:
-        event = history[ago]
-        yield query.query_id, phrase, ago, event.action, event.doc_id, event.summary, event.surrogate, size
 
 
 def _logit(probabilities: Sequence[float]) -> list[float]:
@@ -82,13 +77,13 @@ def _logit(probabilities: Sequence[float]) -> list[float]:
     return (np.log(inside) - np.log1p(-inside)).tolist()
 
 
-def _shortlist(events: Mapping[int, Event], phrases: list[str], doc_id: str, fold_texts: Texts) -> list[int]:
+def _shortlist(events: Mapping[int, Event], phrases: list[str], doc_id: str, texts: Texts) -> list[int]:
     """The keys of `events`: the likest to each phrase's sentences, then each one's second, and so on."""
     if not events or not phrases:
         return []
 
-    def angles(doc_id: str, texts: Sequence[str]) -> np.ndarray:
-        return _angles(fold_texts.article(doc_id).document, texts, fold_texts.language)
+    def angles(doc_id: str, wordings: Sequence[str]) -> np.ndarray:
+        return _angles(texts.article(doc_id).document, wordings, texts.language)
 
     past = [
         _UNSUMMARIZED * angles(event.doc_id, [""])

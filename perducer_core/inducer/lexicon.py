@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-_PRIOR_DOCUMENTS = 2  # the weight of the overall rate in a word's own
+_PRIOR_DOCUMENTS = 2  # the weight of the overall rate in a word's own; this and the next are judgements
 _PRIOR_USES = 0.1  # added to every word's, so that an unused word's share has a logarithm
 _DOCUMENTS_AT_ONCE = 2000
 

@@ -21,7 +21,7 @@ from perducer_core.model.network import Network
 
 FORMAT_VERSION = 1
 _FILE = "order.json"
-_CAUTION = 5.0  # the cost of a weight's squared distance from its default; an impression costs about 0.7
+_PENALTY = 5.0  # on a weight's squared distance from its default, by judgement; an impression costs about 0.7
 _OTHERS = 200  # articles
 
 
@@ -56,12 +56,9 @@ def reader_scores(
     A network without `Interest` gives the plain likeness to the history, and the paper's gives nothing.
     """
     if network.interest and state.position and state.position.memory:
-        scores = (
-            network.interest(state.position.memory, *(seen or see(network, meanings)))[0, 0].cpu().numpy()
-        )
-    else:
-        scores = (meanings * state.memory.interest()).sum(1) * bool(state.memory.opened.count)
-    return _standard(scores)
+        scores = network.interest(state.position.memory, *(seen or see(network, meanings)))
+        return _standard(scores[0, 0].cpu().numpy())
+    return _standard((meanings * state.memory.interest()).sum(1) * bool(state.memory.opened.count))
 
 
 @torch.inference_mode()
@@ -83,8 +80,8 @@ def past_evidence(past: pl.DataFrame, meanings: Callable[[Sequence[str]], np.nda
     typical = (others := meanings(other_articles(past))).mean(0)
     found = []
     for row in past.iter_rows(named=True):
-        leaning = (meanings(row["history"]) - typical).sum(0) if row["history"] else 0 * typical
-        own = _standard(np.concatenate([meanings(row["doc_id"]), others]) @ leaning)[: len(row["doc_id"])]
+        interest = (meanings(row["history"]) - typical).sum(0) if row["history"] else 0 * typical
+        own = _standard(np.concatenate([meanings(row["doc_id"]), others]) @ interest)[: len(row["doc_id"])]
         shown, clicked, age = (np.array(row[name]) for name in ("shown", "clicked", "age"))
         found.append(evidence(shown, clicked, age, own))
     return found
@@ -115,8 +112,8 @@ def fit_weights(found: Sequence[np.ndarray], opened: Sequence[Sequence[bool]]) -
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         margins, drift = gaps @ weights, weights - default
-        value = shares @ np.logaddexp(0, -margins) + _CAUTION * drift @ drift
-        return value, 2 * _CAUTION * drift - (shares * expit(-margins)) @ gaps
+        value = shares @ np.logaddexp(0, -margins) + _PENALTY * drift @ drift
+        return value, 2 * _PENALTY * drift - (shares * expit(-margins)) @ gaps
 
     bounds = [(0, None) if each > 0 else (None, 0) for each in default]
     return Weights(*minimize(loss, default, jac=True, bounds=bounds).x.round(3).tolist())

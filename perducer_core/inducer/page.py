@@ -48,11 +48,11 @@ class PageRanker:
         # Widening the contexts would take five times as long.
         pairs = zip(articles, wanted.half(), strict=True)
         lifts = torch.cat([torch.from_numpy(each.contexts) @ own for each, own in pairs]).float()
-        support = state.memory.support()
+        events = np.float32(state.memory.events)
         logits = np.concatenate([self._general(each, salient[0]) for each in articles])
         if self.reads_tallies:
             lifts += self._from_clicks(articles, state.memory.from_clicks(articles))
-        logits += support[0] / (support[0] + HALF_TRUST) * lifts.numpy()
+        logits += events / (events + HALF_TRUST) * lifts.numpy()
         ends = np.cumsum([len(each.features) for each in articles])
         return [
             self._best(logits[end - len(each.features) : end], each.offered, texts.language)

@@ -1,8 +1,8 @@
 """Ranking held-out queries in the order in which each reader met them."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from uuid import uuid4
 
 import numpy as np
@@ -12,104 +12,74 @@ from perducer_core.core import paths, tables
 from perducer_core.core.settings import Settings
 from perducer_core.graph.queries import Query, by_reader, rounds
 from perducer_core.graph.trajectory import SUMMARIZE, Event, only_clicks
-from perducer_core.inducer.ranking import Question, Ranker, Ranking, observe_together, rank_together
+from perducer_core.inducer.ranking import Ranker, Ranking, observe_together, rank_together
 from perducer_core.inducer.texts import FoldTexts, read_fold_texts
 from perducer_core.model.network import Network
 from perducer_core.runtime.device import choose_device
 
 _BATCH_QUERIES = 100
+_Owner = tuple[int, str]  # a fold and a reader
 
 
+@dataclass
 class Inducer:
-    """Follows each reader through their queries, with the network and library of the query's fold."""
+    """Follows each reader through their queries, with the network and texts of the query's fold."""
 
-    def __init__(self, folds: Mapping[int, tuple[Network, FoldTexts]], *, clicks_only: bool = False) -> None:
-        self.folds = folds
-        self.clicks_only = clicks_only
-        self._readers: dict[tuple[int, str], Ranker] = {}
-        self._observed: defaultdict[tuple[int, str], int] = defaultdict(int)
+    folds: Mapping[int, tuple[Network, FoldTexts]]
+    clicks_only: bool = False
+    _readers: dict[_Owner, Ranker] = field(default_factory=dict, init=False)
+    _observed: dict[_Owner, int] = field(default_factory=dict, init=False)  # events of each history
 
     def rank(self, queries: Sequence[Query]) -> list[Ranking]:
         """In the order given. A reader's queries must not lie before any of theirs in an earlier call."""
         questions = {}
         for turn in rounds(queries):
-            self._observe([(each, each.history[self._observed[_owner(each)] :]) for each in turn])
+            self._observe(turn, [each.history[self._observed.get(_owner(each), 0) :] for each in turn])
             for each in turn:
                 self._observed[_owner(each)] = len(each.history)
                 questions[each.query_id] = self._readers[_owner(each)].question(each.doc_id)
-        return self._answer([(each.fold, questions[each.query_id]) for each in queries])
-
-    def rank_generically(self, queries: Sequence[Query]) -> list[Ranking]:
-        asked = list(dict.fromkeys((each.fold, each.doc_id) for each in queries))
-        rankings = self._answer(
-            [(fold, Ranker(*self.folds[fold]).question(doc_id)) for fold, doc_id in asked]
-        )
-        found = dict(zip(asked, rankings, strict=True))
-        return [found[each.fold, each.doc_id] for each in queries]
+        rankings: dict[int, Ranking] = {}
+        for fold, (network, _) in self.folds.items():
+            ids = [each.query_id for each in queries if each.fold == fold]
+            rankings.update(zip(ids, rank_together(network, [questions[each] for each in ids]), strict=True))
+        return [rankings[each.query_id] for each in queries]
 
     def record(self, queries: Sequence[Query], summaries: Sequence[str], embeddings: np.ndarray) -> None:
         """Add a round of queries that were just ranked, and their summaries, to their readers' histories."""
-        events = []
         for query, summary, embedding in zip(queries, summaries, embeddings, strict=True):
             self.folds[query.fold][1].nodes.add(summary, embedding)
-            events.append((query, [Event(SUMMARIZE, query.doc_id, summary)]))
-        self._observe(events)
-
-    def forget(self) -> None:
-        """Free every reader's state. Their next query starts from its own history."""
-        self._readers.clear()
-        self._observed.clear()
+        written = zip(queries, summaries, strict=True)
+        self._observe(queries, [[Event(SUMMARIZE, query.doc_id, summary)] for query, summary in written])
 
     def visible(self, events: Sequence[Event]) -> Sequence[Event]:
         return only_clicks(events) if self.clicks_only else events
 
-    def _observe(self, news: Sequence[tuple[Query, Sequence[Event]]]) -> None:
-        for query, _ in news:
-            if _owner(query) not in self._readers:
-                self._readers[_owner(query)] = Ranker(*self.folds[query.fold])
-        for fold in self.folds:
-            observe_together(
-                [
-                    (self._readers[_owner(each)], self.visible(events))
-                    for each, events in news
-                    if each.fold == fold
-                ]
-            )
-
-    def _answer(self, questions: Sequence[tuple[int, Question]]) -> list[Ranking]:
-        by_fold = {
-            fold: iter(rank_together(network, [each for own, each in questions if own == fold]))
-            for fold, (network, _) in self.folds.items()
-        }
-        return [next(by_fold[fold]) for fold, _ in questions]
+    def _observe(self, queries: Sequence[Query], news: Sequence[Sequence[Event]]) -> None:
+        for fold, (network, texts) in self.folds.items():
+            histories = [
+                (self._readers.setdefault(_owner(query), Ranker(network, texts)), self.visible(events))
+                for query, events in zip(queries, news, strict=True)
+                if query.fold == fold
+            ]
+            observe_together(histories)
 
 
-def _owner(query: Query) -> tuple[int, str]:
+def _owner(query: Query) -> _Owner:
     return query.fold, query.user_id
 
 
-def read_inducer(settings: Settings) -> Inducer:
-    folds = {
-        fold: (Network.load(paths.model_folder(fold)).to(choose_device()), fold_texts)
-        for fold, fold_texts in read_fold_texts().items()
-    }
+def read_inducer(settings: Settings, *, run: str | None = None) -> Inducer:
+    """A process reads the files once for each named `run`. Workers outlive a run, and its files."""
+    folds = _read_folds(run or uuid4().hex)
     return Inducer(folds, clicks_only=settings.history == "clicks_only")
 
 
-class SharedInducer:
-    """An inducer that can be sent to worker processes. Each reads the files once, on first use."""
-
-    _loaded: ClassVar[dict[str, Inducer]] = {}
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._run = uuid4().hex  # Workers outlive a run, and the files may then change.
-
-    def get(self) -> Inducer:
-        if self._run not in self._loaded:
-            self._loaded.clear()
-            self._loaded[self._run] = read_inducer(self._settings)
-        return self._loaded[self._run]
+@lru_cache(1)
+def _read_folds(run: str) -> dict[int, tuple[Network, FoldTexts]]:
+    return {
+        fold: (Network.load(paths.model_folder(fold)).to(choose_device()), texts)
+        for fold, texts in read_fold_texts().items()
+    }
 
 
 def batches(queries: Sequence[Query]) -> list[list[Query]]:
@@ -124,7 +94,12 @@ def batches(queries: Sequence[Query]) -> list[list[Query]]:
 
 def rank_all(queries: Sequence[Query], inducer: Inducer) -> pl.DataFrame:
     """The keyphrases table, with every history fixed."""
-    found = zip(queries, inducer.rank(queries), inducer.rank_generically(queries), strict=True)
-    inducer.forget()
-    rows = [(query.query_id, *own, generic.phrases) for query, own, generic in found]
+    articles = dict.fromkeys((each.fold, each.doc_id) for each in queries)
+    unread = [Query(number, fold, "", doc_id, ()) for number, (fold, doc_id) in enumerate(articles)]
+    personal, generic = (replace(inducer).rank(each) for each in (queries, unread))  # A copy has no readers.
+    by_article = dict(zip(articles, generic, strict=True))
+    rows = [
+        (query.query_id, *own, by_article[query.fold, query.doc_id].phrases)
+        for query, own in zip(queries, personal, strict=True)
+    ]
     return pl.DataFrame(rows, tables.KEYPHRASES, orient="row").sort("query_id")

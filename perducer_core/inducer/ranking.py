@@ -19,7 +19,7 @@ from perducer_core.phrases.nodes import user_text
 from perducer_core.text.words import words
 
 # A phrase makes a clearer cue than its best word alone, and wins if no word's logit is this much lower.
-PHRASE_BONUS = 0.4
+PHRASE_BONUS = 0.4  # a judgement, as is the next
 UNTAGGED_PHRASE_BONUS = 0.1  # Outside English, a phrase is only a run of words between stop words.
 DISTINCT_TOP = 15  # places kept free of near-duplicates: the largest `k` that the paper tries
 _SEARCHED = 2000  # of the vocabulary's likeliest phrases, for those that the article holds
@@ -55,39 +55,34 @@ class Question(NamedTuple):
     texts: Texts
     doc_id: str
     position: Position
-    candidates: Candidates | None  # None under the vocabulary decoder
+    candidates: Candidates[np.ndarray] | None  # None under the vocabulary decoder
 
 
 class Ranker:
     """A reader's history, as the encoder's state and the memory's tallies. No event is encoded twice."""
 
-    def __init__(self, network: Network, fold_texts: Texts, state: ReaderState | None = None) -> None:
+    def __init__(self, network: Network, texts: Texts, state: ReaderState | None = None) -> None:
         self.network = network
-        self.fold_texts = fold_texts
+        self.texts = texts
         self.state = state or ReaderState.new(network)
 
     def observe(self, events: Iterable[Event]) -> None:
         observe_together([(self, list(events))])
 
-    def rank(self, doc_id: str) -> Ranking:
-        return rank_together(self.network, [self.question(doc_id)])[0]
-
     def question(self, doc_id: str) -> Question:
         by_document = self.network.config.decoder == "document"
-        candidates = self.state.memory.describe(self.fold_texts.article(doc_id)) if by_document else None
-        return Question(self.fold_texts, doc_id, self._start(doc_id), candidates)
+        candidates = self.state.memory.describe(self.texts.article(doc_id)) if by_document else None
+        return Question(self.texts, doc_id, self._start(doc_id), candidates)
 
     def _walk(self, events: Sequence[Event]) -> Walk:
-        texts = self.fold_texts
+        texts = self.texts
         path = [step for event in events for step in event.path(texts.documents[event.doc_id].body)]
         actions, tails = [action for action, _ in path], [texts.embedding(text) for _, text in path]
         return Walk(self._start(events[0].doc_id), actions, tails)
 
     def _start(self, doc_id: str) -> Position:
         """Where the path ends; for a new reader, the user node that their first document gives."""
-        return self.state.position or Position(
-            self.fold_texts.embedding(user_text(self.fold_texts.documents[doc_id]))
-        )
+        return self.state.position or Position(self.texts.embedding(user_text(self.texts.documents[doc_id])))
 
 
 def observe_together(histories: Sequence[tuple[Ranker, Sequence[Event]]]) -> None:
@@ -99,7 +94,7 @@ def observe_together(histories: Sequence[tuple[Ranker, Sequence[Event]]]) -> Non
     for (reader, events), end in zip(histories, ends, strict=True):
         reader.state.position = end
         for event in events if network.config.decoder == "document" else ():
-            reader.state.memory.observe(event.action, reader.fold_texts.article(event.doc_id), event.summary)
+            reader.state.memory.observe(event.action, reader.texts.article(event.doc_id), event.summary)
 
 
 def rank_together(

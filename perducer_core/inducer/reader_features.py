@@ -12,7 +12,7 @@ import numpy as np
 from pydantic_core import from_json
 
 from perducer_core.graph.trajectory import SKIP
-from perducer_core.inducer.article_features import ArticleFeatures, log_odds
+from perducer_core.inducer.article_features import GENERAL_FEATURES, ArticleFeatures, log_odds
 from perducer_core.model.batches import Candidates
 from perducer_core.text.words import words
 
@@ -22,8 +22,10 @@ DECAYS = np.array([1.0, 0.85])  # one mean over the whole history, and one that 
 PLACES = np.linspace(0, 1, 8)  # where along an article a reader's attention is tallied
 PLACE_WIDTH = 0.12  # about the distance between two places, so that a sentence counts for both
 SHARPNESS = 2.0  # of the softmax over sentences, for each standard deviation of their likeness
-CLICK_FEATURES = 2 * (2 * len(DECAYS) + 1)
 PRIOR_SUMMARIES = 6  # the weight of all readers' habits with a word, against this reader's
+
+CLICK_FEATURES, SUMMARY_FEATURES = 2 * (2 * len(DECAYS) + 1), 3 * len(DECAYS) + 11
+FEATURES = GENERAL_FEATURES, CLICK_FEATURES, SUMMARY_FEATURES
 
 
 class FadingMean:
@@ -34,16 +36,14 @@ class FadingMean:
         self.weight = np.zeros(len(DECAYS))
 
     def add(self, vector: np.ndarray) -> None:
-        self.total = (0 if self.total is None else DECAYS[:, None] * self.total) + np.tile(
-            vector, (len(DECAYS), 1)
-        )
+        rows = np.tile(vector, (len(DECAYS), 1))
+        self.total = rows if self.total is None else DECAYS[:, None] * self.total + rows
         self.weight = DECAYS * self.weight + 1
 
     def value(self, size: int) -> np.ndarray:
         """[decays, size]"""
-        return (
-            np.zeros((len(DECAYS), size)) if self.total is None else self.total / (self.weight[:, None] + 1)
-        )
+        total = np.zeros((len(DECAYS), size)) if self.total is None else self.total
+        return total / (self.weight[:, None] + 1)
 
 
 class ArticleTally:
@@ -74,8 +74,8 @@ class SummaryTally:
         self.used: Counter[str] = Counter()  # whether or not the article had the word
         self.meaning = FadingMean()
         self.place = FadingMean()
-        self.taste = FadingMean()
-        self.appetite = FadingMean()
+        self.taste = FadingMean()  # the kept words' traits
+        self.appetite = FadingMean()  # the log of how many words are kept, over the usual number
 
     def add(self, article: ArticleFeatures, summary: str) -> None:
         self.count += 1
@@ -95,7 +95,7 @@ class SummaryTally:
     def likeness(self, article: ArticleFeatures) -> np.ndarray:
         """[words, features]: how much each word resembles what these summaries kept."""
         if not self.count:  # Every term is then zero, and most readers write nothing.
-            return np.zeros((len(article.words), 3 + 3 * len(DECAYS) + article.traits.shape[1]), np.float32)
+            return np.zeros((len(article.words), SUMMARY_FEATURES), np.float32)
         seen, kept, used = (_counts(tally, article.words) for tally in (self.seen, self.kept, self.used))
         traits = article.traits - article.traits.sum(0) / max(len(article.words), 1)
         return np.column_stack(
@@ -152,27 +152,21 @@ class ReaderFeatures:
         opened, skipped = (each.centre.value(len(self.typical))[0] for each in (self.opened, self.skipped))
         return opened - skipped
 
-    def describe(self, article: ArticleFeatures) -> Candidates:
+    def describe(self, article: ArticleFeatures, *, surrogate: bool = False) -> Candidates[np.ndarray]:
+        """A `surrogate` summary is made from the title and the clicks, so for it those are hidden."""
+        hidden = np.zeros((len(article.words), CLICK_FEATURES))
+        clicks, events = (hidden, 0) if surrogate else (self.from_clicks([article]), self.events)
         return Candidates(
-            general=article.features,
-            clicks=self.from_clicks([article])[article.candidates].astype(np.float32),
+            general=article.untitled_features if surrogate else article.features,
+            clicks=clicks[article.candidates].astype(np.float32),
             summaries=self.writing.likeness(article)[article.candidates].astype(np.float32),
             contexts=article.contexts,
-            support=self.support(),
+            support=np.array([events, self.writing.count], dtype=np.float32),
         )
 
-    def support(self) -> np.ndarray:
-        return np.array([self.opened.count + self.skipped.count, self.writing.count], dtype=np.float32)
-
-    def describe_surrogate(self, article: ArticleFeatures) -> Candidates:
-        """As `describe`, without what a surrogate summary is made from: the title and the clicks."""
-        return Candidates(
-            general=article.untitled_features,
-            clicks=np.zeros((len(article.candidates), CLICK_FEATURES), dtype=np.float32),
-            summaries=self.writing.likeness(article)[article.candidates].astype(np.float32),
-            contexts=article.contexts,
-            support=np.array([0, self.writing.count], dtype=np.float32),
-        )
+    @property
+    def events(self) -> int:
+        return self.opened.count + self.skipped.count
 
     def from_clicks(self, articles: Sequence[ArticleFeatures]) -> np.ndarray:
         """[words, features]: likeness to the opened articles, then to them rather than the skipped ones.

@@ -1,1 +1,1 @@
-"""The network, its training and inference. Takes arrays; needs only torch, numpy and safetensors."""
+"""The network, its losses and inference. Takes arrays; needs only torch, numpy and safetensors."""

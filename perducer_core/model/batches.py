@@ -2,38 +2,41 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+Array = TypeVar("Array", np.ndarray, Tensor)
 
 
-class Candidates(NamedTuple):
-    """One article's candidate words, as one reader's history sees them."""
+class Candidates(NamedTuple, Generic[Array]):
+    """One article's candidate words, as one reader's history sees them. A batch adds a [targets] axis."""
 
-    general: np.ndarray  # [candidates, features], from the article alone
-    clicks: np.ndarray  # [candidates, features], against the reader's clicks and skips
-    summaries: np.ndarray  # [candidates, features], against the reader's summaries
-    contexts: np.ndarray  # [candidates, sentence_dim], how each one's meaning differs from the article's
-    support: np.ndarray  # [2], how many events and how many summaries the history holds
+    general: Array  # [candidates, features], from the article alone
+    clicks: Array  # [candidates, features], against the reader's clicks and skips
+    summaries: Array  # [candidates, features], against the reader's summaries
+    contexts: Array  # [candidates, sentence_dim], how each one's meaning differs from the article's
+    support: Array  # [2], how many events and how many summaries the history holds
 
 
 class Target(NamedTuple):
     """A summarize step whose summary is to be predicted."""
 
     step: int
-    candidates: Candidates | None  # None for the vocabulary decoder
+    candidates: Candidates[np.ndarray] | None  # None for the vocabulary decoder
     labels: np.ndarray  # 1 for each candidate that the summary keeps, or the gold phrases' indices
 
 
-class Clicks(NamedTuple):
-    """The opened articles that are to be predicted. Each field is [clicks]."""
+class Clicks(NamedTuple, Generic[Array]):
+    """The opened articles that are to be predicted. Each field is [clicks], or [batch, most clicks]."""
 
-    steps: np.ndarray
-    since: np.ndarray  # the step before which it is predicted; the skips between the two count against it
-    weights: np.ndarray
+    steps: Array
+    since: Array  # the step before which it is predicted; the skips between the two count against it
+    weights: Array  # 0 on padding
 
 
 NO_CLICKS = Clicks(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32))
@@ -43,17 +46,7 @@ class Example(NamedTuple):
     nodes: np.ndarray  # [steps + 1], rows of the embedding table; the first is the user node
     actions: np.ndarray  # [steps]
     targets: list[Target]
-    clicks: Clicks = NO_CLICKS
-
-
-class CandidateBatch(NamedTuple):
-    """`Candidates` with a leading [targets] axis, padded with zeros."""
-
-    general: Tensor
-    clicks: Tensor
-    summaries: Tensor
-    contexts: Tensor
-    support: Tensor
+    clicks: Clicks[np.ndarray] = NO_CLICKS
 
 
 class Batch(NamedTuple):
@@ -63,12 +56,10 @@ class Batch(NamedTuple):
     step_mask: Tensor  # [batch, steps], false on padding
     target_rows: Tensor  # [targets]
     target_steps: Tensor  # [targets]
-    candidates: CandidateBatch | None
+    candidates: Candidates[Tensor] | None  # padded with zeros
     informed: bool  # whether any target's candidates are scored against the reader's events
     labels: Tensor  # [targets, most labels], -1 on padding
-    click_steps: Tensor  # [batch, most clicks], as are the next two
-    click_since: Tensor
-    click_weights: Tensor  # 0 on padding
+    clicks: Clicks[Tensor]
     lengths: list[int]  # each row's real steps, known without asking the device
 
 
@@ -116,7 +107,6 @@ class ExampleStore:
         owners, places = (np.arange(counts.max()) < counts[:, None]).nonzero()
         targets = self._first_targets[chosen][owners] + places
         candidates = [each.padded(targets).float() for each in self._candidates] if len(targets) else []
-        click_steps, click_since, click_weights = (each.padded(chosen) for each in self._clicks)
         return Batch(
             rows=rows,
             nodes=functional.embedding(rows.clamp(min=0), self._embeddings).float(),
@@ -124,28 +114,19 @@ class ExampleStore:
             step_mask=actions >= 0,
             target_rows=send(np.ascontiguousarray(owners), device),
             target_steps=send(self._target_steps[targets], device),
-            candidates=CandidateBatch(*candidates) if candidates else None,
+            candidates=Candidates(*candidates) if candidates else None,
             informed=bool(self._informed[targets].any()),
             labels=self._labels.padded(targets),
-            click_steps=click_steps,
-            click_since=click_since,
-            click_weights=click_weights,
+            clicks=Clicks(*(each.padded(chosen) for each in self._clicks)),
             lengths=self.lengths[chosen].tolist(),
         )
 
 
-def collate(examples: Sequence[Example], embeddings: Tensor, *, multiple: int = 1) -> Batch:
-    return ExampleStore(examples, embeddings).batch(np.arange(len(examples)), multiple=multiple)
-
-
-def collate_candidates(candidates: Sequence[Candidates], device: torch.device) -> CandidateBatch:
-    def padded(arrays: Sequence[np.ndarray]) -> Tensor:
-        batch = torch.empty(len(arrays), max(map(len, arrays)), *arrays[0].shape[1:])
-        for row, own in zip(batch, arrays, strict=True):  # One pass both pads and converts.
-            row[: len(own)], row[len(own) :] = torch.from_numpy(own), 0
-        return send(batch.numpy(), device)
-
-    return CandidateBatch(*map(padded, zip(*candidates, strict=True)))
+def collate_candidates(
+    candidates: Sequence[Candidates[np.ndarray]], device: torch.device
+) -> Candidates[Tensor]:
+    fields = (list(map(torch.from_numpy, each)) for each in zip(*candidates, strict=True))
+    return Candidates(*(pad_sequence(each, batch_first=True).to(device).float() for each in fields))
 
 
 def send(array: np.ndarray, device: torch.device) -> Tensor:

@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from perducer_core.model.batches import CandidateBatch
+from perducer_core.model.batches import Candidates
 
 VOCABULARY_WIDTH = 512  # W_f in table 11
+# The others were chosen on the validation queries of the sample, PersonalSum and SQuALITY.
 HIDDEN = 32  # units of a scorer's hidden layer: few, since it may have only hundreds of summaries
-CORRECTION = 0.05  # scales the hidden layer's say, so that the linear weights settle first
+CORRECTION = 0.05  # scales the hidden layer's output, so that the linear weights settle first
 WHITENING_FLOOR = 0.2  # added to each variance, so that noise is not blown up
 BASE_LOGIT = -2.0  # about one word in eight is kept
 HALF_TRUST = 2  # the number of events, or of summaries, at which a reader's term counts for half
@@ -47,7 +48,7 @@ class DocumentDecoder(nn.Module):
         self.from_clicks = Scorer(general, clicks)
         self.from_summaries = Scorer(general, summaries)
 
-    def forward(self, candidates: CandidateBatch, from_meaning: Tensor, from_encoder: Tensor) -> Tensor:
+    def forward(self, candidates: Candidates[Tensor], from_meaning: Tensor, from_encoder: Tensor) -> Tensor:
         """Logits [3, targets, candidates]: with no history, with its clicks and skips, and with all of it.
 
         All three are trained, so that each is right on its own when the rest of the history is absent.

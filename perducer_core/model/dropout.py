@@ -48,9 +48,8 @@ class Dropout(NamedTuple):
 
     def __call__(self, vectors: Tensor, site: Site) -> Tensor:
         """vectors: [..., units]."""
-        mask = (
-            self.kept(vectors.shape[-1], site).view(torch.uint8).to(vectors.dtype)
-        )  # Booleans convert slowly.
+        kept = self.kept(vectors.shape[-1], site)
+        mask = kept.view(torch.uint8).to(vectors.dtype)  # Booleans convert slowly.
         return vectors * mask.mul_(256 / (256 - self._dropped))
 
 

@@ -58,10 +58,8 @@ def advance(network: Network, walks: Sequence[Walk]) -> list[Position]:
             memory = None
             if network.interest:
                 before = [each for index in group if (each := walks[index].start.memory)]
-                steps, known = (
-                    network.steps(inputs, actions, states),
-                    torch.full_like(actions[:, :1], actions.shape[1]),
-                )
+                steps = network.steps(inputs, actions, states)
+                known = torch.full_like(actions[:, :1], actions.shape[1])
                 memory = network.interest.remember(steps, known, Memory.join(before) if before else None)
             full = _attended(state, memory) >= ATTENDED_STEPS  # A reader of format 1 may hold more.
             kept = ATTENDED_STEPS // 2 if full else ATTENDED_STEPS
@@ -82,7 +80,7 @@ def score(
     network: Network,
     positions: Sequence[Position],
     queries: Sequence[np.ndarray],
-    candidates: Sequence[Candidates],
+    candidates: Sequence[Candidates[np.ndarray]],
 ) -> np.ndarray:
     """Logits [queries, phrases], padded. The vocabulary decoder takes no `candidates`.
 
@@ -90,7 +88,7 @@ def score(
     """
     centred = network.inputs(_texts(network, queries)).centred
     states = centred.new_zeros(len(queries), network.config.width)
-    if not (candidates and network.interest):  # That reads only the states before the query.
+    if network.encodes_queries:
         walks = [
             Walk(start, [SUMMARIZE_INDEX], [each]) for start, each in zip(positions, queries, strict=True)
         ]
@@ -106,8 +104,7 @@ def click_scores(
     network: Network, positions: Sequence[Position | None], articles: Sequence[Sequence[np.ndarray]]
 ) -> list[np.ndarray]:
     """For each reader, the log odds that they open each of their articles, less a new reader's."""
-    if network.interest is None:
-        return [np.zeros(len(own)) for own in articles]
+    assert network.interest is not None
     counts = list(map(len, articles))
     meanings = _texts(network, [each for own in articles for each in own])[:, network.config.node_dim :]
     centred = pad_sequence(list(network.interest.centred(meanings).split(counts)), batch_first=True)
@@ -153,5 +150,4 @@ def _encode(network: Network, walks: Sequence[Walk]) -> tuple[Inputs, Tensor, Te
 
 def _texts(network: Network, vectors: Sequence[np.ndarray]) -> Tensor:
     """[texts, text_dim]"""
-    size = network.text_dim
-    return send(np.stack([each[:size] for each in vectors]), network.node_mean.device).float()
+    return send(np.stack([each[: network.text_dim] for each in vectors]), network.node_mean.device).float()

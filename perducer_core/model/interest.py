@@ -31,9 +31,7 @@ class Memory(NamedTuple):
     keys: Tensor  # [batch, steps, topics]
     weights: Tensor  # [batch, steps]; 0 for a skip
     known: Tensor  # [batch, points], the number of steps before each point
-    sums: (
-        Tensor  # [batch, points, 2, sentence_dim + 1]: the opened and skipped articles' meanings, and counts
-    )
+    sums: Tensor  # [batch, points, 2, sentence_dim + 1]: of opened and of skipped meanings, then the count
     expected: Tensor  # [batch, points, topics], from the predicted b-node
 
     @classmethod
@@ -73,14 +71,21 @@ class Seen(NamedTuple):
 
 
 class Interest(nn.Module):
-    """It starts as the likeness alone, and learns how much say each of its parts has."""
+    """It starts as the likeness alone, and learns the weight of each of its parts."""
 
     typical: Tensor
     spread: Tensor
     references: Tensor
 
     def __init__(
-        self, sentence_dim: int, topics: int, width: int, *, state_say: float, likeness: bool, attention: bool
+        self,
+        sentence_dim: int,
+        topics: int,
+        width: int,
+        *,
+        state_weight: float,
+        likeness: bool,
+        attention: bool,
     ) -> None:
         super().__init__()
         self._likeness, self._attends = likeness, attention
@@ -93,12 +98,12 @@ class Interest(nn.Module):
         starts = {
             "opened_and_skipped": [1.0, -1.0],
             "attention": 0.0,
-            "states": float(state_say),
+            "states": float(state_weight),
             "sharpness": 0.0,  # This and the next two are logarithms.
             "prior_steps": 0.0,
             "actions": [0.0] * ACTION_COUNT,
         }
-        self.say = nn.ParameterDict({name: torch.tensor(value) for name, value in starts.items()})
+        self.scalars = nn.ParameterDict({name: torch.tensor(value) for name, value in starts.items()})
 
     @torch.no_grad()
     def fit(self, typical: Tensor, opened: Tensor) -> None:
@@ -123,8 +128,8 @@ class Interest(nn.Module):
         self, centred: Tensor, topics: Tensor, actions: Tensor, states: Tensor, predicted: Tensor
     ) -> Steps:
         """All are [batch, steps, ...]."""
-        keys = topics + states @ (self.say["states"] * STATE_SCALE * self.from_state)
-        weights = functional.embedding(actions, self.say["actions"].exp()[:, None])[..., 0]
+        keys = topics + states @ (self.scalars["states"] * STATE_SCALE * self.from_state)
+        weights = functional.embedding(actions, self.scalars["actions"].exp()[:, None])[..., 0]
         return Steps(centred, actions, keys, weights * (actions != SKIP_INDEX), predicted)
 
     def remember(self, steps: Steps, known: Tensor, before: Memory | None = None) -> Memory:
@@ -136,7 +141,7 @@ class Interest(nn.Module):
         counted = (kinds & earlier).flatten(1, 2).to(centred.dtype)  # [batch, 2 points, steps]
         sums = (counted @ functional.pad(centred, (0, 1), value=1.0)).unflatten(1, (-1, 2))
         latest = predicted.take_along_dim((known - 1).clamp(min=0)[..., None], 1) * (known > 0)[..., None]
-        expected = latest @ (self.say["states"] * STATE_SCALE * SCALE * self.from_prediction)
+        expected = latest @ (self.scalars["states"] * STATE_SCALE * SCALE * self.from_prediction)
         if before is None:
             return Memory(keys, weights, known, sums, expected)
         keys, weights = torch.cat([before.keys, keys], 1), torch.cat([before.weights, weights], 1)
@@ -166,29 +171,29 @@ class Interest(nn.Module):
             return scores
         weights, odds, prior = self._attend(memory, seen := seen or self.see(centred))
         attention = ((weights @ odds + prior) / (weights.sum(-1, keepdim=True) + prior)).log()
-        return scores + self.say["attention"] * attention + memory.expected @ seen.topics.mT
+        return scores + self.scalars["attention"] * attention + memory.expected @ seen.topics.mT
 
     def slopes(self, memory: Memory, centred: Tensor, references: Tensor | None = None) -> Tensor:
         """[batch, PARTS, sentence_dim]: the gradient of each part of `forward`, for one point and candidate.
 
         It says which change in an article [batch, sentence_dim] would make the reader want it more.
         """
-        leaning = (self._shares(memory) * memory.sums[..., :-1]).sum(-2)
+        likeness = (self._shares(memory) * memory.sums[..., :-1]).sum(-2)
         if not self._attends:
-            return functional.pad(leaning, (0, 0, 0, PARTS - 1))
+            return functional.pad(likeness, (0, 0, 0, PARTS - 1))
         length = (centred[:, None] @ self.projection).norm(dim=-1, keepdim=True).clamp(min=_SHORTEST)
         topics, references, usual, _ = seen = self.see(centred[:, None], references)  # [batch, 1, ...]
         weights, odds, prior = self._attend(memory, seen)
         shares = weights * odds.mT / (weights @ odds + prior)  # [batch, 1, steps]
         attended = shares @ memory.keys - shares.sum(-1, keepdim=True) * usual.softmax(-1) @ references
-        parts = torch.cat([self.say["attention"] * self._sharpness() * attended, memory.expected], dim=1)
+        parts = torch.cat([self.scalars["attention"] * self._sharpness() * attended, memory.expected], dim=1)
         turning = (parts - (parts @ topics.mT) * topics) / length  # as topics keep their unit length
-        return torch.cat([leaning, turning @ self.projection.T], dim=1)
+        return torch.cat([likeness, turning @ self.projection.T], dim=1)
 
     def _shares(self, memory: Memory) -> Tensor:
         """[batch, points, 2, 1]: they turn the sums into the opened mean against the skipped mean."""
         counts = memory.sums[..., -1:] + 1  # A mean is shrunk, as if by one typical article.
-        return self._likeness * SCALE * self.say["opened_and_skipped"][:, None] / counts
+        return self._likeness * SCALE * self.scalars["opened_and_skipped"][:, None] / counts
 
     def _attend(self, memory: Memory, seen: Seen) -> tuple[Tensor, Tensor, Tensor]:
         """How much more strongly each candidate attends to each step than to articles at large.
@@ -200,7 +205,7 @@ class Interest(nn.Module):
         logits = (memory.keys @ (self._sharpness() * seen.topics).mT).float() - seen.baseline
         steps = torch.arange(memory.keys.shape[1], device=logits.device)
         weights = memory.weights[:, None] * (steps < memory.known[..., None])
-        return weights, logits.clamp(max=30).exp(), (2 * self.say["prior_steps"]).exp()
+        return weights, logits.clamp(max=30).exp(), (2 * self.scalars["prior_steps"]).exp()
 
     def _sharpness(self) -> Tensor:
-        return SCALE * self.say["sharpness"].exp()
+        return SCALE * self.scalars["sharpness"].exp()

@@ -18,7 +18,7 @@ from perducer_core.model.interest import Interest, Steps
 from perducer_core.model.network import Network
 
 CALIBRATION_WEIGHT = 0.01  # It scales a sum over up to 300 candidates to about the listwise mean's size.
-SKIP_WEIGHT = 0.5  # of a click against the skips before it, beside the same click against drawn articles
+SKIP_WEIGHT = 0.5  # of a click's loss against skips, beside that against drawn articles; a judgement
 _CPU_CHUNK, _GPU_CHUNK = 2**22, 2**26  # logits at a time: what fits a cache, and what keeps a GPU busy
 
 BLOCK = 25
@@ -102,19 +102,19 @@ class Drawn(NamedTuple):
 
 def click_loss(interest: Interest, steps: Steps, batch: Batch, drawn: Drawn) -> Tensor:
     """Each click's softmax against drawn articles, and against the skips before it, as a weighted sum."""
-    before = interest.remember(steps, batch.click_since)
+    before = interest.remember(steps, batch.clicks.since)
     own = interest(before, steps.centred)  # [batch, clicks, steps]
     others = interest(before, interest.centred(drawn.meanings))  # [batch, clicks, drawn]
-    clicked = own.gather(-1, batch.click_steps[..., None])[..., 0]
+    clicked = own.gather(-1, batch.clicks.steps[..., None])[..., 0]
     places = torch.arange(own.shape[-1], device=own.device)
-    between = (batch.click_since[..., None] <= places) & (places < batch.click_steps[..., None])
+    between = (batch.clicks.since[..., None] <= places) & (places < batch.clicks.steps[..., None])
     skipped = between & (batch.actions == SKIP_INDEX)[:, None]
     met = (batch.rows[..., None] == drawn.rows).any(1, keepdim=True)  # by this reader, so it is no negative
 
     def against(scores: Tensor, counted: Tensor) -> Tensor:
         return functional.softplus(scores.masked_fill(~counted, -1e4).logsumexp(-1) - clicked)
 
-    return (batch.click_weights * (against(others, ~met) + SKIP_WEIGHT * against(own, skipped))).sum()
+    return (batch.clicks.weights * (against(others, ~met) + SKIP_WEIGHT * against(own, skipped))).sum()
 
 
 class Losses(NamedTuple):
@@ -150,7 +150,7 @@ def batch_losses(
     states = torch.cat(blocks, dim=1)
     interest = network.interest
     read = interest and network.steps(inputs, batch.actions, states)
-    if interest and read and drawn and batch.click_steps.numel():
+    if interest and read and drawn and batch.clicks.steps.numel():
         click = click_loss(interest, read, batch, drawn)
     if not len(batch.labels):
         return Losses(zero, zero, position, click)

@@ -1,10 +1,11 @@
 """The whole network, and its stored form."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from safetensors import SafetensorError
@@ -14,14 +15,15 @@ from torch import Tensor, nn
 from perducer_core.core.code import imported_class, is_import_path
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic, write_json
-from perducer_core.model.batches import CandidateBatch
+from perducer_core.model.batches import Candidates
 from perducer_core.model.decoders import DocumentDecoder, VocabularyDecoder
 from perducer_core.model.dropout import Dropout, Site
 from perducer_core.model.encoder import Encoder
 from perducer_core.model.interest import PARTS, Interest, Memory, Steps
 
-FORMAT_VERSION = 3  # Format 1 has no `typical_article`, and format 2 no `Interest` or node scales.
-MEANING_DROPOUT, NODE_DROPOUT = 3, 5  # times `dropout`. Whole vectors would let it memorize articles.
+MEANING_DROPOUT, NODE_DROPOUT = 3, 5  # times `dropout`, by judgement. Whole vectors would be memorized.
+# What the files call these. A saved reader is tied to the bytes of its network's weights, so they stay.
+_STORED_NAMES = {"cue_weights": "cue_say", "interest.scalars": "interest.say", "state_weight": "flexibility"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class NetworkConfig:
     vocabulary_size: int = 0  # for the vocabulary decoder
     sentence_dim: int = 0
     features: tuple[int, ...] = ()  # how many general, click and summary features a candidate has
-    flexibility: float = 1.0  # the say that the encoder's states have at the start
+    state_weight: float = 1.0  # of the encoder's states in the interest, at the start
     typical_article: tuple[float, ...] = ()  # the mean sentence embedding of what training readers opened
     topics: int = 0  # 0 for a network without `Interest`, as the paper's is
     reader_features: bool = True
@@ -53,12 +55,14 @@ class Inputs(NamedTuple):
 class Network(nn.Module):
     """A text comes as its node embedding followed by its meaning: [node_dim + sentence_dim]."""
 
+    format_version = 3
     node_mean: Tensor
     node_scale: Tensor
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
+        self.encodes_queries = config.decoder != "document"  # That reads only the states before a query.
         width = config.width
         self.register_buffer("node_mean", torch.zeros(config.node_dim))
         self.register_buffer("node_scale", torch.ones(config.node_dim))
@@ -79,17 +83,13 @@ class Network(nn.Module):
                 config.sentence_dim,
                 config.topics,
                 width,
-                state_say=config.flexibility * (config.encoder not in ("none", "stateless")),
+                state_weight=config.state_weight * (config.encoder not in ("none", "stateless")),
                 likeness=config.reader_features,
                 attention=config.encoder != "none",
             )
-        if config.decoder == "document" and config.topics:
-            self.cue_say = nn.Parameter(torch.zeros(PARTS))  # of each part of the interest, in a word's logit
+        if config.decoder == "document":
+            self.cue_weights = nn.Parameter(torch.zeros(PARTS))  # of the interest's parts, in a word's logit
             self.salient_meaning = nn.Parameter(torch.zeros(config.sentence_dim))
-        elif (
-            config.decoder == "document"
-        ):  # Formats 1 and 2 score a word's sentences by the predicted b-node.
-            self.decoder.interest = nn.Linear(width, config.sentence_dim, bias=False)
 
     @property
     def text_dim(self) -> int:
@@ -114,21 +114,17 @@ class Network(nn.Module):
         return self.interest.read(*tails, actions, states, self.prediction(states))
 
     def decode(
-        self, states: Tensor, candidates: CandidateBatch | None, memory: Memory | None, articles: Tensor
+        self, states: Tensor, candidates: Candidates[Tensor] | None, memory: Memory | None, articles: Tensor
     ) -> Tensor:
         """Logits [levels, targets, phrases]. The last level uses the whole history.
 
         states: [targets, width], at the queries' own steps; memory: of the points before those steps, or None
-        if the interest is to have no say; articles: [targets, sentence_dim], the queries' centred meanings.
+        if the interest is not to count; articles: [targets, sentence_dim], the queries' centred meanings.
         """
         if candidates is None:
             return self.decoder(self.prediction(states))[None]
-        contexts = candidates.contexts
-        if self.interest is None:
-            wanted = self.decoder.interest(self.prediction(states))  # type: ignore[operator]
-            wanted = wanted * self.config.flexibility / self.config.width
-            return self.decoder(candidates, contexts.new_zeros(()), (contexts @ wanted[..., None])[..., 0])
-        return self.decoder(candidates, *(self.directions(memory, articles) @ contexts.mT).unbind(1))
+        from_meaning, from_interest = (self.directions(memory, articles) @ candidates.contexts.mT).unbind(1)
+        return self.decoder(candidates, from_meaning, from_interest)
 
     def directions(self, memory: Memory | None, articles: Tensor, references: Tensor | None = None) -> Tensor:
         """[targets, 2, sentence_dim]: along which a word's context gains, for anyone and for this reader.
@@ -138,29 +134,40 @@ class Network(nn.Module):
         assert self.interest is not None
         wanted = torch.zeros_like(articles)
         if memory is not None:
-            wanted = self.cue_say @ self.interest.slopes(memory, articles, references) / self.interest.spread
+            slopes = self.interest.slopes(memory, articles, references)
+            wanted = self.cue_weights @ slopes / self.interest.spread
         return torch.stack([self.salient_meaning.expand_as(wanted), wanted], dim=1)
 
     def save(self, folder: Path) -> None:
+        weights = {name: value.cpu().contiguous() for name, value in self.state_dict().items()}
         with atomic(folder / "weights.safetensors") as temporary:
-            save_file(
-                {name: value.cpu().contiguous() for name, value in self.state_dict().items()}, temporary
-            )
-        write_json(folder / "config.json", {"format_version": FORMAT_VERSION, **asdict(self.config)})
+            save_file(_renamed(weights, _STORED_NAMES), temporary)
+        fields = _renamed(asdict(self.config), _STORED_NAMES)
+        write_json(folder / "config.json", {"format_version": self.format_version, **fields})
 
     @classmethod
     def load(cls, folder: Path) -> "Network":
+        from perducer_core.model.legacy import LegacyNetwork  # It imports this module.
+
+        names = {stored: own for own, stored in _STORED_NAMES.items()}
         try:
-            fields = json.loads((folder / "config.json").read_bytes())
-            if (version := fields.pop("format_version")) not in range(1, FORMAT_VERSION + 1):
+            fields = _renamed(json.loads((folder / "config.json").read_bytes()), names)
+            if (version := fields.pop("format_version")) not in range(1, cls.format_version + 1):
                 raise PerDucerError(
-                    f"{folder}: its model format is {version}, and this release knows {FORMAT_VERSION}. "
+                    f"{folder}: its model format is {version}, and this release knows {cls.format_version}. "
                     "Upgrade PerDucer."
                 )
             fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
-            network = cls(NetworkConfig(**fields))
-            unscaled = dict(network.named_buffers(recurse=False)) if version < 3 else {}
-            network.load_state_dict(unscaled | load_file(folder / "weights.safetensors"))
+            kind = cls if version > LegacyNetwork.format_version else LegacyNetwork
+            network = kind(NetworkConfig(**fields))
+            network.load_state_dict(_renamed(load_file(folder / "weights.safetensors"), names))
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise PerDucerError(f"{folder}: not a whole model ({error}). Train it again.") from error
         return network.eval()
+
+
+def _renamed(values: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    renamed = dict(values)
+    for old, new in names.items():
+        renamed = {key.replace(old, new): value for key, value in renamed.items()}
+    return renamed

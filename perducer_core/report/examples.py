@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from perducer_core.graph.documents import Document
-from perducer_core.inducer.attributions import DRIVERS_SHOWN, LEAST_FALL, shown_queries
+from perducer_core.inducer.attributions import EVENTS_SHOWN, LEAST_FALL, shown_queries
 from perducer_core.metrics.accuracy import ScoredText
 from perducer_core.text.words import cased_words, visible
 
@@ -91,4 +91,4 @@ def _strongest(drivers: pl.DataFrame, phrase: str) -> list[dict[str, Any]] | Non
     measured = drivers.filter(pl.col("phrase") == phrase).sort(-pl.col("fall"), "events_ago")
     if measured.is_empty():
         return None
-    return measured.filter(pl.col("fall") >= LEAST_FALL).head(DRIVERS_SHOWN).to_dicts()
+    return measured.filter(pl.col("fall") >= LEAST_FALL).head(EVENTS_SHOWN).to_dicts()

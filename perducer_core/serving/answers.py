@@ -7,7 +7,7 @@ from typing import Any
 from tqdm import tqdm
 
 from perducer_core.core.settings import MAX_RANKING
-from perducer_core.inducer.attributions import DRIVERS_SHOWN, LEAST_FALL
+from perducer_core.inducer.attributions import EVENTS_SHOWN, LEAST_FALL
 from perducer_core.serving.engine import Engine, in_blocks
 from perducer_core.serving.inputs import Asked, Histories
 from perducer_core.serving.writing import SummaryRequest
@@ -29,55 +29,50 @@ def answer_all(
     list_variants: bool,
 ) -> Iterator[Answer]:
     """In the order asked, a block at a time."""
-    for block in in_blocks(
-        list(zip(asked, _orders(engine, asked, histories, k=k), strict=True)), label="summaries"
-    ):
-        orders = [order for _, order in block]
-        summaries = engine.writer.summarize(orders, max_characters=max_characters)
-        answers = [
-            summary._asdict() | engine.writer.highlight(order)._asdict()
-            for summary, order in zip(summaries, orders, strict=True)
-        ]
-        if list_variants or (explain and engine.writer.has_variants):
-            offered = engine.writer.variants(orders, max_characters=max_characters)
-            for answer, order, own in zip(answers, orders, offered, strict=True):
-                if list_variants:
-                    answer["variants"] = [each._asdict() for each in own]
-                if explain:
-                    answer["choice"] = _choice(own, order, language=engine.manifest.task.language)
-        for (each, order), answer in zip(block, answers, strict=True):
-            yield answer | (
-                {"explanation": _explanation(engine, each, order.cues, histories)} if explain else {}
-            )
+    requests = _requests(engine, asked, histories, k=k)
+    for rows in in_blocks(range(len(asked)), label="summaries"):
+        block = [requests[row] for row in rows]
+        summaries = engine.writer.summarize(block, max_characters=max_characters)
+        listed = list_variants or (explain and engine.writer.has_variants)
+        offered = engine.writer.variants(block, max_characters=max_characters) if listed else []
+        for place, (row, request) in enumerate(zip(rows, block, strict=True)):
+            answer = summaries[place]._asdict() | engine.writer.highlight(request)._asdict()
+            if list_variants:
+                answer["variants"] = [each._asdict() for each in offered[place]]
+            if explain and listed:
+                answer["choice"] = _choice(offered[place], request, language=engine.manifest.task.language)
+            if explain:
+                answer["explanation"] = _explanation(engine, asked[row], request.cues, histories)
+            yield answer
 
 
-def _orders(
+def _requests(
     engine: Engine, asked: Sequence[Asked], histories: Histories, *, k: int | None
-) -> list[SummaryRequest]:
+) -> dict[int, SummaryRequest]:
     """Reader by reader, so that each history is encoded once and one state is held at a time."""
     engine.seed([*histories.documents.values(), *(each.document for each in asked)])
     rows = defaultdict(list)
     for row, each in enumerate(asked):
         rows[each.user_id].append(row)
-    orders: dict[int, SummaryRequest] = {}
+    requests: dict[int, SummaryRequest] = {}
     for user_id in tqdm(rows, desc="keyphrases", unit="reader", delay=2, leave=False, disable=len(rows) < 2):
         engine.observe(state := engine.new_reader(), histories.events.get(user_id, ()), histories.documents)
-        own = [(state, asked[row].document, asked[row].variants) for row in rows[user_id]]
-        orders.update(zip(rows[user_id], engine.orders(own, k=k), strict=True))
+        own = engine.requests([(state, asked[row]) for row in rows[user_id]], k=k)
+        requests.update(zip(rows[user_id], own, strict=True))
     for row, each in enumerate(asked):
         if cues := list(dict.fromkeys(lower(" ".join(cue.split())) for cue in each.cues))[: k or MAX_RANKING]:
-            orders[row] = orders[row]._replace(cues=cues, generic=[], is_named=True)
-    return [orders[row]._replace(summary=each.summary) for row, each in enumerate(asked)]
+            requests[row] = requests[row]._replace(cues=cues, generic=[], is_named=True)
+    return requests
 
 
-def _choice(variants: Sequence[Variant], order: SummaryRequest, *, language: str) -> list[dict[str, Any]]:
+def _choice(variants: Sequence[Variant], request: SummaryRequest, *, language: str) -> list[dict[str, Any]]:
     return [
         {
             "headline": variant.headline,
             "score": None if score is None else round(score, 3),
-            "cues": covered_cues(variant, order.cues, language=language),
+            "cues": covered_cues(variant, request.cues, language=language),
         }
-        for variant, score in scores(variants, order.cues, generic=order.generic, language=language)
+        for variant, score in scores(variants, request.cues, generic=request.generic, language=language)
     ]
 
 
@@ -88,11 +83,9 @@ def _explanation(engine: Engine, asked: Asked, cues: list[str], histories: Histo
     events = histories.events.get(asked.user_id, ())
     # No table's id is empty, so the article cannot be mistaken for one of the history's.
     documents = {event.doc_id: histories.documents[event.doc_id] for event in events} | {"": asked.document}
-    behind = defaultdict(list)
-    for cue, index, size in sorted(
-        engine.explain(events, "", documents, k=len(cues)), key=lambda fall: -fall.size
-    ):
-        if size >= LEAST_FALL:
+    behind, found = defaultdict(list), engine.explain(events, documents, k=len(cues))
+    for cue, index, fall in sorted(found, key=lambda each: -each.fall):
+        if fall >= LEAST_FALL:
             event = events[index]
             behind[cue].append(
                 {
@@ -101,7 +94,7 @@ def _explanation(engine: Engine, asked: Asked, cues: list[str], histories: Histo
                     "doc_id": event.doc_id,
                     "title": documents[event.doc_id].title,
                     "summary": event.summary,
-                    "effect": round(size, 3),
+                    "effect": round(fall, 3),
                 }
             )
-    return [{"cue": cue, "events": behind[cue][:DRIVERS_SHOWN]} for cue in cues]
+    return [{"cue": cue, "events": behind[cue][:EVENTS_SHOWN]} for cue in cues]

@@ -17,13 +17,13 @@ from perducer_core.core.settings import MAX_RANKING
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.article_features import ArticleFeatures
-from perducer_core.inducer.explanation import Fall, falls
-from perducer_core.inducer.lexicon import Lexicon
+from perducer_core.inducer.explanation import Attribution, attribute
 from perducer_core.inducer.ranking import Ranker, ReaderState, rank_together
 from perducer_core.model.network import Network
 from perducer_core.phrases.embeddings import NodeEmbedder
 from perducer_core.phrases.nodes import EmbeddedDocument, embed_groups, text_vectors
 from perducer_core.runtime.device import choose_device
+from perducer_core.serving.inputs import Asked
 from perducer_core.serving.lexicon import ExportedLexicon
 from perducer_core.serving.manifest import LEXICON, NETWORK, VOCABULARY, Manifest
 from perducer_core.serving.state import decode_state, encode_state
@@ -32,57 +32,25 @@ from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
 from perducer_core.text.story import story
 
-TEXTS = 4096
-ARTICLES = 1024
-
+TEXTS, ARTICLES = 4096, 1024  # the latest that stay in memory; the others come back from the disk's cache
 BLOCK = 256  # events or articles that are seeded together. The article cache has room for several blocks.
-
-
-class ArticleCache:
-    """The most recently used node embeddings and articles. The others come back from the disk's cache."""
-
-    def __init__(
-        self, node_embedder: NodeEmbedder, embedder: SentenceEmbedder, lexicon: Lexicon, *, embeds_words: bool
-    ) -> None:
-        self.language = node_embedder.language
-        self.vectors: BatchLru[str, np.ndarray] = BatchLru(
-            lambda texts: list(text_vectors(texts, node_embedder=node_embedder, embedder=embedder)),
-            size=TEXTS,
-        )
-        self._node_embedder = node_embedder
-        self._word_vectors = embedder.embed if embeds_words else None
-        self.articles = BatchLru(self._read, size=ARTICLES)
-        self._embedder = embedder
-        self._lexicon = lexicon
-
-    def _read(self, documents: list[Document]) -> list[ArticleFeatures]:
-        seeds = self._node_embedder.seed([document.body for document in documents])
-        split = [list(sentences(document.body, self.language)) for document in documents]
-        blocks = embed_groups(split, self._embedder)
-        seeded = (
-            EmbeddedDocument(document.title, found, block.astype(np.float16), seed.phrases)
-            for document, found, block, seed in zip(documents, split, blocks, seeds, strict=True)
-        )
-        return [
-            ArticleFeatures("", each, self._lexicon, language=self.language, word_vectors=self._word_vectors)
-            for each in seeded
-        ]
 
 
 @dataclass
 class CallTexts:
     """One call's documents, under the caller's own ids, as the `Texts` that ranking reads."""
 
-    articles: ArticleCache
     documents: Mapping[str, Document]
     language: str
     vocabulary: list[str]
+    articles: BatchLru[Document, ArticleFeatures]
+    vectors: BatchLru[str, np.ndarray]
 
     def article(self, doc_id: str) -> ArticleFeatures:
-        return self.articles.articles([self.documents[doc_id]])[0]
+        return self.articles([self.documents[doc_id]])[0]
 
     def embedding(self, text: str) -> np.ndarray:
-        return self.articles.vectors([text])[0]
+        return self.vectors([text])[0]
 
 
 Item = TypeVar("Item")
@@ -99,26 +67,18 @@ class Engine:
         self._network = Network.load(folder / NETWORK).to(self._device)
         self.by_document = self._network.config.decoder == "document"
         self._vocabulary = read_vocabulary(folder, self._network)
+        self._lexicon = ExportedLexicon(tables.KEPT_WORDS.to_frame())
         if self.by_document:
-            lexicon = ExportedLexicon.read(folder / LEXICON)
-        else:
-            lexicon = ExportedLexicon(tables.KEPT_WORDS.to_frame())
+            self._lexicon = ExportedLexicon.read(folder / LEXICON)
         seeding, language = manifest.seeding, manifest.task.language
-        node_embedder = NodeEmbedder(
+        self._node_embedder = NodeEmbedder(
             seeding.method, model=seeding.model.find(folder), language=language, precision=seeding.precision
         )
-        embedder = SentenceEmbedder(seeding.embedder.find(folder), seeding.precision)
-        self._articles = ArticleCache(
-            node_embedder,
-            embedder,
-            lexicon,
-            embeds_words=self._network.interest is not None,
-        )
-        self._generic: BatchLru[Document, list[str]] = BatchLru(
-            lambda found: self.keyphrases([(self.new_reader(), each) for each in found], k=MAX_RANKING),
-            size=TEXTS,
-        )
-        self.writer = CheckedWriter(folder.resolve(), manifest, embedder)
+        self._embedder = SentenceEmbedder(seeding.embedder.find(folder), seeding.precision)
+        self._vectors = BatchLru(self._embed, size=TEXTS)
+        self._articles = BatchLru(self._read, size=ARTICLES)
+        self._generic = BatchLru(self._rank_generically, size=TEXTS)
+        self.writer = CheckedWriter(folder.resolve(), manifest, self._embedder)
 
     def new_reader(self) -> ReaderState:
         return ReaderState.new(self._network)
@@ -127,19 +87,17 @@ class Engine:
         """Seed articles ahead of their use, which is faster than one by one."""
         distinct = list(dict.fromkeys(self._seen(each) for each in documents if each.body))
         for block in in_blocks(distinct, label="articles"):
-            self._articles.vectors([document.body for document in block])
+            self._vectors([document.body for document in block])
             if self.by_document:
-                self._articles.articles(block)
+                self._articles(block)
 
     def observe(self, state: ReaderState, events: Sequence[Event], documents: Documents) -> None:
-        reader = Ranker(
-            self._network, self.texts({each.doc_id: documents[each.doc_id] for each in events}), state
-        )
+        texts = self.texts({each.doc_id: documents[each.doc_id] for each in events})
         for block in in_blocks(self.manifest.visible(events), label="history"):
             # Whatever can fail comes first, so that the state gains all of a block or none of it.
             self.seed([documents[event.doc_id] for event in block])
-            self._articles.vectors([event.summary for event in block if event.summary is not None])
-            reader.observe(block)
+            self._vectors([event.summary for event in block if event.summary is not None])
+            Ranker(self._network, texts, state).observe(block)
 
     def keyphrases(self, asked: Sequence[tuple[ReaderState, Document]], *, k: int | None) -> list[list[str]]:
         """For each reader and article, all ranked together."""
@@ -159,29 +117,26 @@ class Engine:
             cues += [next(rankings).phrases if document.body else [] for _, document in block]
         return cues
 
-    def orders(
-        self, asked: Sequence[tuple[ReaderState, Document, Sequence[str]]], *, k: int | None
-    ) -> list[SummaryRequest]:
-        """What the writer needs for each reader, article and editor's own headlines."""
-        cues = self.keyphrases([each[:2] for each in asked], k=k)
-        generic = self._generic([document for _, document, _ in asked])
+    def requests(self, asked: Sequence[tuple[ReaderState, Asked]], *, k: int | None) -> list[SummaryRequest]:
+        """What the writer needs for each reader and article."""
+        cues = self.keyphrases([(state, each.document) for state, each in asked], k=k)
+        generic = self._generic([each.document for _, each in asked])
         return [
             SummaryRequest(
-                document._replace(body=_story(document.body)),
-                own,
-                own if state.position is None else common[: k or self.manifest.k],
-                variants,
-                document.body,
+                document=each.document._replace(body=_story(each.document.body)),
+                cues=own,
+                generic=own if state.position is None else common[: k or self.manifest.k],
+                variants=each.variants,
+                page=each.document.body,
+                summary=each.summary,
             )
-            for (state, document, variants), own, common in zip(asked, cues, generic, strict=True)
+            for (state, each), own, common in zip(asked, cues, generic, strict=True)
         ]
 
-    def explain(self, events: Sequence[Event], doc_id: str, documents: Documents, *, k: int) -> list[Fall]:
-        """How far the top `k` phrases fall without each of the likeliest causes, named by its index."""
-        history = {
-            index: seen for index, event in enumerate(events) for seen in self.manifest.visible([event])
-        }
-        return falls(self._network, self.texts(documents), history, doc_id, phrases=k)
+    def explain(self, events: Sequence[Event], documents: Documents, *, k: int) -> list[Attribution]:
+        """How far the top `k` phrases of `documents[""]` fall without each likely cause, by its index."""
+        history = {index: seen for index, each in enumerate(events) for seen in self.manifest.visible([each])}
+        return attribute(self._network, self.texts(documents), history, "", phrases=k)
 
     def encode(self, state: ReaderState) -> bytes:
         return encode_state(state, model=self.manifest.fingerprint)
@@ -191,11 +146,31 @@ class Engine:
 
     def texts(self, documents: Documents) -> CallTexts:
         seen = {doc_id: self._seen(each) for doc_id, each in documents.items()}
-        return CallTexts(self._articles, seen, self.manifest.task.language, self._vocabulary)
+        return CallTexts(seen, self.manifest.task.language, self._vocabulary, self._articles, self._vectors)
 
     def _seen(self, document: Document) -> Document:
         """The article as the network was trained to read it."""
         return Document(document.title if self.manifest.task.sees_title else "", _story(document.body))
+
+    def _embed(self, texts: list[str]) -> list[np.ndarray]:
+        return list(text_vectors(texts, node_embedder=self._node_embedder, embedder=self._embedder))
+
+    def _read(self, documents: list[Document]) -> list[ArticleFeatures]:
+        language = self.manifest.task.language
+        words = self._embedder.embed if self._network.interest else None
+        seeds = self._node_embedder.seed([document.body for document in documents])
+        split = [list(sentences(document.body, language)) for document in documents]
+        blocks = embed_groups(split, self._embedder)
+        seeded = (
+            EmbeddedDocument(document.title, found, block.astype(np.float16), seed.phrases)
+            for document, found, block, seed in zip(documents, split, blocks, seeds, strict=True)
+        )
+        return [
+            ArticleFeatures("", each, self._lexicon, language=language, word_vectors=words) for each in seeded
+        ]
+
+    def _rank_generically(self, documents: list[Document]) -> list[list[str]]:
+        return self.keyphrases([(self.new_reader(), each) for each in documents], k=MAX_RANKING)
 
 
 def read_vocabulary(folder: Path, network: Network) -> list[str]:

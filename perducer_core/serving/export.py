@@ -18,13 +18,7 @@ from perducer_core.phrases.nodes import make_node_embedder
 from perducer_core.runtime import pretrained
 from perducer_core.serving import manifest
 from perducer_core.serving.lexicon import write_lexicon
-from perducer_core.serving.manifest import (
-    EmbedderSettings,
-    Manifest,
-    Pretrained,
-    WriterSettings,
-    entry_fields,
-)
+from perducer_core.serving.manifest import EmbedderSettings, Manifest, Pretrained, WriterSettings
 from perducer_core.summarizers.backends.client import Access
 from perducer_core.summarizers.prompts import BUILT_IN, DIRECT, VARIANT
 from perducer_core.summarizers.variants.check import LANGUAGES
@@ -95,10 +89,8 @@ def _write(trained: Trained, folder: Path) -> Manifest:
         tables.write_table(trained.vocabulary, folder / manifest.VOCABULARY, tables.VOCABULARY)
     stored = sorted(folder.rglob("*.*"))
 
-    node_embedder, summarizer = (
-        make_node_embedder(settings, language=language),
-        settings.summarizers[settings.summarizer],
-    )
+    node_embedder = make_node_embedder(settings, language=language)
+    summarizer = settings.summarizers[settings.summarizer]
     embedder = settings.embedders.for_language(language)
     writer = None if summarizer.backend in (*COPYING, "served") else summarizer.model
     is_checked = summarizer.backend not in COPYING and language in LANGUAGES
@@ -127,7 +119,7 @@ def _write(trained: Trained, folder: Path) -> Manifest:
             checker=models[checker] if checker else None,
             method=settings.writing,
             angles=settings.variants.angles,
-            **entry_fields(summarizer, pinned=bool(writer)),
+            **manifest.entry_fields(summarizer, pinned=bool(writer)),
             **settings.model_dump(include={"temperature", "top_p", "seed", "max_characters"}),
         ),
         logs=LogSettings(

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from functools import lru_cache
 
 import numpy as np
 import safetensors.numpy
@@ -70,14 +69,9 @@ def _part(arrays: dict[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
-@lru_cache(4096)
-def _heading(name: str, dtype: np.dtype, shape: tuple[int, ...]) -> bytes:
-    return json.dumps([name, dtype.name, shape]).encode()
-
-
 def _checksum(arrays: dict[str, np.ndarray]) -> str:
     total = hashlib.sha256()
     for name, array in sorted(arrays.items()):
-        total.update(_heading(name, array.dtype, array.shape))
+        total.update(json.dumps([name, array.dtype.name, array.shape]).encode())
         total.update(array.data if array.size else b"")
     return total.hexdigest()

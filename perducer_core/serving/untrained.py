@@ -19,11 +19,9 @@ from perducer_core.core.settings import DatasetSettings, load_settings
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.article_features import FREQUENCY, MERIT
-from perducer_core.inducer.lexicon import Lexicon
-from perducer_core.inducer.reader_features import ReaderFeatures
+from perducer_core.inducer.reader_features import FEATURES
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.phrases.nodes import make_node_embedder
-from perducer_core.serving.engine import ArticleCache
 from perducer_core.serving.export import Trained, export_model
 from perducer_core.serving.manifest import MANIFEST, UNTRAINED
 from perducer_core.text.embedder import make_embedder
@@ -42,27 +40,26 @@ def untrained_export(language: str) -> Path:
     key = digest(__version__, code_digest(__name__), settings.model_dump(mode="json"))[:8]
     if ((folder := cache_folder() / f"exports/untrained-{dataset.language}-{key}") / MANIFEST).is_file():
         return folder
-    node_embedder = make_node_embedder(settings, language=dataset.language)
-    embedder, words = make_embedder(settings, language=dataset.language), tables.KEPT_WORDS.to_frame()
-    (article,) = ArticleCache(node_embedder, embedder, Lexicon(words), embeds_words=True).articles([EXAMPLE])
+    (seeded,) = make_node_embedder(settings, language=dataset.language).seed([EXAMPLE.body])
+    (meaning,) = make_embedder(settings, language=dataset.language).embed([EXAMPLE.body])
     config = NetworkConfig(
         encoder="none",
         decoder="document",
-        node_dim=len(node_embedder.seed([EXAMPLE.body])[0].embedding),
+        node_dim=len(seeded.embedding),
         width=8,
         max_steps=2,
         dropout=0.0,
-        sentence_dim=len(article.centre),
-        features=tuple(each.shape[1] for each in ReaderFeatures().describe(article)[:3]),
+        sentence_dim=len(meaning),
+        features=FEATURES,
         topics=1,
     )
     torch.manual_seed(0)
     weights = (network := Network(config)).state_dict()
-    weights["cue_say"].fill_(1.0)
+    weights["cue_weights"].fill_(1.0)
     weights["interest.spread"].fill_(_SPREAD)
     weights["decoder.salience.linear.weight"][0, list(_SALIENCE)] = torch.tensor(list(_SALIENCE.values()))
     with scratch(folder) as spare:
         network.save(spare)
-        task, vocabulary = Task.of("mind", dataset), tables.VOCABULARY.to_frame()
-        export_model(Trained(settings, UNTRAINED, task, 0, spare, vocabulary, words), folder)
+        empty = tables.VOCABULARY.to_frame(), tables.KEPT_WORDS.to_frame()
+        export_model(Trained(settings, UNTRAINED, Task.of("mind", dataset), 0, spare, *empty), folder)
     return folder

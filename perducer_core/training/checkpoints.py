@@ -20,7 +20,6 @@ from perducer_core.core.hashing import digest
 from perducer_core.core.paths import cache_folder
 from perducer_core.runtime.device import device_key
 
-FORMAT_VERSION = "1"
 _ABANDONED_SECONDS = 30 * 24 * 3600
 
 
@@ -48,7 +47,7 @@ def save_checkpoint(state: Mapping[str, Tensor], path: Path) -> None:
     tensors = {name: value.cpu().contiguous() for name, value in state.items()}
     try:
         with atomic(path) as temporary:
-            save_file(tensors, temporary, _stamp(tensors))
+            save_file(tensors, temporary, {"crc32": _checksum(tensors)})
     except (OSError, SafetensorError, PerDucerError) as error:
         print(f"warning: training goes on without a new checkpoint: {error}", file=sys.stderr)
 
@@ -80,18 +79,16 @@ def restore_checkpoint(state: Mapping[str, Tensor], path: Path | None) -> bool:
 
 def _read(path: Path, state: Mapping[str, Tensor]) -> dict[str, Tensor]:
     with safe_open(path, "pt") as stored:
-        tensors, stamp = {name: stored.get_tensor(name) for name in state}, stored.metadata()
-    if any(
-        (tensors[name].shape, tensors[name].dtype) != (own.shape, own.dtype) for name, own in state.items()
-    ):
+        tensors = {name: stored.get_tensor(name) for name in state}
+        if (stored.metadata() or {}).get("crc32") != _checksum(tensors):
+            raise ValueError("its checksum is wrong")
+    if any(tensors[name].shape != own.shape for name, own in state.items()):
         raise ValueError("it holds another network")
-    if stamp != _stamp(tensors):
-        raise ValueError("its checksum or version is wrong")
     return tensors
 
 
-def _stamp(tensors: Mapping[str, Tensor]) -> dict[str, str]:
+def _checksum(tensors: Mapping[str, Tensor]) -> str:
     checksum = 0
     for name in sorted(tensors):
         checksum = zlib.crc32(tensors[name].numpy().data, checksum)
-    return {"format_version": FORMAT_VERSION, "crc32": str(checksum)}
+    return str(checksum)

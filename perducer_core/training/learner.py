@@ -1,6 +1,7 @@
 """One update of any module, by one process or by several that each hold a share of the batch."""
 
 import copy
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Generic, Protocol, TypeVar
 
@@ -15,14 +16,14 @@ _Taken = TypeVar("_Taken", contravariant=True)
 
 Loss = Callable[[Sequence[Item]], Tensor]
 """A batch's mean loss. It puts its own tensors on `choose_device()`."""
+Passes = Iterator[tuple[Tensor, Tensor]]
+"""For each pass over a part of a batch, its share of the loss and of the reported ones."""
 
 
 class Objective(Protocol[_Taken]):
     reported: int  # how many losses the learning curve shows
 
-    def training(self, examples: Sequence[_Taken], seeds: Sequence[int]) -> Iterator[tuple[Tensor, Tensor]]:
-        """For each pass over a part of the examples, its share of the loss and of the reported ones."""
-        ...
+    def training(self, examples: Sequence[_Taken], seeds: Sequence[int], update: int) -> Passes: ...
 
     def validation(self, module: nn.Module, examples: Sequence[_Taken]) -> Iterator[tuple[Tensor, int]]:
         """For each pass, the sum of its losses and their number."""
@@ -37,7 +38,7 @@ class MeanLoss(Generic[Item]):
     def __init__(self, loss: Loss[Item], *, pass_size: int, validation: Loss[Item] | None = None) -> None:
         self._loss, self._validation, self._pass_size = loss, validation or loss, pass_size
 
-    def training(self, examples: Sequence[Item], seeds: Sequence[int]) -> Iterator[tuple[Tensor, Tensor]]:
+    def training(self, examples: Sequence[Item], seeds: Sequence[int], update: int) -> Passes:
         torch.manual_seed(seeds[0])  # So dropout and sampling are the same in a resumed run.
         for part in self._passes(examples):
             with autocast(choose_device()):
@@ -78,13 +79,10 @@ class Learner(Generic[Item]):
         self.device = next(module.parameters()).device
         self._rate, self._max_norm, self._averaging = rate, max_gradient_norm, averaging
         self._parameters = {name: each for name, each in module.named_parameters() if each.requires_grad}
-        groups = [
-            {
-                "params": [each for name, each in self._parameters.items() if rate_factor(name) == own],
-                "factor": own,
-            }
-            for own in sorted(set(map(rate_factor, self._parameters)))
-        ]
+        by_factor = defaultdict(list)
+        for name, parameter in self._parameters.items():
+            by_factor[rate_factor(name)].append(parameter)
+        groups = [{"params": own, "factor": factor} for factor, own in by_factor.items()]
         self._optimizer = torch.optim.AdamW(groups, weight_decay=weight_decay, fused=True)
         for parameter in self._parameters.values():
             # Adam would wait for its first step to make these, but a checkpoint is read into them.
@@ -93,13 +91,11 @@ class Learner(Generic[Item]):
                 "exp_avg": torch.zeros_like(parameter),
                 "exp_avg_sq": torch.zeros_like(parameter),
             }
-        # cuDNN runs an LSTM or a GRU in float16, whichever type is asked for.
-        recurrent = self.device.type == "cuda" and any(
-            isinstance(each, nn.RNNBase) for each in module.modules()
-        )
-        half = recurrent or low_precision(self.device) == torch.float16
-        if self.device.type == "cuda":  # Or sums by index are added up in any order.
-            torch.use_deterministic_algorithms(True, warn_only=True)
+        half = low_precision(self.device) == torch.float16
+        if self.device.type == "cuda":
+            # cuDNN runs an LSTM or a GRU in float16, whichever type is asked for.
+            half |= any(isinstance(each, nn.RNNBase) for each in module.modules())
+            torch.use_deterministic_algorithms(True, warn_only=True)  # Or sums by index come in any order.
             torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
         self._scaler = torch.amp.GradScaler(self.device.type, enabled=half)
         self.updates = torch.tensor(0)
@@ -109,7 +105,7 @@ class Learner(Generic[Item]):
         self.module.train()
         self._optimizer.zero_grad()
         losses = torch.zeros(self.objective.reported, device=self.device)
-        for loss, reported in self.objective.training(examples, seeds):
+        for loss, reported in self.objective.training(examples, seeds, int(self.updates)):
             if loss.requires_grad:  # A process's share may hold nothing to predict.
                 self._scaler.scale(loss).backward()
             losses += reported.detach()
@@ -125,7 +121,7 @@ class Learner(Generic[Item]):
         if self._averaging:
             for name, mean in self.weights().items():
                 mean.lerp_(self._parameters[name].detach(), 1 - self._averaging)
-        return total(losses)
+        return _total(losses)
 
     @torch.no_grad()
     def validation_loss(self, batches: Iterable[Sequence[Item]]) -> float:
@@ -137,7 +133,7 @@ class Learner(Generic[Item]):
             for loss, count in self.objective.validation(self.kept, examples):
                 sums[0] += loss
                 sums[1] += count
-        loss_sum, count_sum = total(sums).tolist()
+        loss_sum, count_sum = _total(sums).tolist()
         # With nothing to validate on, each epoch beats the one before, so the last is kept.
         return loss_sum / count_sum if count_sum else -float(self.updates)
 
@@ -158,12 +154,12 @@ class Learner(Generic[Item]):
         if ranks.world_size() > 1:
             parameters = list(self._parameters.values())
             own = [torch.zeros_like(each) if each.grad is None else each.grad for each in parameters]
-            summed = total(nn.utils.parameters_to_vector(own)).split([each.numel() for each in own])
+            summed = _total(nn.utils.parameters_to_vector(own)).split([each.numel() for each in own])
             for parameter, gradient in zip(parameters, summed, strict=True):
                 parameter.grad = gradient.view_as(parameter).clone()
 
 
-def total(tensor: Tensor) -> Tensor:
+def _total(tensor: Tensor) -> Tensor:
     """Sum over the processes, in place."""
     if ranks.world_size() > 1:
         torch.distributed.all_reduce(tensor)

@@ -20,7 +20,7 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.training.checkpoints import restore_checkpoint, save_checkpoint
 from perducer_core.training.learner import Item, Learner
 
-CHECKPOINT_SECONDS = 180
+CHECKPOINT_SECONDS = 180  # This and the next two are judgements.
 _VALIDATION_BATCH = 32  # at least
 _SORTED_BATCHES = 32  # batches whose examples are sorted by length together
 

@@ -10,7 +10,7 @@ from perducer_core.datasets.corpus import clean
 from perducer_core.graph.build import build_graph
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import with_histories
-from perducer_core.graph.surrogates import make_picker, surrogate_references
+from perducer_core.graph.surrogates import Picker, surrogate_references
 from perducer_core.graph.trajectory import Event, Trajectory
 
 
@@ -77,6 +77,6 @@ def test_only_a_surrogate_after_a_click_is_replaced_by_a_sentence(params):
         (1, 0, "test", "u", "a", 0, "Cup", True),
         (2, 0, "test", "u", "a", 1, "Cup", True),
     ]
-    picker = make_picker(documents, histories, params, language="en")
+    picker = Picker(documents, histories, params, language="en")
     picked = surrogate_references(pl.DataFrame(rows, tables.QUERIES, orient="row"), histories, picker)
     assert picked.rows() == [(2, sentence)]

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from perducer_core.graph.documents import Document
-from perducer_core.graph.surrogates import make_picker
+from perducer_core.graph.surrogates import Picker
 from perducer_core.graph.trajectory import CLICK, SKIP, Event, Trajectory
 
 pytestmark = pytest.mark.models
@@ -24,7 +24,7 @@ TRAINING = [Trajectory(0, "a", (MATCH, STORM))]
 def picker(params, *, contrast):
     augment = params.augment.model_copy(update={"contrast": contrast, "decay": 2.0})
     settings = params.model_copy(update={"augment": augment})
-    return make_picker(DOCUMENTS, TRAINING, settings, language="en")
+    return Picker(DOCUMENTS, TRAINING, settings, language="en")
 
 
 def test_equation_11_follows_the_most_recent_clicks(params):

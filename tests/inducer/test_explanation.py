@@ -17,7 +17,7 @@ from perducer_core.inducer.attributions import shown_queries
 from perducer_core.inducer.explanation import explain
 from perducer_core.inducer.queries import Inducer
 from perducer_core.inducer.texts import FoldTexts
-from perducer_core.inducer.train import fit
+from perducer_core.inducer.train_fold import fit
 from perducer_core.phrases.nodes import embed_graph, node_texts
 from perducer_core.phrases.vocabulary import build_vocabulary
 from perducer_core.text.words import words
@@ -83,11 +83,11 @@ def logits(folds, history, **options):
 
 @pytest.mark.parametrize(("clicks_only", "measured"), [(False, {1, 2, 3, 4, 5}), (True, {2, 3, 4})])
 def test_a_fall_is_what_the_inducer_gives_without_that_event(folds, clicks_only, measured):
-    drivers = explain([QUERY], Inducer(folds, clicks_only=clicks_only))
+    attributions = explain([QUERY], Inducer(folds, clicks_only=clicks_only))
     whole = logits(folds, HISTORY, clicks_only=clicks_only)
-    assert set(drivers["events_ago"]) == measured  # All that count, but for the first.
-    assert drivers["fall"].abs().max() > 1e-3
-    for (ago,), rows in drivers.group_by("events_ago"):
+    assert set(attributions["events_ago"]) == measured  # All that count, but for the first.
+    assert attributions["fall"].abs().max() > 1e-3
+    for (ago,), rows in attributions.group_by("events_ago"):
         index = len(HISTORY) - ago
         rest = logits(folds, HISTORY[:index] + HISTORY[index + 1 :], clicks_only=clicks_only)
         assert rows["phrase"].to_list() == list(whole)[:15]
@@ -97,27 +97,28 @@ def test_a_fall_is_what_the_inducer_gives_without_that_event(folds, clicks_only,
 
 
 def test_an_only_event_is_measured_against_no_history(folds):
-    drivers = explain([replace(QUERY, history=HISTORY[:1])], Inducer(folds))
+    attributions = explain([replace(QUERY, history=HISTORY[:1])], Inducer(folds))
     one, none = logits(folds, HISTORY[:1]), logits(folds, [])
-    assert drivers.height > 0
-    assert drivers["fall"].to_list() == pytest.approx([one[p] - none[p] for p in drivers["phrase"]], abs=1e-6)
+    assert attributions.height > 0
+    assert attributions["fall"].to_list() == pytest.approx(
+        [one[p] - none[p] for p in attributions["phrase"]], abs=1e-6
+    )
 
 
-def test_no_history_has_no_drivers(folds):
+def test_no_history_has_no_attributions(folds):
     assert explain([replace(QUERY, history=())], Inducer(folds)).equals(ATTRIBUTIONS.to_frame())
 
 
 def test_cues_are_in_the_articles_words_unless_the_decoder_is_the_papers(folds, monkeypatch):
     network, texts = folds[0]
 
-    def foreign():
-        return set(words(" ".join(ranking.Ranker(network, texts).rank("airfield").phrases))) - set(
-            words(DOCUMENTS["airfield"].body)
-        )
+    def cues():
+        return set(words(" ".join(logits(folds, []))))
 
-    assert ranking.Ranker(network, texts).rank("airfield").phrases and not foreign()
+    own = set(words(texts.documents["airfield"].body))
+    assert cues() and cues() <= own
     monkeypatch.setattr(network, "config", replace(network.config, article_phrases=False))
-    assert bool(foreign()) == (network.config.decoder == "vocabulary")
+    assert bool(cues() - own) == (network.config.decoder == "vocabulary")
 
 
 def test_the_shortlist_starts_with_the_summary_most_like_the_cue(folds, monkeypatch):
@@ -134,7 +135,7 @@ def test_certain_phrases_and_those_that_leave_the_ranking_have_finite_falls(fold
     assert explain([QUERY], Inducer(folds), events=1)["fall"].to_list() == pytest.approx([0, math.log(4)])
 
 
-def test_an_empty_ranking_has_no_drivers(folds, monkeypatch):
+def test_an_empty_ranking_has_no_attributions(folds, monkeypatch):
     monkeypatch.setattr(ranking, "_ranking", lambda *_: ranking.Ranking([], []))
     assert explain([QUERY], Inducer(folds)).is_empty()
 

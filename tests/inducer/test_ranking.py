@@ -10,16 +10,15 @@ from perducer_core.core.tables import CLICK_TEST
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query, rounds, with_swapped_histories
 from perducer_core.graph.trajectory import Event, Trajectory
-from perducer_core.inducer.clicks import score_clicks
-from perducer_core.inducer.examples import ExampleBuilder, training_excerpts
+from perducer_core.inducer.click_scores import score_clicks
 from perducer_core.inducer.lexicon import Lexicon
 from perducer_core.inducer.queries import Inducer
-from perducer_core.inducer.ranking import PHRASE_BONUS, Ranker
+from perducer_core.inducer.ranking import PHRASE_BONUS, Ranker, rank_together
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import FoldTexts
-from perducer_core.inducer.train import fit
+from perducer_core.inducer.train_examples import ExampleBuilder, training_excerpts
+from perducer_core.inducer.train_fold import fit
 from perducer_core.model import losses
-from perducer_core.model.batches import collate
 from perducer_core.phrases.nodes import embed_graph, make_node_embedder, node_texts, text_vectors
 from perducer_core.phrases.vocabulary import build_vocabulary
 from perducer_core.summarizers.rollout import rolled_out_rankings
@@ -60,10 +59,14 @@ def trained(params, node_embedder, tmp_path_factory):
     return network.cpu(), fold_texts
 
 
+def rank(reader, doc_id):
+    return rank_together(reader.network, [reader.question(doc_id)])[0]
+
+
 def ranked(trained, history, doc_id="airfield"):
     reader = Ranker(*trained)
     reader.observe(history)
-    return reader.rank(doc_id)
+    return rank(reader, doc_id)
 
 
 def test_a_documents_own_summaries_are_left_out_of_its_word_rates():
@@ -110,25 +113,26 @@ def test_each_reader_gets_their_own_angle_of_a_new_article(trained, user):
 
 
 @pytest.mark.models
-def test_inference_gives_the_logits_that_training_saw(trained, monkeypatch):
+def test_inference_gives_the_logits_that_training_saw(toy, trained, monkeypatch):
     network, fold_texts = trained
     builder = ExampleBuilder(fold_texts, None, typical=network.config.typical_article)
     examples, seen = builder.build(training_excerpts(POOL[:1], max_steps=50)), []
     monkeypatch.setattr(losses, "candidate_loss", lambda logits, _: seen.append(logits) or logits[..., 0])
     with torch.no_grad():
-        losses.batch_losses(network, collate(examples, torch.from_numpy(fold_texts.nodes.embeddings)), None)
+        losses.batch_losses(
+            network, toy.collate(examples, torch.from_numpy(fold_texts.nodes.embeddings)), None
+        )
     logits = seen[0][-1, -1]
     *history, last = POOL[0].events
     reader = Ranker(*trained)
     for event in history:
-        reader.rank("ferry")  # Asking must leave no trace.
+        rank(reader, "ferry")  # Asking must leave no trace.
         reader.observe([event])
-    scores = dict(zip(*reader.rank(last.doc_id), strict=True))
-    article = fold_texts.article(last.doc_id)
-    expected = torch.tensor(
-        [logits[places].min() + PHRASE_BONUS * (len(places) > 1) for places in article.phrases.values()]
-    )
-    np.testing.assert_allclose([scores[each] for each in article.phrases], expected.sigmoid(), atol=1e-4)
+    scores = dict(zip(*rank(reader, last.doc_id), strict=True))
+    phrases, places, starts, _ = fold_texts.article(last.doc_id).offered
+    expected = [logits[own].min() + PHRASE_BONUS * (len(own) > 1) for own in np.split(places, starts[1:])]
+    found = [scores[each] for each in phrases]
+    np.testing.assert_allclose(found, torch.tensor(expected).sigmoid(), atol=1e-4)
 
 
 @pytest.mark.models

@@ -7,11 +7,11 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 from perducer_core.model import inference
-from perducer_core.model.batches import Clicks, Example, Target, collate
+from perducer_core.model.batches import Clicks, Example, Target
 from perducer_core.model.inference import Position, Walk, advance, score
 from perducer_core.model.losses import SKIP_WEIGHT, Drawn, batch_losses
 from perducer_core.model.network import Network
-from perducer_core.training.network import Negatives, train
+from perducer_core.training.train_network import Negatives, train
 
 CLICK, SKIP = 0, 1
 
@@ -30,7 +30,7 @@ def test_an_untrained_network_scores_by_likeness_alone(toy):
     table = np.hstack([np.zeros((7, 4), "f4"), meanings])
     network = Network(toy.DOCUMENT).eval()
     scores = click_scores(network, walk(network, table, np.arange(5), [0, 2, 1, 3]), list(table[5:]))
-    # The leaning is (3, 0, 0) / (2 + 1) - (0, 2, 0) / (1 + 1).
+    # Opened less skipped is (3, 0, 0) / (2 + 1) - (0, 2, 0) / (1 + 1).
     assert scores.tolist() == pytest.approx([4 * 1, 4 * (1 - 3)])
 
 
@@ -54,7 +54,7 @@ def test_the_click_loss_is_that_of_the_scores_which_inference_gives(toy):
     nodes, actions = np.array([0, 1, 2, 3, 4, 5]), np.array([CLICK, CLICK, SKIP, SKIP, CLICK])
     clicks = Clicks(np.array([4]), np.array([2]), np.array([0.5], "f4"))
     drawn = torch.tensor([7, 2, 9])  # The reader has met 2, so it is no negative.
-    batch = collate([Example(nodes, actions, [], clicks)], toy.TABLE)
+    batch = toy.collate([Example(nodes, actions, [], clicks)])
     found = batch_losses(network, batch, None, drawn=Drawn(drawn, toy.TABLE[drawn, 4:].float()))
 
     scores = click_scores(
@@ -108,10 +108,9 @@ def test_negatives_come_by_the_weight_of_their_clicks():
     assert set(drawn) == {5, 6} and np.mean(drawn == 5) == pytest.approx(0.5, abs=0.03)
 
 
-@pytest.mark.parametrize(
-    ("encoder", "least", "most"), [("c_mega", 0.9, 1), ("stateless", 0, 0.65), ("none", 0, 0.65)]
-)
-def test_only_the_encoder_learns_a_signal_that_lies_in_the_order(toy, encoder, least, most):
+@pytest.mark.slow
+@pytest.mark.parametrize("encoder", ["none", "stateless", "b_rnn", "d_ema", "c_ema", "c_mega"])
+def test_only_an_encoder_learns_a_signal_that_lies_in_the_order(toy, encoder):
     """Readers go round three topics, for whole rounds. Only where they began tells which comes next."""
     rng, topics = np.random.default_rng(0), np.arange(360) % 3
     meanings = np.eye(3)[topics] + 0.1 * rng.normal(size=(360, 3))
@@ -122,12 +121,12 @@ def test_only_the_encoder_learns_a_signal_that_lies_in_the_order(toy, encoder, l
         summary = Target(0, toy.candidates(rng, 2, (0, 0)), np.array([1, 0], "f4"))
         return Example(nodes, np.zeros(7, int), [summary], Clicks(*[np.arange(1, 7)] * 2, np.ones(6, "f4")))
 
-    config = replace(toy.DOCUMENT, encoder=encoder, width=16, flexibility=1, typical_article=(1 / 3,) * 3)
+    config = replace(toy.DOCUMENT, encoder=encoder, width=16, state_weight=1, typical_article=(1 / 3,) * 3)
     schedule = replace(toy.SCHEDULE, epochs=8, position_weight=0)
     network, _ = train(config, table, [reader(100) for _ in range(160)], [], schedule)
     unseen, areas = np.arange(300, 360), []
     for each in (reader(np.arange(100, 120)) for _ in range(30)):
         scores = click_scores(network, walk(network, table, each.nodes[:7], [CLICK] * 6), list(table[unseen]))
         areas.append(roc_auc_score(topics[unseen] == topics[each.nodes[7]], scores))
-    assert least <= np.mean(areas) <= most
-    assert network.cue_say.min() > 0.9  # No written summary taught it, so clicks reach the cues in full.
+    assert np.mean(areas) < 0.65 if encoder in ("none", "stateless") else np.mean(areas) > 0.9
+    assert network.cue_weights.min() > 0.9  # No written summary taught them, so clicks count in full.

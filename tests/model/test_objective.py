@@ -14,7 +14,6 @@ from torch.utils.flop_counter import FlopCounterMode
 from benchmarks import train_baseline as baseline
 from benchmarks.train import needed_flops
 from perducer_core.model import losses
-from perducer_core.model.batches import collate
 from perducer_core.model.dropout import Dropout, Site
 from perducer_core.model.losses import BLOCK, Drawn, batch_losses
 
@@ -51,7 +50,7 @@ def test_one_pass_gives_the_losses_and_gradients_of_a_step_loop_over_prefixes(to
         toy.random_network(toy.VOCABULARY).double(),
         toy.examples(toy.VOCABULARY, 4, seed=3, longest=60),
     )
-    batch = collate(made, toy.TABLE)
+    batch = toy.collate(made)
     assert min(batch.lengths) < BLOCK < max(batch.lengths)
     ours = batch_losses(network, batch._replace(nodes=batch.nodes.double()), None)
     keyphrase, _ = baseline.losses(network, baseline.prefixes(made), toy.TABLE, dropout=0.0)
@@ -65,7 +64,7 @@ def test_an_examples_losses_and_dropout_ignore_its_company_and_padding(toy, conf
     network, made = toy.random_network(config), toy.examples(config, 5, seed=3, longest=60)
 
     def summed(indices, *, shift=0, multiple=1):
-        batch = collate([made[index] for index in indices], toy.TABLE, multiple=multiple)
+        batch = toy.collate([made[index] for index in indices], multiple=multiple)
         dropout = Dropout.by_step(0.3, torch.tensor(indices).int() + shift, steps=batch.nodes.shape[1])
         return torch.stack(
             batch_losses(network, batch, dropout, drawn=Drawn(torch.arange(9), toy.TABLE[:9, 4:].float()))
@@ -93,11 +92,12 @@ def test_the_benchmark_counts_no_more_products_than_torch_sees(toy):
     made = toy.examples(config, 1, seed=0, longest=BLOCK)
     in_place = {torch.ops.aten.addmm_: lambda _, left, right, **__: 2 * math.prod(left) * right[1]}
     with FlopCounterMode(display=False, custom_mapping=in_place) as counter:
-        sum(batch_losses(toy.random_network(config), collate(made, toy.TABLE), None)).backward()
+        sum(batch_losses(toy.random_network(config), toy.collate(made), None)).backward()
     # torch does not count the CPU's fused attention, which is about 2%.
     assert needed_flops(config, made) == pytest.approx(counter.get_total_flops(), rel=0.03)
 
 
+@pytest.mark.slow
 def test_the_benchmark_runs_with_only_torch_numpy_and_safetensors():
     absent = ["polars", "pydantic", "yaml", "transformers", "platformdirs", "tqdm", "joblib", "threadpoolctl"]
     code = (

@@ -3,17 +3,16 @@ import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import safetensors.numpy
 
 from perducer_core.api import Article, Event, Model, PerDucerError
-from perducer_core.inducer import article_features as inducer_article
 from perducer_core.inducer import ranking
 from perducer_core.model import inference
-from perducer_core.serving import engine as shelf
-from perducer_core.text.words import content_words
+from perducer_core.serving import engine
 
 pytestmark = pytest.mark.models
 
@@ -21,8 +20,15 @@ ROOT = Path(__file__).parent.parent.parent
 
 
 @pytest.fixture(scope="module")
-def model(released):
-    return Model(released.model)
+def latest(released):
+    """The export of release 0.4.0, whose network is of today's format, and the cues that it gave."""
+    folder = released.folder / "release_0.4.0"
+    return SimpleNamespace(model=folder / "model", **json.loads((folder / "keyphrases.json").read_bytes()))
+
+
+@pytest.fixture(scope="module")
+def model(latest):
+    return Model(latest.model)
 
 
 @pytest.fixture(scope="module")
@@ -43,45 +49,29 @@ def edited(model, folder, **fields):
     return path.parent
 
 
-@pytest.fixture
-def every_term(monkeypatch):
-    """Releases up to 0.3.0 offered any term as a cue. Their networks rank those terms as they did."""
-    offered = inducer_article.cue_candidates
+@pytest.mark.parametrize("name", [".", "network_v2", "release_0.3.0", "release_0.4.0"])
+def test_a_kept_export_and_its_reader_rank_as_they_did_under_release_0_4_0(history, article, released, name):
+    """A folder's `keyphrases.json` was given by the release that made it.
 
-    def as_released(seeded, sentences, *, language):
-        terms = re.findall(r"[\w-]+", " ".join(sentences).lower())
-        terms = [term for term in terms if content_words(term, language)]
-        return list(dict.fromkeys([*seeded, *offered(seeded, sentences, language=language), *terms]))
-
-    monkeypatch.setattr(inducer_article, "cue_candidates", as_released)
-
-
-def test_the_kept_export_ranks_as_the_release_that_trained_it(history, article, released, every_term):
-    model = Model(released.model)
-    assert model.reader(history).keyphrases(article) == released.gave["personal"]
-    assert model.reader().keyphrases(article) == released.gave["generic"]
-    assert released.generic != released.personal
-
-
-def test_the_kept_reader_opens_and_goes_on(model, history, article, released):
-    reader = model.load_reader(released.folder / "reader.safetensors")
-    assert reader.keyphrases(article) == released.personal
-    reader.record("summarize", history[1].article, history[1].summary)
-    assert reader.keyphrases(article, k=20) == model.reader([*history, history[1]]).keyphrases(article, k=20)
-
-
-@pytest.mark.parametrize("name", ["network_v2", "release_0.3.0"])
-def test_a_later_kept_export_opens_with_its_reader(history, article, released, every_term, name):
+    Releases up to 0.3.0 offered any term as a cue. Those that are still offered keep their order.
+    """
     folder = released.folder / name
-    expected, model = json.loads((folder / "keyphrases.json").read_bytes()), Model(folder / "model")
-    assert model.reader().keyphrases(article) == expected["generic"]
-    for reader in (model.reader(history), model.load_reader(folder / "reader.safetensors")):
-        assert reader.keyphrases(article) == expected["personal"]
-    with pytest.raises(PerDucerError, match="saved by another model"):
-        model.load_reader(released.folder / "reader.safetensors")
+    kept = "keyphrases.json" if name == "release_0.4.0" else "ranked_by_0.4.0.json"
+    expected, model = json.loads((folder / kept).read_bytes()), Model(folder / "model")
+    assert model.reader().keyphrases(article) == expected["generic"] != expected["personal"]
+    rebuilt, saved = model.reader(history), model.load_reader(folder / "reader.safetensors")
+    assert rebuilt.keyphrases(article) == saved.keyphrases(article) == expected["personal"]
+
+    first = json.loads((folder / "keyphrases.json").read_bytes())["personal"]
+    still_offered = [cue for cue in first if cue in expected["personal"]]
+    assert len(still_offered) > 5 and still_offered == [cue for cue in expected["personal"] if cue in first]
+
+    for reader in (rebuilt, saved):
+        reader.record("summarize", history[1].article, history[1].summary)
+    assert saved.keyphrases(article, k=20) == rebuilt.keyphrases(article, k=20)
 
 
-def test_recording_encodes_only_the_new_event(model, history, article, released, monkeypatch):
+def test_recording_encodes_only_the_new_event(model, history, article, latest, monkeypatch):
     steps, advance = [], ranking.advance
     monkeypatch.setattr(
         ranking, "advance", lambda *given: steps.append(len(given[1][0].actions)) or advance(*given)
@@ -90,7 +80,7 @@ def test_recording_encodes_only_the_new_event(model, history, article, released,
     for event in history:
         reader.record(event.action, event.article, event.summary)
     assert steps == [1, 2, 1, 2, 1, 2]
-    assert reader.keyphrases(article) == released.personal
+    assert reader.keyphrases(article) == latest.personal
 
 
 @pytest.mark.parametrize("known", [0, 1, 4])
@@ -104,45 +94,46 @@ def test_a_reloaded_reader_is_the_same_reader(model, history, article, tmp_path,
     assert again.to_bytes() == reader.to_bytes() == model.load_reader(reader.to_bytes()).to_bytes()
 
 
-def test_a_damaged_newer_or_foreign_reader_is_refused(model, history, released, tmp_path):
+def test_a_damaged_newer_or_foreign_reader_is_refused(model, history, latest, released, tmp_path):
     stored = model.reader(history).to_bytes()
     arrays = safetensors.numpy.load(stored)
     newer = arrays | {"perducer_reader": np.frombuffer(b'{"format_version": 3}', np.uint8)}
     for given, message in [
         (stored[:-9], "not a whole saved reader"),
         (b"", "not a whole saved reader"),
-        (released.model / "network/weights.safetensors", "not a whole saved reader"),
+        (latest.model / "network/weights.safetensors", "not a whole saved reader"),
         (safetensors.numpy.save(arrays | {"node": -arrays["node"]}), "damaged"),
         (safetensors.numpy.save(newer), "Upgrade PerDucer"),
+        (released.folder / "reader.safetensors", "saved by another model"),
         (tmp_path / "absent", "absent: cannot read"),
     ]:
         with pytest.raises(PerDucerError, match=message):
             model.load_reader(given)
     with pytest.raises(PerDucerError, match="saved by another model"):
-        Model(edited(released.model, tmp_path / "a", history="clicks_only")).load_reader(stored)
-    assert Model(edited(released.model, tmp_path / "b", k=3)).load_reader(stored).to_bytes() == stored
+        Model(edited(latest.model, tmp_path / "a", history="clicks_only")).load_reader(stored)
+    assert Model(edited(latest.model, tmp_path / "b", k=3)).load_reader(stored).to_bytes() == stored
 
 
-def test_a_damaged_or_newer_model_is_refused(released, tmp_path):
-    cut = edited(released.model, tmp_path / "cut")
+def test_a_damaged_or_newer_model_is_refused(latest, tmp_path):
+    cut = edited(latest.model, tmp_path / "cut")
     (cut / "lexicon/words.parquet").write_bytes((cut / "lexicon/words.parquet").read_bytes()[:-1])
     for folder, message in [
         (cut, r"words\.parquet is missing or damaged"),
-        (edited(released.model, tmp_path / "newer", format_version=4, more=1), "Upgrade PerDucer"),
-        (edited(released.model, tmp_path / "typed", k="many"), r"is damaged \(k:"),
+        (edited(latest.model, tmp_path / "newer", format_version=4, more=1), "Upgrade PerDucer"),
+        (edited(latest.model, tmp_path / "typed", k="many"), r"is damaged \(k:"),
         (tmp_path, "not an exported model"),
     ]:
         with pytest.raises(PerDucerError, match=message):
             Model(folder)
 
 
-def test_clicks_only_is_kept_from_the_project(model, history, article, released, tmp_path):
+def test_clicks_only_is_kept_from_the_project(model, history, article, latest, tmp_path):
     clicks = [Event("click", event.article) for event in history if event.action != "skip"]
-    blind = Model(edited(released.model, tmp_path, history="clicks_only"))
+    blind = Model(edited(latest.model, tmp_path, history="clicks_only"))
     assert (
         blind.reader(history).keyphrases(article)
         == model.reader(clicks).keyphrases(article)
-        != released.personal
+        != latest.personal
     )
 
 
@@ -178,11 +169,11 @@ def test_odd_articles_get_an_answer(model, history):
         reader.keyphrases("It is so.", k=0)
 
 
-def test_memory_is_bounded_and_forgets_alike_however_events_come(history, article, released, monkeypatch):
-    monkeypatch.setattr(shelf, "TEXTS", 3)
-    monkeypatch.setattr(shelf, "ARTICLES", 2)
-    model = Model(released.model)
-    assert model.reader(history).keyphrases(article) == released.personal
+def test_memory_is_bounded_and_forgets_alike_however_events_come(history, article, latest, monkeypatch):
+    monkeypatch.setattr(engine, "TEXTS", 3)
+    monkeypatch.setattr(engine, "ARTICLES", 2)
+    model = Model(latest.model)
+    assert model.reader(history).keyphrases(article) == latest.personal
 
     monkeypatch.setattr(inference, "ATTENDED_STEPS", 8)
     stepwise = model.reader()
@@ -193,19 +184,13 @@ def test_memory_is_bounded_and_forgets_alike_however_events_come(history, articl
     np.testing.assert_allclose(one["encoder.keys"], other["encoder.keys"], atol=1e-4)
 
 
-def test_the_shelf_computes_only_what_is_not_recent():
+def test_the_cache_computes_only_what_is_not_recent():
     computed = []
-    recent = shelf.BatchLru(
+    recent = engine.BatchLru(
         lambda keys: computed.append("".join(keys)) or [key.upper() for key in keys], size=2
     )
-    assert ["".join(recent(keys)) for keys in ("aba", "c", "a", "b", "wxyz", "z")] == [
-        "ABA",
-        "C",
-        "A",
-        "B",
-        "WXYZ",
-        "Z",
-    ]
+    asked = ("aba", "c", "a", "b", "wxyz", "z")
+    assert ["".join(recent(keys)) for keys in asked] == [keys.upper() for keys in asked]
     assert computed == ["ab", "c", "b", "wxyz"]
 
 
@@ -216,14 +201,14 @@ def test_threads_can_share_a_reader(model, history):
     assert safetensors.numpy.load(shared.to_bytes())["encoder.keys"].shape[1] == 40
 
 
-def test_the_documented_examples_run(released, tmp_path, monkeypatch):
+def test_the_documented_examples_run(latest, tmp_path, monkeypatch):
     """The page's blocks run in order, in a folder that holds an export named `model`."""
     page = "docs/serving.md"
     blocks = re.findall(
         r"^```python\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
     )
     assert blocks
-    shutil.copytree(released.model, tmp_path / "model")
+    shutil.copytree(latest.model, tmp_path / "model")
     monkeypatch.chdir(tmp_path)
     exec(compile("\n".join(blocks), page, "exec"), {})
 

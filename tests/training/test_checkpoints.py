@@ -2,7 +2,7 @@ import os
 
 from perducer_core.core.hashing import files_digest
 from perducer_core.core.settings import DistributedSettings
-from perducer_core.inducer.train import training_identity
+from perducer_core.inducer.train_fold import training_identity
 from perducer_core.training.checkpoints import checkpoint_path, remove_checkpoints
 
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from perducer_core.model import recurrence
-from perducer_core.training.network import network_learner
+from perducer_core.training.train_network import network_learner
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -44,7 +44,7 @@ def test_a_step_never_reads_a_tensor_on_the_host(toy, config, monkeypatch):
     """Tensors on the meta device have no values, so any read fails. It has no fused Adam and no autocast."""
     learner = learner_on("meta", toy, config)
     monkeypatch.setattr(learner._optimizer, "step", lambda: None)
-    monkeypatch.setattr("perducer_core.training.network.autocast", nullcontext)
+    monkeypatch.setattr("perducer_core.training.train_network.autocast", nullcontext)
     assert learner.step(range(3), range(3)).is_meta
 
 

@@ -12,7 +12,7 @@ import pytest
 import torch
 
 from perducer_core.model.network import Network
-from perducer_core.training import network as training
+from perducer_core.training import train_network as training
 
 pytestmark = pytest.mark.slow
 

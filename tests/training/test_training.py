@@ -4,11 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.model.batches import collate_candidates
+from perducer_core.model.inference import Position, score
 from perducer_core.model.network import Network
-from perducer_core.training.network import network_learner, train
+from perducer_core.training.train_network import network_learner, train
 
 
 def test_an_empty_history_gets_general_salience_alone(toy):
@@ -41,12 +43,28 @@ def test_the_best_epoch_by_validation_is_kept(toy):
     assert kept == pytest.approx(best, rel=0.02)
 
 
-@pytest.mark.parametrize("encoder", ["none", "b_rnn", "d_ema", "c_ema"])
-def test_every_ablation_trains(toy, encoder):
+@pytest.mark.parametrize(
+    ("encoder", "parts"),
+    [
+        ("none", set()),
+        ("stateless", set()),
+        ("b_rnn", {"cell"}),
+        ("d_ema", {"cell", "ema"}),
+        ("c_ema", {"cell", "ema", "attention"}),
+        ("c_mega", {"cell", "ema", "attention", "gate"}),
+    ],
+)
+def test_every_ablation_trains_all_of_its_own_parts_and_has_no_others(toy, encoder, parts):
+    """With no position loss, as by default, and no decay, only clicks and summaries can move a weight."""
     config = replace(toy.DOCUMENT, encoder=encoder)
-    data = toy.examples(config, 16, seed=0), toy.examples(config, 8, seed=1)
-    _, curve = train(config, toy.EMBEDDINGS, *data, replace(toy.SCHEDULE, batch_size=16))
-    assert curve[-1].position_loss < curve[0].position_loss
+    schedule = replace(toy.SCHEDULE, epochs=4, batch_size=16, position_weight=0, weight_decay=0, averaging=0)
+    torch.manual_seed(schedule.seed)
+    before = Network(config).encoder.state_dict()
+    network, curve = train(config, toy.EMBEDDINGS, toy.examples(config, 16, seed=0), [], schedule)
+    after = network.cpu().encoder.state_dict()
+    assert {name.partition(".")[0] for name in after} == parts
+    # Four updates of at most 0.001 each: any more, and `before` is not where training began.
+    assert all(0 < (after[name] - before[name]).abs().max() < 0.01 for name in after)
     assert curve[-1].keyphrase_loss < curve[0].keyphrase_loss
 
 
@@ -70,6 +88,8 @@ def test_a_saved_network_opens_whole_and_a_damaged_or_later_one_is_refused(toy, 
     loaded = Network.load(tmp_path)
     assert loaded.config == network.config
     torch.testing.assert_close(loaded.state_dict(), network.state_dict())
+    assert {"cue_say", "interest.say.states"} < load_file(tmp_path / "weights.safetensors").keys()
+    assert "flexibility" in json.loads((tmp_path / "config.json").read_bytes())
 
     (tmp_path / "weights.safetensors").write_bytes(b"cut short")
     with pytest.raises(PerDucerError, match="not a whole model"):
@@ -77,3 +97,14 @@ def test_a_saved_network_opens_whole_and_a_damaged_or_later_one_is_refused(toy, 
     (tmp_path / "config.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(PerDucerError, match="format is 99"):
         Network.load(tmp_path)
+
+
+def test_a_vocabulary_network_of_format_2_reads_its_nodes_unscaled(toy, tmp_path):
+    (network := toy.random_network(toy.VOCABULARY)).save(tmp_path)
+    weights = load_file(tmp_path / "weights.safetensors")
+    save_file({name: each for name, each in weights.items() if "node_" not in name}, tmp_path / "old")
+    (tmp_path / "old").replace(tmp_path / "weights.safetensors")
+    fields = json.loads((tmp_path / "config.json").read_bytes())
+    (tmp_path / "config.json").write_text(json.dumps(fields | {"format_version": 2}))
+    asked = [Position(toy.EMBEDDINGS[0])], [toy.EMBEDDINGS[1]], []
+    np.testing.assert_array_equal(score(Network.load(tmp_path), *asked), score(network, *asked))

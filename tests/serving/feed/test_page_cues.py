@@ -21,7 +21,7 @@ def test_a_page_gets_the_cues_that_its_articles_get_one_by_one(params, tmp_path)
         for number, each in enumerate(documents)
     }
     network, texts, found = engine._network, PreparedTexts(stored, "en", []), []
-    for weights in (network.interest.say["attention"], network.interest.from_prediction):
+    for weights in (network.interest.scalars["attention"], network.interest.from_prediction):
         torch.nn.init.constant_(weights, 0.5)
     (reader := Ranker(network, texts)).observe([Event("click", "0"), Event("skip", "1"), Event("click", "2")])
     for reads_tallies in (True, False):

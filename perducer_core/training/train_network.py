@@ -17,16 +17,16 @@ from perducer_core.model.encoder import SKIP_INDEX, SUMM_GEN_INDEX
 from perducer_core.model.losses import BLOCK, Drawn, batch_losses
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.runtime.device import autocast, choose_device
-from perducer_core.training.learner import Learner
+from perducer_core.training.learner import Learner, Passes
 from perducer_core.training.loop import run_epochs
 
 MAX_GRADIENT_NORM = 5.0  # The paper gives none. It is a usual limit for recurrent networks.
 # `learning_rate` is for the few weights that score features. A matrix needs smaller steps, and a wider one
-# smaller still, down to the paper's rate.
+# smaller still, down to the paper's rate. The other rates and counts here are judgements.
 MATRIX_RATE, MATRIX_WIDTH, LEAST_MATRIX_RATE = 1e-3, 64, 3e-4
-_FEW_WEIGHTS = ("decoder.salience", "decoder.from_", "interest.say", "cue_say")
-# On a few hundred summaries, what the cues take from meanings is noise, so below this say it learns slowly.
-_OF_MEANINGS, ENOUGH_SAY = ("cue_say", "salient_meaning"), 0.25
+_FEW_WEIGHTS = ("decoder.salience", "decoder.from_", "interest.scalars", "cue_weights")
+# On a few hundred summaries, what cues take from meanings is noise. It is slowed below this `state_weight`.
+_OF_MEANINGS, FULL_RATE_WEIGHT = ("cue_weights", "salient_meaning"), 0.25
 DRAWN, HELD_OUT_DRAWN = 128, 512  # articles that a batch's clicks are set against
 _SAMPLE = 4096  # texts whose means and variances are taken
 _WHITENING_TARGETS = 2048  # Their candidates are enough for a covariance of some 40 features.
@@ -60,9 +60,8 @@ class Negatives:
     """Draws articles by the weight of their clicks, so that popularity earns nothing."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
-        self._rows = np.concatenate(
-            [NO_CLICKS.steps, *(each.nodes[each.clicks.steps + 1] for each in examples)]
-        )
+        clicked = (each.nodes[each.clicks.steps + 1] for each in examples)
+        self._rows = np.concatenate([NO_CLICKS.steps, *clicked])
         self._bounds = np.cumsum(np.concatenate([[0.0], *(each.clicks.weights for each in examples)]))
 
     def __bool__(self) -> bool:
@@ -97,21 +96,19 @@ class NetworkObjective:
         self._examples = ExampleStore([*training, *validation], table)
         self._predictions = [len(each.targets) + len(each.clicks.steps) for each in (*training, *validation)]
         self.negatives, self.held_out_negatives = Negatives(training), Negatives(validation)
-        self.update: Callable[[], int] = int  # its number, so that every process draws the same articles
         self.batches = math.ceil(len(training) / schedule.batch_size)
         sizes = [(len(each.targets), len(each.actions), each.clicks.weights.sum()) for each in training]
-        self._counts = (
-            torch.tensor(np.sum(sizes, axis=0) / self.batches).clamp(min=1e-6).float().to(table.device)
-        )
+        counts = torch.tensor(np.sum(sizes, axis=0) / self.batches)
+        self._counts = counts.clamp(min=1e-6).float().to(table.device)
 
-    def training(self, examples: Sequence[int], seeds: Sequence[int]) -> Iterator[tuple[Tensor, Tensor]]:
+    def training(self, examples: Sequence[int], seeds: Sequence[int], update: int) -> Passes:
         device, share, counts = self.table.device, self.schedule.position_weight, self._counts
         if not examples:
             return
         order, batch = self._collate(examples)
         keys = send(np.array(seeds, dtype=np.int32)[order], device)
         dropout = Dropout.by_step(self.network.config.dropout, keys, steps=batch.nodes.shape[1])
-        drawn = self._draw(self.negatives, DRAWN, self.schedule.seed, self.update())
+        drawn = self._draw(self.negatives, DRAWN, self.schedule.seed, update)  # the same in every process
         with autocast(device):
             losses = batch_losses(
                 self.network, batch, dropout if dropout.rate else None, positions=share > 0, drawn=drawn
@@ -126,10 +123,8 @@ class NetworkObjective:
         drawn = self._draw(self.held_out_negatives, HELD_OUT_DRAWN)
         with autocast(self.table.device):
             losses = batch_losses(cast(Network, module), batch, None, positions=False, drawn=drawn)
-        yield (
-            losses.keyphrase + self.schedule.click_weight * losses.click,
-            sum(self._predictions[each] for each in examples),
-        )
+        count = sum(self._predictions[each] for each in examples)
+        yield losses.keyphrase + self.schedule.click_weight * losses.click, count
 
     def _draw(self, negatives: Negatives, count: int, *seed: int) -> Drawn | None:
         if not negatives:
@@ -152,15 +147,16 @@ def network_learner(
     validation: Sequence[Example] = (),
 ) -> Learner[int]:
     matrix_rate = max(MATRIX_RATE * min(1, MATRIX_WIDTH / network.config.width), LEAST_MATRIX_RATE)
+    slowing = min(1.0, network.config.state_weight / FULL_RATE_WEIGHT)
 
     def rate_factor(name: str) -> float:
         limit = MATRIX_RATE if name == "interest.projection" else matrix_rate
         factor = 1.0 if name.startswith(_FEW_WEIGHTS) else min(1.0, limit / schedule.learning_rate)
-        return factor * (min(1.0, network.config.flexibility / ENOUGH_SAY) if name in _OF_MEANINGS else 1.0)
+        return factor * (slowing if name in _OF_MEANINGS else 1.0)
 
     objective = NetworkObjective(network.to(table.device), table, schedule, training, validation)
     falling = 1 / (schedule.epochs * objective.batches) if schedule.decay == "linear" else 0
-    learner = Learner(
+    return Learner(
         network,
         objective,
         rate=lambda update: schedule.learning_rate * max(0, 1 - (update - 1) * falling),
@@ -169,8 +165,6 @@ def network_learner(
         rate_factor=rate_factor,
         averaging=schedule.averaging,
     )
-    objective.update = learner.updates.__int__
-    return learner
 
 
 def train(
@@ -214,9 +208,8 @@ def _fit_statistics(
 ) -> None:
     """All that is measured from the training examples once, before the first update."""
     config = network.config
-    rows, actions = (
-        np.concatenate(each) for each in zip(*((e.nodes[1:], e.actions) for e in examples), strict=True)
-    )
+    rows = np.concatenate([each.nodes[1:] for each in examples])
+    actions = np.concatenate([each.actions for each in examples])
 
     def sample(found: np.ndarray) -> Tensor:
         return torch.from_numpy(embeddings[rng.permutation(found)[:_SAMPLE]]).float()
@@ -229,9 +222,8 @@ def _fit_statistics(
         network.interest.fit(torch.tensor(config.typical_article), opened)
     targets = [target for each in examples for target in each.targets]
     if isinstance(network.decoder, VocabularyDecoder):
-        counts = np.bincount(
-            np.concatenate([each.labels for each in targets]), minlength=config.vocabulary_size
-        )
+        labels = np.concatenate([each.labels for each in targets])
+        counts = np.bincount(labels, minlength=config.vocabulary_size)
         network.decoder.fit(torch.from_numpy((counts + 0.1) / (len(targets) + 1)))
         return
     chosen = (targets[index].candidates for index in rng.permutation(len(targets))[:_WHITENING_TARGETS])
@@ -239,5 +231,5 @@ def _fit_statistics(
     scales = cast(DocumentDecoder, network.decoder).scales
     for scale, features in zip(scales, zip(*candidates, strict=True), strict=False):
         scale.fit(torch.from_numpy(np.concatenate(features)).float())  # type: ignore[operator]
-    if network.interest is not None and not any(each.support[0] for each in candidates):
-        network.cue_say.fill_(1.0)  # No written summary will teach it, so the clicks' log odds count in full.
+    if not any(each.support[0] for each in candidates):
+        network.cue_weights.fill_(1.0)  # No written summary will teach them, so clicks count in full.

@@ -1,7 +1,7 @@
 """Trajectories as training examples."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +15,11 @@ from perducer_core.inducer.texts import FoldTexts
 from perducer_core.model.batches import Candidates, Clicks, Example, Target
 from perducer_core.phrases.nodes import user_text
 
+# All three are judgements.
 SHORT_TRAJECTORY = 64  # events; leaving one out costs their square
 REMEMBERED = 2000  # events before an excerpt that its tallies hold, which bounds the cost of a long history
 POPULARITY_POWER = 0.5  # An article's clicks together weigh this power of their number, or it is memorized.
-_Labelled = tuple[Candidates | None, np.ndarray]
+_Labelled = tuple[Candidates[np.ndarray] | None, np.ndarray]
 
 
 class Excerpt(NamedTuple):
@@ -58,14 +59,13 @@ def training_excerpts(
     predicted = taught(pool, max_surrogates=max_surrogates)
     for number, each in enumerate(pool):
         wanted = set(predicted[number]), set(_first_openings(each.events) if clicks else ())
-        options = {
-            "leave_one_out": not timed and len(each.events) <= SHORT_TRAJECTORY,
-            "hide_skips": number % 2 == 1,
-        }
+        leave_one_out, hide_skips = not timed and len(each.events) <= SHORT_TRAJECTORY, number % 2 == 1
         for start, stop in each.spans(max_steps):
             targets, opened = ([index for index in range(start, stop) if index in own] for own in wanted)
             if targets or opened:
-                excerpts.append(Excerpt(each.events[:stop], start, targets, opened, **options))
+                excerpts.append(
+                    Excerpt(each.events[:stop], start, targets, opened, leave_one_out, hide_skips)
+                )
     return excerpts
 
 
@@ -134,17 +134,13 @@ class ExampleBuilder:
         # The last summary is a label only, so a held-out reference never needs an embedding.
         actions, tails = zip(*path[: steps[last] + 1], strict=True)
         texts = [user_text(documents[events[0].doc_id]), *tails]
-        labelled = (
-            self._by_document(excerpt) if self._gold is None else self._by_vocabulary(excerpt, self._gold)
-        )
+        labelled = self._by_document(excerpt) if self._gold is None else self._by_vocabulary(excerpt)
         clicks = [number for number in clicks if since[number]]  # Nothing foretells a first click.
         counts = np.array([popularity[events[number].doc_id] for number in clicks], dtype=np.float32)
         return Example(
             nodes=np.array([self._texts.nodes.row(text) for text in texts]),
             actions=np.array(actions),
-            targets=[
-                Target(steps[number], *labels) for number, labels in zip(targets, labelled, strict=True)
-            ],
+            targets=[Target(steps[number], *own) for number, own in zip(targets, labelled, strict=True)],
             clicks=Clicks(
                 np.array([steps[number] for number in clicks], dtype=np.int64),
                 np.array([since[number] for number in clicks], dtype=np.int64),
@@ -152,34 +148,24 @@ class ExampleBuilder:
             ),
         )
 
-    def _by_document(self, excerpt: Excerpt) -> list[_Labelled]:
-        events = excerpt.events
-        labelled: list[_Labelled] = []
+    def _by_document(self, excerpt: Excerpt) -> Iterator[_Labelled]:
         memory, observed = ReaderFeatures(self._typical), max(0, excerpt.start - REMEMBERED)
         for number in excerpt.targets:
-            target = events[number]
+            target, new, observed = excerpt.events[number], excerpt.events[observed:number], number
             if excerpt.leave_one_out:
                 memory = ReaderFeatures(self._typical)
-                others = [event for event in events if event.doc_id != target.doc_id]
-                self._observe(memory, others, skips=not excerpt.hide_skips)
-            else:
-                self._observe(memory, events[observed:number], skips=not excerpt.hide_skips)
-                observed = number
+                new = [event for event in excerpt.events if event.doc_id != target.doc_id]
+            for event in new:
+                # A spliced event makes the encoder robust, but would only blur the tallies.
+                if not (event.spliced or (excerpt.hide_skips and event.action == SKIP)):
+                    memory.observe(event.action, self._texts.article(event.doc_id), event.summary)
             article = self._texts.article(target.doc_id)
             kept = article.kept_by(target.summary or "")[article.candidates]
-            describe = memory.describe_surrogate if target.surrogate else memory.describe
-            labelled.append((describe(article), kept))
-        return labelled
+            yield memory.describe(article, surrogate=target.surrogate), kept
 
-    def _observe(self, memory: ReaderFeatures, events: Sequence[Event], *, skips: bool) -> None:
-        for event in events:
-            # A spliced event makes the encoder robust, but would only blur the tallies.
-            if not event.spliced and (skips or event.action != SKIP):
-                memory.observe(event.action, self._texts.article(event.doc_id), event.summary)
-
-    def _by_vocabulary(self, excerpt: Excerpt, gold: Mapping[str, list[str]]) -> list[_Labelled]:
-        phrases = (gold[excerpt.events[number].summary or ""] for number in excerpt.targets)
-        known = (
-            [self._phrase_index[each] for each in found if each in self._phrase_index] for found in phrases
-        )
-        return [(None, np.array(indices, dtype=np.int64)) for indices in known]
+    def _by_vocabulary(self, excerpt: Excerpt) -> Iterator[_Labelled]:
+        assert self._gold is not None
+        for number in excerpt.targets:
+            phrases = self._gold[excerpt.events[number].summary or ""]
+            known = [self._phrase_index[each] for each in phrases if each in self._phrase_index]
+            yield None, np.array(known, dtype=np.int64)

@@ -13,18 +13,20 @@ from perducer_core.core.settings import Settings, TrainingSettings
 from perducer_core.graph.queries import Query
 from perducer_core.graph.surrogates import MAX_TAUGHT
 from perducer_core.graph.trajectory import SKIP, Trajectory
-from perducer_core.inducer.examples import (
+from perducer_core.inducer.reader_features import FEATURES
+from perducer_core.inducer.texts import FoldTexts
+from perducer_core.inducer.train_examples import (
     ExampleBuilder,
     click_excerpts,
     training_excerpts,
     typical_article,
     validation_excerpts,
 )
-from perducer_core.inducer.texts import FoldTexts
 from perducer_core.model.network import Network, NetworkConfig
 from perducer_core.phrases.vocabulary import gold_phrases
-from perducer_core.training.network import Epoch, Schedule, train
+from perducer_core.training.train_network import Epoch, Schedule, train
 
+# All are judgements.
 TOPICS = 96
 _PATIENCE = 3
 _SMALLEST_BATCH, _BATCHES_IN_EPOCH = 8, 40
@@ -38,7 +40,7 @@ def training_identity(settings: Settings) -> str:
 
 
 def fit(
-    fold_texts: FoldTexts,
+    texts: FoldTexts,
     pool: Sequence[Trajectory],
     gold: Mapping[str, list[str]],
     validation: Sequence[Query],
@@ -54,11 +56,9 @@ def fit(
     In a log of clicks those are surrogates, so `held_out_clicks` choose the epoch in their place.
     """
     chosen = settings.active.training
-    labels = None
-    if settings.decoder == "vocabulary":
-        labels = {**gold, **gold_phrases(references.values(), language=fold_texts.language)}
     by_document, clicks = settings.decoder == "document", chosen.click_weight > 0
-    typical = typical_article(pool, fold_texts)
+    labels = None if by_document else {**gold, **gold_phrases(references.values(), language=texts.language)}
+    typical = typical_article(pool, texts)
     excerpts = training_excerpts(
         pool,
         max_steps=chosen.max_steps,
@@ -71,38 +71,34 @@ def fit(
         raise PerDucerError(
             "no summary is left to train on. Add data, or lower test_share and validation_share."
         )
-    of_clicks = all(each.surrogate for each in summaries)
-    builder = ExampleBuilder(fold_texts, labels, typical=typical)
-    examples = builder.build(excerpts)
     if clicks and held_out_clicks:
-        held_out = builder.build(click_excerpts(held_out_clicks, max_steps=chosen.max_steps))
+        later = click_excerpts(held_out_clicks, max_steps=chosen.max_steps)
     else:
-        held_out = builder.build(
-            validation_excerpts(validation, references, max_steps=chosen.max_steps, surrogate=of_clicks)
-        )
+        of_clicks = all(each.surrogate for each in summaries)
+        later = validation_excerpts(validation, references, max_steps=chosen.max_steps, surrogate=of_clicks)
+    examples, held_out = map(ExampleBuilder(texts, labels, typical=typical).build, (excerpts, later))
     # A shuffled copy repeats its original's evidence.
     opened = {
         (each.user_id, e.doc_id) for each in pool for e in each.events if e.action != SKIP and not e.spliced
     }
-    candidates = next(target.candidates for each in examples for target in each.targets)
     config = NetworkConfig(
         encoder=settings.encoder,
         decoder=settings.decoder,
-        node_dim=fold_texts.nodes.node_dim,
+        node_dim=texts.nodes.node_dim,
         width=chosen.width,
         max_steps=chosen.max_steps,
         dropout=chosen.dropout,
-        vocabulary_size=0 if by_document else len(fold_texts.vocabulary),
+        vocabulary_size=0 if by_document else len(texts.vocabulary),
         sentence_dim=len(typical),
-        features=tuple(each.shape[1] for each in candidates[:3]) if candidates else (),
-        flexibility=len(opened) / (len(opened) + chosen.encoder_caution),
+        features=FEATURES if by_document else (),
+        state_weight=len(opened) / (len(opened) + chosen.encoder_caution),
         typical_article=typical,
         topics=min(TOPICS, len(typical)) if by_document or clicks else 0,
         reader_features=settings.reader_features,
         article_phrases=chosen.article_phrases,
     )
     schedule = schedule_for(len(examples), chosen, seed=settings.seed)
-    embeddings = fold_texts.nodes.embeddings
+    embeddings = texts.nodes.embeddings
     return train(config, embeddings, examples, held_out, schedule, checkpoint=checkpoint, progress=_progress)
 
 

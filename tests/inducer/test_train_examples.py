@@ -5,9 +5,9 @@ import pytest
 
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Event, Trajectory
-from perducer_core.inducer.examples import ExampleBuilder, training_excerpts
 from perducer_core.inducer.texts import FoldTexts
-from perducer_core.inducer.train import schedule_for
+from perducer_core.inducer.train_examples import ExampleBuilder, training_excerpts
+from perducer_core.inducer.train_fold import schedule_for
 from perducer_core.phrases.nodes import embed_graph, node_texts
 from perducer_core.phrases.vocabulary import build_vocabulary
 
