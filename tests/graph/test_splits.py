@@ -45,6 +45,7 @@ logs = st.lists(
 ).map(events_table)
 
 
+@pytest.mark.slow
 @given(logs, st.sampled_from([1, 2]))
 def test_nothing_held_out_is_trained_on_or_seen_early(events, folds):
     assume(events.filter(action="summarize")["doc_id"].n_unique() >= 6)

@@ -1,4 +1,5 @@
 import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -43,6 +44,7 @@ def test_triples_chain_from_the_user_node(tmp_path):
     ]
 
 
+@pytest.mark.slow
 @given(pool=pools, seed=st.integers(0, 9))
 def test_shuffled_copies_are_stored_whole_with_every_pair_together(tmp_path_factory, params, pool, seed):
     copies = shuffled_copies(pool, params.augment.model_copy(update={"gap": 2}), seed=seed)

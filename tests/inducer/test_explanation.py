@@ -60,7 +60,7 @@ class BagOfWords:
 def folds(request, params, tmp_path_factory):
     pool = [Trajectory(0, "ada", HISTORY)]
     settings = params.model_copy(update={"decoder": request.param}, deep=True)
-    brief = settings.active.training.model_copy(update={"epochs": 1, "width": 8})
+    brief = settings.active.training.model_copy(update={"epochs": 1, "min_updates": 0, "width": 8})
     settings.profiles[settings.profile] = settings.active.model_copy(update={"training": brief})
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PERDUCER_CACHE", str(tmp_path_factory.mktemp("cache")))

@@ -21,6 +21,7 @@ def test_an_empty_history_gets_general_salience_alone(toy):
     assert not torch.allclose(logits[-1, 1], logits[0, 1])
 
 
+@pytest.mark.slow
 def test_both_losses_fall(toy, config):
     data = toy.examples(config, 48, seed=0), toy.examples(config, 16, seed=1)
     _, curve = train(config, toy.EMBEDDINGS, *data, replace(toy.SCHEDULE, click_weight=0))
