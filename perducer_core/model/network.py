@@ -62,7 +62,7 @@ class Network(nn.Module):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
-        self.encodes_queries = config.decoder != "document"  # That reads only the states before a query.
+        self.encodes_queries = config.decoder != "document"  # Ours reads only the states before one.
         width = config.width
         self.register_buffer("node_mean", torch.zeros(config.node_dim))
         self.register_buffer("node_scale", torch.ones(config.node_dim))

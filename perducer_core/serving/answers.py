@@ -83,7 +83,8 @@ def _explanation(engine: Engine, asked: Asked, cues: list[str], histories: Histo
     events = histories.events.get(asked.user_id, ())
     # No table's id is empty, so the article cannot be mistaken for one of the history's.
     documents = {event.doc_id: histories.documents[event.doc_id] for event in events} | {"": asked.document}
-    behind, found = defaultdict(list), engine.explain(events, documents, k=len(cues))
+    found = engine.explain(events, documents, k=len(cues))
+    behind = defaultdict(list)
     for cue, index, fall in sorted(found, key=lambda each: -each.fall):
         if fall >= LEAST_FALL:
             event = events[index]
