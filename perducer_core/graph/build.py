@@ -37,7 +37,7 @@ _FITTED = 2000  # impressions, which are plenty for three weights
 
 @dataclass(frozen=True)
 class Graph:
-    documents: pl.DataFrame  # only those that a trajectory or a query touches
+    documents: pl.DataFrame  # only those that a trajectory, a query or the test on clicks touches
     training: list[Trajectory]
     histories: list[Trajectory]
     queries: pl.DataFrame
@@ -90,7 +90,8 @@ def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) ->
         return replace(graph, questions=corpus.questions.filter(pl.col("part") != "train"))
     slates = pl.concat(click_test(events, split, fold=fold) for fold, split in enumerate(splits))
     impressions = slates.select(CLICK_TEST.names()) if of_clicks else graph.impressions
-    return replace(graph, impressions=impressions, slates=slates)
+    used = corpus.documents.filter(is_among("doc_id", {*graph.documents["doc_id"], *impressions["doc_id"]}))
+    return replace(graph, documents=used, impressions=impressions, slates=slates)
 
 
 def crossed_settings(settings: Settings) -> dict[str, DatasetSettings]:

@@ -80,3 +80,18 @@ def test_only_a_surrogate_after_a_click_is_replaced_by_a_sentence(params):
     picker = Picker(documents, histories, params, language="en")
     picked = surrogate_references(pl.DataFrame(rows, tables.QUERIES, orient="row"), histories, picker)
     assert picked.rows() == [(2, sentence)]
+
+
+def test_a_capped_log_keeps_every_article_of_the_test_on_clicks(params):
+    texts = pl.DataFrame(
+        [{"doc_id": f"d{n}", "title": f"Title {n}", "body": f"Body {n}."} for n in range(60)]
+    )
+    events = [
+        {"user_id": f"u{user}", "doc_id": f"d{n}", "action": "click"}
+        for user in range(30)
+        for n in range(user % 7, 60, 7)
+    ]
+    corpus = clean("logs", texts, [pl.DataFrame(events)], Counter())
+    graph = build_graph(corpus, DatasetSettings(max_test_queries=1, max_validation_queries=1), params)
+    drawn = set(graph.impressions["doc_id"]) - set(graph.queries["doc_id"])
+    assert drawn and drawn <= set(graph.documents["doc_id"])
