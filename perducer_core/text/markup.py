@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from perducer_core.core.errors import PerDucerError
+from perducer_core.text.rules import Rule, Rules
 
 _BLOCKS = (
     "address,article,blockquote,br,dd,div,dl,dt,figcaption,figure,h1,h2,h3,h4,h5,h6,header,hr,li,main,"
@@ -21,35 +22,47 @@ _HIDDEN = (
     "[style*='display:none' i],[style*='display: none' i],"
     "[style*='visibility:hidden' i],[style*='visibility: hidden' i]"
 )
-# Classes and ids. WordPress names a post's tags and categories there, and "has-" or "no-" only describes.
-_NAMED = re.compile(
-    r"(?:^| )(?:(?:hidden|d-none|ads?|meta|related|share|comments)(?: |$)|(?!tag-|category-|has-|no-|with-)"
-    r"(?:\S{0,40}[-_])?(?:caption|credit|byline|dateline|timestamp|consent|gdpr|cookies?|promo|newsletter|"
-    r"advert(?:isement)?|sr-only|visually-?hidden|screen-reader|sharing|"
-    r"(?:tooltip|rollover|popover)[\w-]{0,12}(?:text|content|block|card)|"
-    r"twitter-(?:tweet|video)|instagram-media|tiktok-embed|bluesky-embed|fb-post|wp-block-embed)(?![a-z]))",
-    re.I,
+# WordPress names a post's tags and categories among its classes, and "has-" or "no-" only describes.
+_CLASS = r"(?:^| )(?!tag-|category-|has-|no-|with-)(?:\S{0,40}[-_])?"
+FURNITURE_NAMES = Rules(  # in an element's classes and id, chosen by judgement
+    re.IGNORECASE,
+    whole_name=Rule("related", r"(?:^| )(?:hidden|d-none|ads?|meta|related|share|comments)(?: |$)"),
+    caption_or_byline=Rule("wp-caption", rf"{_CLASS}(?:caption|credit|byline|dateline|timestamp)(?![a-z])"),
+    consent=Rule("cookie-bar", rf"{_CLASS}(?:consent|gdpr|cookies?)(?![a-z])"),
+    promotion=Rule("top-promo", rf"{_CLASS}(?:promo|newsletter|advert(?:isement)?|sharing)(?![a-z])"),
+    only_spoken=Rule("sr-only", rf"{_CLASS}(?:sr-only|visually-?hidden|screen-reader)(?![a-z])"),
+    tooltip=Rule(
+        "tooltip-text",
+        rf"{_CLASS}(?:tooltip|rollover|popover)[\w-]{{0,12}}(?:text|content|block|card)(?![a-z])",
+    ),
+    embed=Rule(
+        "twitter-tweet",
+        rf"{_CLASS}(?:twitter-(?:tweet|video)|instagram-media|(?:tiktok|bluesky|wp-block)-embed|fb-post)(?![a-z])",
+    ),
 )
 
+# Prose can hold "a <b and c> d" or "<name@example.org>", so it takes one of these to be sure of HTML.
+SURE_TAGS = Rules(
+    closing=Rule("</p>", f"</(?:{_BLOCKS},{_OTHERS})>".replace(",", "|")),
+    line_break=Rule("<br />", "<br ?/?>"),
+    with_attribute=Rule('<a href="/">', """<[a-z][a-z0-9]* [a-z-]+=["']"""),
+)
+_SURE_TAG = f"(?i:{SURE_TAGS.any.pattern})"
+_TAG = f"{_SURE_TAG}|(?i:<(?:p|hr) ?/?>|<(?:img|p|br) [a-z-]+=)"  # Escaped, these can be prose about HTML.
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
-# Prose can hold "a <b and c> d" or "<name@example.org>", so it takes a closing tag or an attribute.
-_SURE = rf"""</(?:{_BLOCKS},{_OTHERS})>|<br ?/?>|<[a-z][a-z0-9]* [a-z-]+=["']""".replace(",", "|")
-_TAG = rf"(?i:{_SURE}|<(?:p|hr) ?/?>|<(?:img|p|br) [a-z-]+=)"
 MARKUP = f"{_TAG}|{_ENTITY}"
 """Matches the texts that `plain_text` changes."""
 
-_PAGE = re.compile(
-    r"\ufeff?\s*+(?><\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype|html|head|body|title)[\s>]", re.I | re.S
-)
-_CITATIONS = re.compile(  # "(4, 5)", where each number is a link
-    r" ?\((?:(?:<(?!a )[^<>]*+>)?<a [^<>]*+>\d{1,3}</a>(?:</[\w-]++>)?(?:, ?)?)++\)"
-)
+_PROLOGUE = r"\ufeff?\s*+(?><\?xml[^>]*>\s*|<!--.*?-->\s*)*+"
+_PAGE = re.compile(rf"{_PROLOGUE}<(?:!doctype|html|head|body|title)[\s>]", re.I | re.S)
+_LINKED_NUMBER = r"(?:<(?!a )[^<>]*+>)?<a [^<>]*+>\d{1,3}</a>(?:</[\w-]++>)?"  # perhaps in one other tag
+_CITATIONS = re.compile(rf" ?\((?:{_LINKED_NUMBER}(?:, ?)?)++\)")  # "(4, 5)"
 _BREAK = "\ue000"  # of private use, and not white space
 
 _DEEPEST = 512  # elements inside one another, at which Chromium stops nesting too
 _GROWTH = 10  # of the parsed page over its source. Closing tags and entities account for at most 6.
-_STEP = 250  # tags, which are too few to be dear whatever they are
-_ATTRIBUTES = 200  # of a tag. The parser compares each with all the others.
+_STEP = 250  # tags, which by judgement are too few to be dear whatever they are
+_ATTRIBUTES = 200  # of a tag, a judgement. The parser compares each with all the others.
 _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 _CROWDED = re.compile(  # `more` is one too many. Scripts and comments are passed over.
     r"<!--.*?(?:-->|\Z)|<(?:(script|style)\b|/?[a-z][^\s/>]*+)"
@@ -72,7 +85,7 @@ def plain_text(text: str) -> str:
             return _read(text)
         else:
             text = _read(text)
-        tags = f"(?i:{_SURE})"
+        tags = _SURE_TAG
     return text
 
 
@@ -168,13 +181,10 @@ def _pruned(text: str, *, is_gallery: bool = False) -> Any:
         while node and node.mem_id not in wrappers:
             wrappers.add(node.mem_id)
             node = node.parent
-    named = [
-        node
-        for node in page.css("[class],[id]")
-        if _NAMED.search(f"{node.attributes.get('class')} {node.id}")
-    ]
     whole = _length(page.css("body"))  # A name alone never costs all of the text.
-    named = [each for each in named if _length([each]) < whole and not is_gallery]
+    labelled = [] if is_gallery else page.css("[class],[id]")
+    named = [each for each in labelled if FURNITURE_NAMES.any.search(f"{each.attrs.get('class')} {each.id}")]
+    named = [each for each in named if _length([each]) < whole]
     for node in [*page.css(f"{furniture},{_HIDDEN},{_STRUCK}"), *named]:
         if node.mem_id not in wrappers:
             node.decompose(recursive=False)
