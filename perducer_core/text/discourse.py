@@ -1,196 +1,30 @@
-"""How a sentence leans on others: the words that show it, by language, and what they refer to."""
+"""What a sentence takes as known: the names, pronouns and definite nouns that refer to other sentences.
+
+The numbers were tuned by model-labelled readings of English and Spanish news.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
 import regex
 
 from perducer_core.core.errors import PerDucerError
+from perducer_core.text.markers import marker
+from perducer_core.text.rules import Rule, Rules
 from perducer_core.text.tagger import parse
 from perducer_core.text.words import stemmer, stop_words, words
 
 _CAPITALIZED = r"\p{Lu}[\p{L}\p{M}-]*(?:['’]\p{Lu}\p{L}+)?"
 _NAME = regex.compile(rf"\b{_CAPITALIZED}(?: (?:(?:de|del|van|von|al|bin) )?{_CAPITALIZED})*")
-_PHOTO_DATE = re.compile(r"(?:,|\b[io]n(?: \w+\.?){0,2}) (?:19|20)\d\d(?:\.$|, in )|\b(?:file|this) photo")
+PHOTO_DATES = Rules(
+    year=Rule("Ida Frome waves in May 2019.", r"(?:,|\b[io]n(?: \w+\.?){0,2}) (?:19|20)\d\d(?:\.$|, in )"),
+    file_photo=Rule("Ida Frome waves in this photo.", r"\b(?:file|this) photo"),
+)
 _SUBJECT = ("nsubj", "nsubjpass")
 _EARLY_QUOTED, _EARLY = 80, 110  # characters. A later "this" mostly pointed within its own sentence.
-
-
-class Markers(NamedTuple):
-    """Spaces part the entries. In one, _ is a space, * is any letters, and the rest a pattern."""
-
-    contrast: str = ""  # opens a sentence that limits the one before
-    negator: str = ""
-    denial: str = ""
-    comment: str = ""  # opens a sentence about the statement before it
-    shell: str = ""  # a noun that stands for a whole statement
-    overtaking: str = ""
-    claim: str = ""  # leaves the truth of what follows open
-    supposing: str = ""  # opens a scene that is not real
-    scenario: str = ""  # names such a scene
-    today: str = ""
-    appendix: str = ""  # a short sentence or a heading after which comes another text
-    boilerplate: str = ""  # a sponsor's line, a firm's stock description, a routine call for comment
-    addition: str = ""  # adds to the sentence before, wherever it stands
-    connective: str = ""  # opens a sentence that goes on from the one before
-    aside: str = ""  # a connective that can stand inside its sentence
-    pronoun: str = ""
-    pointer: str = ""  # refers to something earlier, wherever it stands
-    personal: str = ""  # the writer or the reader
-    definite: str = ""
-    indefinite: str = ""
-    familiar: str = ""  # a noun that needs no introduction
-    specifier: str = ""  # after a noun, goes on to say which one
-    courtesy: str = ""
-    unfinished: str = ""  # cannot end a sentence
-    saying: str = ""
-    subjectless: str = ""  # a verb that opens its clause, where a language can leave the subject out
-    period: str = ""  # sets the time of the sentences that follow
-    update: str = ""  # labels what was added later
-    original: str = ""  # labels what was written before that
-    reprint: str = ""
-    furniture: str = ""  # what a feed adds to a summary, or a site puts above a story
-    checking: str = ""  # the labels of a fact check
-
-
-_MARKERS = {
-    "en": Markers(
-        contrast="but or however yet except unless only_if in_fact in_reality actually "
-        "nevertheless nonetheless instead then_again even_so that_said in_truth",
-        negator="not no never none nothing neither nor nobody cannot *n't",
-        denial="deny denie* denial* false* untrue hoax* fake* debunk* refut* disput(?:ed|es) retract* myth* "
-        "baseless unfounded fabricat* satir* doctored misleading incorrect* inaccurate no_evidence "
-        "not_guilty acquit* exonerat* cleared_of turned_out",
-        comment="that(?:'s)? so_(?:say*|said|claim*|goes|went|r[au]n*) at_least, all_of_(?:this|that|it) "
-        "(?:the|this|these|those)_(?:story|claim|rumou?r|tale|assertion|quote|trouble|problem|catch|truth)s?",
-        shell="(?:the|this|that|such_an?)_(?:idea|notion|suggestion|proposal|claim|assertion|allegation|"
-        "rumou?r|theory|prediction|forecast|message|warning|threat) (?:that|this)(?:_is|'s|_was)_what",
-        overtaking="(?:has|have|had)_since no_longer (?:later|subsequently)_*ed reopened lifted "
-        "withdr[ae]wn? called_off overturned reversed found_(?:safe|alive)",
-        claim="alleg* accus* claim* rumo* purport* supposed* prosecutor* lawsuit indictment viral",
-        supposing="imagine suppose picture what_if let's_say "
-        "in_(?:one|a|the|this|that)(?:_[a-z-]+)?_scenario",
-        scenario="scenarios? worst.case hypothetical* simulat* imagin* fiction* mock drill dream*",
-        today="today tonight yesterday tomorrow last_night this_(?:morning|afternoon|evening)",
-        appendix="^about(?:_[^_]+){1,4}(?<![.])$ (?:our|this)(?:_*)?_(?:report|story|article)_.+below",
-        boilerplate="sponsored_by brought_to_you is_headquartered affiliate_links? (?:for|to)_comment",
-        addition="also each(?!_(?:year|day|during)) further w(?:as|ere)_(?:speaking|commenting|responding)",
-        connective="altogether and or nor so in_so also then after_all of_course shortly as_such at_the_same "
-        "separately essentially inside worse even still thus therefore hence meanwhile moreover furthermore "
-        "here besides plus again later earlier afterwards? since_then now next finally lastly second(?:ly)? "
-        "third(?:ly)? first, likewise similarly indeed otherwise rather consequently additionally elsewhere "
-        "in_(?:addition|response|return|turn|contrast|short|other_words|sum|all|total|particular) overall "
-        "as_a_result as_well for_(?:example|instance|a_start) by_(?:contrast|comparison|then) on_the_other "
-        "in_the_second, there, both neither either each others? another that which because yes no, well,",
-        aside="however though[,.] for_(?:example|instance) meanwhile therefore instead(?!_of) too[,.] again "
-        "nevertheless (?<!will_)then another similar(?:ly)?(?!_to) in_turn of_example as_well[,.]",
-        pronoun="he she they him her them his hers their its it",
-        pointer="this(?!_(?:country|year|month|week*|season|summer|winter|spring|autumn|fall|morning)) "
-        "these those(?!_(?:who|that|with|in|*ed)) (?<!as_)such(?!_as) "
-        "the_(?:same|latter|former[,.]|other|rest|remaining|two_sides) at_the_time "
-        "that_(?:time|day|night|year|point|case|way) "
-        "the_(?:following|next|previous)_(?:day|morning|year|week) "
-        "(?:days?|weeks?|months?|years?|hours|minutes)_(?:later|earlier) (?:above|below|here)[,.:] do_so "
-        "all_(?:two|three|four|five)(?=[,.]) (?<!_[a-z]{2}_)others(?!_in)",
-        personal="i i'* me my we we'* our (?-i:us) you you'* your please reported_(?:and_wrote_)?from "
-        "contributed_(?:to_this|reporting) in_the_(?:image|photo|picture|chart|video)[,.]",
-        definite="the",
-        indefinite="an?",
-        familiar="world country government media public industry market police researchers scientists",
-        specifier="of",
-        courtesy="mr mrs ms miss dr sir lord lady prof",
-        unfinished="a an the of to and or but that with for from by at as",
-        saying="said says? told tells? according_to wrote writes added asked argue[ds]? warn* explain* "
-        "alleg* claim* accus* report* insist* stated noted believes? described called",
-        period="ago (?:last|this)_(?:year|month|season) previously once so_far quarter",
-        update="updated?",
-        original="earlier previous(?:ly)? original",
-        reprint="archives? (?:first|originally)_(?:appeared|published|ran|printed) reprint* republish* "
-        "flashback this_(?:report|story|article|piece)_(?:is_from|was_written|ran|dates)",
-        checking="fact.?check* (?:the_)?claim (?:our_|the_)?(?:verdict|ruling|rating) myth the_facts",
-        furniture="appeared_first_on first_appeared_on(?!_[0-9]) continue_reading "
-        "^this_(?:article|story|post|page|copy)_(?:requires|needs|contains|may_contain|has_been|is_for)",
-    ),
-    "es": Markers(
-        contrast="pero sin_embargo no_obstante salvo en_realidad en_cambio aun_así eso_sí ahora_bien "
-        "lo_cierto siempre_que a_menos_que",
-        negator="no nunca jamás nada ning* nadie ni tampoco",
-        denial="nieg* neg(?:ó|aron|ado) desm[ie]* fals* bulos? fake engaños* mentiras? infundad* sátira "
-        "satíric* montaje mitos? absuel* sin_pruebas",
-        comment="eso todo_(?:es[ot]o?|fue|era) "
-        "(?:la|el|es[ae]|est[ae])_(?:historia|afirmación|rumor|versión)",
-        shell="(?:la|el|es[ae]|est[ae])_(?:idea|propuesta|afirmación|rumor|teoría|mensaje|versión)",
-        overtaking="ya_no reabiert* reabri* anul* revoc* sanos?_y_salvos?",
-        claim="presunt* supuest* acus* denunci* rumor* viral* circul* fiscalía",
-        supposing="imagin* supong*",
-        scenario="hipotétic* simula* imagin* ficción peor_de_los_casos",
-        today="hoy ayer anoche",
-        appendix="^acerca_de",
-        boilerplate="patrocinad[oa]s?_por",
-        addition="también además igualmente cada",
-        connective="y e o así además también tampoco asimismo entonces luego después posteriormente antes, "
-        "mientras_tanto entre_tanto incluso finalmente igualmente ahora aquí allí ahí ambos ambas otr[oa]s? "
-        "por_(?:su_parte|otr[oa]|ello|eso|tanto|lo|último|ejemplo|el_contrario) de_(?:hecho|igual|ahí|lo) "
-        "en_(?:tanto|total|concreto|cuanto|consecuencia|resumen|segundo|tercer|respuesta) a_su_vez es_decir "
-        "al_respecto porque pues que lo le les se_trata es son era fue sí más_tarde desde_entonces ya ni "
-        "como_si por_supuesto en_contraste a_su_turno al_mismo_tiempo en_todo_caso con_todo paralelamente "
-        "adicionalmente primero aunque algo por_una?_(?:lado|parte) de_nuevo al_igual hay mientras, "
-        "no_fue una?_*_(?:(?:en|con|por)_(?:la|el)_)?que",
-        aside="sin_embargo no_obstante por_(?:su_parte|ejemplo|tanto) en_cambio tampoco otr[oa]s? él ellas? "
-        "ellos de_hecho entonces también así(?!_como) amb[oa]s",
-        pronoun="él ella ellos ellas su sus",
-        pointer="est[ae](?!_(?:20*|año|mes|semana|lunes|martes|miércoles|jueves|viernes|sábado|domingo)) "
-        "est[oa]s esto es[aeo] es[oa]s aquel* ello dich[oa]s dicha tal(?:es)?(?!_(?:y_)?como) "
-        "(?:el|la|lo|los|las|del|al)_(?:mism|citad|mencionad|anterior|también)* "
-        "(?:días|horas|meses|años)_(?:después|antes|más_tarde)",
-        personal="yo me mi mí mis nos nosotros nuestr* te tu tus usted* "
-        "*(?:amos|emos|imos)(?<!ltimos)(?<!ximos)",
-        definite="el la los las del al",
-        familiar="año mes semana país mundo mercado autoridades investigadores",
-        indefinite="una?",
-        specifier="de del",
-        courtesy="sr sra señor señora don doña dr dra",
-        unfinished="el la los las un una de del y que con por para en",
-        saying="según dij* dice* afirm* asegur* señal* explic* indic* declar* inform* acus* denunci* agreg* "
-        "añad* sost* advi* escrib* coment* expres* destac* consider* resalt* recalc* record* manifest* opin* "
-        "reconoc* apunt* precis* subray* cont(?:ó|aba) relat* admit*",
-        subjectless="(?:se_|les?_|lo_|no_)?(?:*(?:ó|aron|ieron|aba|ía(?=_que))|dijo|dice|sostuvo|hizo|tuvo|tiene|ha|han|había|está|estuvo|puede|*[ae]n?(?=_que))",
-        period="hace_*_(?:años|meses) año_pasado este_año trimestre",
-        update="actualización",
-        original="(?:noticia|nota)_original",
-        reprint="archivo hemeroteca (?:publicad[oa]|publicó|apareció)_(?:originalmente|por_primera_vez)",
-        checking="verificación verificamos (?:la_)?afirmación (?:nuestro_|el_)?veredicto mito",
-        furniture="(?:publicó|aparece)_primero_en",
-    ),
-    "de": Markers(
-        contrast="aber doch jedoch allerdings dennoch tatsächlich",
-        negator="nicht kein* nie niemals nichts",
-        connective="und auch zudem außerdem dann danach deshalb daher dabei damit dazu dort so",
-        pronoun="er sie ihm ihn ihnen seine? ihre?",
-        pointer="diese* solche*",
-        definite="der die das",
-    ),
-    "fr": Markers(
-        contrast="mais cependant pourtant toutefois or en_réalité",
-        negator="ne n'* pas jamais aucun*",
-        connective="et puis ensuite ainsi donc aussi en_outre par_ailleurs",
-        pronoun="il elle ils elles lui son sa ses leurs?",
-        pointer="ce cet cette ces cela celui celle",
-        definite="le la les",
-        specifier="de du des",
-    ),
-}
-
-
-@cache
-def marker(kind: str, language: str) -> re.Pattern[str]:
-    """Finds the whole words of one of `Markers`' lists. It finds nothing where a language lacks the list."""
-    entries = getattr(_MARKERS.get(language, Markers()), kind).split() or ["(?!)"]
-    pattern = "|".join(entries).replace("_", " ").replace("*", r"\w*").replace("'", "['’]")
-    return re.compile(rf"(?<![\w-])(?:{pattern})(?![\w-])", re.I)
 
 
 def names(text: str) -> list[str]:
@@ -236,7 +70,7 @@ def is_caption(sentence: str, language: str) -> bool:
         return len(root.doc) < 20  # In a longer one, the parser has missed the verb.
     is_present = root.tag_ in ("VBZ", "VBP") and root.lemma_ not in ("be", "have", "say")
     is_simple = sum(each.dep_ in _SUBJECT for each in root.doc) < 2
-    return is_present and is_simple and bool(_PHOTO_DATE.search(sentence))
+    return is_present and is_simple and bool(PHOTO_DATES.any.search(sentence))
 
 
 def dependence(sentence: str, own: str, *, article: str, language: str) -> Iterator[str]:
@@ -307,15 +141,10 @@ def unintroduced(sentence: str, *, met: str, skipped: Sequence[str], language: s
         noun = phrase.split()[-1]
         indefinite = rf"{marker('indefinite', language).pattern}(?: [\w-]+){{0,2}} {re.escape(noun)}\b"
         refers = re.search(indefinite, earlier, re.I) or marker("shell", language).match(phrase.rstrip("s"))
-        is_known = is_in(noun, f"{met} {head}", language) or marker("familiar", language).match(noun)
-        if (is_subject or refers) and not is_known:
-            yield phrase  # Otherwise it is known, or is like "the sun".
-        elif (
-            is_subject
-            and previous
-            and not marker("familiar", language).match(noun)
-            and _has_rival(noun, previous, met, language)
-        ):
+        if marker("familiar", language).match(noun):
+            continue
+        is_new = (is_subject or refers) and not is_in(noun, f"{met} {head}", language)  # unlike "the sun"
+        if is_new or (is_subject and previous and _has_rival(noun, previous, met, language)):
             yield phrase
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from perducer_core.text.embedder import SentenceEmbedder
+from perducer_core.text.faults import passage_faults
 from perducer_core.text.markup import plain_text
 from perducer_core.text.passages import Article, Picked, pick
 
@@ -33,7 +34,7 @@ def faults(text, language="en"):
     title, lead, embed = (TITLE, LEAD, ENGLISH) if language == "en" else (TITULO, ENTRADA, MULTILINGUAL)
     article = Article(title, f"{lead}\n\n{text.replace('^', '')}", language, embed)
     start = next(at for at, each in enumerate(article.texts) if text.partition("^")[2].startswith(each))
-    return " | ".join(article.passage_faults(range(start, start + 1), f"{title}\n{lead}"))
+    return " | ".join(passage_faults(article, range(start, start + 1), f"{title}\n{lead}"))
 
 
 def test_a_plain_story_gives_its_opening_and_its_other_subjects_in_order():
