@@ -7,12 +7,11 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from perducer_core.text.tagger import tagger, tokenizer
+from perducer_core.text.tagger import REMEMBERED_WORDS, tagger, tokenizer
 from perducer_core.text.words import ENGLISH_STOP_WORDS, lower, spaced, stop_words, unspaced
 
-_LONGEST_RUN = 3
-_REMEMBERED_WORDS = 500_000
-_TAGGED = 32  # Texts in a batch: enough to share the tagger's cost of a call among headlines.
+_LONGEST_RUN = 3  # words, as for YAKE's phrases
+_TAGGED = 32  # Texts in a batch: by judgement, enough to share the tagger's cost of a call among headlines.
 
 
 class Candidate(NamedTuple):
@@ -37,7 +36,7 @@ def candidates(texts: Sequence[str], *, language: str) -> list[list[Candidate]]:
     else:
         find = partial(_content_runs, stop=stop_words(language))
         pipeline = tokenizer(language)
-    if len(pipeline.vocab) > _REMEMBERED_WORDS:  # spaCy never forgets a word, and a server never stops.
+    if len(pipeline.vocab) > REMEMBERED_WORDS:
         tagger.cache_clear()
         tokenizer.cache_clear()
     return [_placed(find(tokens), tokens) for tokens in pipeline.pipe(texts, batch_size=_TAGGED)]

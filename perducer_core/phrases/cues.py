@@ -11,7 +11,7 @@ from perducer_core.text.words import LETTERS, content_words, lower, spaced, stem
 # A word, keeping "fibre-optic" and "4,200" whole.
 _TERM = rf"{LETTERS}(?:(?:-|(?<=\d)[.,:](?=\d)){LETTERS})*"
 _RUN = regex.compile(rf"{_TERM}(?: {_TERM})*")  # terms with no punctuation between them
-_LONGEST = 3  # terms in a name or a quantity
+_LONGEST = 3  # terms in a name or a quantity. This and the next are judgements.
 _LONGEST_ENDING = 20  # words. A list of nouns is one phrase, whose endings would grow with its square.
 _ADDRESS = re.compile(r"[/@=]|\w\.[a-z]{2,}\b")  # what is left of a URL or an e-mail address
 

@@ -3,10 +3,9 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -20,10 +19,11 @@ from perducer_core.text.sentences import sentences
 from perducer_core.text.tagger import tagger_version
 
 if TYPE_CHECKING:
-    from perducer_core.core.settings import Precision
     from perducer_core.phrases.promptrank.rank import PromptRank
 
+Method = Literal["promptrank", "sbert"]
 
+# These sizes are judgements.
 # A chunk is about enough to fill a GPU, and little enough to lose when a run on a CPU is interrupted.
 _SHORT = 200  # characters: a headline or a sentence
 _SHORT_CHUNK, _LONG_CHUNK = 512, 64
@@ -32,8 +32,7 @@ _SHARES = 16
 _WORTH_WORKERS = 500_000  # characters
 
 
-@dataclass(frozen=True, eq=False)  # An array has no single truth value for == to return.
-class NodeEmbedding:
+class NodeEmbedding(NamedTuple):
     embedding: np.ndarray  # float32 [dim], of unit length.
     phrases: list[str]  # Distinct, in lower case, best first.
     scores: list[float]  # PromptRank's are negative and compare only within a text; SBERT's are cosines.
@@ -45,14 +44,7 @@ class NodeEmbedder:
     No model is loaded, nor its library imported, unless some text is missing from the cache.
     """
 
-    def __init__(
-        self,
-        method: Literal["promptrank", "sbert"],
-        *,
-        model: str,
-        language: str,
-        precision: "Precision" = "auto",
-    ) -> None:
+    def __init__(self, method: Method, *, model: str, language: str, precision: str = "auto") -> None:
         self.method = method
         self.model = model
         self.language = language

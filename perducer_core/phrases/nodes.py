@@ -3,11 +3,12 @@
 import mmap
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,9 +27,10 @@ from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import content_words
 
-# Rows that are held in memory at once. A document's are about 30 kB, and a node's 1.5 kB.
+# Rows that are held in memory at once, by judgement. A document's are about 30 kB, and a node's 1.5 kB.
 _DOCUMENTS, _NODES = 1024, 8192
 
+_Columns = list[Sequence[Any]]
 _TABLES = {
     "nodes": (tables.NODES, _NODES),
     "sentences": (tables.SENTENCES, _DOCUMENTS),
@@ -106,7 +108,7 @@ def text_vectors(
 
 def meanings(texts: Sequence[str], embedder: SentenceEmbedder, *, language: str) -> np.ndarray:
     """[texts, sentence_dim]: the mean of each text's sentence embeddings."""
-    found = [each or [""] for each in _split(texts, language)]
+    found = [sentences(text, language) or ("",) for text in texts]
     return np.stack([block.mean(0) for block in embed_groups(found, embedder)])
 
 
@@ -114,10 +116,6 @@ def embed_groups(groups: Sequence[Sequence[str]], embedder: SentenceEmbedder) ->
     """[texts, sentence_dim] for each group, all embedded together."""
     vectors = embedder.embed([text for group in groups for text in group])
     return np.split(vectors, np.cumsum([len(group) for group in groups])[:-1])
-
-
-def _split(texts: Sequence[str], language: str) -> list[list[str]]:
-    return [list(sentences(text, language)) for text in texts]
 
 
 class WordVectors:
@@ -163,7 +161,7 @@ class EmbeddingTables:
 
 
 def _read(path: Path, schema: pl.Schema, rows: int) -> pl.DataFrame:
-    return spool(tables.read_batches(path, schema, rows=rows), schema)
+    return _spool(tables.read_batches(path, schema, rows=rows), schema)
 
 
 def make_node_embedder(settings: Settings, *, language: str) -> NodeEmbedder:
@@ -184,36 +182,29 @@ def embed_graph(
     abridged: Mapping[str, str] = {},
 ) -> EmbeddingTables:
     """`abridged` holds what is seeded in place of each body that is only history. Its sentences all count."""
-
-    def seed(texts: Sequence[str]) -> list[NodeEmbedding]:
-        return node_embedder.seed([abridged.get(text, text) for text in texts])
-
     used = {"word"}  # the ranked documents' content words, and one more so that the table is never empty
 
-    def nodes(block: Sequence[str]) -> pl.DataFrame:
+    def seed(texts: Iterable[str]) -> list[NodeEmbedding]:
+        return node_embedder.seed([abridged.get(text, text) for text in texts])
+
+    def nodes(block: Sequence[str]) -> _Columns:
         embeddings = [_encode(each.embedding) for each in seed(block)]
         meant = list(map(_encode, meanings(block, embedder, language=language)))
-        return pl.DataFrame([list(map(_key, block)), embeddings, meant], tables.NODES, orient="col")
+        return [list(map(_key, block)), embeddings, meant]
 
-    def words(block: Sequence[str]) -> pl.DataFrame:
-        return pl.DataFrame([block, list(map(_encode, embedder.embed(block)))], tables.WORDS, orient="col")
+    def embedded_sentences(doc_ids: Sequence[str]) -> _Columns:
+        bodies = [documents[doc_id].body for doc_id in doc_ids]
+        found = [list(sentences(body, language)) for body in bodies]
+        ranked = chain(*(each for body, each in zip(bodies, found, strict=True) if body not in abridged))
+        used.update(word for sentence in ranked for word in content_words(sentence, language))
+        return [doc_ids, found, list(map(_encode, embed_groups(found, embedder)))]
 
-    def embedded_sentences(doc_ids: Sequence[str]) -> pl.DataFrame:
-        found = _split(bodies(doc_ids), language)
-        ranked = (each for body, each in zip(bodies(doc_ids), found, strict=True) if body not in abridged)
-        used.update(
-            word for each in ranked for sentence in each for word in content_words(sentence, language)
-        )
-        blocks = embed_groups(found, embedder)
-        return pl.DataFrame([doc_ids, found, list(map(_encode, blocks))], tables.SENTENCES, orient="col")
+    def candidates(doc_ids: Sequence[str]) -> _Columns:
+        seeds = seed(documents[doc_id].body for doc_id in doc_ids)
+        return [doc_ids, [each.phrases for each in seeds], [each.scores for each in seeds]]
 
-    def candidates(doc_ids: Sequence[str]) -> pl.DataFrame:
-        seeds = seed(bodies(doc_ids))
-        columns = [doc_ids, [each.phrases for each in seeds], [each.scores for each in seeds]]
-        return pl.DataFrame(columns, tables.CANDIDATES, orient="col")
-
-    def bodies(doc_ids: Sequence[str]) -> list[str]:
-        return [documents[doc_id].body for doc_id in doc_ids]
+    def words(block: Sequence[str]) -> _Columns:
+        return [block, list(map(_encode, embedder.embed(block)))]
 
     return EmbeddingTables(
         _build("nodes", nodes, texts),
@@ -223,17 +214,11 @@ def embed_graph(
     )
 
 
-def _build(name: str, make: Callable[[Sequence[str]], pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
+def _build(name: str, make: Callable[[Sequence[str]], _Columns], keys: Sequence[str]) -> pl.DataFrame:
     """One of the tables, a block of rows at a time."""
     schema, rows = _TABLES[name]
-
-    def parts() -> Iterator[pl.DataFrame]:
-        with tqdm(total=len(keys), desc=f"{name} table", disable=len(keys) <= rows) as progress:
-            for start in range(0, len(keys), rows):
-                yield (part := make(keys[start : start + rows]))
-                progress.update(part.height)
-
-    return spool(parts(), schema)
+    starts = tqdm(range(0, len(keys), rows), desc=f"{name} table", unit="block", disable=len(keys) <= rows)
+    return _spool((pl.DataFrame(make(keys[at : at + rows]), schema, orient="col") for at in starts), schema)
 
 
 def _key(text: str) -> str:
@@ -251,7 +236,7 @@ def _decode(values: Iterable[bytes], rows: int) -> np.ndarray:
     return np.frombuffer(joined, dtype="<f2").reshape(rows, -1)
 
 
-def spool(parts: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
+def _spool(parts: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
     """The parts as one table. If there are several, their rows stay on disk until they are read."""
     parts = iter(parts)
     first = list(islice(parts, 2))
@@ -259,26 +244,17 @@ def spool(parts: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
         return first[0] if first else pl.DataFrame(schema=schema)
     import pyarrow  # Polars copies a file's contents, but shares those of Arrow's arrays.
 
-    mapped, ends = _map(chain(first, parts))
-    buffer = pyarrow.py_buffer(mapped)
-    tables = (pyarrow.ipc.open_stream(buffer[start:end]).read_all() for start, end in pairwise([0, *ends]))
-    return pl.concat([pl.DataFrame(table) for table in tables], rechunk=False)
-
-
-def _map(parts: Iterable[pl.DataFrame]) -> tuple[mmap.mmap, list[int]]:
-    """The parts' bytes, and where each ends. The file has no name, so not even a kill leaves it behind."""
     folder = cache_folder()  # The system's temporary folder is often memory itself.
-    ends = []
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=folder) as file:
-            for part in parts:
-                file.write(part.write_ipc_stream(None).getbuffer())
-                ends.append(file.tell())
+        with tempfile.TemporaryFile(dir=folder) as file:  # Not even a kill leaves a nameless file behind.
+            sizes = [file.write(part.write_ipc_stream(None).getbuffer()) for part in chain(first, parts)]
             file.flush()
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), ends
+            mapped = pyarrow.BufferReader(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     except OSError as error:
         raise PerDucerError(
             f"{folder}: cannot keep a large table here ({error}). "
             "Free some disk space, or set PERDUCER_CACHE to another folder."
         ) from error
+    streams = (pyarrow.ipc.open_stream(mapped.read_buffer(size)) for size in sizes)
+    return pl.concat([pl.DataFrame(stream.read_all()) for stream in streams], rechunk=False)

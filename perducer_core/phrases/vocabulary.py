@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -15,13 +16,13 @@ from tqdm import tqdm
 from perducer_core.core import tables
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
-from perducer_core.core.errors import PerDucerError
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Trajectory
 from perducer_core.runtime.parallel import parallel_map
 from perducer_core.text.words import content_words, lower, spaced, stop_words, unspaced
 
-PHRASES_PER_TEXT = 20  # the paper's mean for a summary (appendix G.2)
+_PHRASES_PER_TEXT = 20  # the paper's mean for a summary (appendix G.2)
+# The next three are judgements, which change no result.
 _CHUNK = 1024  # texts between commits to the cache, and documents whose words are held as Python objects
 _PARALLEL_CHARACTERS = 200_000  # With fewer, YAKE would finish before the workers had started.
 _PARALLEL_TEXTS = 16  # of those that the cache lacks
@@ -34,13 +35,12 @@ _WIDE_STOPS = str.maketrans(dict.fromkeys("。！？।", ". ") | dict.fromkeys(
 
 def gold_phrases(texts: Iterable[str], *, language: str) -> dict[str, list[str]]:
     """Each text's YAKE phrases, best first."""
-    code = code_digest(__name__)
-    cache = Cache("yake", version("yake"), language, PHRASES_PER_TEXT, code)
+    cache = Cache("yake", version("yake"), language, code_digest(__name__))
     ordered = sorted(set(texts))
     worthwhile = sum(map(len, ordered)) >= _PARALLEL_CHARACTERS
 
     def extract(chunk: list[str]) -> list[bytes]:
-        of_text = partial(yake_phrases, language=language, top=PHRASES_PER_TEXT)
+        of_text = partial(yake_phrases, language=language, top=_PHRASES_PER_TEXT)
         found = parallel_map(of_text, chunk, minimum=_PARALLEL_TEXTS) if worthwhile else map(of_text, chunk)
         return [json.dumps(phrases).encode() for phrases in found]
 
@@ -65,9 +65,7 @@ def choose_vocabulary(
     gold: Iterable[list[str]], from_documents: Iterable[list[str]], *, size: int
 ) -> list[str]:
     """Gold phrases first, as only they are ever a target, then the documents' own; the commonest first."""
-    in_summaries, in_documents = (
-        Counter(phrase for phrases in source for phrase in phrases) for source in (gold, from_documents)
-    )
+    in_summaries, in_documents = Counter(chain(*gold)), Counter(chain(*from_documents))
     phrases = in_summaries.keys() | in_documents.keys()
     return sorted(phrases, key=lambda phrase: (-in_summaries[phrase], -in_documents[phrase], phrase))[:size]
 
@@ -100,10 +98,9 @@ def build_vocabulary(
             chosen = choose_vocabulary((gold[text] for text in texts), bodies.values(), size=size)
             vocabulary += [(fold, phrase) for phrase in chosen]
         kept += _kept_tables(summaries, documents, fold=fold, language=language)
-    ordered = sorted(gold)
     return (
         pl.DataFrame(vocabulary, tables.VOCABULARY, orient="row"),
-        pl.DataFrame([ordered, [gold[text] for text in ordered]], tables.GOLD_PHRASES, orient="col"),
+        pl.DataFrame(sorted(gold.items()), tables.GOLD_PHRASES, orient="row"),
         pl.concat([tables.KEPT_WORDS.to_frame(), *kept]),
     )
 
@@ -125,8 +122,6 @@ def _kept_table(rows: Sequence[tuple[str, str, list[str]]], *, fold: int, langua
 
 def yake_phrases(text: str, *, language: str, top: int) -> list[str]:
     """At most `top` distinct phrases of one to three words, in lower case, best first."""
-    if top < 0:
-        raise PerDucerError(f"cannot take the top {top} phrases. Ask for 0 or more.")
     text = spaced(text).translate(_WIDE_STOPS).replace("’", "'")  # Or YAKE takes "n’t" for a content word.
     stop = stop_words(language)
     text = _SHORT.sub(lambda word: word[0] if word[0] in stop else word[0] + _PADDING, text)

@@ -1,1 +1,1 @@
-"""Words, sentences, sentence embeddings and overlap measures."""
+"""Reading text: an article's story, its words and sentences, their embeddings, and its passages."""

@@ -12,8 +12,8 @@ from perducer_core.core.settings import Settings
 from perducer_core.runtime.device import choose_device, frozen_dtype, fuses_attention, like_lengths
 from perducer_core.runtime.pretrained import locate, model_key
 
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
-_CHUNK = 4096
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}  # judgements: a CPU's cache, and enough to fill a GPU
+_CHUNK = 4096  # texts between commits to the cache
 
 
 class SentenceEmbedder:

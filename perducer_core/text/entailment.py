@@ -10,8 +10,8 @@ from perducer_core.text.sentences import sentences
 from perducer_core.text.words import content_words, rouge_stem, words
 
 PASSAGE_WORDS = 200  # With a sentence, that fits the 512 tokens of the smaller models.
-PASSAGES = 3
-THRESHOLD = 0.5
+PASSAGES = 3  # tried for each sentence, a judgement
+THRESHOLD = 0.5  # more likely than not, and not tuned
 
 
 class Entailment(PairModel):

@@ -34,7 +34,7 @@ Readings = list[set[Decimal]]
 _BEGINNING = re.compile(r"""[.!?:|•–—\n"“„«»(\[]|\s[-'‘]""")
 _INITIALS = re.compile(r"\b(?:[^\W\d_]\.){2,}")
 _CAPITALIZE_NOUNS = ("de", "lb")
-_MIN_STEM, _MAX_ENDING = 4, 2
+_MIN_STEM, _MAX_ENDING = 4, 2  # letters of a declined name, a judgement
 
 # English words that are not stop words, and that WordNet or Title Case passes over.
 _FUNCTION_WORDS = frozenset(

@@ -13,8 +13,8 @@ from perducer_core.runtime.pretrained import locate, model_key
 
 Pair = tuple[str, str]
 
-_BATCH = 8
-_MAX_TOKENS = 512
+_BATCH = 8  # pairs, a judgement
+_MAX_TOKENS = 512  # BERT's limit
 
 
 class PairModel(ABC):

@@ -15,8 +15,7 @@ from perducer_core.text.words import stop_words
 _MODEL = "en_core_web_sm"
 _SERIES = "3.8"  # A model works only with the spaCy series that it was trained for.
 _LONGEST = 1500  # characters. No real sentence is longer, and the parser's memory grows with its input.
-_REMEMBERED_WORDS = 500_000
-_UNUSED = ["parser", "senter", "attribute_ruler", "lemmatizer", "ner"]
+REMEMBERED_WORDS = 500_000  # A judgement. spaCy never forgets a word, and a server never stops.
 
 
 def find_tagger() -> Path | None:
@@ -55,7 +54,7 @@ def download_tagger() -> None:
 @cache
 def tagger() -> Any:
     """A pipeline that gives English tokens their Penn Treebank tags, and does nothing else."""
-    return _adapt(_load(exclude=_UNUSED))
+    return _adapt(_load(exclude=["parser", "senter", "attribute_ruler", "lemmatizer", "ner"]))
 
 
 @cache
@@ -67,7 +66,7 @@ def parser() -> Any:
 @lru_cache(maxsize=1024)
 def parse(sentence: str) -> Any:
     """An English sentence, as spaCy's Doc."""
-    if len(parser().vocab) > _REMEMBERED_WORDS:  # spaCy never forgets a word, and a server never stops.
+    if len(parser().vocab) > REMEMBERED_WORDS:
         parser.cache_clear()
     return parser()(sentence[:_LONGEST])
 

@@ -90,7 +90,7 @@ def test_texts_tagged_together_do_not_run_into_each_other():
 
 def test_a_tokenizer_that_has_seen_too_many_words_is_replaced(monkeypatch):
     first = tokenizer("nb")
-    monkeypatch.setattr(module, "_REMEMBERED_WORDS", len(first.vocab))
+    monkeypatch.setattr(module, "REMEMBERED_WORDS", len(first.vocab))
     assert phrases("Blåbærsyltetøyglass", "nb") == ["blåbærsyltetøyglass"]
     assert tokenizer("nb") is first
     assert phrases("Blåbærsyltetøyglass", "nb") == ["blåbærsyltetøyglass"]

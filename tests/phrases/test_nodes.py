@@ -71,6 +71,7 @@ def test_a_table_with_damaged_rows_is_named(tmp_path):
         EmbeddingTables.read(tmp_path)
 
 
+@pytest.mark.slow
 def test_worker_processes_find_the_same_candidates(monkeypatch):
     node_embedder = NodeEmbedder("sbert", model="unused", language="nb")
     here = node_embedder._candidates(TEXTS)

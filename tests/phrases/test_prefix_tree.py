@@ -51,6 +51,7 @@ SOURCES = st.lists(TOKENS, min_size=1, max_size=40)
 SEQUENCES = st.lists(TOKENS, min_size=2, max_size=24).map(lambda tail: [0, *tail])
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(
     st.lists(st.tuples(SOURCES, st.lists(SEQUENCES, max_size=4)), min_size=1, max_size=3), st.integers(1, 2)

@@ -1,3 +1,5 @@
+import pytest
+
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Event, Trajectory
 from perducer_core.phrases.cues import cue_candidates, distinct_first
@@ -65,6 +67,7 @@ def test_no_date_address_or_bare_number_is_offered():
     ]
 
 
+@pytest.mark.slow
 def test_workers_build_the_same_tables_as_one_process(monkeypatch, tmp_path):
     documents = {
         str(n): Document("", f"Ferry {n} calls at {'old ' * n}quays. Fares rise.") for n in range(40)

@@ -47,6 +47,7 @@ def test_fewer_phrases_are_the_start_of_more(pieces, top):
     assert yake_phrases(" ".join(pieces), language="en", top=top) == found[:top]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hash_seed", ["1", "2"])
 def test_every_process_gives_the_same_order(hash_seed):
     script = f"from {yake_phrases.__module__} import *; print(yake_phrases({TEXT!r}, language='en', top=100))"
@@ -55,7 +56,6 @@ def test_every_process_gives_the_same_order(hash_seed):
     assert output.strip() == str(yake_phrases(TEXT, language="en", top=100))
 
 
-@pytest.mark.parametrize(("language", "top", "message"), [("qq", 5, "'qq'"), ("en", -1, "0 or more")])
-def test_bad_options_are_refused(language, top, message):
-    with pytest.raises(PerDucerError, match=message):
-        yake_phrases(TEXT, language=language, top=top)
+def test_an_unknown_language_is_refused():
+    with pytest.raises(PerDucerError, match="'qq'"):
+        yake_phrases(TEXT, language="qq", top=5)

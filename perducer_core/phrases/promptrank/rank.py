@@ -30,8 +30,8 @@ from perducer_core.runtime.pretrained import locate
 from perducer_core.runtime.quantize import quantize
 
 _ALPHA, _GAMMA, _WORDS = 0.6, 1.2e8, 512  # The authors' tuned constants, and their limit on N.
-_EMBEDDED_PHRASES = 10
-# Encoder tokens in a batch. A CPU slows down once a batch's states outgrow its cache.
+_EMBEDDED_PHRASES = 10  # a judgement
+# Encoder tokens in a batch, by judgement. A CPU slows down once a batch's states outgrow its cache.
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 16_384}
 
 

@@ -22,6 +22,7 @@ from perducer_core.runtime.device import fuses_attention
 # All but cuDNN's, which makes a new plan for every shape, and here every batch has a new shape.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
+# These are judgements, which change only speed and rounding.
 _FEW_KEYS = 128  # Below this, attention is too small for plain products to pay.
 _WORDS_AT_ONCE = 1024  # The logits of a slice of the vocabulary stay in the processor's cache.
 
@@ -93,21 +94,16 @@ def _masked(bias: Tensor, visible: Tensor) -> Tensor:
 
 def _attend(layer: Any, queries: Tensor, asking: Packed, keys: Tensor, asked: Packed, bias: Tensor) -> Tensor:
     def by_head(values: Tensor, packed: Packed) -> Tensor:
-        return (
-            packed.pad(values).unflatten(-1, (layer.n_heads, -1)).transpose(1, 2)
-        )  # [batch, heads, longest, dim]
+        """[batch, heads, longest, dim]"""
+        return packed.pad(values).unflatten(-1, (layer.n_heads, -1)).transpose(1, 2)
 
     q, k, v = by_head(layer.q(queries), asking), by_head(layer.k(keys), asked), by_head(layer.v(keys), asked)
     if fuses_attention(q.device, q.dtype) or k.shape[2] < _FEW_KEYS:
         with sdpa_kernel(_KERNELS):
             mixed = scaled_dot_product_attention(q, k, v, attn_mask=bias, scale=1.0)  # T5 does not scale.
     else:
-        mixed = torch.stack(
-            [
-                torch.baddbmm(own, *pair).softmax(-1) @ values
-                for own, *pair, values in zip(bias, q, k.mT, v, strict=True)
-            ]
-        )
+        each_sequence = zip(bias, q, k.mT, v, strict=True)
+        mixed = torch.stack([torch.baddbmm(*terms).softmax(-1) @ values for *terms, values in each_sequence])
     return layer.o(asking.pack(mixed.transpose(1, 2)).flatten(1))
 
 
@@ -166,9 +162,8 @@ def log_likelihoods(
         for node in path[given - 1 :]
     ]
     predicted = [token for group in groups for sequence in group for token in sequence[given:]]
-    terms = iter(
-        _log_probabilities(t5, states, *torch.tensor([predictors, predicted], device=device)).tolist()
-    )
+    nodes, tokens = torch.tensor([predictors, predicted], device=device)
+    terms = iter(_log_probabilities(t5, states, nodes, tokens).tolist())
     return [[sum(next(terms) for _ in sequence[given:]) for sequence in group] for group in groups]
 
 
@@ -186,9 +181,8 @@ def _log_probabilities(t5: Any, states: Tensor, nodes: Tensor, tokens: Tensor) -
         logits = (states @ part.T).float().mul_(scale)
         return logits[:, 0] - logits.log_softmax(dim=1)[:, 0]  # One pass, where logsumexp takes four.
 
-    totals = torch.stack(
-        [total(part) for part in words.split(len(words) if words.is_cuda else _WORDS_AT_ONCE)]
-    )
+    parts = words.split(len(words) if words.is_cuda else _WORDS_AT_ONCE)
+    totals = torch.stack([total(part) for part in parts])
     return (states[rows].float() * words[tokens]).sum(dim=1) * scale - totals.logsumexp(dim=0)[rows]
 
 

@@ -13,7 +13,7 @@ _OPENING, _CLOSING = 'Book:"', '"'
 _TOPIC = "This book mainly talks about"
 _ENCODER_TOKENS, _DECODER_TOKENS = 512, 30
 
-_WORD_TOKENS = 16  # How far back a window's end may move so as not to split a word.
+_WORD_TOKENS = 16  # How far back a window's end may move so as not to split a word: a judgement.
 
 
 class Window(NamedTuple):
