@@ -18,7 +18,12 @@ from scipy import special
 from tqdm import tqdm
 
 from benchmarks.harness import report
-from perducer_core.serving.feed.analysis import ALPHA, ARMS, PERSONAL, POWER, RANDOM, analyse
+from perducer_core.serving.feed.abtest import ARMS, PERSONAL, RANDOM
+from perducer_core.serving.feed.analysis import ALPHA, POWER, analyse
+from perducer_core.serving.feed.articles import IS_HIGHLIGHT
+from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.options import Options
+from perducer_core.serving.feed.schema import READERS, VARIANTS
 
 DAYS, LIFT = 28, 0.1
 ROBOT = 200  # articles a day
@@ -118,12 +123,8 @@ def single_look(world: World) -> int:
 
 def reworded_shares(model: Path, url: str) -> np.ndarray:
     """[readers, 2], over the 20 newest articles that have a variant."""
-    from perducer_core.serving.feed.abtest import Experiment
-    from perducer_core.serving.feed.articles import IS_HIGHLIGHT
-    from perducer_core.serving.feed.database import Database
-    from perducer_core.serving.feed.pages import Asked, Feed
+    from perducer_core.serving.feed.pages import Feed  # Only this needs torch.
     from perducer_core.serving.feed.personalizer import Personalizer
-    from perducer_core.serving.feed.schema import READERS, VARIANTS
 
     personalizer = Personalizer(model, database := Database(url))
     with database.read() as connection:
@@ -133,11 +134,11 @@ def reworded_shares(model: Path, url: str) -> np.ndarray:
         )
         doc_ids = [*dict.fromkeys(connection.scalars(usable.order_by(VARIANTS.c.variant_id.desc())))][:20]
     feeds = [
-        Feed(database, personalizer, Experiment(only=arm), auto_approve=True) for arm in (RANDOM, PERSONAL)
+        Feed(database, personalizer, Options(url, arm=arm, auto_approve=True)) for arm in (RANDOM, PERSONAL)
     ]
 
     async def share(feed: Feed, user_id: str) -> float:
-        items = await feed.page(Asked(user_id, feed.experiment, doc_ids))
+        items = await feed.page(user_id, doc_ids)
         return sum(bool(each.variant_id) for each in items) / len(doc_ids)
 
     async def everyone() -> list[list[float]]:

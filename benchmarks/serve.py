@@ -33,12 +33,11 @@ from perducer_core.inducer.order import Weights, evidence, reader_scores
 from perducer_core.model.network import Network
 from perducer_core.runtime.parallel import usable_cores
 from perducer_core.serving.engine import Engine
-from perducer_core.serving.feed import tallies
-from perducer_core.serving.feed.abtest import Experiment
-from perducer_core.serving.feed.analysis import PERSONAL
+from perducer_core.serving.feed.abtest import PERSONAL
 from perducer_core.serving.feed.articles import DAY, put_article
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.order import Candidates, Subjects, arrange
+from perducer_core.serving.feed.options import Options
+from perducer_core.serving.feed.order import Candidates, Subjects, arrange, recent_counts
 from perducer_core.serving.feed.readers import NewEvent, add_events
 from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, EVENTS, PREPARED, READERS, VARIANTS
 from perducer_core.serving.feed.worker import Worker
@@ -100,18 +99,15 @@ def _fill(
     with database.write() as connection:
         connection.execute(ARTICLES.update().values(written=True))
         connection.execute(VARIANTS.update().values(unchecked=False))
-    worker = Worker(options.model, database, Experiment(only=PERSONAL))
+    worker = Worker(options.model, database, Options(database.name, arm=PERSONAL))
     for _ in tqdm(iter(worker.step, False), desc="articles", unit="batch"):
         pass
-    with database.read() as connection:
-        stored = connection.scalar(sa.select(sa.func.count()).select_from(READERS)) or 0
+    stored = database.scalar(sa.select(sa.func.count()).select_from(READERS))
     for user in range(stored, options.readers):
         read = random.integers(len(documents), size=round(5 * 40 ** random.random()))
         actions = random.choice(["click", "skip"], len(read), p=[0.7, 0.3]).tolist()
-        add_events(
-            database,
-            [NewEvent(str(user), str(each), action) for each, action in zip(read, actions, strict=True)],
-        )
+        events = [NewEvent(str(user), str(each), action) for each, action in zip(read, actions, strict=True)]
+        add_events(database, events)
     for _ in tqdm(iter(worker.step, False), desc="readers", unit="batch"):
         pass
 
@@ -139,11 +135,8 @@ def _measure(
         with ThreadPoolExecutor(32) as pool:
             for due in time.perf_counter() + random.exponential(1 / RATE, RATE * seconds).cumsum():
                 time.sleep(max(due - time.perf_counter(), 0))
-                asked.append(
-                    pool.submit(
-                        ask, due, str(random.integers(options.readers)), int(random.integers(4 * FEED))
-                    )
-                )
+                user_id, place = str(random.integers(options.readers)), int(random.integers(4 * FEED))
+                asked.append(pool.submit(ask, due, user_id, place))
         median, slowest = np.percentile([each.result() for each in asked], [50, 99])
         return {f"{name}_median_ms": median, f"{name}_p99_ms": slowest}
 
@@ -187,11 +180,8 @@ def _measure(
 
 def _stored_bytes(database: Database, doc_id: str) -> int | None:
     """In all of its rows. None until it is prepared."""
-    with database.read() as connection:
-        rows = [
-            connection.execute(sa.select(table).filter_by(doc_id=doc_id)).all()
-            for table in (PREPARED, EMBEDDINGS, ARTICLES, VARIANTS)
-        ]
+    tables = PREPARED, EMBEDDINGS, ARTICLES, VARIANTS
+    rows = [database.rows(sa.select(table).filter_by(doc_id=doc_id)) for table in tables]
     values = (value for own in rows for row in own for value in row)
     return sum(len(x if isinstance(x, bytes) else str(x).encode()) for x in values) if rows[0] else None
 
@@ -199,34 +189,25 @@ def _stored_bytes(database: Database, doc_id: str) -> int | None:
 def _agreement(
     page: Callable[[str], list[dict[str, Any]]], database: Database, options: argparse.Namespace
 ) -> float:
-    engine, network = (
-        Engine(options.model, Manifest.read(options.model)),
-        Network.load(options.model / NETWORK),
-    )
-    with database.read() as connection:
-        stored = connection.execute(sa.select(ARTICLES)).all()
+    engine = Engine(options.model, Manifest.read(options.model))
+    network, stored = Network.load(options.model / NETWORK), database.rows(sa.select(ARTICLES))
     documents = {row.doc_id: Document(row.title, row.body) for row in stored}
-    doc_ids, published = map(
-        np.array, zip(*((x.doc_id, x.published) for x in stored if not x.withdrawn), strict=True)
-    )
+    live = [row for row in stored if not row.withdrawn]
+    doc_ids, published = np.array([row.doc_id for row in live]), np.array([row.published for row in live])
     texts, weights = engine.texts(documents), Weights.load(options.model / NETWORK)
     meanings, shares = np.stack([texts.article(each).centre for each in doc_ids]), []
     for user_id in map(str, range(COMPARED)):
+        own = sa.select(*EVENTS.c["action", "doc_id"]).filter_by(user_id=user_id).order_by("time", "number")
+        events = [Event(*row) for row in database.rows(own)]
         with database.read() as connection:
-            own = (
-                sa.select(*EVENTS.c["action", "doc_id"]).filter_by(user_id=user_id).order_by("time", "number")
-            )
-            events = [Event(*row) for row in connection.execute(own)]
-            counts = tallies.recent(connection, doc_ids.tolist())
+            counts = recent_counts(connection, doc_ids.tolist())
         served = {each["doc_id"] for each in page(user_id)}
         engine.observe(state := engine.new_reader(), events, documents)
         shown, clicked = np.array([counts.get(each, (0, 0)) for each in doc_ids]).T
         scores = evidence(shown, clicked, time.time() - published, reader_scores(network, state, meanings))
         unread = ~np.isin(doc_ids, [each.doc_id for each in events if each.action == "click"])
-        found = Candidates(
-            {x: row for row, x in enumerate(doc_ids)}, published, shown, clicked, Subjects(meanings)
-        )
-        shares.append(
-            len(served.intersection(arrange(found, scores @ weights, offered=unread, top=FEED))) / FEED
-        )
+        places = {doc_id: place for place, doc_id in enumerate(doc_ids)}
+        found = Candidates(places, published, shown, clicked, Subjects(meanings))
+        expected = arrange(found, scores @ weights, offered=unread, top=FEED)
+        shares.append(len(served.intersection(expected)) / FEED)
     return float(np.mean(shares))

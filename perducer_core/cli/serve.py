@@ -49,7 +49,7 @@ def load(
     from perducer_core.datasets.load import read_corpus, refuse_heavy_losses
 
     with _extra():
-        from perducer_core.serving.feed.load import load
+        from perducer_core.serving.feed.datasets import load
 
     dataset = load_dataset_settings(paths.PARAMS, folder.absolute().name)
     corpus = read_corpus(folder, click_rule=dataset.click_rule, logs=dataset)
@@ -125,29 +125,31 @@ def serve(
 
     A new export in DIR is taken up without a restart. See docs/serving.md.
     """
+    from perducer_core.serving.feed.options import PARTS, Options
+
     if not experiment.strip():
         raise PerDucerError("--experiment is empty. Give the test a name, or leave the option out.")
+    parts = [each.removesuffix("s") for each in re.findall(r"[^,\s]+", personal.lower())]
+    if not parts or set(parts).difference(PARTS):
+        raise PerDucerError(f"--personal is {personal!r}. Give one or more of: {','.join(PARTS)}.")
     with _extra():
         from perducer_core.serving.feed import server
-        from perducer_core.serving.feed.abtest import PARTS, Experiment
-        from perducer_core.serving.feed.supervisor import Following
 
-        parts = [each.removesuffix("s") for each in re.findall(r"[^,\s]+", personal.lower())]
-        if not parts or set(parts).difference(PARTS):
-            raise PerDucerError(f"--personal is {personal!r}. Give one or more of: {','.join(PARTS)}.")
-        server.serve(
-            model,
+        options = Options(
             url,
-            host=host,
-            port=port,
-            experiment=Experiment(experiment, arm, parts, test_links),
-            auto_approve=auto_approve,
-            keep_days=keep_days,
-            live_days=live_days,
-            language=language,
             summarizer=summarizer_entry(summarizer),
-            following=Following(follow, allow_host or [], poll_seconds) if follow else None,
+            auto_approve=auto_approve,
+            live_days=live_days,
+            keep_days=keep_days,
+            experiment=experiment,
+            arm=arm,
+            parts=parts,
+            test_links=test_links,
+            follow=follow or (),
+            hosts=allow_host or (),
+            poll_seconds=poll_seconds,
         )
+        server.serve(model, options, host=host, port=port, language=language)
 
 
 def link(
@@ -168,12 +170,11 @@ def link(
     if not (revoke or "://" in url or Path(url).exists()):
         note(f"{Path(url).absolute()} is new. The link works only for a service that uses this database.")
     with _database(url, create=not revoke) as database:  # The service may be starting just now.
-        from perducer_core.serving.feed.links import Links
+        from perducer_core.serving.feed.front_page import Links
 
         if not revoke:
-            typer.echo(
-                "Page: {page}\nAtom: {atom}".format(**Links(database).give(user_id, address, LogSettings()))
-            )
+            given = Links(database).give(user_id, address, LogSettings())
+            typer.echo(f"Page: {given['page']}\nAtom: {given['atom']}")
         elif Links(database).revoke(user_id):
             typer.echo("Revoked. Their history stays.")
         else:
@@ -184,9 +185,9 @@ def token(
     editor: Annotated[bool, typer.Option("--editor", help="The editors', for the page.")] = False,
 ) -> None:
     """Print the secret that the feed service in this folder asks of its callers."""
-    from perducer_core.serving.feed import tokens
+    from perducer_core.serving.feed.options import API, EDITOR, find_token
 
-    typer.echo(tokens.find_token(tokens.EDITOR if editor else tokens.API).secret)
+    typer.echo(find_token(EDITOR if editor else API).secret)
 
 
 def abtest(
@@ -200,7 +201,7 @@ def abtest(
 ) -> None:
     """Report a served feed's A/B test: click rates, differences, and the traffic still needed."""
     with _database(url) as database:
-        from perducer_core.serving.feed.abtest import as_text, report
+        from perducer_core.serving.feed.analysis import as_text, report
 
         found = report(database, experiment, lift=lift)
     if as_json:
@@ -219,7 +220,7 @@ def collect(
     if not re.fullmatch(r"\w[\w-]*", name):
         raise PerDucerError(f"{name!r} cannot name a data set. Use letters, digits, - and _.")
     with _database(url) as database:
-        from perducer_core.serving.feed.collect import collect
+        from perducer_core.serving.feed.datasets import collect
 
         articles, events, left_out = collect(database, folder := paths.RAW / name)
     _mention(left_out)
@@ -241,7 +242,7 @@ def erase(user_ids: Annotated[list[str], typer.Argument(metavar="USER_ID...")], 
     """
     with _database(url) as database:
         from perducer_core.serving.feed import readers
-        from perducer_core.serving.feed.erasure import cached_copies
+        from perducer_core.serving.feed.datasets import cached_copies
 
         rows = sum(sum(readers.erase(database, each).values()) for each in user_ids)
         database.vacuum()

@@ -14,8 +14,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.front_page import no_such_link
-from perducer_core.serving.feed.links import GO, READ, Links
+from perducer_core.serving.feed.front_page import GO, READ, Links, no_such_link
 from perducer_core.serving.feed.requests import MAX_BYTES
 from perducer_core.serving.feed.schema import LOGOUTS
 
@@ -73,19 +72,14 @@ class Access:
 
     def log_out(self, request: Request, response: Response) -> None:
         if login := self._login(request):
-            with self._database.write() as connection:
-                ended = self._database.insert(LOGOUTS).values(
-                    login=login.id, expires=time.time() + LOGIN_SECONDS
-                )
-                connection.execute(ended.on_conflict_do_nothing())
+            ended = self._database.insert(LOGOUTS).values(login=login.id, expires=time.time() + LOGIN_SECONDS)
+            self._database.change(ended.on_conflict_do_nothing())
         response.set_cookie(COOKIE, max_age=0, path=None)
 
     def has_logged_out(self, request: Request) -> bool:
         """The page asks this itself, so that a request with no secret never reaches the database."""
-        if not (login := getattr(request.state, "login", None)):
-            return False
-        with self._database.read() as connection:
-            return connection.scalar(sa.select(LOGOUTS.c.login).filter_by(login=login.id)) is not None
+        login = getattr(request.state, "login", None)
+        return bool(login and self._database.rows(sa.select(LOGOUTS).filter_by(login=login.id)))
 
     def _login(self, request: Request) -> Login | None:
         with suppress(BadData):
@@ -94,9 +88,8 @@ class Access:
 
     async def _is_among(self, given: str, *right: str) -> bool:
         """Wrong guesses queue for their answers, and hold nothing that a right one needs."""
-        if any(
-            secrets.compare_digest(given.strip().encode(errors="replace"), each.encode()) for each in right
-        ):
+        guess = given.strip().encode(errors="replace")
+        if any(secrets.compare_digest(guess, each.encode()) for each in right):
             return True
         now = time.monotonic()
         self._next_refusal = min(max(self._next_refusal, now) + GUESS_SECONDS, now + _LONGEST_WAIT)

@@ -164,13 +164,8 @@ def add_variants(
         if variant.headline and variant.headline not in present:
             present.add(variant.headline)
             old = latest.get(variant.headline)
-            status = (
-                "rejected"
-                if variant.rejected
-                else "blocked"
-                if old and old.status == "blocked"
-                else "pending"
-            )
+            unjudged = "blocked" if old and old.status == "blocked" else "pending"
+            status = "rejected" if variant.rejected else unjudged
             is_held = held or bool(old and old.held and variant.angle == EDITOR)
             new = VARIANTS.insert().values(
                 doc_id=doc_id, status=status, held=is_held, unchecked=unchecked, **variant._asdict()
@@ -188,9 +183,8 @@ def set_highlights(
     )
     earlier = connection.execute(sa.select(VARIANTS).where(its).order_by("variant_id")).all()
     present = {row.headline for row in earlier if not row.withdrawn}
-    blocked = [
-        text for text, row in {row.headline: row for row in earlier}.items() if row.status == "blocked"
-    ]
+    latest = {row.headline: row for row in earlier}
+    blocked = [text for text, row in latest.items() if row.status == "blocked"]
     for text in (each for each in passages if each not in present):
         own = "blocked" if any(_is_much_the_same(text, each) for each in blocked) else status
         connection.execute(
@@ -200,14 +194,13 @@ def set_highlights(
 
 def _is_much_the_same(*texts: str) -> bool:
     one, other = (set(words(each)) for each in texts)
-    return len(one & other) > 0.6 * min(len(one), len(other))
+    return len(one & other) > 0.6 * min(len(one), len(other))  # a judgement
 
 
 def withdraw(database: Database, doc_id: str) -> None:
     """Its text stays, for the histories that hold it, and so that a followed feed cannot bring it back."""
-    with database.write() as connection:
-        if not connection.execute(ARTICLES.update().filter_by(doc_id=doc_id).values(withdrawn=True)).rowcount:
-            raise Refusal(404, f"There is no article {doc_id!r:.200}.")
+    if not database.change(ARTICLES.update().filter_by(doc_id=doc_id).values(withdrawn=True)):
+        raise Refusal(404, f"There is no article {doc_id!r:.200}.")
 
 
 def decide(
@@ -310,15 +303,9 @@ def as_time(published: float) -> str | None:
 def keep_live(database: Database, asked: Iterable[StoredArticle]) -> None:
     """One that had been forgotten is prepared again, and has its title until then."""
     if doc_ids := [each.doc_id for each in asked if each.wanted < time.time() - DAY]:
-        free = (
-            sa.select(ARTICLES.c.doc_id)
-            .where(ARTICLES.c.doc_id.in_(doc_ids))
-            .with_for_update(skip_locked=True)
-        )
-        with database.write() as connection:
-            connection.execute(
-                ARTICLES.update().where(ARTICLES.c.doc_id.in_(free)).values(wanted=time.time())
-            )
+        named = sa.select(ARTICLES.c.doc_id).where(ARTICLES.c.doc_id.in_(doc_ids))
+        free = ARTICLES.c.doc_id.in_(named.with_for_update(skip_locked=True))
+        database.change(ARTICLES.update().where(free).values(wanted=time.time()))
 
 
 def count(connection: sa.Connection, condition: sa.ColumnElement) -> int:
@@ -330,14 +317,11 @@ def newest(
 ) -> list[str]:
     """Their ids. `search` is part of a title or a whole id; `waiting` keeps those with a pending variant."""
     order = ARTICLES.c.published.desc(), ARTICLES.c.doc_id.desc()
-    chosen = (
-        sa.select(ARTICLES.c.doc_id).where(~ARTICLES.c.withdrawn).order_by(*order).offset(skip).limit(count)
-    )
+    chosen = sa.select(ARTICLES.c.doc_id).where(~ARTICLES.c.withdrawn).order_by(*order)
     if search:
-        chosen = chosen.where(
-            ARTICLES.c.title.icontains(search, autoescape=True) | (ARTICLES.c.doc_id == search)
-        )
+        is_titled = ARTICLES.c.title.icontains(search, autoescape=True)
+        chosen = chosen.where(is_titled | (ARTICLES.c.doc_id == search))
     if waiting:
         pending = sa.exists().where(VARIANTS.c.doc_id == ARTICLES.c.doc_id, PENDING)
         chosen = chosen.where(ARTICLES.c.personalize, pending)
-    return list(connection.scalars(chosen))
+    return list(connection.scalars(chosen.offset(skip).limit(count)))

@@ -1,25 +1,28 @@
-"""The service's database, in SQLite or PostgreSQL."""
+"""The service's database, in SQLite or PostgreSQL, and the deadline within which a request must use it."""
 
 import re
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
-from threading import Semaphore
+from threading import Event, Semaphore
+from typing import Any, TypeVar
 
+import anyio
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic
 from perducer_core.serving.feed import schema
-from perducer_core.serving.feed.deadline import SECONDS, stop_if_given_up
 from perducer_core.serving.feed.schema import TABLES, VERSION
 
 FAULTS = (sa.exc.DBAPIError, sa.exc.TimeoutError, TimeoutError)
 """What a database raises when it is away, frozen, read-only or full."""
 
+SECONDS = 5  # for which a request waits
 _MIGRATION_LOCK = 0x50657244  # any number that all processes agree on
 _BUSY_SECONDS = 10
 _CONNECTIONS = 15
@@ -27,6 +30,34 @@ _CONNECTIONS = 15
 _LIBPQ = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
 # With these, SQLAlchemy takes part of a password for the host: ann:pa@ss@host, and host:1/news?password=pa@ss
 _STRAY_AT = re.compile(r"://[^/]*:[^@]*@.*@|[?&]password=.*@")
+
+Result = TypeVar("Result")
+_GIVEN_UP: ContextVar[Event | None] = ContextVar("given_up", default=None)
+
+
+async def in_time(
+    work: Callable[[], Result], *, seconds: float | None = None, threads: anyio.CapacityLimiter | None = None
+) -> Result:
+    """The result of `work`, which runs in a thread, or else a TimeoutError.
+
+    A thread cannot be stopped, so it is told, and then stores nothing more.
+    """
+    given_up = Event()
+
+    def run() -> Result:
+        _GIVEN_UP.set(given_up)
+        return work()
+
+    try:
+        with anyio.fail_after(seconds or SECONDS):
+            return await anyio.to_thread.run_sync(run, abandon_on_cancel=True, limiter=threads)
+    finally:
+        given_up.set()
+
+
+def stop_if_given_up() -> None:
+    if (given_up := _GIVEN_UP.get()) and given_up.is_set():
+        raise TimeoutError
 
 
 class Database:
@@ -77,6 +108,19 @@ class Database:
 
     def read(self) -> sa.Connection:
         return self._engine.connect()
+
+    def rows(self, query: sa.Executable, values: Mapping[str, Any] | None = None) -> Sequence[sa.Row]:
+        with self.read() as connection:
+            return connection.execute(query, values).all()
+
+    def scalar(self, query: sa.Executable) -> Any:
+        with self.read() as connection:
+            return connection.scalar(query)
+
+    def change(self, statement: sa.Executable) -> int:
+        """The number of rows that it changed, in a transaction of its own."""
+        with self.write() as connection:
+            return connection.execute(statement).rowcount
 
     @contextmanager
     def write(self, *, even_if_late: bool = False, flushed: bool = True) -> Iterator[sa.Connection]:

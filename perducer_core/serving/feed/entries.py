@@ -21,7 +21,8 @@ from perducer_core.text.words import spaced
 
 MAX_ENTRIES = 200  # the newest of a feed
 _MAX_TAGS = 500_000
-_SUMMARY_WORDS, _WHOLE_WORDS = 100, 160  # A longer description is no summary; a longer one still is whole.
+# A longer description is no summary, and a longer one still is the whole article. Both are judgements.
+_SUMMARY_WORDS, _WHOLE_WORDS = 100, 160
 _OPENING, _TITLE = 80, 500  # characters of a title that is made, and of one that is given
 
 _LESS_THAN = "\ue001"  # of private use; it carries a real "<" past the HTML reader
@@ -155,9 +156,8 @@ def _link(item: Any, base: str) -> str | None:
     is_guid = link == item.get("id") and not item.get("links")  # Only a whole address then counts.
     with suppress(ValueError):
         link = re.sub(r"^(\w+://)[^/?#]*@", r"\1", urljoin(base, link) if link and not is_guid else link)
-        link = re.sub(
-            r"[?&]+(?=#|$)", "", re.sub(r"(?<=[?&])utm_\w+=[^&#]*&?", "", link)
-        )  # Feeds differ in these.
+        link = re.sub(r"(?<=[?&])utm_\w+=[^&#]*&?", "", link)  # Feeds differ in these.
+        link = re.sub(r"[?&]+(?=#|$)", "", link)
         return ArticleRequest(title="-", body="", url=link).url
     return None
 

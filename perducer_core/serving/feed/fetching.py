@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from functools import cache
 
 import httpx2
+from trafilatura.utils import decode_file
 
 from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError
@@ -81,6 +82,12 @@ async def _content(response: httpx2.Response, only: str) -> bytes:
             if len(data) > MAX_BYTES:
                 raise _Unfetched(f"It is over {MAX_BYTES / 1e6:g} MB. Ask its publisher for a shorter one.")
     return bytes(data)
+
+
+def decoded(page: bytes, charset: str | None) -> str:
+    """The header's charset is put where the decoder looks for one, ahead of the page's own."""
+    declared = f'<meta charset="{charset}">' if charset else ""
+    return decode_file(declared.encode() + page, MAX_BYTES).removeprefix(declared)
 
 
 def host_of(url: httpx2.URL) -> str:

@@ -1,10 +1,7 @@
 """The process that keeps up with RSS and Atom feeds."""
 
 import asyncio
-import json
 import logging
-import os
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,15 +11,14 @@ from threading import Lock
 
 import httpx2
 import sqlalchemy as sa
-from bs4.dammit import UnicodeDammit
 
 from perducer_core.core.errors import PerDucerError, plain_errors
 from perducer_core.core.hashing import digest
-from perducer_core.runtime.parallel import end_with
 from perducer_core.serving.feed.articles import WANTED, Refusal, put_article
 from perducer_core.serving.feed.database import FAULTS, Database, cause
 from perducer_core.serving.feed.entries import Entry, fitted, plain, read_entries
-from perducer_core.serving.feed.fetching import SECONDS, check_addresses, fetch, host_of, link_host
+from perducer_core.serving.feed.fetching import SECONDS, check_addresses, decoded, fetch, host_of, link_host
+from perducer_core.serving.feed.options import join_server
 from perducer_core.serving.feed.schema import ARTICLES, FOLLOWED
 
 logger = logging.getLogger("perducer")
@@ -58,6 +54,17 @@ class _Feed:
         return f"{host_of(self.url)}{path}" + (f" ({self.prefix})" if query else "")
 
 
+@dataclass
+class _Poll:
+    """One reading of one feed."""
+
+    deadline: float  # for beginning a page
+    pages: int  # that may still be fetched
+    left_out: Counter[str]  # entries, by reason
+    stored: Counter[str] = field(default_factory=Counter)  # entries, by kind
+    is_done: bool = True  # whether nothing is left for the next poll
+
+
 class Follower:
     def __init__(self, database: Database, urls: Sequence[str], *, hosts: Sequence[str] = ()) -> None:
         check_addresses(urls, hosts)
@@ -68,8 +75,7 @@ class Follower:
 
     def poll(self) -> None:
         """Look once at each feed that is not being left to rest. Only the database's faults are raised."""
-        with self._database.write() as connection:
-            connection.execute(FOLLOWED.delete().where(FOLLOWED.c.feed.not_in(self._feeds)))
+        self._database.change(FOLLOWED.delete().where(FOLLOWED.c.feed.not_in(self._feeds)))
         with ThreadPoolExecutor(_THREADS) as pool:
             for each in [pool.submit(self._poll, feed) for feed in self._feeds.values()]:
                 each.result()
@@ -89,17 +95,12 @@ class Follower:
                 rest = min(30 * 2**feed.failures, 3600) if feed.failures > 2 else 0
                 feed.due = max(time.time() + rest, getattr(fault, "until", 0))
             if error != feed.error:
-                logger.log(
-                    logging.WARNING if error else logging.INFO,
-                    "%s: %s",
-                    feed.name,
-                    error or "It is well again.",
-                )
+                level = logging.WARNING if error else logging.INFO
+                logger.log(level, "%s: %s", feed.name, error or "It is well again.")
                 feed.error = error
         values = {"checked": feed.checked, "error": feed.error or None}
         new = self._database.insert(FOLLOWED).values(feed=feed.name, **values)
-        with self._database.write() as connection:
-            connection.execute(new.on_conflict_do_update(index_elements=["feed"], set_=values))
+        self._database.change(new.on_conflict_do_update(index_elements=["feed"], set_=values))
 
     def _read(self, feed: _Feed) -> None:
         response, data = asyncio.run(fetch(feed.url, self._hosts, feed.conditions))
@@ -108,78 +109,75 @@ class Follower:
         feed.conditions, left_out = {}, Counter[str]()
         base = str(response.url.copy_with(userinfo=b"", query=None, fragment=None))
         entries, feed.fault = read_entries(data, left_out, charset=response.charset_encoding, base=base)
-        stored, is_done = self._take(feed, entries, left_out)
-        if is_done:
+        poll = _Poll(time.time() + SECONDS, MAX_PAGES, left_out)
+        for entry, doc_id, before in self._identified(feed, entries):
+            if not before and (other := self._elsewhere(feed, entry)):
+                self._share(feed, poll, entry, other)
+            else:
+                self._take(feed, poll, entry, doc_id, before)
+        if poll.is_done:
             sent = ((name.lower(), value) for name, value in response.headers.raw)
             feed.conditions = {_CONDITIONS[name]: value for name, value in sent if name in _CONDITIONS}
         tally = "".join(f" Left out: {count:,} {reason}." for reason, count in (+left_out).items())
-        if stored or tally != feed.tally:
-            counts = ", ".join(f"{count:,} {kind}" for kind, count in stored.items())
+        if poll.stored or tally != feed.tally:
+            counts = ", ".join(f"{count:,} {kind}" for kind, count in poll.stored.items())
             logger.info("%s: Stored %s.%s", feed.name, counts or "nothing", tally)
             feed.tally = tally
 
-    def _take(self, feed: _Feed, entries: list[Entry], left_out: Counter[str]) -> tuple[Counter[str], bool]:
-        """How many were stored, by kind, and whether nothing is left for the next poll.
+    def _take(self, feed: _Feed, poll: _Poll, entry: Entry, doc_id: str, before: sa.Row | None) -> None:
+        """Store a new or changed entry, with its page's text if it needs that.
 
-        An article's `entry` holds its digest and date of change, the tries left for its page, and whether
-        its body is whole.
+        An article's `entry` holds its version, the tries left for its page, and whether its body is whole.
         """
-        stored, is_done = Counter[str](), True
-        pages, deadline = MAX_PAGES, time.time() + SECONDS
-        for entry, doc_id, before in self._identified(feed, entries):
-            host = link_host(entry.url)
-            has_page = not entry.is_whole and host in self._hosts
-            version = (
-                f"{entry.digest}-{max(entry.updated or 0, entry.published or 0):.0f}"
-                if has_page
-                else entry.digest
-            )
-            was, left, was_whole = before.entry.split() if before and before.entry else ("", "0", "0")
-            if was == version and left == "0":
-                continue
-            if not before and (other := self._elsewhere(feed, entry)):
-                if feed.shared.setdefault(other.doc_id, entry.digest) == entry.digest:
-                    left_out["already stored"] += 1
-                else:  # The feed that brought it may have dropped it before this correction.
-                    feed.shared[other.doc_id] = entry.digest
-                    self._put(
-                        other.doc_id, entry, fitted(entry.text) or entry.title, None, other.entry or "- 0 0"
-                    )
-                    stored["corrected"] += 1
-                continue
-            tries, page = (int(left) if was == version else _TRIES if has_page else 0), ""
-            kept = self._body(doc_id) if has_page and was_whole == "1" else ""
-            if has_page and pages and feed.pages_due <= time.time() < deadline:
-                pages, tries = pages - 1, tries - 1
-                try:
-                    page, tries = self._page(entry, kept), 0
-                except PerDucerError as error:
-                    feed.fault = feed.fault or f"An entry's page was not read. {error}"
-                    feed.pages_due = getattr(error, "until", 0)
-                kept = (
-                    kept if tries else ""
-                )  # Its page is gone or has shrunk, and so may have been taken down.
-            elif was == version:
-                is_done = False
-                continue
-            is_whole = bool(page or kept or entry.is_whole)
-            body = kept if kept and not page else fitted(page or entry.text) or entry.title
+        host = link_host(entry.url)
+        has_page = not entry.is_whole and host in self._hosts
+        changed = max(entry.updated or 0, entry.published or 0)
+        version = f"{entry.digest}-{changed:.0f}" if has_page else entry.digest
+        was, left, was_whole = before.entry.split() if before and before.entry else ("", "0", "0")
+        if was == version and left == "0":
+            return
+        tries = int(left) if was == version else _TRIES if has_page else 0
+        page, kept = "", ""
+        if has_page and was_whole == "1":
+            kept = self._database.scalar(sa.select(ARTICLES.c.body).filter_by(doc_id=doc_id)) or ""
+        if has_page and poll.pages and feed.pages_due <= time.time() < poll.deadline:
+            poll.pages, tries = poll.pages - 1, tries - 1
             try:
-                with self._storing:  # Another feed may have brought it meanwhile.
-                    if not before and self._elsewhere(feed, entry):
-                        left_out["already stored"] += 1
-                        continue
-                    published = entry.published if before else entry.date
-                    self._put(doc_id, entry, body, published, f"{version} {tries} {is_whole:d}")
-            except Refusal:
-                left_out["for a later poll"] += 1
-                feed.fault = "Too many articles are waiting, so its new ones wait too. Check the worker."
-                is_done, pages = False, 0
-                continue
-            needs = f" (its page needs --allow-host {host})" if host and not has_page else ""
-            stored["whole" if is_whole else f"as the feed's summary{needs}"] += 1
-            is_done &= not tries
-        return stored, is_done
+                page, tries = self._page(entry, kept), 0
+            except PerDucerError as error:
+                feed.fault = feed.fault or f"An entry's page was not read. {error}"
+                feed.pages_due = getattr(error, "until", 0)
+            if not tries:  # A page that is gone or has shrunk may have been taken down.
+                kept = ""
+        elif was == version:
+            poll.is_done = False
+            return
+        is_whole = bool(page or kept or entry.is_whole)
+        body = kept or fitted(page or entry.text) or entry.title
+        try:
+            with self._storing:  # Another feed may have brought it meanwhile.
+                if not before and self._elsewhere(feed, entry):
+                    poll.left_out["already stored"] += 1
+                    return
+                published = entry.published if before else entry.date
+                self._put(doc_id, entry, body, published, f"{version} {tries} {is_whole:d}")
+        except Refusal:
+            poll.left_out["for a later poll"] += 1
+            feed.fault = "Too many articles are waiting, so its new ones wait too. Check the worker."
+            poll.is_done, poll.pages = False, 0
+            return
+        needs = f" (its page needs --allow-host {host})" if host and not has_page else ""
+        poll.stored["whole" if is_whole else f"as the feed's summary{needs}"] += 1
+        poll.is_done &= not tries
+
+    def _share(self, feed: _Feed, poll: _Poll, entry: Entry, other: sa.Row) -> None:
+        """Either feed may correct a story that both carry, since the first may have dropped it by then."""
+        if feed.shared.setdefault(other.doc_id, entry.digest) == entry.digest:
+            poll.left_out["already stored"] += 1
+        else:
+            feed.shared[other.doc_id] = entry.digest
+            self._put(other.doc_id, entry, fitted(entry.text) or entry.title, None, other.entry or "- 0 0")
+            poll.stored["corrected"] += 1
 
     def _put(self, doc_id: str, entry: Entry, body: str, published: float | None, state: str) -> None:
         put_article(
@@ -207,12 +205,11 @@ class Follower:
             ]
             for entry in entries
         }
-        with self._database.read() as connection:
-            asked = ARTICLES.c.doc_id.in_({each for ids in choices.values() for each in ids})
-            links = Counter(entry.url for entry in entries)
-            linked = ARTICLES.c.url.in_([url for url, count in links.items() if url and count == 1])
-            wanted = asked | (linked & ARTICLES.c.doc_id.startswith(feed.prefix))
-            rows = {row.doc_id: row for row in connection.execute(_STORED.where(wanted))}
+        asked = ARTICLES.c.doc_id.in_({each for ids in choices.values() for each in ids})
+        links = Counter(entry.url for entry in entries)
+        linked = ARTICLES.c.url.in_([url for url, count in links.items() if url and count == 1])
+        wanted = asked | (linked & ARTICLES.c.doc_id.startswith(feed.prefix))
+        rows = {row.doc_id: row for row in self._database.rows(_STORED.where(wanted))}
         taken, sharing, own = set(rows), Counter(entry.key for entry in entries), {}
         for is_exact in (True, False):  # Unchanged entries choose first.
             for entry, ids in choices.items():
@@ -233,22 +230,13 @@ class Follower:
         if not entry.url:
             return None
         since = min(entry.date or time.time(), time.time()) - WANTED
-        with self._database.read() as connection:
-            rows = connection.execute(
-                _STORED.where(ARTICLES.c.published > since, ARTICLES.c.url == entry.url)
-            ).all()
+        rows = self._database.rows(_STORED.where(ARTICLES.c.published > since, ARTICLES.c.url == entry.url))
         return next((x for x in rows if _agreement(entry, x) > 1 + x.doc_id.startswith(feed.prefix)), None)
-
-    def _body(self, doc_id: str) -> str:
-        with self._database.read() as connection:
-            return connection.scalar(sa.select(ARTICLES.c.body).filter_by(doc_id=doc_id)) or ""
 
     def _page(self, entry: Entry, kept: str) -> str:
         """Its text, unless it is not HTML, or has no more than the feed."""
         response, data = asyncio.run(fetch(httpx2.URL(entry.url or ""), self._hosts, {}, only="html"))
-        declared = list(filter(None, [response.charset_encoding]))
-        page = UnicodeDammit(data, declared, is_html=True).unicode_markup or ""
-        text = plain(page)
+        text = plain(page := decoded(data, response.charset_encoding))
         if len(text) < len(kept) and "</html>" not in page.lower():
             raise PerDucerError("It breaks off. Tell its publisher if this lasts.")
         return text if len(text) >= len(entry.text) else ""
@@ -259,21 +247,17 @@ def _agreement(entry: Entry, row: sa.Row) -> int:
 
 
 def main() -> None:
-    """The server starts this, and gives its settings on stdin, where `ps` cannot show a password."""
-    given = json.load(sys.stdin)
-    end_with(given["server"])
-    if hasattr(os, "nice"):
-        os.nice(10)  # before the worker, so that downloads meet their deadline while it is busy
+    options = join_server(niceness=10)  # before the writer, so that downloads meet their deadline
     logger.setLevel(logging.INFO)
     logger.addHandler(logging.StreamHandler())
     logger.propagate = False
-    follower = Follower(Database(given["url"], migrate=False), given["follow"], hosts=given["hosts"])
+    follower = Follower(Database(options.url, migrate=False), options.follow, hosts=options.hosts)
     while True:
         try:
             follower.poll()
         except FAULTS as error:
             logger.error("The database failed the follower (%s).", cause(error))
-        time.sleep(given["seconds"])
+        time.sleep(options.poll_seconds)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import asyncio
 import math
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
@@ -14,9 +15,8 @@ import sqlalchemy as sa
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from perducer_core.serving.feed import articles
-from perducer_core.serving.feed.analysis import ARMS
-from perducer_core.serving.feed.database import FAULTS, Database, cause
-from perducer_core.serving.feed.deadline import in_time
+from perducer_core.serving.feed.abtest import ARMS
+from perducer_core.serving.feed.database import FAULTS, Database, Result, cause, in_time
 from perducer_core.serving.feed.pages import REASONS
 from perducer_core.serving.feed.schema import ARTICLES, FOLLOWED, VERSION
 
@@ -86,7 +86,7 @@ class Monitor:
         self._writable.set(status == "ok")
         if status != "down":
             with suppress(*FAULTS):
-                counts = await in_time(self._count, seconds=_PROBE_SECONDS, threads=self._threads)
+                counts = await self._ask(self._count)
         for gauge, count in zip(self._counts, counts, strict=True):
             gauge.set(count)
         return prometheus.generate_latest(self._registry)
@@ -107,24 +107,19 @@ class Monitor:
 
     async def _probe(self) -> Health:
         try:
-            await in_time(self._read, seconds=_PROBE_SECONDS, threads=self._threads)
+            await self._ask(lambda: self._database.scalar(sa.select(VERSION.c.version)))
         except FAULTS:
             return Health("down", "It does not answer.")
         try:
-            await in_time(self._write, seconds=_PROBE_SECONDS, threads=self._threads)
+            await self._ask(lambda: self._database.change(VERSION.update().values(probed=time.time())))
         except FAULTS as error:
             return Health("degraded", _write_fault(error))
         when, failure = self._database.last_failure or (-math.inf, Exception())
         is_full = time.monotonic() < when + FULL_SECONDS and _write_fault(failure) == _FULL
         return Health("degraded", _FULL) if is_full else Health("ok")
 
-    def _read(self) -> None:
-        with self._database.read() as connection:
-            connection.scalar(sa.select(VERSION.c.version))
-
-    def _write(self) -> None:
-        with self._database.write() as connection:
-            connection.execute(VERSION.update().values(probed=time.time()))
+    async def _ask(self, question: Callable[[], Result]) -> Result:
+        return await in_time(question, seconds=_PROBE_SECONDS, threads=self._threads)
 
     def _count(self) -> list[float]:
         with self._database.read() as connection:

@@ -1,28 +1,68 @@
-"""The articles that a page may hold, and the order in which it holds them."""
+"""The order of a page: the crowd's counts, the articles that it may hold, and their arrangement."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 
-from perducer_core.serving.feed import tallies
+from perducer_core.graph.crowd import FADING, PERIOD
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS
+from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, TALLIES
 
+SHOWN, CLICKED, SKIPPED = _KINDS = ("shown", "clicked", "skipped")
 MAX_LIVE = 2000  # the newest articles that a page is drawn from
 _FEWEST = 100  # articles on the shelf. With fewer live ones, older ones make up the number.
 _FRESH_SECONDS, _SMALL = 1, 50  # for which a shelf stands, unless it is so small that reading it is free
 # On BBC articles, most pairs with this cosine tell one story, and a reader of one topic gets about half of a
 # page on it.
 _SAME_STORY, _CROWDING = 0.85, 0.15
-_UNTRIED, _CHANCE = 30, 5  # The newest article that fewer readers have met gets this place, at the least.
+# The newest article that fewer readers have met gets this place, at the least. Both are judgements.
+_UNTRIED, _CHANCE = 30, 5
 
 Meanings = Callable[[list[tuple[str, int]]], list[np.ndarray]]
 """[sentence_dim] for each doc_id and revision."""
+
+
+def period(moment: float) -> int:
+    return int(moment // PERIOD)
+
+
+def oldest_period() -> int:
+    return period(time.time()) - len(FADING) + 1
+
+
+def tally(database: Database, connection: sa.Connection, met: Iterable[tuple[float, str, str]]) -> None:
+    """Each is a time, a doc_id and a kind. The counts name nobody, and so outlast an erasure."""
+    counts = Counter((period(moment), doc_id, kind) for moment, doc_id, kind in met)
+    rows = [
+        {"period": when, "doc_id": doc_id} | {kind: counts[when, doc_id, kind] for kind in _KINDS}
+        for when, doc_id in sorted({key[:2] for key in counts})  # Rows are locked in one order.
+    ]
+    if rows:
+        connection.execute(_addition(database), rows)
+
+
+@cache
+def _addition(database: Database) -> sa.Executable:
+    new = database.insert(TALLIES)
+    more = {kind: TALLIES.c[kind] + new.excluded[kind] for kind in _KINDS}
+    return new.on_conflict_do_update(index_elements=list(TALLIES.primary_key), set_=more)
+
+
+def recent_counts(connection: sa.Connection, doc_ids: Iterable[str]) -> dict[str, tuple[float, float]]:
+    """The faded numbers shown and clicked. A site may send skips of its own, or clicks from elsewhere."""
+    now = period(time.time())
+    weights = {now - back: weight for back, weight in enumerate(FADING)}
+    weight = sa.case(weights, value=TALLIES.c.period)
+    sums = (sa.func.sum(TALLIES.c[kind] * weight, type_=sa.Double) for kind in _KINDS)
+    wanted = TALLIES.c.period.in_(weights), TALLIES.c.doc_id.in_(list(doc_ids))
+    rows = connection.execute(sa.select(TALLIES.c.doc_id, *sums).where(*wanted).group_by("doc_id"))
+    return {doc_id: (max(shown, clicked + skipped), clicked) for doc_id, shown, clicked, skipped in rows}
 
 
 class Subjects:
@@ -92,7 +132,7 @@ class Shelf:
             return found
         with self._database.read() as connection:
             more = connection.execute(self._stored.where(ARTICLES.c.doc_id.in_(others))).all()
-            counts = tallies.recent(connection, others)
+            counts = recent_counts(connection, others)
         rows = {row.doc_id: row for row in (*self._rows, *more)}
         return self._candidates([*rows.values()], self._counts | counts) if more else found
 
@@ -102,7 +142,7 @@ class Shelf:
             rows = connection.execute(embedded.where(ARTICLES.c.published >= since).limit(MAX_LIVE)).all()
             if len(rows) < _FEWEST:
                 rows = connection.execute(embedded.limit(_FEWEST)).all()
-            counts = tallies.recent(connection, (row[0] for row in rows))
+            counts = recent_counts(connection, (row[0] for row in rows))
         self._rows, self._counts, self._newest = rows, counts, self._candidates(rows, counts)
         self._until = time.monotonic() + _FRESH_SECONDS if len(rows) > _SMALL else 0.0
 

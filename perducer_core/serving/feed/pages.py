@@ -8,35 +8,21 @@ from typing import NamedTuple
 
 import anyio
 import numpy as np
-import sqlalchemy as sa
 
 from perducer_core.datasets.ids import is_nobody
 from perducer_core.inducer.order import evidence
-from perducer_core.inducer.ranking import ReaderState
-from perducer_core.serving.feed import articles, readers
-from perducer_core.serving.feed.abtest import HEADLINE, HIGHLIGHT, ORDER, Experiment
-from perducer_core.serving.feed.analysis import RANDOM, TITLE
+from perducer_core.serving.feed import abtest, articles, readers
 from perducer_core.serving.feed.articles import DAY, Status, StoredArticle, StoredVariant
-from perducer_core.serving.feed.database import FAULTS, Database, cause
-from perducer_core.serving.feed.deadline import in_time
-from perducer_core.serving.feed.order import Candidates, arrange
+from perducer_core.serving.feed.database import FAULTS, Database, cause, in_time
+from perducer_core.serving.feed.options import HEADLINE, HIGHLIGHT, ORDER, Options
+from perducer_core.serving.feed.order import arrange
 from perducer_core.serving.feed.personalizer import Chosen, Personalizer
 from perducer_core.serving.feed.requests import refuse_new_faulty_ids
 
 logger = logging.getLogger("perducer")
 
 REASONS = ("variant", "title", "unknown", "not_ready", "no_variants", "new_reader", "small_pool", "fault")
-LIVE_DAYS = 3
 _LOG_SECONDS = 2
-
-
-class Asked(NamedTuple):
-    user_id: str
-    experiment: Experiment
-    doc_ids: Sequence[str] | None = None
-    top: int | None = None
-    is_seen: bool = True  # A feed reader's poll is not, and so is not logged.
-    by_link: bool = False  # Older articles then fill a page for which too few are live.
 
 
 class Item(NamedTuple):
@@ -53,18 +39,6 @@ class Item(NamedTuple):
     updated: str | None = None  # when its text last changed
 
 
-class _Found(NamedTuple):
-    reader: sa.Row | None  # None for one who is not stored, and for an id that many share
-    has_pool: bool
-    candidates: Candidates | None  # None without `top`
-    offered: np.ndarray | None  # [candidates], whether each may be on this page
-    articles: dict[str, StoredArticle]  # without `top`
-
-    @property
-    def has_history(self) -> bool:
-        return bool(self.reader and self.reader.events)
-
-
 class _Page(NamedTuple):
     articles: dict[str, StoredArticle]  # in order, with only the variants and highlights that may be shown
     chosen: dict[str, Chosen]
@@ -72,40 +46,39 @@ class _Page(NamedTuple):
 
 
 class Feed:
-    def __init__(
-        self,
-        database: Database,
-        personalizer: Personalizer,
-        experiment: Experiment,
-        *,
-        auto_approve: bool,
-        live_days: float = LIVE_DAYS,
-    ) -> None:
+    def __init__(self, database: Database, personalizer: Personalizer, options: Options) -> None:
         self.database = database
         self.personalizer = personalizer  # replaced when a new export is taken up
-        self.experiment = experiment
-        self._statuses: tuple[Status, ...] = ("approved", "pending") if auto_approve else ("approved",)
-        self._live_days = live_days
+        self.options = options
+        self.statuses: tuple[Status, ...] = ("approved", "pending") if options.auto_approve else ("approved",)
         # Pages are made in turn, since threads would spend more on passing Python's lock than on the work.
         self._turn = anyio.CapacityLimiter(1)
 
     def shows(self, variant: StoredVariant) -> bool:
-        return variant.status == "approved" or (variant.status in self._statuses and not variant.held)
+        return variant.status == "approved" or (variant.status in self.statuses and not variant.held)
 
-    async def page(self, asked: Asked) -> list[Item]:
-        """Once the articles are read, any fault or delay costs only what is personal."""
-        personalizer, arm, began = self.personalizer, asked.experiment.arm(asked.user_id), time.time()
-        read: list[_Found] = []
+    async def page(
+        self,
+        user_id: str,
+        doc_ids: Sequence[str] | None = None,
+        *,
+        top: int | None = None,
+        by_link: bool = False,
+        is_seen: bool = True,
+    ) -> list[Item]:
+        """Once the articles are read, any fault or delay costs only what is personal.
+
+        A feed reader's poll is not seen, and so is not logged.
+        """
+        began, read = time.time(), list[_Visit]()
 
         def make() -> _Page:
-            read.append(found := self._read(personalizer, asked))
-            if arm != TITLE and found.has_history:
-                return self._personal(personalizer, asked, found)
-            return self._plain(personalizer, asked, found, "title")
+            read.append(visit := _Visit(self, user_id, doc_ids, top=top, by_link=by_link))
+            return visit.own_page()
 
-        async def plain() -> _Page:
-            make = partial(self._plain, personalizer, asked, read[0], "fault")
-            return await in_time(make) if asked.top else make()
+        async def titles() -> _Page:
+            make = partial(read[0].plain_page, "fault")
+            return await in_time(make) if top else make()
 
         try:
             page = await in_time(make, threads=self._turn)
@@ -114,45 +87,90 @@ class Feed:
                 raise
             expected = isinstance(error, FAULTS)
             logger.error("Ranking failed (%s), so a feed got titles.", cause(error), exc_info=not expected)
-            page = await plain()
-        (found,) = read
+            page = await titles()
         try:
-            if asked.is_seen:
-                await in_time(partial(self._log, asked, found, page, began), seconds=_LOG_SECONDS)
+            if is_seen:
+                await in_time(partial(read[0].log, page, began), seconds=_LOG_SECONDS)
         except FAULTS as error:  # Anything personal that was shown with no record would spoil the test.
             logger.error("A feed could not be logged (%s), so it got titles.", cause(error))
-            page = await plain()
-        doc_ids = page.articles if asked.top else asked.doc_ids or ()
-        return [_item(doc_id, arm, found, page) for doc_id in doc_ids]
+            page = await titles()
+        return [read[0].item(page, doc_id) for doc_id in (page.articles if top else doc_ids or ())]
 
-    def _read(self, personalizer: Personalizer, asked: Asked) -> _Found:
-        logs, user_id = personalizer.manifest.logs, asked.user_id
-        refuse_new_faulty_ids(self.database, user_ids=[user_id])
-        with self.database.read() as connection:
-            reader = None if is_nobody(user_id, logs) else readers.find(connection, user_id)
-            has_pool = bool(asked.experiment.only) or readers.has_pool(connection, logs)
-            opened = readers.opened(connection, user_id) if reader and asked.top else set()
-        if not asked.top:
-            return _Found(reader, has_pool, None, None, self._shown(personalizer, asked, asked.doc_ids or ()))
-        since = time.time() - self._live_days * DAY
-        found = personalizer.shelf.including(asked.doc_ids or (), since)
-        offered = ~found.among(opened)
-        if asked.doc_ids is not None:
-            offered &= found.among(asked.doc_ids)
-        elif not asked.by_link or (offered & (found.published >= since)).sum() >= asked.top:
-            offered &= found.published >= since
-        return _Found(reader, has_pool, found, offered, {})
 
-    def _shown(
-        self, personalizer: Personalizer, asked: Asked, doc_ids: Collection[str]
-    ) -> dict[str, StoredArticle]:
-        with self.database.read() as connection:
-            stored = articles.read_articles(connection, doc_ids, personalizer.keys, statuses=self._statuses)
+class _Visit:
+    """What is read for one request. It never changes, since a thread that was given up may still use it."""
+
+    def __init__(
+        self, feed: Feed, user_id: str, doc_ids: Sequence[str] | None, *, top: int | None, by_link: bool
+    ) -> None:
+        self._feed, self._database, self._personalizer = feed, feed.database, feed.personalizer
+        self._user_id, self._top = user_id, top or 0
+        self._arm, self._experiment = abtest.assign(feed.options, user_id, by_link=by_link)
+        self._since = time.time() - feed.options.live_days * DAY
+        self._is_ordered = bool(top) and ORDER in feed.options.parts
+        logs = self._personalizer.manifest.logs
+        is_somebody = not is_nobody(user_id, logs)
+        refuse_new_faulty_ids(self._database, user_ids=[user_id])
+        with self._database.read() as connection:
+            self._reader = readers.find(connection, user_id) if is_somebody else None
+            self._is_early = bool(self._experiment) and not abtest.has_pool(connection, logs)
+            opened = readers.opened(connection, user_id) if self._reader and top else set()
+        self._has_history = bool(self._reader and self._reader.events)
+        # A new reader's page is logged only if we ordered it, since their skips are then ours to record.
+        self._is_logged = bool(self._reader or (top and is_somebody and not by_link))
+        self._named = {} if top else self._read(doc_ids or ())
+        if top:
+            self._shelf = shelf = self._personalizer.shelf.including(doc_ids or (), self._since)
+            self._offered, is_live = ~shelf.among(opened), shelf.published >= self._since
+            if doc_ids is not None:
+                self._offered &= shelf.among(doc_ids)
+            elif not by_link or (self._offered & is_live).sum() >= top:  # Older ones fill a link's page.
+                self._offered &= is_live
+
+    def plain_page(self, reason: str) -> _Page:
+        return _Page(self._articles(), {}, reason)
+
+    def own_page(self) -> _Page:
+        """That of the reader's arm."""
+        can_differ = self._top or any(map(_may_differ, self._named.values()))
+        if self._arm == abtest.TITLE or not (self._reader and self._has_history and can_differ):
+            return self.plain_page("title")
+        personalizer = self._personalizer
+        user_id: str | None = self._user_id
+        if self._arm == abtest.RANDOM:
+            user_id = abtest.stand_in(self._database, self._reader, personalizer.manifest.logs)
+        if not (user_id and (state := personalizer.state(user_id))):
+            return self.plain_page("not_ready" if user_id else "small_pool")
+        state = personalizer.centred(state, since=self._since)
+        own = None
+        if self._is_ordered:
+            own = personalizer.scores(state, self._shelf.subjects)
+            if user_id != self._user_id:  # What a stand-in opened would come first, and show their history.
+                with self._database.read() as connection:
+                    own[self._shelf.among(readers.opened(connection, user_id))] = 0
+        shown = self._articles(own)
+        return _Page(shown, personalizer.choose(state, [*filter(_may_differ, shown.values())]), "title")
+
+    def _articles(self, own: np.ndarray | None = None) -> dict[str, StoredArticle]:
+        """Those that were named; or the `top` by the reader's `own` scores, or as the crowd has them."""
+        if not self._top:
+            return self._named
+        shelf, offered = self._shelf, self._offered
+        own = np.zeros(len(offered)) if own is None else own
+        terms = evidence(shelf.shown, shelf.clicked, time.time() - shelf.published, own)
+        while True:  # The shelf may hold some that are gone.
+            doc_ids = arrange(shelf, terms @ self._personalizer.weights, offered=offered, top=self._top)
+            if len(stored := self._read(doc_ids)) == len(doc_ids):
+                return stored
+            offered = offered & ~shelf.among(set(doc_ids).difference(stored))
+
+    def _read(self, doc_ids: Collection[str]) -> dict[str, StoredArticle]:
+        feed, keys = self._feed, self._personalizer.keys
+        with self._database.read() as connection:
+            stored = articles.read_articles(connection, doc_ids, keys, statuses=feed.statuses)
 
         def shown(article: StoredArticle, part: str, own: list[StoredVariant]) -> list[StoredVariant]:
-            return (
-                [*filter(self.shows, own)] if article.personalize and part in asked.experiment.parts else []
-            )
+            return [*filter(feed.shows, own)] if article.personalize and part in feed.options.parts else []
 
         return {
             doc_id: each._replace(
@@ -163,110 +181,51 @@ class Feed:
             if (each := stored.get(doc_id))
         }
 
-    def _ordered(
-        self, personalizer: Personalizer, asked: Asked, found: _Found, own: np.ndarray | None = None
-    ) -> dict[str, StoredArticle]:
-        """By the reader's `own` scores, or as the crowd has them. The shelf may hold some that are gone."""
-        assert found.candidates and found.offered is not None and asked.top
-        shelf, offered = found.candidates, found.offered
-        own = np.zeros(len(offered)) if own is None else own
-        scores = (
-            evidence(shelf.shown, shelf.clicked, time.time() - shelf.published, own) @ personalizer.weights
-        )
-        while True:
-            doc_ids = arrange(shelf, scores, offered=offered, top=asked.top)
-            if len(stored := self._shown(personalizer, asked, doc_ids)) == len(doc_ids):
-                return stored
-            offered = offered & ~shelf.among(set(doc_ids).difference(stored))
-
-    def _plain(self, personalizer: Personalizer, asked: Asked, found: _Found, otherwise: str) -> _Page:
-        return _Page(
-            self._ordered(personalizer, asked, found) if asked.top else found.articles, {}, otherwise
-        )
-
-    def _personal(self, personalizer: Personalizer, asked: Asked, found: _Found) -> _Page:
-        assert found.reader is not None
-        if not (asked.top or any(map(_may_differ, found.articles.values()))):
-            return _Page(found.articles, {}, "title")
-        user_id: str | None = asked.user_id
-        if asked.experiment.arm(asked.user_id) == RANDOM:
-            user_id = readers.stand_in(self.database, found.reader, personalizer.manifest.logs)
-        state = personalizer.state(user_id) if user_id else None
-        if state:
-            state = personalizer.centred(state, since=time.time() - self._live_days * DAY)
-        shown = found.articles
-        if asked.top:
-            is_ordered = ORDER in asked.experiment.parts
-            own = self._own_scores(personalizer, asked, found, user_id, state) if is_ordered else None
-            shown = self._ordered(personalizer, asked, found, own)
-        if not state:
-            return _Page(shown, {}, "not_ready" if user_id else "small_pool")
-        return _Page(shown, personalizer.choose(state, [*filter(_may_differ, shown.values())]), "title")
-
-    def _own_scores(
-        self,
-        personalizer: Personalizer,
-        asked: Asked,
-        found: _Found,
-        user_id: str | None,
-        state: ReaderState | None,
-    ) -> np.ndarray | None:
-        if not (state and user_id and found.candidates):
-            return None
-        scores = personalizer.scores(state, found.candidates.subjects)
-        if user_id != asked.user_id:  # What a stand-in opened would come first, and so show their history.
-            with self.database.read() as connection:
-                scores[found.candidates.among(readers.opened(connection, user_id))] = 0
-        return scores
-
-    def _log(self, asked: Asked, found: _Found, page: _Page, began: float) -> None:
-        """A new reader's page is logged only if we ordered it, since their skips are then ours to record."""
-        articles.keep_live(self.database, page.articles.values())
-        is_new = (
-            asked.top and not asked.by_link and not is_nobody(asked.user_id, self.personalizer.manifest.logs)
-        )
-        if not (page.articles and (found.reader or is_new)):
-            return
-        is_ordered = bool(asked.top) and ORDER in asked.experiment.parts
-        common = {"user_id": asked.user_id, "experiment": asked.experiment.logged_as, "time": time.time()}
-        common |= {"arm": asked.experiment.arm(asked.user_id), "early": not found.has_pool}
+    def log(self, page: _Page, began: float) -> None:
+        articles.keep_live(self._database, page.articles.values())
+        common: dict[str, object] = {
+            "user_id": self._user_id,
+            "experiment": self._experiment,
+            "arm": self._arm,
+        }
+        common |= {"time": time.time(), "early": self._is_early}
         exposures = []
-        for doc_id in sorted(page.articles):
+        for doc_id, article in sorted(page.articles.items()):
             headline, highlight, _ = page.chosen.get(doc_id, Chosen())
             exposures.append(
                 common
                 | {"doc_id": doc_id, "variant_id": headline.variant_id if headline else 0}
                 | {"highlight_id": highlight and highlight.variant_id}
-                | {"eligible": found.has_history and (is_ordered or _may_differ(page.articles[doc_id]))}
+                | {"eligible": self._has_history and (self._is_ordered or _may_differ(article))}
             )
-        readers.add_exposures(self.database, exposures, reader=found.reader, began=began)
+        if exposures and self._is_logged:
+            abtest.add_exposures(self._database, exposures, reader=self._reader, began=began)
+
+    def item(self, page: _Page, doc_id: str) -> Item:
+        if not (article := page.articles.get(doc_id)):
+            return Item(doc_id, None, None, self._arm, "unknown")
+        headline, highlight, cue = page.chosen.get(doc_id, Chosen())
+        reasons = {
+            "variant": headline,
+            "not_ready": not article.ready,
+            "no_variants": not article.variants,
+            "new_reader": not self._has_history,
+        }
+        return Item(
+            doc_id,
+            arm=self._arm,
+            reason=next(filter(reasons.get, reasons), page.otherwise),
+            headline=headline.headline if headline else article.title,
+            variant_id=headline.variant_id if headline else None,
+            lead=article.lead,
+            highlight=highlight.headline if highlight else None,
+            highlight_cue=cue,
+            url=article.url,
+            published=articles.as_time(article.published),
+            updated=articles.as_time(article.updated),
+        )
 
 
 def _may_differ(article: StoredArticle) -> bool:
     """Between two readers. This does not depend on the arm, so the test can leave the others out."""
     return bool((article.ready and article.variants) or (article.prepared and article.highlights))
-
-
-def _item(doc_id: str, arm: str, found: _Found, page: _Page) -> Item:
-    if not (article := page.articles.get(doc_id)):
-        return Item(doc_id, None, None, arm, "unknown")
-    headline, highlight, cue = page.chosen.get(doc_id, Chosen())
-    reasons = {
-        "variant": headline,
-        "not_ready": not article.ready,
-        "no_variants": not article.variants,
-        "new_reader": not found.has_history,
-    }
-    return Item(
-        doc_id,
-        arm=arm,
-        reason=next(filter(reasons.get, reasons), page.otherwise),
-        headline=headline.headline if headline else article.title,
-        variant_id=headline.variant_id if headline else None,
-        lead=article.lead,
-        highlight=highlight.headline if highlight else None,
-        highlight_cue=cue,
-        url=article.url,
-        published=articles.as_time(article.published),
-        updated=articles.as_time(article.updated),
-    )

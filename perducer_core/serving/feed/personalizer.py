@@ -24,8 +24,7 @@ from perducer_core.model.network import Network
 from perducer_core.serving.engine import read_vocabulary
 from perducer_core.serving.feed import readers
 from perducer_core.serving.feed.articles import StoredArticle, StoredVariant
-from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.deadline import stop_if_given_up
+from perducer_core.serving.feed.database import Database, stop_if_given_up
 from perducer_core.serving.feed.order import Shelf, Subjects
 from perducer_core.serving.feed.prepared import Prepared, PreparedTexts, decode, keys_of
 from perducer_core.serving.feed.schema import EMBEDDINGS, PREPARED, READERS
@@ -167,7 +166,5 @@ class Personalizer:
 
     def _load(self, stored: sa.Select, keys: list[tuple[str, int]]) -> list[Prepared]:
         wanted = stored.where(stored.selected_columns.doc_id.in_([doc_id for doc_id, _ in keys]))
-        with self._database.read() as connection:
-            rows = connection.execute(wanted).all()
-        found = {doc_id: decode(*parts) for doc_id, *parts in rows}
+        found = {doc_id: decode(*parts) for doc_id, *parts in self._database.rows(wanted)}
         return [found[doc_id] for doc_id, _ in keys]

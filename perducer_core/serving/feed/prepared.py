@@ -122,11 +122,9 @@ def for_ranking(engine: Engine, document: Document) -> bytes:
 
 def _rounded(vectors: np.ndarray) -> tuple[np.ndarray, float]:
     vectors = vectors.astype(np.float32)
-    step = (
-        max(vectors.std() * min(len(vectors), 300) / _STEPS, abs(vectors).max() / 127, 1e-9)
-        if vectors.size
-        else 1
-    )
+    step = 1.0
+    if vectors.size:
+        step = max(vectors.std() * min(len(vectors), 300) / _STEPS, abs(vectors).max() / 127, 1e-9)
     return (vectors / step).round().astype(np.int8), float(step)
 
 

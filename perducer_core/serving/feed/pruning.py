@@ -1,12 +1,13 @@
 """Deleting what can be worked out again and, only if the operator asks, what has grown old."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import sqlalchemy as sa
 
 from perducer_core.serving.feed.articles import DAY, IS_RANKED, WANTED, Keys
 from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.order import oldest_period
 from perducer_core.serving.feed.schema import (
     ARTICLES,
     EMBEDDINGS,
@@ -19,7 +20,6 @@ from perducer_core.serving.feed.schema import (
     TALLIES,
     VARIANTS,
 )
-from perducer_core.serving.feed.tallies import oldest_period
 
 _BATCH = 50  # articles or readers in a transaction
 
@@ -31,11 +31,9 @@ def prune(database: Database, keys: Keys, *, keep_days: float | None) -> None:
         _expire(database, now - keep_days * DAY)
     for column, own in ((EMBEDDINGS.c.embedder, keys.embedder), (PREPARED.c.model, keys.model)):
         made = sa.func.max(column.table.c.made)
-        others = _read(
-            database, sa.select(column, made).where(column != own).group_by(column).order_by(made.desc())
-        )
+        others = sa.select(column, made).where(column != own).group_by(column).order_by(made.desc())
         # The latest other one may be rehearsing, or still be served by another process.
-        gone = [key for place, (key, latest) in enumerate(others) if place or latest < now - DAY]
+        gone = [key for place, (key, last) in enumerate(database.rows(others)) if place or last < now - DAY]
         _change(database, column.table.delete(), column.table.c.doc_id, column.in_(gone))
     is_live = sa.exists().where(ARTICLES.c.doc_id == PREPARED.c.doc_id, IS_RANKED)
     _change(database, PREPARED.delete(), PREPARED.c.doc_id, ~is_live)
@@ -89,19 +87,13 @@ def _change(
     whole_key = list(change.table.primary_key)
     for some in _batches(database, sa.select(key).where(condition).distinct()):
         free = sa.select(*whole_key).where(key.in_(some), condition).with_for_update(skip_locked=True)
-        with database.write() as connection:
-            connection.execute(change.where(sa.tuple_(*whole_key).in_(free.correlate(None))))
+        database.change(change.where(sa.tuple_(*whole_key).in_(free.correlate(None))))
 
 
 def _batches(database: Database, query: sa.Executable) -> Iterator[list[str]]:
     """The query's ids, sorted. After each batch, other writers get as long as it took."""
-    ids = sorted(row[0] for row in _read(database, query))
+    ids = sorted(row[0] for row in database.rows(query))
     for start in range(0, len(ids), _BATCH):
         began = time.monotonic()
         yield ids[start : start + _BATCH]
         time.sleep(time.monotonic() - began)
-
-
-def _read(database: Database, query: sa.Executable) -> Sequence[sa.Row]:
-    with database.read() as connection:
-        return connection.execute(query).all()

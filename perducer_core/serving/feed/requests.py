@@ -63,8 +63,7 @@ def refuse_new_faulty_ids(
     """An id must come back from a log as it is. One that was stored before this rule still works."""
     for column, ids in ((READERS.c.user_id, user_ids), (ARTICLES.c.doc_id, doc_ids)):
         if faulty := set(filter(id_fault, ids)):
-            with database.read() as connection:
-                faulty -= set(connection.scalars(sa.select(column).where(column.in_(faulty))))
+            faulty -= {id for (id,) in database.rows(sa.select(column).where(column.in_(faulty)))}
             for id in sorted(faulty)[:1]:
                 raise PerDucerError(f"The {column.name} {id!a:.60} {id_fault(id)}. Nothing was stored.")
 

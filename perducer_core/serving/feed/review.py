@@ -10,9 +10,9 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
-from perducer_core.serving.feed import articles, rendering
+from perducer_core.serving.feed import articles, front_page
 from perducer_core.serving.feed.access import LOGIN, LOGOUT, PAGE, Access, to_login
-from perducer_core.serving.feed.deadline import in_time
+from perducer_core.serving.feed.database import in_time
 from perducer_core.serving.feed.pages import Feed
 from perducer_core.serving.feed.requests import Search, VariantId
 from perducer_core.serving.feed.schema import FOLLOWED
@@ -41,7 +41,7 @@ class Decision(BaseModel):
 def review_page(feed: Feed, access: Access) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
-    render = partial(rendering.render, "review.html", rendering.FORMS)
+    render = partial(front_page.render, "review.html", front_page.FORMS)
 
     def listing(view: View, status: int = 200, **values: object) -> Response:
         skip = (view.page - 1) * _ON_A_PAGE

@@ -17,13 +17,12 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError
-from perducer_core.serving.feed import articles, readers
+from perducer_core.serving.feed import abtest, articles, readers
 from perducer_core.serving.feed.access import HEALTH, Access, Gate
-from perducer_core.serving.feed.database import FAULTS, cause
-from perducer_core.serving.feed.deadline import in_time
+from perducer_core.serving.feed.database import FAULTS, cause, in_time
 from perducer_core.serving.feed.front_page import front_page, public_address
 from perducer_core.serving.feed.monitoring import Monitor
-from perducer_core.serving.feed.pages import Asked, Feed
+from perducer_core.serving.feed.pages import Feed
 from perducer_core.serving.feed.requests import (
     MAX_EVENTS,
     MAX_FEED,
@@ -123,11 +122,9 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
         events: Annotated[list[EventRequest], Body(max_length=MAX_EVENTS)],
     ) -> dict[str, int]:
         def store() -> int:
-            rows = [readers.NewEvent(**vars(each)) for each in events]
-            refuse_new_faulty_ids(
-                database, user_ids=[x.user_id for x in rows], doc_ids=[x.doc_id for x in rows]
-            )
-            return readers.add_events(database, rows)
+            user_ids, doc_ids = [each.user_id for each in events], [each.doc_id for each in events]
+            refuse_new_faulty_ids(database, user_ids=user_ids, doc_ids=doc_ids)
+            return readers.add_events(database, [readers.NewEvent(**vars(each)) for each in events])
 
         stored = await in_time(store)
         counts = {"stored": stored, "repeated": len(events) - stored}
@@ -137,10 +134,8 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
 
     @app.post("/feed")
     async def page(request: Request, asked: FeedRequest) -> Response:
-        arm = feed.experiment.arm(asked.user_id)
-        making = asyncio.ensure_future(
-            feed.page(Asked(asked.user_id, feed.experiment, asked.doc_ids, asked.top))
-        )
+        arm = abtest.assign(feed.options, asked.user_id).arm
+        making = asyncio.ensure_future(feed.page(asked.user_id, asked.doc_ids, top=asked.top))
         leaving = asyncio.ensure_future(request.receive())  # After the body, only a disconnection can come.
         with monitor.feeds.labels(arm).time():
             await asyncio.wait([making, leaving], return_when=asyncio.FIRST_COMPLETED)
@@ -165,17 +160,13 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
 
     @app.delete("/readers/{user_id:id}")
     async def erase(user_id: StoredId) -> dict[str, int]:
-        counts, last = (
-            await in_time(partial(readers.erase, database, user_id)),
-            time.monotonic() + ERASURE_SECONDS,
-        )
+        counts = await in_time(partial(readers.erase, database, user_id))
+        last = time.monotonic() + ERASURE_SECONDS
         async with emptying:  # Each attempt holds writers up for a moment, so they come one at a time.
             while not await in_time(database.empty_log):
                 if time.monotonic() > last:
-                    raise articles.Refusal(
-                        503,
-                        "A long read keeps the deleted rows in SQLite's log. Send this again.",
-                    )
+                    message = "A long read keeps the deleted rows in SQLite's log. Send this again."
+                    raise articles.Refusal(503, message)
                 await asyncio.sleep(0.1)
         return counts
 

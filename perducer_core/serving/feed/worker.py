@@ -5,15 +5,13 @@ Its queue is the articles table, so a crash loses no work. It holds an article b
 which it is due, again and again while it works; when it dies, that time comes and any worker takes it up.
 """
 
-import json
 import logging
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import accumulate, repeat
+from itertools import accumulate
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
@@ -21,15 +19,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from perducer_core.core.errors import PerDucerError, plain_errors
-from perducer_core.core.settings import SummarizerSettings
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK
 from perducer_core.graph.trajectory import Event as ReaderEvent
-from perducer_core.runtime.parallel import end_with
 from perducer_core.serving.engine import Engine
 from perducer_core.serving.feed import pruning, readers
-from perducer_core.serving.feed.abtest import Experiment
-from perducer_core.serving.feed.analysis import PERSONAL
+from perducer_core.serving.feed.abtest import PERSONAL, assign
 from perducer_core.serving.feed.articles import (
     IS_EMBEDDED,
     IS_PICKED,
@@ -43,6 +38,7 @@ from perducer_core.serving.feed.articles import (
     set_highlights,
 )
 from perducer_core.serving.feed.database import FAULTS, Database, cause
+from perducer_core.serving.feed.options import Options, join_server
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.prepared import first_schema_key, for_history, for_ranking
 from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, PREPARED, VARIANTS
@@ -59,7 +55,7 @@ logger = logging.getLogger("perducer")
 LEASE = 15  # seconds. It doubles with each failed attempt, up to about an hour.
 _IDLE = 0.25  # seconds between two looks at an empty queue
 _ARTICLES, _READERS = 32, 200  # in one step
-_CHARACTERS = 6000  # of the articles in one step, for which a new one must wait
+_CHARACTERS = 6000  # of the articles in one step, for which a new one must wait; a judgement
 _PRUNING = 3600  # seconds between two
 _UNRANKED = ~IS_EMBEDDED | (IS_RANKED & ~IS_PREPARED)
 _UNPREPARED = _UNRANKED | (IS_WANTED & ~IS_PICKED)
@@ -68,20 +64,11 @@ _NICENESS = {PREPARE: 5, WRITE: 19, REHEARSE: 19}
 
 
 class Worker:
-    def __init__(
-        self,
-        folder: Path,
-        database: Database,
-        experiment: Experiment,
-        *,
-        keep_days: float | None = None,
-        summarizer: SummarizerSettings | None = None,
-    ) -> None:
+    def __init__(self, folder: Path, database: Database, options: Options) -> None:
         self._database = database
-        self._experiment = experiment
-        self._keep_days = keep_days
+        self._options = options
         self._personalizer = Personalizer(folder, database)
-        self._engine = Engine(folder, self._personalizer.manifest.written_by(summarizer))
+        self._engine = Engine(folder, self._personalizer.manifest.written_by(options.summarizer))
         self._keys = self._personalizer.keys
         self._pruned: float | None = None
         self._has_adopted = False
@@ -104,11 +91,11 @@ class Worker:
             self._has_adopted = True
         prepared = self._attempt(_UNPREPARED, _ARTICLES, self._prepare)
         if not prepared and (self._pruned is None or time.monotonic() > self._pruned + _PRUNING):
-            pruning.prune(self._database, self._keys, keep_days=self._keep_days)
+            pruning.prune(self._database, self._keys, keep_days=self._options.keep_days)
             self._pruned = time.monotonic()
         stale = readers.take_stale(self._database, _READERS)
         for user_id, encoded, link in stale:  # Anyone else's state is made when a feed first needs it.
-            if encoded or link or self._experiment.arm(user_id) == PERSONAL:
+            if encoded or link or assign(self._options, user_id).arm == PERSONAL:
                 self._personalizer.state(user_id)
         has_written = not self._engine.writer.has_variants and self.write()  # That is then no work.
         return prepared or has_written or bool(stale)
@@ -133,8 +120,7 @@ class Worker:
                 self._prepare(self._read(sa.select(ARTICLES).where(some, _UNRANKED)), picks=False)
 
     def _read(self, query: sa.Select) -> Sequence[sa.Row]:
-        with self._database.read() as connection:
-            return connection.execute(query, self._keys._asdict()).all()
+        return self._database.rows(query, self._keys._asdict())
 
     def _prepare(self, rows: Sequence[sa.Row], *, picks: bool = True) -> None:
         documents = {row.doc_id: Document(row.title, row.body) for row in rows}
@@ -150,10 +136,9 @@ class Worker:
             if is_ranked.get(row.doc_id):
                 prepared = for_ranking(self._engine, document)
                 made.append((PREPARED, {"model": self._keys.model, "for_ranking": prepared}))
-            is_due = picks and row.picked != self._keys.picker
-            picked = (
-                self._engine.writer.highlighter.pick(row.title, row.body, row.summary) if is_due else None
-            )
+            picked = None
+            if picks and row.picked != self._keys.picker:
+                picked = self._engine.writer.highlighter.pick(row.title, row.body, row.summary)
             with self._database.write() as connection:
                 if picked:
                     self._store_passages(connection, row, picked)
@@ -216,10 +201,9 @@ class Worker:
         if not (found := self._read(waiting.order_by(ARTICLES.c.attempts, ARTICLES.c.wanted.desc()))):
             return False
         doc_ids = [row.doc_id for row in found if not row.attempts] or [found[0].doc_id]
-        sizes = sa.select(ARTICLES.c.doc_id, sa.func.length(ARTICLES.c.body)).where(
-            ARTICLES.c.doc_id.in_(doc_ids)
-        )
-        before = accumulate(map(dict(map(tuple, self._read(sizes))).get, doc_ids, repeat(0)), initial=0)
+        lengths = sa.select(ARTICLES.c.doc_id, sa.func.length(ARTICLES.c.body))
+        sizes = dict(map(tuple, self._read(lengths.where(ARTICLES.c.doc_id.in_(doc_ids)))))
+        before = accumulate((sizes.get(doc_id, 0) for doc_id in doc_ids), initial=0)
         doc_ids = [doc_id for doc_id, size in zip(doc_ids, before, strict=False) if size < _CHARACTERS]
         lease = LEASE * 2 ** min(found[0].attempts, 8)
         rows = self._update(doc_ids, is_due, due=time.time() + lease, attempts=ARTICLES.c.attempts + 1)
@@ -262,25 +246,17 @@ def _repeating(action: Callable[[], object], *, seconds: float) -> Iterator[None
         thread.join()
 
 
-def main() -> None:
-    """The server starts this, and gives its settings on stdin, where `ps` cannot show a password."""
-    given = json.load(sys.stdin)
-    end_with(given["server"])
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS[given["job"]])
-    database, experiment = Database(given["url"]), Experiment(*given["experiment"])
-    summarizer = given["summarizer"] and SummarizerSettings(**given["summarizer"])
-    worker = Worker(
-        Path(given["folder"]), database, experiment, keep_days=given["keep_days"], summarizer=summarizer
-    )
-    if given["job"] == PREPARE:
+def main(job: str, folder: str) -> None:
+    options = join_server(niceness=_NICENESS[job])
+    worker = Worker(Path(folder), Database(options.url), options)
+    if job == PREPARE:
         with suppress(Exception):  # Each article will meet the same fault, and record it.
             worker.warm_up()
     while True:
         try:
-            if given["job"] == REHEARSE:
+            if job == REHEARSE:
                 return worker.rehearse()
-            if not (worker.prepare if given["job"] == PREPARE else worker.write)():
+            if not (worker.prepare if job == PREPARE else worker.write)():
                 time.sleep(_IDLE)
         except FAULTS as error:
             logger.error("The database failed the worker (%s).", cause(error))
@@ -289,4 +265,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     with plain_errors():
-        main()
+        main(*sys.argv[1:])
