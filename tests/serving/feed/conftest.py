@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -8,14 +9,15 @@ import tempfile
 import time
 import uuid
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from threading import Thread
-from types import SimpleNamespace
 
 import httpx2
 import psycopg
 import pytest
 import sqlalchemy as sa
+import torch
 import uvicorn
 from playwright.sync_api import sync_playwright
 from prometheus_client import CollectorRegistry
@@ -25,19 +27,22 @@ from benchmarks.serve import with_own_variants
 from perducer_core.core.settings import SummarizerSettings
 from perducer_core.datasets.load import read_corpus
 from perducer_core.graph.documents import by_id
-from perducer_core.serving.feed import access, monitoring
-from perducer_core.serving.feed.abtest import Experiment
+from perducer_core.model.network import Network
+from perducer_core.serving import manifest
+from perducer_core.serving.engine import Engine
+from perducer_core.serving.feed import access, monitoring, worker
+from perducer_core.serving.feed.articles import put_article
 from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.options import Options
 from perducer_core.serving.feed.pages import Feed
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.routes import make_app
 from perducer_core.serving.feed.schema import VARIANTS
-from perducer_core.serving.feed.worker import Worker
 from perducer_core.serving.untrained import untrained_export
+from perducer_core.serving.writing import CheckedWriter
 from tests import processes
+from tests.processes import ROOT
 
-ROOT = Path(__file__).parents[3]
-RELEASED = ROOT / "tests/serving/export_v1/model"  # It writes no variants, so its tests are quick.
 TOKEN, EDITOR_TOKEN = "a secret for the callers", "a secret for the editors"
 
 
@@ -93,147 +98,180 @@ def documents():
 
 
 @pytest.fixture(scope="session")
-def exported(tmp_path_factory, shared_cache, documents, params):
-    """Today's network with random weights, and the smallest writer."""
-    tiny = SummarizerSettings(backend="seq2seq", model="google/flan-t5-small")
-    settings = params.model_copy(update={"summarizer": "tiny", "summarizers": {"tiny": tiny}})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PERDUCER_CACHE", str(shared_cache))
+def shared(shared_cache):
+    """A block in which the cache, each export's loaded models and the check's verdicts are everybody's."""
+    engines, verdicts, check = {}, {}, CheckedWriter.editors
+
+    def engine(folder, described):
+        if (key := (folder, described.model_dump_json())) not in engines:
+            engines[key] = Engine(folder, described)
+        return engines[key]
+
+    def checked(writer, asked):
+        """The real check takes a second for each of an editor's variants, and most tests send the same."""
+        if (key := (*asked.source[:2], *asked.variants)) not in verdicts:
+            (verdicts[key],) = check(writer, [asked])
+        return verdicts[key]
+
+    @contextmanager
+    def block():
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PERDUCER_CACHE", str(shared_cache))
+            patch.setattr(worker, "Engine", engine)
+            patch.setattr(CheckedWriter, "editors", lambda writer, asked: [checked(writer, x) for x in asked])
+            yield
+
+    return block
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory, shared, documents, params):
+    """Today's network with random weights, and today's parameters but for the writer, which is too large."""
+    settings = params.model_copy(update={"summarizer": "highlights"})
+    with shared():
         random_model(documents, settings, folder := tmp_path_factory.mktemp("exported"), width=16)
     return folder / "model"
 
 
-@pytest.fixture
-def untrained():
-    return untrained_export("en")
+@pytest.fixture(scope="session")
+def writing(exported, tmp_path_factory):
+    """The same export, with the smallest model that writes variants."""
+    folder = shutil.copytree(exported, tmp_path_factory.mktemp("writing") / "model")
+    tiny = SummarizerSettings(backend="seq2seq", model="google/flan-t5-small")
+    manifest.Manifest.read(folder).written_by(tiny).write(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def retrained(exported, tmp_path_factory):
+    """The same export, with each weight multiplied by `factor` and these changes to its seeding."""
+
+    @cache
+    def write(factor, **seeding):
+        folder = shutil.copytree(exported, tmp_path_factory.mktemp("retrained") / "model")
+        network = Network.load(folder / manifest.NETWORK)
+        with torch.no_grad():
+            for weights in network.parameters():
+                weights *= factor
+        network.save(folder / manifest.NETWORK)
+        fields = json.loads((folder / manifest.MANIFEST).read_text())
+        fields["checksums"] = {name: manifest.checksum(folder / name) for name in fields["checksums"]}
+        (folder / manifest.MANIFEST).write_text(json.dumps(fields | {"seeding": fields["seeding"] | seeding}))
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def untrained(shared):
+    with shared():
+        return untrained_export("en")
 
 
 def client_of(address, token=None):
+    """The address is plain HTTP, so no time goes on loading certificates."""
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx2.Client(base_url=address, headers=headers, trust_env=False, timeout=60)
+    return httpx2.Client(base_url=address, headers=headers, trust_env=False, timeout=60, verify=False)
 
 
-@contextmanager
-def listening(app):
-    """The address of a free loopback port, on which this process serves the app."""
-    server = uvicorn.Server(uvicorn.Config(app, port=0, log_level="error", lifespan="off"))
-    (thread := Thread(target=server.run, daemon=True)).start()
-    while thread.is_alive() and not server.started:
-        time.sleep(0.005)
-    try:
-        yield f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}"
-    finally:
-        server.should_exit = server.force_exit = True
-        thread.join()
+class Service:
+    """It serves from a thread of this process, on a free loopback port. Its worker works only when asked."""
+
+    token = TOKEN
+
+    def __init__(self, stack, model, options, editor_token, documents):
+        self.editor_token, self._documents = editor_token, documents
+        self.database = Database(options.url, create=True)
+        stack.callback(self.database.close)
+        self.feed = Feed(self.database, Personalizer(model, self.database), options)
+        self.worker = worker.Worker(model, self.database, options)
+        self.change = self.database.change
+
+        gate = access.Access(self.database, api=TOKEN, editor=editor_token)
+        app = make_app(self.feed, gate, CollectorRegistry())
+        server = uvicorn.Server(uvicorn.Config(app, port=0, log_level="error", lifespan="off", ws="none"))
+        (thread := Thread(target=server.run, daemon=True)).start()
+        stack.callback(vars(server).update, should_exit=True, force_exit=True)
+        while thread.is_alive() and not server.started:
+            time.sleep(0.002)
+        self.address = f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}"
+        self.client, self.stranger = (stack.enter_context(client_of(self.address, x)) for x in (TOKEN, None))
+
+    def call(self, method, path, body=None):
+        return self.client.request(method, path, json=body).raise_for_status().json()
+
+    def put(self, doc_id, article, **more):
+        return self.call("PUT", f"/articles/{doc_id}", article | more)
+
+    def publish(self, count):
+        """Articles of the sample, on many subjects, each with an editor's own variants."""
+        for number, document in enumerate(self._documents[:: len(self._documents) // count][:count]):
+            self.put(number, with_own_variants(document))
+        self.finish(check=False)
+        return list(map(str, range(count)))
+
+    def finish(self, *, check=True):
+        if not check:
+            self.change(VARIANTS.update().values(unchecked=False))
+        return list(iter(self.worker.step, False))
+
+    def variants(self, doc_id):
+        return {each["headline"]: each for each in self.call("GET", f"/articles/{doc_id}")["variants"]}
+
+    def decide(self, variant, status, **more):
+        return self.call("PUT", f"/variants/{variant['variant_id']}", {"status": status, **more})
+
+    def click(self, user_id, *doc_ids, **more):
+        events = [{"user_id": user_id, "doc_id": each, "action": "click", **more} for each in doc_ids]
+        return self.call("POST", "/events", events)
+
+    def ask(self, user_id, *doc_ids):
+        return self.call("POST", "/feed", {"user_id": user_id, "doc_ids": doc_ids})
+
+    def top(self, user_id, top=10, **more):
+        return self.call("POST", "/feed", {"user_id": user_id, "top": top, **more})
+
+    def rows(self, table):
+        return self.database.rows(sa.select(table))
 
 
 @pytest.fixture
-def start(sqlite, documents, monkeypatch):
-    """Serve from this process. Its worker works only when `finish` is called.
-
-    With `first`, every reader with events gets an article's first variant that may be shown.
-    """
+def start(sqlite, exported, documents, shared, monkeypatch):
+    """With `first`, every reader with events gets an article's first variant that may be shown."""
     monkeypatch.setattr(access, "GUESS_SECONDS", 0)
     monkeypatch.setattr(monitoring, "FRESH_SECONDS", 0)
-    with ExitStack() as stack:
 
-        def serve(
-            url=sqlite,
-            *,
-            model=RELEASED,
-            arm=None,
-            auto_approve=False,
-            first=False,
-            editor=EDITOR_TOKEN,
-            **test,
-        ):
-            database, experiment = (
-                Database(url, create=True),
-                Experiment(only="personal" if first else arm, **test),
-            )
-            stack.callback(database.close)
-            feed = Feed(database, Personalizer(model, database), experiment, auto_approve=auto_approve)
-            if first:
-                feed.personalizer._best = lambda article, *_: article.variants[0]
-            app = make_app(feed, access.Access(database, api=TOKEN, editor=editor), CollectorRegistry())
-            address = stack.enter_context(listening(app))
-            client, stranger = (stack.enter_context(client_of(address, each)) for each in (TOKEN, None))
-            worker = Worker(model, database, experiment)
+    def serve(url=sqlite, *, model=exported, first=False, editor=EDITOR_TOKEN, **options):
+        options = Options(url, **{"arm": "personal" if first else None} | options)
+        service = Service(stack, model, options, editor, documents)
+        if first:
+            service.feed.personalizer._best = lambda article, *_: article.variants[0]
+        return service
 
-            def call(method, path, body=None):
-                return client.request(method, path, json=body).raise_for_status().json()
-
-            def click(user_id, *doc_ids, **more):
-                events = [{"user_id": user_id, "doc_id": each, "action": "click", **more} for each in doc_ids]
-                return call("POST", "/events", events)
-
-            def publish(count):
-                """Articles of the sample, on many subjects, each with an editor's own variants."""
-                for number, document in enumerate(documents[:: len(documents) // count][:count]):
-                    call("PUT", f"/articles/{number}", with_own_variants(document))
-                finish(check=False)
-                return list(map(str, range(count)))
-
-            def finish(*, check=True):
-                """The check takes a second for each of an editor's variants."""
-                if not check:
-                    change(VARIANTS.update().values(unchecked=False))
-                return list(iter(worker.step, False))
-
-            def rows(table):
-                with database.read() as connection:
-                    return connection.execute(sa.select(table)).all()
-
-            def change(statement):
-                with database.write() as connection:
-                    connection.execute(statement)
-
-            return SimpleNamespace(
-                address=address,
-                token=TOKEN,
-                editor_token=editor,
-                client=client,
-                stranger=stranger,
-                feed=feed,
-                worker=worker,
-                database=database,
-                call=call,
-                click=click,
-                publish=publish,
-                rows=rows,
-                change=change,
-                finish=finish,
-                put=lambda doc_id, article, **more: call("PUT", f"/articles/{doc_id}", article | more),
-                variants=lambda doc_id: {
-                    x["headline"]: x for x in call("GET", f"/articles/{doc_id}")["variants"]
-                },
-                decide=lambda variant, status, **more: call(
-                    "PUT", f"/variants/{variant['variant_id']}", {"status": status, **more}
-                ),
-                ask=lambda user_id, *doc_ids: call("POST", "/feed", {"user_id": user_id, "doc_ids": doc_ids}),
-                top=lambda user_id, top=10, **more: call(
-                    "POST", "/feed", {"user_id": user_id, "top": top, **more}
-                ),
-            )
-
+    with shared(), ExitStack() as stack:
         yield serve
 
 
+@pytest.fixture(scope="session")
+def news_database(untrained, documents, shared, tmp_path_factory):
+    """Ten prepared articles of one age on each of three subjects."""
+    options, published = Options(str(tmp_path_factory.mktemp("news") / "feed.db")), time.time() - 3600
+    database = Database(options.url, create=True)
+    for subject in ("sports", "food", "autos"):
+        for number, (title, body, _) in enumerate([x for x in documents if x.category == subject][:10]):
+            url = f"https://news.example/{subject}/{number}"
+            put_article(database, f"{subject} {number}", title=title, body=body, url=url, published=published)
+    with shared():
+        list(iter(worker.Worker(untrained, database, options).step, False))
+    yield database
+    database.close()
+
+
 @pytest.fixture
-def news(start, untrained, documents):
-    """A service with ten articles of one age on each of three subjects. Every call shares its database."""
-    published = time.time() - 3600
-
-    def serve(**options):
-        service = start(model=untrained, **options)
-        for subject in ("sports", "food", "autos"):
-            for number, (title, body, _) in enumerate([x for x in documents if x.category == subject][:10]):
-                article = {"title": title, "body": body, "url": f"https://news.example/{subject}/{number}"}
-                service.put(f"{subject} {number}", article, published=published)
-        service.finish()
-        return service
-
-    return serve
+def news(start, untrained, news_database, sqlite):
+    """Start untrained services on one copy of that."""
+    news_database.back_up(Path(sqlite))
+    return partial(start, model=untrained)
 
 
 @pytest.fixture

@@ -10,8 +10,9 @@ from scipy import stats
 
 from benchmarks.abtest import World, claims, reworded_shares
 from perducer_core.core.errors import PerDucerError
-from perducer_core.serving.feed import readers
-from perducer_core.serving.feed.abtest import Experiment, report
+from perducer_core.serving.feed.abtest import POOL, assign
+from perducer_core.serving.feed.analysis import report
+from perducer_core.serving.feed.options import Options
 from perducer_core.serving.feed.pages import Item
 from perducer_core.serving.feed.schema import EXPOSURES, READERS
 
@@ -26,6 +27,10 @@ def click_all(service, histories):
         service.call("POST", "/events", events[start : start + 1000])
 
 
+def arm(user_id, **options):
+    return assign(Options("", **options), user_id).arm
+
+
 def stand_ins(service):
     rows = service.rows(READERS)
     by_ticket = {row.ticket: row.user_id for row in rows}
@@ -34,8 +39,8 @@ def stand_ins(service):
 
 def test_arms_are_stable_even_and_dealt_anew_for_another_experiment():
     # SHA-256 of '[0, "default", "ann"]' and so on: the first 15 hex digits, modulo 3.
-    assert [Experiment().arm(each) for each in ("ann", "bob", "cy")] == ["personal", "title", "random"]
-    pairs = Counter((Experiment().arm(str(each)), Experiment("next").arm(str(each))) for each in range(9000))
+    assert [arm(each) for each in ("ann", "bob", "cy")] == ["personal", "title", "random"]
+    pairs = Counter((arm(str(each)), arm(str(each), experiment="next")) for each in range(9000))
     assert len(pairs) == 9 and stats.chisquare(list(pairs.values())).pvalue > 0.01
 
 
@@ -46,7 +51,7 @@ def test_random_is_the_personal_choice_for_a_stable_stand_in(start, url):
     def variants(service, user_id):
         return [each["variant_id"] for each in service.ask(user_id, *doc_ids)]
 
-    click_all(own, {f"keen {number}": doc_ids[number % 8] * 6 for number in range(readers.POOL)})
+    click_all(own, {f"keen {number}": doc_ids[number % 8] * 6 for number in range(POOL)})
     own.click("guest", *doc_ids[:6])
     assert any(variants(own, "keen 0")) and not any(variants(borrowed, "keen 0"))  # Too few could stand in.
     assert 'arm="random",reason="small_pool"} 8.0' in borrowed.client.get("/metrics").text
@@ -69,8 +74,7 @@ def test_random_is_the_personal_choice_for_a_stable_stand_in(start, url):
 @pytest.mark.slow
 def test_variants_that_are_worse_for_everyone_are_not_taken_for_personalization(start, exported, sqlite):
     """Most readers come once. The rest are given stand-ins on their first day, and then go on reading."""
-    service, random = start(model=exported, arm="random", auto_approve=True), np.random.default_rng(0)
-    service.worker._variants = lambda body: []
+    service, random = start(arm="random", auto_approve=True), np.random.default_rng(0)
     doc_ids, users = service.publish(12), [f"reader {number}" for number in range(200)]
     click_all(service, {user_id: [random.choice(doc_ids)] for user_id in users})
     for user_id in users[:60]:
@@ -84,9 +88,8 @@ def test_variants_that_are_worse_for_everyone_are_not_taken_for_personalization(
 
 
 @pytest.mark.slow
-def test_a_planted_effect_is_found_through_http(start, exported, perducer, sqlite):
-    service, random = start(model=exported, auto_approve=True), np.random.default_rng(0)
-    service.worker._variants = lambda body: []  # The editors' own are enough, and far quicker.
+def test_a_planted_effect_is_found_through_http(start, perducer, sqlite):
+    service, random = start(auto_approve=True), np.random.default_rng(0)
     doc_ids, users, clicks = service.publish(12), [f"reader {number}" for number in range(360)], {}
     click_all(service, {user_id: [random.choice(doc_ids[:4])] for user_id in users})
     for user_id in users:
@@ -111,8 +114,8 @@ def test_only_clicks_that_follow_a_comparable_exposure_count(start, url, mill):
 
     def counted():
         found = report(service.database, "default", lift=0.05)
-        arm = found["arms"][Experiment().arm("ann")]
-        return arm["readers"], arm["shown"], arm["clicked"], found["placeholders"]
+        own = found["arms"][arm("ann")]
+        return own["readers"], own["shown"], own["clicked"], found["placeholders"]
 
     service.ask("ann", "a")  # A new reader gets the title in any arm, and so does an id that many share.
     service.click("anonymous", "a")
@@ -127,7 +130,7 @@ def test_only_clicks_that_follow_a_comparable_exposure_count(start, url, mill):
     service.click("ann", "d", action="skip")
     assert counted() == (1, 4, 1, 0)
 
-    click_all(service, {str(number): "a" for number in range(readers.POOL)})
+    click_all(service, {str(number): "a" for number in range(POOL)})
     service.ask("ann", "a", "e")  # What was first shown while `random` had no pool is now left out.
     (logged,) = (row._asdict() for row in service.rows(EXPOSURES) if row.doc_id == "e")
     service.change(EXPOSURES.insert().values(logged | {"user_id": "NULL"}))

@@ -7,7 +7,8 @@ import anyio
 import pytest
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.serving.feed import access, tokens
+from perducer_core.serving.feed import access
+from perducer_core.serving.feed.options import API, EDITOR, find_token
 
 pytestmark = pytest.mark.models
 
@@ -103,17 +104,14 @@ def test_wrong_guesses_queue_and_a_right_one_never_waits(start, monkeypatch):
 def test_too_many_requests_at_once_are_refused(start, monkeypatch):
     client = start().client
     monkeypatch.setattr(access, "MAX_IN_FLIGHT", 0)
-    assert [client.get(path).status_code for path in ("/articles/a", "/metrics", "/health")] == [
-        429,
-        200,
-        200,
-    ]
+    statuses = [client.get(path).status_code for path in ("/articles/a", "/metrics", "/health")]
+    assert statuses == [429, 200, 200]
 
 
 def test_a_secret_is_made_once_and_only_its_owner_can_read_it(perducer, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with ThreadPoolExecutor(8) as pool:
-        (made,) = set(pool.map(tokens.find_token, [tokens.API] * 8))
+        (made,) = set(pool.map(find_token, [API] * 8))
     assert perducer("token").stdout == f"{made.secret}\n" != perducer("token", "--editor").stdout
     path = Path(made.source)
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
@@ -132,9 +130,9 @@ def test_a_secret_is_made_once_and_only_its_owner_can_read_it(perducer, tmp_path
         ("one secret for both", "one secret for both", "editors could erase readers"),
     ],
 )
-def test_a_weak_secret_is_refused(perducer, released, tmp_path, monkeypatch, api, editor, message):
+def test_a_weak_secret_is_refused(perducer, exported, tmp_path, monkeypatch, api, editor, message):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv(tokens.API, api)
-    monkeypatch.setenv(tokens.EDITOR, editor)
+    monkeypatch.setenv(API, api)
+    monkeypatch.setenv(EDITOR, editor)
     with pytest.raises(PerDucerError, match=message):
-        perducer("serve", "--model", released.model, "--port", 0)
+        perducer("serve", "--model", exported, "--port", 0)

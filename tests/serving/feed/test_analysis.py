@@ -5,8 +5,7 @@ import pytest
 from scipy import stats
 
 from benchmarks import abtest as simulated
-from perducer_core.serving.feed.abtest import as_text
-from perducer_core.serving.feed.analysis import analyse, days_for, reach
+from perducer_core.serving.feed.analysis import analyse, as_text, days_for, reach
 
 STEADY = np.linspace(0, 6, 3000, endpoint=False)  # 500 new readers a day
 
@@ -102,6 +101,7 @@ def test_the_forecast_follows_the_growth_in_readers():
     assert "This traffic cannot decide it" in as_text(found)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tests", [60, pytest.param(1000, marks=pytest.mark.release)])
 def test_daily_looks_seldom_claim_an_effect_and_mostly_find_one(tests):
     world = simulated.World(readers=3000) if tests < 1000 else simulated.World()

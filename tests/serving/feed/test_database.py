@@ -21,10 +21,10 @@ from perducer_core.datasets.table import limits
 from perducer_core.graph.documents import Document
 from perducer_core.serving.engine import Engine
 from perducer_core.serving.feed import schema
-from perducer_core.serving.feed.abtest import as_text, report
+from perducer_core.serving.feed.analysis import as_text, report
 from perducer_core.serving.feed.articles import put_article
-from perducer_core.serving.feed.collect import logged_id
 from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.datasets import logged_id
 from perducer_core.serving.feed.prepared import first_schema_key, for_history
 from perducer_core.serving.feed.readers import NewEvent, add_events, erase
 from perducer_core.serving.manifest import Manifest
@@ -44,13 +44,13 @@ def layout(database):
 
 
 @pytest.mark.models
-def test_the_first_schema_opens_whole_and_its_test_is_kept_apart(url, start, tmp_path, released, mill):
+def test_the_first_schema_opens_whole_and_its_test_is_kept_apart(url, start, tmp_path, exported, mill):
     with closing(sqlite3.connect(dumped := tmp_path / "dumped.db")) as connection:
         connection.executescript(RELEASED.read_text())
     (first := sa.MetaData()).reflect(source := sa.create_engine(f"sqlite:///{dumped}"))
     driver = url.replace("postgresql", "postgresql+psycopg") if "://" in url else f"sqlite:///{url}"
-    key, stored = first_schema_key(Manifest.read(released.model)), {}
-    kept = for_history(Engine(released.model, Manifest.read(released.model)), Document("", mill["body"]))
+    key, stored = first_schema_key(Manifest.read(exported)), {}
+    kept = for_history(Engine(exported, Manifest.read(exported)), Document("", mill["body"]))
     with source.connect() as reading, sa.create_engine(driver).begin() as writing:
         for table in first.tables.values():
             for column in table.c:
@@ -90,11 +90,8 @@ def test_the_first_schema_opens_whole_and_its_test_is_kept_apart(url, start, tmp
     assert [(row.made, row.for_history) for row in service.rows(schema.EMBEDDINGS)] == [(1.0, kept)]
     service.ask("ann", "mill")
     new = report(service.database, "default", lift=0.05)
-    assert (new["experiment"], new["arms"]["random"]["shown"], new["arms"]["personal"]["shown"]) == (
-        "default",
-        0,
-        1,
-    )
+    assert new["experiment"] == "default"
+    assert (new["arms"]["random"]["shown"], new["arms"]["personal"]["shown"]) == (0, 1)
     assert report(service.database, old["experiment"], lift=0.05) == old
 
 
@@ -102,10 +99,8 @@ def test_a_backup_is_not_migrated_and_nor_is_its_source(sqlite, perducer, tmp_pa
     with closing(sqlite3.connect(sqlite)) as connection:
         connection.executescript(RELEASED.read_text())
     perducer("backup", tmp_path / "copy.db", "--database", sqlite)
-    assert [layout(Database(str(each), migrate=False))[1] for each in (sqlite, tmp_path / "copy.db")] == [
-        1,
-        1,
-    ]
+    for each in (sqlite, str(tmp_path / "copy.db")):
+        assert layout(Database(each, migrate=False))[1] == 1
 
 
 def test_a_migration_is_applied_whole_and_once(url, monkeypatch):
@@ -185,6 +180,7 @@ def test_collect_writes_what_the_pipeline_reads(url, perducer, tmp_path, monkeyp
             perducer("collect", name, "--database", url)
 
 
+@pytest.mark.slow
 def test_load_reads_a_projects_own_tables_and_a_second_call_changes_nothing(
     url, perducer, tmp_path, monkeypatch
 ):
@@ -224,6 +220,7 @@ def test_load_reads_a_projects_own_tables_and_a_second_call_changes_nothing(
     ]
 
 
+@pytest.mark.models
 def test_load_and_the_routes_count_an_event_once_in_either_order(url, start, perducer, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("params.yaml").write_text("datasets: {}")
@@ -251,6 +248,7 @@ def test_load_and_the_routes_count_an_event_once_in_either_order(url, start, per
         assert "Stored 0 articles and 0 events" in perducer("load", again, "--database", url).stdout
 
 
+@pytest.mark.slow
 @given(
     st.text(st.sampled_from("a1.E+ \n\t\x1c\x85\xa0\u200b\u3000\u0301é\u212b,\ufeff"), min_size=1, max_size=9)
 )
@@ -261,6 +259,7 @@ def test_an_id_that_the_service_takes_comes_back_from_a_log_as_it_was(tmp_path_f
     assert read_events(path).row(0)[:2] == (logged, logged) and (logged == id) == (id_fault(id) is None)
 
 
+@pytest.mark.models
 def test_nothing_that_is_stored_blocks_retraining_and_old_ids_still_work(
     url, start, mill, perducer, tmp_path, monkeypatch
 ):
@@ -289,6 +288,7 @@ def test_nothing_that_is_stored_blocks_retraining_and_old_ids_still_work(
     assert {row.user_id for row in service.rows(schema.READERS)} == {"ann", "1.23457E+17", "cy", "robot"}
 
 
+@pytest.mark.models
 def test_a_running_service_is_backed_up_whole(url, start, mill, perducer, tmp_path, request):
     service = start(url)
     service.put("mill", mill)

@@ -10,8 +10,8 @@ import pytest
 from perducer_core.cli.dvc import run_dvc
 from perducer_core.core import tables
 from perducer_core.serving.feed import readers, routes
-from perducer_core.serving.feed.collect import COLLECTED
 from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.datasets import COLLECTED
 from perducer_core.serving.feed.schema import EVENTS, EXPOSURES, READERS
 
 pytestmark = pytest.mark.models

@@ -1,16 +1,11 @@
 """Taking up a new export, and pruning what the old one left."""
 
-import json
-import shutil
 import time
 
 import psycopg
 import pytest
-import torch
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.model.network import Network
-from perducer_core.serving import manifest
 from perducer_core.serving.feed import pruning, worker
 from perducer_core.serving.feed.articles import DAY
 from perducer_core.serving.feed.schema import (
@@ -24,25 +19,6 @@ from perducer_core.serving.feed.schema import (
 )
 
 pytestmark = pytest.mark.models
-
-
-@pytest.fixture
-def retrained(released, tmp_path):
-    """The released export, with each weight multiplied by `factor` and these changes to its seeding."""
-
-    def write(factor, **seeding):
-        folder = shutil.copytree(released.model, tmp_path / f"model {factor}")
-        network = Network.load(folder / manifest.NETWORK)
-        with torch.no_grad():
-            for weights in network.parameters():
-                weights *= factor
-        network.save(folder / manifest.NETWORK)
-        fields = json.loads((folder / manifest.MANIFEST).read_text())
-        fields["checksums"] = {name: manifest.checksum(folder / name) for name in fields["checksums"]}
-        (folder / manifest.MANIFEST).write_text(json.dumps(fields | {"seeding": fields["seeding"] | seeding}))
-        return folder
-
-    return write
 
 
 @pytest.fixture
@@ -100,13 +76,17 @@ def test_with_a_new_embedder_no_feed_is_ranked_from_half_a_history(
     )
 
 
-def test_a_rehearsal_fails_for_bad_weights_or_an_article_and_disturbs_nothing(serving, start, url, retrained):
+def test_a_rehearsal_fails_for_bad_weights_or_an_article_and_disturbs_nothing(
+    serving, start, url, retrained, monkeypatch
+):
     before = serving.rows(ARTICLES)
     with pytest.raises(PerDucerError, match="ranks no phrase"):
         start(url, model=retrained(float("nan"))).worker.rehearse()
     failing = start(url, model=retrained(1.1)).worker
     seed = failing._engine.seed
-    failing._engine.seed = lambda some: 1 / 0 if any("Otters" in each.body for each in some) else seed(some)
+    monkeypatch.setattr(
+        failing._engine, "seed", lambda some: 1 / 0 if any("Otters" in x.body for x in some) else seed(some)
+    )
     with pytest.raises(ZeroDivisionError):
         failing.rehearse()
     assert serving.rows(ARTICLES) == before and serving.ask("ann", "live")[0]["variant_id"]

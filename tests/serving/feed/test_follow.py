@@ -1,5 +1,4 @@
 import gzip
-import json
 import logging
 import os
 import re
@@ -24,6 +23,7 @@ from perducer_core.serving.feed import articles, entries, fetching, follow
 from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.fetching import check_addresses
 from perducer_core.serving.feed.follow import Follower
+from perducer_core.serving.feed.options import Options
 from perducer_core.serving.feed.requests import article_text
 from perducer_core.serving.feed.schema import ARTICLES, FOLLOWED
 
@@ -127,8 +127,7 @@ def poll(database, site):
 
 
 def rows(database, table):
-    with database.read() as connection:
-        return connection.execute(sa.select(table)).all()
+    return database.rows(sa.select(table))
 
 
 def stored(database):
@@ -186,8 +185,7 @@ def test_noise_is_no_correction_even_after_a_restart(poll, database, site, monke
 
 def test_a_withdrawn_article_stays_so(poll, database):
     poll(rss(item(guid="1")))
-    with database.write() as connection:
-        connection.execute(ARTICLES.update().values(withdrawn=True))
+    database.change(ARTICLES.update().values(withdrawn=True))
     assert poll(rss(item("Corrected", guid="1")))["Corrected"].withdrawn
 
 
@@ -322,6 +320,22 @@ def test_the_page_gives_the_body_and_its_failure_does_not_take_it_back(poll, dat
         assert poll(feed(title))[title].body == body and "page was not read" in error(database)
     site.pages["/mill"] = (200, IS_HTML, PAGE)
     assert (poll()["C"].body, error(database)) == (BODY, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "header", "meta"),
+    [
+        ("Харвик", "koi8-r", "; charset=koi8-r", '<meta charset="windows-1251">'),
+        ("工場", "shift_jis", "", '<meta charset="shift_jis">'),
+        ("Peña", "latin-1", "", '<meta http-equiv="Content-Type" content="text/html; charset=iso-8859-1">'),
+        ("Peña", "utf-8", "; charset=no-such", ""),
+        ("Peña", "utf-16", "", ""),
+    ],
+)
+def test_a_page_is_read_in_its_own_encoding(poll, site, name, encoding, header, meta):
+    page = PAGE.replace("Harwick", name).replace("<body>", f"<head>{meta}</head><body>")
+    site.pages["/mill"] = (200, {"Content-Type": f"text/html{header}"}, page.encode(encoding))
+    assert poll(rss(item(link="/mill")))["Mill to close"].body == BODY.replace("Harwick", name)
 
 
 def test_a_page_that_is_taken_down_takes_its_body_along(poll, site):
@@ -468,6 +482,7 @@ def test_a_malformed_feed_is_taken_and_still_reported_when_unchanged(poll, datab
     assert "not well-formed" in error(database)
 
 
+@pytest.mark.slow
 def test_a_feed_cut_anywhere_changes_no_article(database, site):
     feed = rss(
         *(item(f"Café {n} — a", guid=n, description="Go.", content="<p>Tout a fermé.</p>") for n in "12")
@@ -540,18 +555,12 @@ def test_the_process_outlasts_a_database_fault_and_loads_no_torch(database, sqli
             connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
 
     site.pages = {"/feed": rss(item(link="/mill")), "/mill": (200, IS_HTML, PAGE)}
-    given = {
-        "server": os.getpid(),
-        "url": sqlite,
-        "follow": [f"{site.url}/feed"],
-        "hosts": [],
-        "seconds": 0.1,
-    }
+    options = Options(sqlite, follow=[f"{site.url}/feed"], poll_seconds=0.1)
     rename("followed", "away")
     command = [sys.executable, "-X", "importtime", "-m", follow.__name__]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
-            json.dump(given, process.stdin)
+            process.stdin.write(options.for_child())
             process.stdin.close()
             said = ""
             for line in process.stderr:

@@ -117,8 +117,8 @@ def test_the_api_and_the_command_give_the_same_highlight(untrained, perducer, tm
     )
 
 
-def test_a_correction_does_not_wait_for_its_own_headlines(start, exported, mill, monkeypatch):
-    service = start(model=exported)
+def test_a_correction_does_not_wait_for_its_own_headlines(start, writing, mill, monkeypatch):
+    service = start(model=writing)
     service.put("mill", mill, variants=[])
     service.worker.prepare()
 

@@ -96,7 +96,7 @@ def test_a_link_opens_nothing_but_itself(linked):
 
 
 def test_links_join_the_test_only_when_asked(start, mill):
-    service = start(has_links=True)
+    service = start(test_links=True)
     service.put("mill", mill, published="2020-01-01 00:00")  # It is not live, but nothing else is.
     service.finish()
     for user_id in "abcdefghi":

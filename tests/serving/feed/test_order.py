@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from perducer_core.graph.crowd import past_impressions
-from perducer_core.serving.feed import order
-from perducer_core.serving.feed.collect import collect
+from perducer_core.serving.feed import abtest, order
+from perducer_core.serving.feed.datasets import collect
 from perducer_core.serving.feed.order import Candidates, Subjects, arrange
 from perducer_core.serving.feed.schema import EXPOSURES, READERS, TALLIES
 
@@ -154,9 +154,12 @@ def test_a_first_page_in_flight_does_not_outlast_an_erasure(start, url, mill, mo
     service = start(url)
     service.put("mill", mill)
     service.finish()
-    log = service.feed._log
-    monkeypatch.setattr(
-        service.feed, "_log", lambda *given: (service.call("DELETE", "/readers/ann"), log(*given))
-    )
+    add = abtest.add_exposures
+
+    def overtaken(*arguments, **options):
+        service.call("DELETE", "/readers/ann")
+        add(*arguments, **options)
+
+    monkeypatch.setattr(abtest, "add_exposures", overtaken)
     assert ids(service.top("ann")) == ["mill"]
     assert service.rows(READERS) == service.rows(EXPOSURES) == []

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
-from perducer_core.serving.feed import deadline, monitoring, pages
+from perducer_core.serving.feed import database, monitoring, pages
 from perducer_core.serving.feed.schema import EVENTS, EXPOSURES
 
 pytestmark = pytest.mark.models
@@ -62,7 +62,7 @@ def service(start, url, mill):
 
 @pytest.fixture
 def impatient(service, monkeypatch):
-    for module, name in ((deadline, "SECONDS"), (pages, "_LOG_SECONDS"), (monitoring, "_PROBE_SECONDS")):
+    for module, name in ((database, "SECONDS"), (pages, "_LOG_SECONDS"), (monitoring, "_PROBE_SECONDS")):
         monkeypatch.setattr(module, name, 1)
 
 
@@ -79,11 +79,8 @@ def test_with_no_writes_feeds_get_titles_and_the_rest_503(service, url, impatien
         assert service.client.post("/events", json=[EVENT]).status_code == 503
         health, found = service.stranger.get("/health"), figures(service)
     assert (health.status_code, health.json()["status"]) == (503, "degraded") and words in health.text
-    assert [found[name] for name in ("database_up", "database_writable", "database_faults_total")] == [
-        "1.0",
-        "0.0",
-        "1.0",
-    ]
+    assert found["database_writable"] == "0.0"
+    assert found["database_up"] == found["database_faults_total"] == "1.0"
     assert any(service.stranger.get("/health").json() == {"status": "ok"} for _ in range(2))  # It reconnects.
     # What was refused is not stored late.
     assert len(service.rows(EVENTS)) == 1 and not service.rows(EXPOSURES)

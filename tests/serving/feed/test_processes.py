@@ -8,7 +8,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
 
 import httpx2
 import psutil
@@ -42,8 +41,8 @@ def column(database, wanted, *conditions):
         return set(connection.scalars(sa.select(wanted).where(*conditions)))
 
 
-def test_kill_9_under_load_loses_nothing_that_was_acknowledged(launch, exported, sqlite, documents):
-    command = f"perducer serve --model {exported} --database {sqlite} --port {{port}}"
+def test_kill_9_under_load_loses_nothing_that_was_acknowledged(launch, writing, sqlite, documents):
+    command = f"perducer serve --model {writing} --database {sqlite} --port {{port}}"
     wait(first := launch(command), lambda: first.client.get("/health"))
     database, events, approvals = Database(sqlite), set(), set()
     for number in range(3):
@@ -90,9 +89,9 @@ def test_kill_9_under_load_loses_nothing_that_was_acknowledged(launch, exported,
 
 @pytest.mark.release
 def test_two_processes_share_postgresql_and_take_up_a_new_export(
-    launch, released, exported, postgres, documents, tmp_path
+    launch, exported, retrained, postgres, documents, tmp_path
 ):
-    shutil.copytree(released.model, tmp_path / "model")
+    shutil.copytree(exported, tmp_path / "model")
     command = f"perducer serve --model model --database {postgres} --port {{port}} --auto-approve"
     one, two = both = launch(command), launch(command)
     for process in both:
@@ -128,12 +127,12 @@ def test_two_processes_share_postgresql_and_take_up_a_new_export(
 
     database = Database(postgres)
     known = column(database, READERS.c.user_id, READERS.c.length == 1)
-    shutil.copytree(exported, tmp_path / "new")
+    shutil.copytree(retrained(1.1), tmp_path / "new")
     (tmp_path / "model").rename(tmp_path / "old")
     (tmp_path / "new").rename(tmp_path / "model")
     for process in both:
         assert any("Now serving the new export" in line for line in process.stdout)
-    is_new = READERS.c.model == Personalizer(exported, database).keys.reader
+    is_new = READERS.c.model == Personalizer(retrained(1.1), database).keys.reader
     wait(one, lambda: column(database, READERS.c.user_id, is_new, READERS.c.length == 1) == known)
     assert known and feeds()
     one.send_signal(signal.SIGINT)
@@ -141,11 +140,11 @@ def test_two_processes_share_postgresql_and_take_up_a_new_export(
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on PATH")
-def test_the_manual_goes_from_an_export_to_a_feed_in_three_commands(launch, released, tmp_path, free_port):
-    readme = (Path(__file__).parents[3] / "docs/serving.md").read_text()
+def test_the_manual_goes_from_an_export_to_a_feed_in_three_commands(launch, exported, tmp_path, free_port):
+    readme = (processes.ROOT / "docs/serving.md").read_text()
     (block,) = re.findall(r"```sh\n(perducer serve --model .*?)```", readme, re.S)
     assert len(block.replace("\\\n", "").splitlines()) == 3
-    shutil.copytree(released.model, tmp_path / "model")
+    shutil.copytree(exported, tmp_path / "model")
     script = block.replace("perducer serve", "perducer serve --port 8000").replace(
         "8000", str(port := free_port())
     )
@@ -162,15 +161,15 @@ def test_the_manual_goes_from_an_export_to_a_feed_in_three_commands(launch, rele
     assert column(Database(str(tmp_path / "perducer.db")), ARTICLES.c.doc_id) == {"mill"}
 
 
-def test_an_export_that_does_not_work_never_takes_over(launch, released, mill, tmp_path):
-    shutil.copytree(released.model, tmp_path / "model")
+def test_an_export_that_does_not_work_never_takes_over(launch, exported, mill, tmp_path):
+    shutil.copytree(exported, tmp_path / "model")
     wait(server := launch("perducer serve --model model --port {port}"), lambda: server.client.get("/health"))
     manifest = json.loads((path := tmp_path / "model/perducer-model.json").read_text())
     manifest["seeding"]["embedder"] = {"name": "absent", "revision": None}
     path.write_text(json.dumps(manifest))
     assert any("absent is missing" in line for line in server.stdout)
     wait(server, lambda: "perducer_export_refused 1" in server.client.get("/metrics").text)
-    server.client.put("/articles/mill", json=mill).raise_for_status()
+    server.client.put("/articles/mill", json=mill | {"variants": []}).raise_for_status()
     wait(server, lambda: are_ready(server, ["mill"]))  # The old export's worker is still at work.
     workers = psutil.Process(server.pid).children()
     server.terminate()

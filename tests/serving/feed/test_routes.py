@@ -1,13 +1,20 @@
 import re
 
 import pytest
+import torch
 
 from benchmarks.serve import with_own_variants
 from perducer_core.api import Article, Event, Model
 from perducer_core.core.errors import PerDucerError
+from perducer_core.graph import trajectory
+from perducer_core.inducer.page import PageRanker
+from perducer_core.inducer.ranking import Ranker, rank_together
+from perducer_core.model.network import Network
 from perducer_core.serving.feed import articles, readers
+from perducer_core.serving.feed.prepared import PreparedTexts, decode, for_history, for_ranking
 from perducer_core.serving.feed.requests import article_text
 from perducer_core.serving.feed.schema import ARTICLES, EVENTS, PREPARED, READERS
+from perducer_core.serving.manifest import NETWORK
 
 pytestmark = pytest.mark.models
 
@@ -68,7 +75,7 @@ def test_an_editors_own_words_get_a_doubt_and_their_evidence_and_are_still_shown
 
 def test_a_check_that_cannot_run_keeps_no_approved_variant_from_readers(start, mill, monkeypatch):
     service = start(first=True, auto_approve=True)
-    monkeypatch.setattr(service.worker._engine.writer, "editors", lambda _: 1 / 0)
+    monkeypatch.setitem(vars(service.worker._engine.writer), "editors", lambda _: 1 / 0)
     service.put("mill", mill)
     service.click("ann", "mill")
     service.finish()
@@ -118,8 +125,8 @@ def test_any_correction_returns_the_variants_to_an_editor(start, url, mill, auto
     assert shown(service) == OTTERS
 
 
-def test_written_variants_wait_for_an_editor_once_a_title_is_corrected(start, exported):
-    service, first = start(model=exported), "Harwick mill to close"
+def test_written_variants_wait_for_an_editor_once_a_title_is_corrected(start, writing):
+    service, first = start(model=writing), "Harwick mill to close"
     body = (
         "The Harwick mill will close in May after two centuries of grinding flour, its owner said today.\n\n"
         "Rare otters have moved into the Harwick mill pond, where volunteers counted nine of them in April."
@@ -147,8 +154,8 @@ def test_a_long_title_is_kept_as_often_as_a_short_one(start, documents):
     assert any(kept) and kept == [each["variant_id"] is None for each in long]
 
 
-def test_variants_written_for_an_old_body_are_not_kept(start, mill, exported, monkeypatch):
-    service = start(model=exported)
+def test_variants_written_for_an_old_body_are_not_kept(start, mill, writing, monkeypatch):
+    service = start(model=writing)
     service.put("mill", mill, variants=[])
     write = (writer := service.worker._engine.writer).variants
 
@@ -193,9 +200,14 @@ def test_a_retried_event_counts_once(start, url):
     }
 
 
-@pytest.mark.parametrize("which", ["released", "today's"])
-def test_the_personal_arm_gives_what_the_python_api_does(start, url, which, released, exported, documents):
-    folder = released.model if which == "released" else exported
+@pytest.mark.parametrize(
+    ("url", "is_old"),
+    [("sqlite", False), pytest.param("postgres", False, marks=pytest.mark.slow), ("sqlite", True)],
+    indirect=["url"],
+)
+def test_the_personal_arm_gives_what_the_python_api_does(start, url, is_old, writing, documents, request):
+    """The old export is that of release 0.1.0."""
+    folder = request.getfixturevalue("released").model if is_old else writing
     service, model = start(url, model=folder, arm="personal", auto_approve=True), Model(folder)
     stored = {str(number): with_own_variants(each) for number, each in enumerate(documents[::20][:4])}
     given = {
@@ -217,13 +229,35 @@ def test_the_personal_arm_gives_what_the_python_api_does(start, url, which, rele
         for served, article in zip(cues[-len(stored) :], given.values(), strict=True):
             exact = reader.keyphrases(article)  # Stored vectors are rounded, so near ties may swap.
             assert served[0] == exact[0] and len(set(served) - set(exact)) <= 1
-        if which == "today's":
+        if not is_old:
             expected = model.summarize((reader, each) for each in given.values())
             assert [each["headline"] for each in feed] == [each.summary for each in expected]
     assert cues[:4] != cues[-4:]
 
 
-def test_a_state_is_rebuilt_after_a_late_event_damage_or_a_new_model(start, exported, monkeypatch):
+def test_a_page_gets_the_cues_that_its_articles_get_one_by_one(start, exported, documents):
+    documents = [*documents[:5], documents[0]._replace(body="It is what it is.")]
+    engine = start().worker._engine
+    stored = {
+        str(number): decode(for_history(engine, each), for_ranking(engine, each))
+        for number, each in enumerate(documents)
+    }
+    network, texts, found = Network.load(exported / NETWORK), PreparedTexts(stored, "en", []), []
+    for weights in (network.interest.scalars["attention"], network.interest.from_prediction):
+        torch.nn.init.constant_(weights, 0.5)
+    events = map(trajectory.Event, ("click", "skip", "click"), "012")
+    (reader := Ranker(network, texts)).observe(list(events))
+    for reads_tallies in (True, False):
+        ranker = PageRanker(network, top=10)
+        singly = [rank_together(network, [reader.question(each)], top=10)[0].phrases for each in stored]
+        assert (ranker.reads_tallies, ranker.cues(reader.state, texts, [*stored])) == (reads_tallies, singly)
+        found.append(singly)
+        for weights in network.decoder.from_clicks.parameters():
+            torch.nn.init.zeros_(weights)
+    assert found[0] != found[1]
+
+
+def test_a_state_is_rebuilt_after_a_late_event_damage_or_a_new_model(start, retrained, monkeypatch):
     service = start(arm="personal")
     a, b, c = service.publish(3)
 
@@ -238,7 +272,7 @@ def test_a_state_is_rebuilt_after_a_late_event_damage_or_a_new_model(start, expo
     service.change(READERS.update().values(state=b"damaged"))
     assert state("ann") == before
 
-    service = start(model=exported, arm="personal")
+    service = start(model=retrained(1.1), arm="personal")
     service.finish()
     assert {(row.model, row.length) for row in service.rows(READERS)} == {
         (service.feed.personalizer.keys.reader, 3)
