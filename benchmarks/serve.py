@@ -145,7 +145,7 @@ def _measure(
 
     def put(document: Document, **more: object) -> str:
         """No cache has seen a body with this ending."""
-        body = f"{document.body}\n\nIt was updated at {time.strftime('%H:%M:%S')}."
+        body = f"{document.body}\n\nIts reference is {secrets.token_hex(4)}."
         article = {"title": document.title, "body": body, **more}
         client.put(f"/articles/{(doc_id := f'new-{secrets.token_hex(4)}')}", json=article).raise_for_status()
         return doc_id

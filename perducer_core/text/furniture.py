@@ -56,7 +56,7 @@ _BULLET = r"[^\w\"“‘']*+"
 
 # Whole lines.
 LINES = Rules(
-    time_stamp=Rule("Friday, January 4, 2019", rf"{_IS_TIME}(?!.*[^mM]\.$).*"),
+    time_stamp=Rule("Friday, January 4, 2019", rf"{_IS_TIME}(?:{_UPDATED}|(?!.*[^mM]\.$)).*"),
     byline=Rule("By Inés de la Paz, Tarn Courier", rf"{_BY}(?:{_AFTER_AUTHORS}.{{0,100}}{_NO_STOP})?"),
     role=Rule("Mara Quill, Staff Writer", rf"(?:{_NAME},? ){{0,5}}{_ROLE}"),
     sign_off=Rule(
@@ -68,6 +68,11 @@ LINES = Rules(
         "The quay. Photograph: Jo Perrin/PA", rf".*[.)] {_CREDIT} ?(?:[\w@/,.-]++ ?){{0,6}}"
     ),
     file_photo=Rule("FILE - The mayor celebrates in 2019.", rf"FILE(?: PHOTO)?(?:{_DASH}|: ).*"),
+    labelled_caption=Rule(
+        "Image caption The quay", r"(?i:(?:image |photo |media )?caption)(?::| (?=[A-Z])).*"
+    ),
+    embedded_post=Rule("A post shared by Jo Perrin (@jo)", rf"{_BULLET}(?i:a post shared by).*"),
+    button=Rule("Read more", r"\W*+(?i:share|tweet|subscribe|(?:read|see) more|related(?: \w+)?)\W*+"),
     map_key=Rule("██ Flooded land", "██.*"),
     advertisement=Rule("ADVERTISEMENT", r"\W*+(?i:advertisement|sponsored(?: content)?)\W*+"),
     continuation=Rule(
@@ -180,6 +185,7 @@ TO_THE_READER = Rules(
     rest=Rule(
         "Read the full story", r"\b(?:read|rest of) (?:the|this) (?:full |whole )?(?:story|article|rest)"
     ),
+    returning=Rule("Already a member?", r"\balready (?:an? |have an? )?\w+\?"),
     limit=Rule("You have reached your monthly limit", r"\byour (?:\w+ ){0,2}limit"),
     reserved=Rule(
         "This story is only for",
