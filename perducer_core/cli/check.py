@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from perducer_core.datasets.corpus import Corpus
 
 _PARAMS = Path("params.yaml")
-_LONG_RUN_SECONDS = 3600
+_LONG_RUN_SECONDS = 3600  # a judgement of when a trial on fewer readers is worth a hint
 
 
 def check(
@@ -38,7 +38,25 @@ def check(
     your own logs, it lists every fault that it can see, and suggests an entry of `datasets` for params.yaml.
     It loads no model. In a project, the entry that has the folder's name applies.
     """
-    report, obstacles, suggestion = _examine(folder, max_users)
+    from perducer_core.cli.estimate import estimate
+    from perducer_core.core.settings import load_dataset_settings
+    from perducer_core.datasets.diagnosis import noting
+    from perducer_core.datasets.load import refuse_heavy_losses
+    from perducer_core.graph.splits import protocol_of, split_by_document
+
+    dataset = load_dataset_settings(_PARAMS, folder.absolute().name)
+    if max_users is not None:
+        dataset = dataset.model_copy(update={"max_users": max_users})
+    corpus, suggestion = _read(folder, dataset)
+    dataset = dataset.for_format(corpus.format, written=corpus.has_summaries)
+    report = _counts(corpus) | {"estimate": None}
+    obstacles: list[str] = []
+    with noting(obstacles):
+        refuse_heavy_losses(corpus, dataset, folder)
+    with noting(obstacles):
+        splits = (protocol_of(corpus.format, dataset) or split_by_document)(corpus.events, dataset)
+        report["estimate"] = estimate(corpus.documents, splits)._asdict()
+
     typer.echo(json.dumps(report) if as_json else _describe(report))
     for obstacle in obstacles:
         typer.echo(f"warning: a run would stop: {obstacle}", err=True)
@@ -48,32 +66,10 @@ def check(
         typer.echo(f"\nNext: dvc exp run -S {shlex.quote(f'dataset={folder.name}')}")
 
 
-def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[str], str]:
-    from perducer_core.cli.estimate import estimate
-    from perducer_core.core.settings import load_dataset_settings
-    from perducer_core.datasets.load import refuse_heavy_losses
-    from perducer_core.graph.splits import protocol_of, split_by_document
-
-    dataset = load_dataset_settings(_PARAMS, folder.absolute().name)
-    if max_users is not None:
-        dataset = dataset.model_copy(update={"max_users": max_users})
-    corpus, suggestion = _read(folder, dataset)
-    dataset = dataset.for_format(corpus.format, written=corpus.has_summaries)
-
-    obstacles, forecast = [], None
-    try:
-        refuse_heavy_losses(corpus, dataset, folder)
-    except PerDucerError as error:
-        obstacles.append(str(error))
-    try:
-        splits = (protocol_of(corpus.format, dataset) or split_by_document)(corpus.events, dataset)
-        forecast = estimate(corpus.documents, splits)._asdict()
-    except PerDucerError as error:
-        obstacles.append(str(error))
-
+def _counts(corpus: "Corpus") -> dict[str, Any]:
     actions = dict(corpus.events["action"].value_counts().iter_rows())
     times = corpus.events["time"].drop_nulls()
-    report = {
+    return {
         "format": corpus.format,
         "documents": corpus.documents.height,
         "users": corpus.events["user_id"].n_unique(),
@@ -82,28 +78,22 @@ def _examine(folder: Path, max_users: int | None) -> tuple[dict[str, Any], list[
         "summaries": actions.get("summarize", 0),
         **({"dates": [str(times.min())[:10], str(times.max())[:10]]} if len(times) else {}),
         "dropped": corpus.dropped,
-        "estimate": forecast,
     }
-    return report, obstacles, suggestion
 
 
 def _read(folder: Path, dataset: "DatasetSettings") -> tuple["Corpus", str]:
     """The data, and any advice on columns that it does not use. Raises with all of the faults at once."""
-    from perducer_core.datasets.diagnosis import diagnose
+    from perducer_core.datasets.diagnosis import diagnose, noting
     from perducer_core.datasets.load import read_dataset
     from perducer_core.text.tagger import check_language
 
-    faults, corpus, suggestion = [], None, ""
+    faults: list[str] = []
     refusals: list[str] = []
-    try:
+    corpus, suggestion = None, ""
+    with noting(faults):
         check_language(dataset.language)
-    except PerDucerError as error:
-        faults.append(str(error))
-    with _held_warnings() as warnings:
-        try:
-            corpus = read_dataset(folder, dataset)
-        except PerDucerError as error:
-            refusals = [str(error)]
+    with _held_warnings() as warnings, noting(refusals):
+        corpus = read_dataset(folder, dataset)
     if corpus is None or (corpus.format == "logs" and (warnings or "event_without_id" in corpus.dropped)):
         with _held_warnings(), suppress(PerDucerError):
             found, entry, guessed = diagnose(folder, dataset)

@@ -39,6 +39,10 @@ def text_id(body: str) -> str:
     return digest(body.strip())[:12]
 
 
+def of_texts(rows: Iterable[tuple[str | None, ...]], *columns: str) -> pl.DataFrame:
+    return pl.DataFrame(list(rows), dict.fromkeys(columns, pl.String), orient="row")
+
+
 def keep(table: pl.DataFrame, wanted: pl.Expr, dropped: Counter[str], *, reason: str) -> pl.DataFrame:
     """Filter `table`, and add the rows that it loses to `dropped[reason]`."""
     kept = table.filter(wanted)
@@ -86,10 +90,8 @@ def by_readers(rows: pl.DataFrame, *, readers: int) -> Iterator[pl.DataFrame]:
 
 
 def _pieces(shard: pl.DataFrame) -> Iterable[pl.DataFrame]:
-    stripped = (
-        pl.selectors.string() & pl.selectors.by_name(*PAIR, "summary", require_all=False)
-    ).str.strip_chars()
-    events = _conform(shard.with_columns(stripped), CODED_EVENTS)
+    texts = pl.selectors.string() & pl.selectors.by_name(*PAIR, "summary", require_all=False)
+    events = _conform(shard.with_columns(texts.str.strip_chars()), CODED_EVENTS)
     if events.height <= 2 * _PIECE_EVENTS:
         return [events]
     return by_readers(events, readers=1 + events["user_id"].n_unique() * _PIECE_EVENTS // events.height)

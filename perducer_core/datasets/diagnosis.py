@@ -1,7 +1,7 @@
 """All that is wrong with a user's own tables, and a guess at the `datasets` entry that would mend it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import product
 from pathlib import Path
@@ -13,9 +13,9 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import LogSettings
 from perducer_core.datasets import logs
 from perducer_core.datasets.corpus import PAIR
-from perducer_core.datasets.load import own_tables
+from perducer_core.datasets.load import OWN_TABLES, own_tables
 from perducer_core.datasets.table.cells import Table, is_table, read_cells
-from perducer_core.datasets.table.headings import Columns, fold
+from perducer_core.datasets.table.headings import Columns, fold, listed
 from perducer_core.datasets.table.streams import visible_files
 from perducer_core.datasets.table.times import UnsettledTimes, parse_times
 
@@ -36,12 +36,7 @@ _USUAL = {
     "clicked": "article_ids_clicked clicked_ids clicked_articles article_id_fixed",
     "shown": "article_ids_inview shown_ids shown_articles shown impressions",
 }
-_ROLES = {
-    "documents": (["doc_id", "body"], ["title"]),
-    "events": (PAIR, ["action", "time", "clicked", "shown"]),
-}
-_MOST_ACTIONS = 30
-_PLACEHOLDER = "YOUR HEADING"
+_MOST_ACTIONS = 30  # a judgement: a column with more words is no action
 
 
 class Diagnosis(NamedTuple):
@@ -50,152 +45,138 @@ class Diagnosis(NamedTuple):
     guessed: list[str]  # its keys that differ from the present ones
 
 
+class _Survey(NamedTuple):
+    """What one table offers for the columns of its role."""
+
+    table: Table  # every column that could be one of ours, under its folded heading
+    offered: dict[str, list[str]]  # the candidates for each column, best first
+    mapped: list[str]  # the columns that a run would find
+    absent: list[str]  # those that it would need, and not find
+
+    @property
+    def can_be_mapped(self) -> bool:
+        return all(self.offered[name] for name in self.absent)
+
+
+@contextmanager
+def noting(faults: list[str]) -> Iterator[None]:
+    """Add the block's refusal to `faults`, and go on."""
+    try:
+        yield
+    except PerDucerError as error:
+        faults.append(str(error))
+
+
 def diagnose(folder: Path, settings: LogSettings) -> Diagnosis:
     """Each guess is assumed for the later steps, so that one fault does not hide the next."""
-    faults: list[str] = []
-    guesses: dict[str, Any] = {}
-
-    @contextmanager
-    def noting() -> Iterator[None]:
-        try:
-            yield
-        except PerDucerError as error:
-            faults.append(str(error))
-
-    def trial() -> LogSettings:
-        return settings.model_copy(update=guesses)
-
-    sources, found = _sources(folder, settings, faults), {}
+    columns = settings.model_dump()["columns"]
+    sources, faults = _sources(folder, settings)
+    surveys = {}
     for role, paths in sources.items():
-        with noting():
-            found[role] = _survey(paths, settings)
-    guesses["columns"] = settings.model_dump()["columns"] | _guess_columns(found, settings)
-    for role, table in found.items():
-        if absent := [name for name in _needed(role, table, settings) if not _mapped(table, name, settings)]:
-            headings = [*{x: 0 for piece in table.pieces for x in [*piece.found.values(), *piece.unread]}][
-                :20
-            ]
+        with noting(faults):
+            surveys[role] = _survey(role, paths, settings)
+    guesses: dict[str, Any] = {"columns": columns | _guess_columns(surveys, columns)}
+    for role, (table, _, _, absent) in surveys.items():
+        if absent:
+            has = _distinct(each for piece in table.pieces for each in [*piece.found.values(), *piece.unread])
             faults.append(
-                f"{sources[role][0]}: no column is mapped to {' or '.join(absent)}. It has {headings}."
+                f"{sources[role][0]}: no column is mapped to {' or '.join(absent)}. It has {has[:20]}."
             )
-            unguessed = [name for name in absent if not _mapped(table, name, trial())]
-            guesses["columns"] |= {name: _PLACEHOLDER for name in unguessed if name not in guesses["columns"]}
+        for name in absent:
+            guesses["columns"].setdefault(name, "YOUR HEADING")
 
-    def is_whole(role: str) -> bool:
-        return role in found and all(
-            _mapped(found[role], x, trial()) for x in _needed(role, found[role], trial())
-        )
-
-    if is_whole("documents"):
-        with noting():
-            logs.logged_documents(sources["documents"][0], trial(), Counter())
-    if is_whole("events"):
-        with noting():
-            events = logs.event_cells(sources["events"], trial(), required=PAIR)
-            with noting():
-                logs.with_actions(events, settings, clicks=logs.is_of_clicks(sources["events"][0]))
+    trial = settings.model_copy(update=guesses)
+    readable = {role: sources[role] for role, survey in surveys.items() if survey.can_be_mapped}
+    if "documents" in readable:
+        with noting(faults):
+            logs.logged_documents(readable["documents"][0], trial, Counter())
+    if "events" in readable:
+        with noting(faults):
+            events = logs.event_cells(readable["events"], trial, required=PAIR)
+            with noting(faults):
+                logs.with_actions(events, settings, clicks=logs.is_of_clicks(readable["events"][0]))
             words = events.rows.get_column("action", default=pl.Series()).unique(maintain_order=True)
             unknown = [word for word in words if not logs.known_action(word, settings)][:_MOST_ACTIONS]
             guesses["actions"] = settings.actions | {word: logs.likely_action(word) for word in unknown}
             while "time" in events.rows:
                 try:
-                    parse_times(events, trial())
+                    parse_times(events, settings.model_copy(update=guesses))
                     break
                 except UnsettledTimes as error:
                     faults.append(str(error))
                     guesses |= error.guess
-    guessed = [key for key, value in guesses.items() if value != getattr(settings, key)]
-    entry = settings.model_dump(exclude_unset=True) | {key: guesses[key] for key in guessed}
-    return Diagnosis(faults, entry, guessed)
+    changed = {key: value for key, value in guesses.items() if value != getattr(settings, key)}
+    return Diagnosis(faults, settings.model_dump(exclude_unset=True) | changed, list(changed))
 
 
-def _sources(folder: Path, settings: LogSettings, faults: list[str]) -> dict[str, list[Path]]:
-    """The tables by role. One that has neither name is known by its columns, if only one could be it."""
-    sources = own_tables(folder)
+def _sources(folder: Path, settings: LogSettings) -> tuple[dict[str, list[Path]], list[str]]:
+    """The tables by role, and the faults in their names. A lone table with a role's columns takes it."""
+    sources, faults = own_tables(folder), []
     others = [path for path in visible_files(folder) if is_table(path) and path.parent == folder]
-    for role in [role for role in _ROLES if role not in sources]:
+    for role in [role for role in OWN_TABLES if role not in sources]:
         likely = []
         for path in others[:10]:
             with suppress(PerDucerError):
-                table = _survey([path], settings)
-                if all(_offered(table, name, settings) for name in _needed(role, table, settings)):
+                if [path] not in sources.values() and _survey(role, [path], settings).can_be_mapped:
                     likely.append(path)
-        if len(likely := [path for path in likely if [path] not in sources.values()]) == 1:
-            sources[role] = likely
-            suffix = "".join(likely[0].suffixes[-2 if likely[0].suffix == ".gz" else -1 :])
-            faults.append(f"{likely[0]}: this looks like the {role} table. Rename it to {role}{suffix}.")
-    if len(sources) < len(_ROLES):  # It is no log, or the reader's own message says best what is absent.
-        faults.clear()
-        return {}
-    return sources
+        if len(likely) != 1:  # It is no log, or the reader's own message says best what is absent.
+            return {}, []
+        sources[role] = likely
+        suffix = "".join(likely[0].suffixes[-2 if likely[0].suffix == ".gz" else -1 :])
+        faults.append(f"{likely[0]}: this looks like the {role} table. Rename it to {role}{suffix}.")
+    return sources, faults
 
 
-def _spellings(name: str, settings: LogSettings, *, usual: bool) -> list[str]:
-    own = [] if name in ("clicked", "shown") else [name]  # These count only when they are mapped.
-    return [*map(fold, [*_given(name, settings), *own, *(_USUAL[name].split() if usual else [])])]
+def _survey(role: str, paths: list[Path], settings: LogSettings) -> _Survey:
+    columns = settings.model_dump()["columns"]
+    # A list of ids is read only where it is mapped, even if it has our name.
+    read = {name: listed(columns.get(name, [])) + [name] * (name not in logs.LISTS) for name in _USUAL}
+    spellings = {name: _distinct(map(fold, read[name] + usual.split())) for name, usual in _USUAL.items()}
+    words = _distinct(word for each in spellings.values() for word in each)
+    table = read_cells(paths, Columns([], words, lists=words, encoding=settings.encoding))
+    offered = {name: [word for word in each if word in table.rows] for name, each in spellings.items()}
+    if role == "documents":
+        needed, optional = ["doc_id", "body"], ["title"]
+    elif offered["clicked"]:
+        needed, optional = ["user_id", "clicked"], ["shown", "time"]
+    else:
+        needed, optional = PAIR, ["action", "time"]
+    mapped = [name for name, each in read.items() if any(fold(word) in table.rows for word in each)]
+    absent = [name for name in needed if name not in mapped]
+    return _Survey(table, {name: offered[name] for name in needed + optional}, mapped, absent)
 
 
-def _given(name: str, settings: LogSettings) -> list[str]:
-    return _listed(settings.model_dump()["columns"].get(name, []))
-
-
-def _listed(headings: str | list[str]) -> list[str]:
-    return [headings] if isinstance(headings, str) else headings
-
-
-def _survey(paths: list[Path], settings: LogSettings) -> Table:
-    """Every column that could be one of ours, under its folded heading."""
-    words = list({word: 0 for name in _USUAL for word in _spellings(name, settings, usual=True)})
-    return read_cells(paths, Columns([], words, lists=words, encoding=settings.encoding))
-
-
-def _offered(table: Table, name: str, settings: LogSettings, *, usual: bool = True) -> list[str]:
-    return [word for word in dict.fromkeys(_spellings(name, settings, usual=usual)) if word in table.rows]
-
-
-def _mapped(table: Table, name: str, settings: LogSettings) -> bool:
-    return bool(_offered(table, name, settings, usual=False))
-
-
-def _needed(role: str, table: Table, settings: LogSettings) -> list[str]:
-    has_lists = role == "events" and _offered(table, "clicked", settings)
-    return ["user_id", "clicked"] if has_lists else _ROLES[role][0]
-
-
-def _guess_columns(found: dict[str, Table], settings: LogSettings) -> dict[str, Any]:
-    chosen: dict[str, list[tuple[Table, str]]] = {}
-    for role, table in sorted(found.items(), reverse=True):  # An event's own `id` must not be taken first.
-        needed = _needed(role, table, settings)
-        optional = {"shown", "time"} if "clicked" in needed else {*_ROLES[role][1]} - {"clicked", "shown"}
-        for name in (*needed, *sorted(optional)):
-            words = _offered(table, name, settings)
-            has_spares = name == "user_id" and words[1:] and not _given(name, settings)
-            if not _mapped(table, name, settings) or (
-                has_spares and (table.rows[words[0]].fill_null("") == "").any()
-            ):
-                chosen.setdefault(name, []).extend((table, word) for word in _best(name, words, table, found))
-    guesses: dict[str, Any] = {}
-    for name, pairs in chosen.items():
-        new = [piece.found[word] for table, word in pairs for piece in table.pieces if word in piece.found]
-        if new:
-            headings = list(dict.fromkeys([*_given(name, settings), *new]))
-            guesses[name] = headings if headings[1:] else headings[0]
-    if "doc_id" in guesses and any("docid" in table.rows for table in found.values()):
-        guesses["doc_id"] = ["doc_id", *_listed(guesses["doc_id"])]
+def _guess_columns(surveys: dict[str, _Survey], columns: dict[str, Any]) -> dict[str, Any]:
+    new: dict[str, list[str]] = {}
+    for role in sorted(surveys, reverse=True):  # An event's own `id` must not be taken first.
+        table, offered, mapped, _ = surveys[role]
+        other = next((survey for each, survey in surveys.items() if each != role), None)
+        for name, words in offered.items():
+            has_spares = name == "user_id" and name not in columns and words[1:]
+            if name in mapped and not (has_spares and (table.rows[words[0]].fill_null("") == "").any()):
+                continue
+            for word in _best(name, words, table, other):
+                new.setdefault(name, []).extend(
+                    each.found[word] for each in table.pieces if word in each.found
+                )
+    keeps_doc_id = any("docid" in survey.table.rows for survey in surveys.values())
+    guesses = {}
+    for name, found in new.items():
+        own = [name] if name == "doc_id" and keeps_doc_id else []
+        headings = _distinct(own + listed(columns.get(name, [])) + found)
+        guesses[name] = headings if headings[1:] else headings[0]
     return guesses
 
 
-def _best(name: str, words: list[str], table: Table, found: dict[str, Table]) -> list[str]:
+def _best(name: str, words: list[str], table: Table, other: _Survey | None) -> list[str]:
     """Of several ids, the one that the other table shares most. Parts that differ need a heading each."""
     if name == "user_id":
         return words  # Each row takes the first that names somebody.
-    if name == "doc_id" and words and len(found) == len(_ROLES):
-        (other,) = (each for each in found.values() if each is not table)
-        pairs = product(words, _offered(other, name, LogSettings()) or [""])
+    if name == "doc_id" and other and (pairs := list(product(words, other.offered.get(name, [])))):
+        shared = [table.rows[a].unique().is_in(other.table.rows[b].implode()).sum() for a, b in pairs]
+        return [pairs[shared.index(max(shared))][0]]
+    return _distinct(next((word for word in words if word in piece.found), "") for piece in table.pieces)
 
-        def shared(pair: tuple[str, str]) -> int:
-            return len({*table.rows[pair[0]].unique()} & {*other.rows[pair[1]].unique()}) if pair[1] else 0
 
-        return [max(pairs, key=shared)[0]]
-    firsts = (next((word for word in words if word in piece.found), None) for piece in table.pieces)
-    return list(dict.fromkeys(filter(None, firsts)))
+def _distinct(words: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, words)))

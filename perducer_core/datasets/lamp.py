@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import ijson
 import polars as pl
@@ -15,8 +14,8 @@ from tqdm import tqdm
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.core.tables import QUESTIONS
-from perducer_core.datasets.corpus import PAIR, Corpus, clean, text_id
-from perducer_core.datasets.published import DOCS, Id, Record
+from perducer_core.datasets.corpus import PAIR, Corpus, clean, of_texts, text_id
+from perducer_core.datasets.published import DOCS, Id, R, Record
 
 PARTS = ("test", "dev", "train")  # Of two questions on one text, the more carefully held out is kept.
 FILE = re.compile(r"(train|dev|test)_(questions|outputs)\.json", re.IGNORECASE)
@@ -24,7 +23,6 @@ _PROMPTS = {
     "LaMP_4": "Generate a headline for the following article:",
     "LaMP_5": "Generate a title for the following abstract of a paper:",
 }
-_Row = TypeVar("_Row", bound=Record)
 
 
 class _Item(Record):
@@ -51,10 +49,8 @@ def read_lamp(paths: Sequence[Path]) -> Corpus:
         raise PerDucerError(
             f"{paths[0]}: another LaMP file here has its name. Give each task its own folder."
         )
-    if "train_questions.json" not in files or not files.keys() & {
-        "dev_questions.json",
-        "test_questions.json",
-    }:
+    train, *held_out = (f"{part}_questions.json" in files for part in reversed(PARTS))
+    if not (train and any(held_out)):
         raise PerDucerError(
             f"{paths[0].parent}: LaMP needs train_questions.json, and the dev or test questions beside it. "
             f"{DOCS} says where to get them."
@@ -80,9 +76,8 @@ def read_lamp(paths: Sequence[Path]) -> Corpus:
         for user_id, profile in profiles.items()
         for doc_id, title in profile
     ]
-    documents = pl.DataFrame(list(bodies.items()), dict.fromkeys(["doc_id", "body"], pl.String), orient="row")
-    columns = dict.fromkeys([*PAIR, "action", "summary", "partition"], pl.String)
-    corpus = clean("lamp", documents, [pl.DataFrame(events, columns, orient="row")], Counter())
+    shard = of_texts(events, *PAIR, "action", "summary", "partition")
+    corpus = clean("lamp", of_texts(bodies.items(), "doc_id", "body"), [shard], Counter())
     return replace(corpus, questions=pl.DataFrame(questions, QUESTIONS, orient="row"))
 
 
@@ -110,7 +105,7 @@ def _questions(files: dict[str, Path], part: str) -> Iterator[tuple[str, _Questi
         yield task, question.model_copy(update={"input": text}), golds.get(question.id)
 
 
-def _records(path: Path, prefix: str, kind: type[_Row]) -> Iterator[_Row]:
+def _records(path: Path, prefix: str, kind: type[R]) -> Iterator[R]:
     """A file can be over a gigabyte of repeated profiles, so it is streamed."""
     number = 0
     try:

@@ -1,10 +1,9 @@
 """Reading a folder of data: its format is detected, it is capped, and its losses are judged."""
 
-import json
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice, product
@@ -26,8 +25,7 @@ from perducer_core.text.story import story
 
 logger = logging.getLogger(__name__)
 
-_SUFFIXES = (".tsv", ".csv", ".json", ".jsonl", ".parquet")
-_SNIFFED_LINES = 5
+_SNIFFED_LINES = 5  # several, so that a damaged first line is reported and does not hide the file
 _DEFAULTS = LogSettings()
 
 # A user's own tables may have any headings, so their names identify them: `Events 2024.csv`, or `events/`.
@@ -38,14 +36,14 @@ OWN_TABLES = {
 _EB_NERD = re.compile(r"(behaviors|history)\.parquet")  # It has these, in a folder for each split.
 
 # A file with most of a layout's fields is taken for it, so that its reader can name the missing one.
-_DELIMITED = [
+_DELIMITED: list[tuple[str, Collection[str]]] = [
     ("pens", pens.NEWS_COLUMNS),
     ("pens", pens.LOG_COLUMNS),
     ("pens", pens.TEST_COLUMNS),
     ("reddit", reddit.TABLE_COLUMNS),
     ("personalsum", personalsum.COLUMNS),
 ]
-_NESTED = [
+_NESTED: list[tuple[str, Collection[str]]] = [
     ("reddit", ("info", "worker", "summaries")),
     ("reddit", ("info", "worker", "summary")),
     ("squality", ("metadata", "document", "questions")),
@@ -60,7 +58,7 @@ _LOOKED_FOR = (
     f"PersonalSum (CSV) and SQuALITY (JSON Lines). {DOCS} says where to get each and which files to put here."
 )
 
-_OWN_LOGS_SHARE = 0.2
+_OWN_LOGS_SHARE = 0.2  # a judgement
 _PUBLIC_SHARE = 0.5  # PersonalSum, as published, repeats 21% of its rows
 _NEWS = ("logs", "mind", "pens")  # The other formats' texts are clean as published.
 _CAPPED = "beyond_max_users"
@@ -84,7 +82,6 @@ def read_corpus(
 
     `click_rule` applies to Reddit's comparisons, and `logs` to a user's own tables.
     """
-    reddit.check_click_rule(click_rule)
     format, paths, unrecognized = _detect(folder)
     for path in unrecognized:
         logger.warning("%s: left out, since it is in no layout that %s describes.", path, DOCS)
@@ -132,7 +129,7 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
     unrecognized: list[Path] = []
     for path in filter(is_table, files):
         if not any(map(path.is_relative_to, named)):
-            format = _format_of(path) if path.suffix.lower() in _SUFFIXES else None
+            format = _format_of(path)
             (found[format] if format else unrecognized).append(path)
     if not found and own:
         [(role, paths)], [absent] = own.items(), OWN_TABLES.keys() - own.keys()
@@ -182,34 +179,23 @@ def _only(role: str, paths: list[Path]) -> Path:
 
 
 def _format_of(path: Path) -> str | None:
-    fields = _fields(path)
-    for format, layout in _DELIMITED if path.suffix.lower() in (".tsv", ".csv") else _NESTED:
-        if 2 * len(fields.intersection(layout)) > len(layout):
-            return format
-    return None
-
-
-def _fields(path: Path) -> set[str]:
-    """A file's column names, or the keys of its first records."""
-    suffix = path.suffix.lower()
+    """The public layout that a file's column names, or the keys of its first records, belong to."""
+    suffix, layouts = path.suffix.lower(), _NESTED
     if suffix == ".parquet":
         with scan_parquet(path, path) as table:
-            return set(table.collect_schema())
+            fields = set(table.collect_schema())
+    elif suffix in (".json", ".jsonl"):
+        fields = set(re.findall(r'"(\w+)" *:', _head(path, _SNIFFED_LINES)))
+    elif suffix in (".tsv", ".csv"):
+        fields, layouts = {each.strip().strip('"') for each in re.split("[\t,]", _head(path, 1))}, _DELIMITED
+    else:
+        return None
+    return next((name for name, own in layouts if 2 * len(fields.intersection(own)) > len(own)), None)
+
+
+def _head(path: Path, lines: int) -> str:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = islice(filter(str.strip, file), _SNIFFED_LINES)
-        if suffix in (".json", ".jsonl"):
-            # Several lines, so that a damaged first one is reported and does not hide the file.
-            return {key for line in lines for key in _keys(line)}
-        header = next(lines, "").split("\t" if suffix == ".tsv" else ",")
-        return {heading.strip().strip('"') for heading in header}
-
-
-def _keys(line: str) -> list[str]:
-    try:
-        record = json.loads(line)
-    except (json.JSONDecodeError, RecursionError):
-        return []
-    return list(record) if isinstance(record, dict) else []
+        return "".join(islice(filter(str.strip, file), lines))
 
 
 def read_dataset(folder: Path, dataset: DatasetSettings) -> Corpus:

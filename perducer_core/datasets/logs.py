@@ -11,7 +11,7 @@ import polars as pl
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import IN_PARAMS, LogSettings
 from perducer_core.datasets.corpus import PAIR, Corpus, clean, keep, text_id
-from perducer_core.datasets.ids import NOBODY, ROUNDED, WAS_ROUNDED
+from perducer_core.datasets.ids import NOBODY, ROUNDED, WAS_ROUNDED, one_spelling
 from perducer_core.datasets.table import limits
 from perducer_core.datasets.table.cells import Table, read_cells
 from perducer_core.datasets.table.headings import ITEM, Columns, fold
@@ -31,7 +31,7 @@ _ACTION_WORDS = {
 _OUTCOME = re.compile(
     r"(is|was)?(click|clicked|skip|skipped)|label|outcome|event(type|name)?|interaction(type)?"
 )
-_LISTS = ("clicked", "shown")
+LISTS = ("clicked", "shown")
 _EVENT = [*PAIR, "action", "time", "summary"]
 _MAP_COLUMNS = f"Rename the column, or map it {IN_PARAMS}, as in `columns: {{doc_id: article}}`."
 
@@ -43,10 +43,9 @@ def read_logs(documents_path: Path, events_paths: Sequence[Path], *, settings: L
     rows = keep(events.rows, ~_is_nobody(pl.col("user_id"), settings), dropped, reason="placeholder_user")
     rows = keep(rows, pl.all_horizontal(pl.col(PAIR) != ""), dropped, reason="event_without_id")
     events = with_actions(events.with_rows(rows), settings, clicks=is_of_clicks(events_paths[0]))
-    events = events.with_rows(
-        keep(events.rows, pl.col("action") != "drop", dropped, reason="unwanted_action")
-    )
-    _mention_odd_ids(events, documents["doc_id"])
+    rows = keep(events.rows, pl.col("action") != "drop", dropped, reason="unwanted_action")
+    events = _on_documents(events.with_rows(rows), documents["doc_id"])
+    _mention_like_users(events.rows["user_id"])
     return clean("logs", documents, [_events(events, settings)], dropped)
 
 
@@ -70,25 +69,28 @@ def read_documents(
     With `ids_optional`, a table without a doc_id column is numbered from 1, and an id is only a label.
     """
     table = _document_cells(path, settings, required=["body"] if ids_optional else ["doc_id", "body"])
-    if "doc_id" not in table.rows.columns:
-        table = table.with_rows(table.rows.with_columns(doc_id=(pl.col("row") + 1).cast(pl.String)))
+    if "doc_id" not in table.rows:
+        table = table.with_columns(doc_id=(pl.col("row") + 1).cast(pl.String))
     return _documents(table.whole([]), are_ids_keys=not ids_optional)
 
 
-def read_events(path: Path, settings: LogSettings = _DEFAULTS, *, one_reader: bool = False) -> pl.DataFrame:
-    """An events table in file order, less the rows whose action is mapped to `drop`.
+def read_events(path: Path, settings: LogSettings = _DEFAULTS) -> pl.DataFrame:
+    """Histories in file order, less the rows whose action is mapped to `drop`.
 
-    With `one_reader`, user_id may be absent, and a row may give its document's `title` and `body`, with or
-    without a doc_id. One with none of these keeps an empty doc_id.
+    The user_id may be absent, and a row may give its document's `title` and `body`, with or without a doc_id.
+    One with none of these keeps an empty doc_id.
     """
-    inline = ["title", "body"] if one_reader else []
-    if one_reader:
-        table = _name_documents(event_cells([path], settings, required=[], optional=[*PAIR, *inline]), path)
-    else:
-        table = event_cells([path], settings, required=PAIR).whole([])
-    table = with_actions(table, settings, clicks=one_reader)
-    table = table.with_rows(table.rows.filter(pl.col("action") != "drop"))
-    return _events(table, settings).hstack(table.rows.select(inline))
+    table = event_cells([path], settings, required=[], optional=[*PAIR, "title", "body"])
+    if table.rows.height and not {"doc_id", "body", "title"}.intersection(table.rows.columns):
+        unread = table.unread[:20]
+        raise PerDucerError(f"{path}: there is no doc_id or body among the columns {unread}. {_MAP_COLUMNS}")
+    table = _with_texts(table, "title", "body").having(*PAIR)
+    texts = table.rows.select("doc_id", "body", "title").iter_rows()
+    ids = [doc_id or ((body or title) and text_id(body or title)) for doc_id, body, title in texts]
+    table = table.with_columns(doc_id=pl.Series(ids, dtype=pl.String))
+    table.filter(pl.col("body") != "").refuse_conflicts("doc_id", "body")
+    table = with_actions(table, settings, clicks=True).filter(pl.col("action") != "drop")
+    return _events(table, settings).hstack(table.rows.select("title", "body"))
 
 
 def _cells(
@@ -99,11 +101,9 @@ def _cells(
     if "user_id" in (*required, *optional) and isinstance(users := names.get("user_id"), list):
         spares = {f"{number}_user_id": heading for number, heading in enumerate(users[1:])}
         names, optional = names | spares, [*optional, *spares]
-    lists = (*_LISTS, "time") if "clicked" in names else ()
-    table = read_cells(
-        source, Columns(required, optional, names, _MAP_COLUMNS, lists, encoding=settings.encoding)
-    )
-    table = table.with_rows(table.rows.fill_null(""))
+    lists = (*LISTS, "time") if "clicked" in names else ()
+    columns = Columns(required, optional, names, _MAP_COLUMNS, lists, encoding=settings.encoding)
+    table = read_cells(source, columns).with_columns(pl.col(pl.String).fill_null(""))
     for name in sorted(set(PAIR).intersection(table.rows.columns)):
         cause = pl.format(f"{name} is '{{}}', which {WAS_ROUNDED}.", name)
         table.refuse(pl.col(name).str.contains(ROUNDED), cause)
@@ -122,10 +122,8 @@ def event_cells(
     """One row for each event, with the first of the mapped user ids that names somebody."""
     if "clicked" in settings.columns:
         shown = ["shown"] if "shown" in settings.columns else []
-        asked = [name for name in optional if name != "doc_id"]
-        table = _cells(
-            paths, settings, [*(x for x in required if x != "doc_id"), "clicked"], [*asked, *shown, "time"]
-        )
+        required, optional = ([name for name in each if name != "doc_id"] for each in (required, optional))
+        table = _cells(paths, settings, [*required, "clicked"], [*optional, *shown, "time"])
         if shown:
             _mention_unread(table, "shown", "there are no skips")
         table = _from_lists(table)
@@ -135,8 +133,10 @@ def event_cells(
     if spares := [name for name in table.rows.columns if name.endswith("_user_id")]:
         ids = [pl.col(name) for name in ("user_id", *sorted(spares))]
         named = (pl.when((each != "") & ~_is_nobody(each, settings)).then(each) for each in ids)
-        table = table.with_rows(table.rows.with_columns(user_id=pl.coalesce(*named, "user_id")))
-    return table
+        table = table.with_columns(user_id=pl.coalesce(*named, "user_id"))
+    return (
+        table.with_columns(user_id=one_spelling(table.rows["user_id"])) if "user_id" in table.rows else table
+    )
 
 
 def _is_nobody(user_id: pl.Expr, settings: LogSettings) -> pl.Expr:
@@ -149,18 +149,17 @@ def _from_lists(table: Table) -> Table:
     def items(cell: str) -> list[str]:
         return cell.split(ITEM)[1:] if cell.startswith(ITEM) else re.findall(r"""[^\s,;|\[\]{}'"]+""", cell)
 
-    lists, absent = [], {name: pl.lit("") for name in ("shown", "time") if name not in table.rows}
-    for row, *cells, time in table.rows.with_columns(**absent).select("row", *_LISTS, "time").iter_rows():
+    lists = []
+    for row, *cells, time in table.having("shown", "time").rows.select("row", *LISTS, "time").iter_rows():
         clicked, shown = map(items, cells)
         ids = [*dict.fromkeys(shown + clicked)] if shown else clicked or [""]
         times = items(time) if time.startswith(ITEM) else [time] * len(ids)
         if len(times) != len(ids) or (shown and time.startswith(ITEM)):
             raise table.fault(row, "time is a list, so it needs one clicked id each, and none shown.")
         lists.append((ids, ["skip" if shown and each not in clicked else "click" for each in ids], times))
-    events = pl.DataFrame(
-        lists, dict.fromkeys(["doc_id", "action", "time"], pl.List(pl.String)), orient="row"
-    )
-    rows = table.rows.drop(*_LISTS, "time", strict=False).hstack(events).explode(events.columns)
+    schema = dict.fromkeys(["doc_id", "action", "time"], pl.List(pl.String))
+    events = pl.DataFrame(lists, schema, orient="row")
+    rows = table.rows.drop(*LISTS, "time", strict=False).hstack(events).explode(events.columns)
     rows = rows.with_columns(pl.col("doc_id").str.strip_chars().str.normalize("NFC"))
     return table.with_rows(rows if "time" in table.rows else rows.drop("time"))
 
@@ -172,22 +171,32 @@ def _mention_unread(table: Table, name: str, consequence: str) -> None:
         logger.warning(message, table.pieces[0].path, name, consequence, table.unread[:20], IN_PARAMS)
 
 
-def _mention_odd_ids(events: Table, doc_ids: pl.Series) -> None:
+def _on_documents(events: Table, doc_ids: pl.Series) -> Table:
     """Ids are compared as text. The usual cause of trouble, such as 007 saved as 7, shows in one example."""
+    events = events.with_columns(doc_id=one_spelling(events.rows["doc_id"], doc_ids))
     unknown = events.rows.filter(~pl.col("doc_id").is_in(doc_ids.implode()))
     for row, doc_id in unknown.head(1).select("row", "doc_id").iter_rows():
-        message = "%s: no document has the id %r. Their ids look like %r."
-        logger.warning(message, events.place(row), doc_id, doc_ids[0])
-    users = events.rows["user_id"].unique(maintain_order=True)
-    alike = users.filter(users.str.to_lowercase().is_duplicated()).to_list()
-    if alike:
-        twins = [user for user in alike if user.lower() == alike[0].lower()]
-        logger.warning("The user ids %s differ only in case, and count as different readers.", twins)
+        fault = f"no document has the id {doc_id!r}. Their ids look like {doc_ids[0]!r}."
+        if unknown.height == events.rows.height:
+            raise events.fault(row, f"{fault} No event matches one, so write the ids alike in both tables.")
+        logger.warning("%s: %s", events.place(row), fault)
+    return events
+
+
+def _mention_like_users(user_ids: pl.Series) -> None:
+    """Tools change an id's case, drop its leading zeros and group its digits. Yet such ids may differ."""
+    users = user_ids.unique(maintain_order=True)
+    bare = users.str.to_lowercase().str.replace_all(r"^['0]+|[,.'\s](\d{3})", "$1")
+    for first in bare.filter(bare.is_duplicated()).head(1):
+        twins = users.filter(bare == first).to_list()
+        logger.warning(
+            "The user ids %s differ only in case or format, and count as different readers.", twins
+        )
 
 
 def _with_texts(table: Table, *names: str) -> Table:
     """The table with each of these columns, as plain text."""
-    rows = table.rows.with_columns(**{name: pl.lit("") for name in names if name not in table.rows.columns})
+    rows = table.having(*names).rows
     for name in names:
         text = pl.col(name)
         marked = rows.filter(text.str.contains(MARKUP))
@@ -213,23 +222,8 @@ def _with_texts(table: Table, *names: str) -> Table:
 def _documents(table: Table, *, are_ids_keys: bool = True) -> pl.DataFrame:
     table = _with_texts(table, "title", "body", "category")
     if are_ids_keys:
-        table.with_rows(table.rows.filter(pl.col("body") != "")).refuse_conflicts("doc_id", "body")
+        table.filter(pl.col("body") != "").refuse_conflicts("doc_id", "body")
     return table.rows.select("doc_id", "title", "body", "category")
-
-
-def _name_documents(table: Table, path: Path) -> Table:
-    """One reader's history, in which a document is given by its id, its text or both."""
-    if table.rows.height and not {"doc_id", "body", "title"}.intersection(table.rows.columns):
-        raise PerDucerError(
-            f"{path}: there is no doc_id or body among the columns {table.unread[:20]}. {_MAP_COLUMNS}"
-        )
-    table = _with_texts(table, "title", "body")
-    rows = table.rows.with_columns(**{name: pl.lit("") for name in PAIR if name not in table.rows.columns})
-    texts = rows.select("doc_id", "body", "title").iter_rows()
-    ids = [doc_id or ((body or title) and text_id(body or title)) for doc_id, body, title in texts]
-    table = table.with_rows(rows.with_columns(doc_id=pl.Series(ids, dtype=pl.String)))
-    table.with_rows(table.rows.filter(pl.col("body") != "")).refuse_conflicts("doc_id", "body")
-    return table
 
 
 def with_actions(table: Table, settings: LogSettings, *, clicks: bool) -> Table:
@@ -240,13 +234,13 @@ def with_actions(table: Table, settings: LogSettings, *, clicks: bool) -> Table:
         if rows.height and suspects:
             otherwise = "remove that column" if clicks else "name the table `clicks`"
             fix = f"Map it with `columns` and `actions` {IN_PARAMS}, or {otherwise} if every row is a click."
-            raise table.fault(
-                rows["row"][0], f"there is no action, and it may be one of {suspects[:20]}. {fix}"
-            )
+            fault = f"there is no action, and it may be one of {suspects[:20]}. {fix}"
+            raise table.fault(rows["row"][0], fault)
         _mention_unread(table, "action", "every row counts as a click")
         written = pl.col("summary") != "" if "summary" in rows.columns else pl.lit(False)
-        rows = rows.with_columns(action=pl.when(written).then(pl.lit("summarize")).otherwise(pl.lit("click")))
-        return table.with_rows(rows)
+        return table.with_columns(
+            action=pl.when(written).then(pl.lit("summarize")).otherwise(pl.lit("click"))
+        )
 
     words = rows["action"].unique(maintain_order=True).to_list()
     actions = {word: known_action(word, settings) for word in words}
@@ -257,7 +251,7 @@ def with_actions(table: Table, settings: LogSettings, *, clicks: bool) -> Table:
             f"action is {unknown[0][:60]!r}, which is unknown.{others} Map each to click, skip, summarize or "
             f"drop {IN_PARAMS}, as in `actions: {{{unknown[0][:60]!r}: {likely_action(unknown[0])}}}`.",
         )
-    return table.with_rows(rows.with_columns(pl.col("action").replace(actions)))
+    return table.with_columns(pl.col("action").replace(actions))
 
 
 def known_action(word: str, settings: LogSettings) -> str | None:

@@ -8,14 +8,13 @@ import polars as pl
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.corpus import PAIR, Corpus, by_readers, clean, first_of, keep
-from perducer_core.datasets.published import DOCS, refuse
+from perducer_core.datasets.published import DOCS, refuse, us_time
 from perducer_core.datasets.table.streams import read_text
 
 NEWS, BEHAVIORS = "news.tsv", "behaviors.tsv"
 
 _NEWS_FIELDS = ["doc_id", "category", "subcategory", "title", "abstract", "url", "entities", "more_entities"]
 _BEHAVIOR_FIELDS = ["impression", "user_id", "time", "history", "shown"]
-_TIME_FORMAT = "%m/%d/%Y %I:%M:%S %p"
 _SHARD_USERS = 1_000  # about 100,000 events
 
 
@@ -58,10 +57,9 @@ def _read_news(path: Path) -> pl.DataFrame:
 
 def _read_behaviors(path: Path) -> pl.DataFrame:
     rows = _read_fields(path, _BEHAVIOR_FIELDS, key="user_id")
-    time = pl.col("time").str.to_datetime(_TIME_FORMAT, time_unit="us", strict=False, cache=False)
-    refuse(
-        rows, time.is_null(), path, cause=pl.format("'{}' is not a time like 11/12/2019 2:14:46 PM", "time")
-    )
+    time = us_time(pl.col("time"))
+    cause = pl.format("'{}' is not a time like 11/12/2019 2:14:46 PM", "time")
+    refuse(rows, time.is_null(), path, cause=cause)
     odd = pl.col("shown").str.extract(r"(\S*-(?:[^01\s]\S*|[01]\S+)?)(?:\s|$)")
     refuse(rows, odd.is_not_null(), path, cause=pl.format("'{}' ends in neither -1 nor -0", odd))
     return rows.select("user_id", "history", "shown", time=time)

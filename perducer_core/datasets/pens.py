@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.corpus import CODED_EVENTS, PAIR, Corpus, by_readers, clean, first_of, keep
-from perducer_core.datasets.published import DOCS, bad_row, delimited_batches, read_delimited, refuse
+from perducer_core.datasets.published import DOCS, bad_row, delimited_batches, read_delimited, refuse, us_time
 from perducer_core.runtime.parallel import threaded_map
 
 NEWS, TEST = "news.tsv", "personalized_test.tsv"
@@ -34,7 +34,6 @@ TEST_COLUMNS = {
 }
 
 _TAB = "#TAB#"
-_TIME_FORMAT = "%m/%d/%Y %I:%M:%S %p"
 _SHARD_USERS = 800  # about 100,000 events
 
 
@@ -76,10 +75,6 @@ def _split(text: pl.Expr, separator: str) -> pl.Expr:
     return pl.when(text != "").then(text.str.split(separator)).otherwise([])
 
 
-def _time(text: pl.Expr) -> pl.Expr:
-    return text.str.strip_chars().str.to_datetime(_TIME_FORMAT, time_unit="us", strict=False, cache=False)
-
-
 def _impressions(paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
     for path in paths:
         batches = delimited_batches(path, LOG_COLUMNS, ids=["UserID"], optional=["end", "rewrite_titles"])
@@ -91,11 +86,8 @@ def _impressions(paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
 
 def _parse_times(rows: pl.DataFrame, *, path: Path) -> pl.DataFrame:
     """Check a batch of impressions and parse its times. Ids stay joined, which takes half the memory."""
-    rows = rows.with_columns(
-        **{name: pl.lit("") for name in ("end", "rewrite_titles") if name not in rows.columns}
-    )
     rows = rows.with_columns(exposures=_split(pl.col("exposures").str.strip_chars(), _TAB)).with_columns(
-        times=pl.col("exposures").list.eval(_time(pl.element())), time=_time(pl.col("start"))
+        times=pl.col("exposures").list.eval(us_time(pl.element())), time=us_time(pl.col("start"))
     )
 
     clicks, times = _ids("history").list.len(), pl.col("times").list.len()
@@ -103,7 +95,9 @@ def _parse_times(rows: pl.DataFrame, *, path: Path) -> pl.DataFrame:
     refuse(rows, clicks != times, path, cause=cause)
 
     unreadable = "{} holds '{}', which is not a time like 6/7/2019 9:19:53 AM"
-    first_bad = pl.col("exposures").list.eval(pl.element().filter(_time(pl.element()).is_null())).list.first()
+    first_bad = (
+        pl.col("exposures").list.eval(pl.element().filter(us_time(pl.element()).is_null())).list.first()
+    )
     cause = pl.format(unreadable, pl.lit("exposure_time"), first_bad)
     refuse(rows, pl.col("times").list.drop_nulls().list.len() != times, path, cause=cause)
     refuse(rows, pl.col("time").is_null(), path, cause=pl.format(unreadable, pl.lit("start"), "start"))
@@ -112,7 +106,7 @@ def _parse_times(rows: pl.DataFrame, *, path: Path) -> pl.DataFrame:
     written = written.select("line", headlines=_headlines(written, "pos", "rewrite_titles", path))
     rows = rows.join(written, on="line", how="left", maintain_order="left")
     return rows.select(
-        "user_id", "history", "times", "pos", "neg", "time", "headlines", end=_time(pl.col("end"))
+        "user_id", "history", "times", "pos", "neg", "time", "headlines", end=us_time(pl.col("end"))
     )
 
 

@@ -16,6 +16,7 @@ from perducer_core.datasets.table.streams import read_bytes, read_text
 from perducer_core.datasets.table.typed import scan_parquet
 
 DOCS = "docs/data.md"
+_US_TIME = "%m/%d/%Y %I:%M:%S %p"
 
 
 class Record(BaseModel):
@@ -33,6 +34,11 @@ def bad_row(path: Path, number: int, cause: str) -> PerDucerError:
     return PerDucerError(
         f"{path}, {unit} {number}: {cause}. Correct it or download the file again; {DOCS} says from where."
     )
+
+
+def us_time(text: pl.Expr) -> pl.Expr:
+    """A time as PENS and MIND write it, such as 6/7/2019 9:19:53 AM. Any other text gives null."""
+    return text.str.strip_chars().str.to_datetime(_US_TIME, time_unit="us", strict=False, cache=False)
 
 
 def refuse(rows: pl.DataFrame, faulty: pl.Expr, path: Path, *, cause: pl.Expr) -> None:
@@ -55,7 +61,7 @@ def delimited_batches(
         rows = piece.cells.with_columns(pl.col(ids).str.strip_chars()).rename({"number": "line"})
         for heading in ids:
             refuse(rows, pl.col(heading) == "", path, cause=pl.lit(f"{heading} is blank"))
-        yield rows.rename(columns)
+        yield rows.rename(columns).with_columns(**{name: pl.lit("") for name in optional if name not in rows})
     if rows is None:
         raise bad_row(path, 1, "the file is empty")
 

@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Literal, NamedTuple, Self
 
 import polars as pl
 from pydantic import Field, model_validator
 
-from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.corpus import PAIR, Corpus, clean, first_of, keep, text_id
 from perducer_core.datasets.published import Id, Record, read_delimited, read_records, refuse
 
@@ -27,9 +26,9 @@ TABLE_COLUMNS = {
 }
 
 _UNDECIDED = 5  # confidence runs from 1, surely the first summary, to 9, surely the second
-_CLICK_STRENGTH = 2
-_PUBLISHED_CLICK_CONFIDENCE = 6
-_HIGH_RATING = 6  # of 7
+_PUBLISHED_CLICK_CONFIDENCE = 6  # the paper's
+_CLICK_STRENGTH = 2  # a judgement: the steps from undecided that make a clear preference
+_HIGH_RATING = 6  # of 7; a judgement
 
 _JUDGEMENTS = pl.Schema(
     dict.fromkeys([*PAIR, "title", "body", "category"], pl.String())
@@ -91,12 +90,7 @@ class _Verdict(NamedTuple):
     score: float | None  # comparable within one source
 
 
-def check_click_rule(click_rule: str) -> None:
-    if click_rule not in get_args(ClickRule):
-        raise PerDucerError(f"click_rule is {click_rule!r}. Use {' or '.join(get_args(ClickRule))}.")
-
-
-def read_reddit(paths: Sequence[Path], *, click_rule: ClickRule = "strength") -> Corpus:
+def read_reddit(paths: Sequence[Path], *, click_rule: ClickRule) -> Corpus:
     dropped: Counter[str] = Counter()
     tables = [
         _read_table(path)

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-import polars as pl
 from pydantic import Field
 
-from perducer_core.datasets.corpus import PAIR, Corpus, clean
+from perducer_core.datasets.corpus import PAIR, Corpus, clean, of_texts
 from perducer_core.datasets.published import Id, Record, read_records
 
 
@@ -39,13 +38,5 @@ def read_squality(paths: Sequence[Path]) -> Corpus:
         for story in stories
         for response in story.questions[0].responses
     ]
-    return clean(
-        "squality",
-        _texts(documents, ["doc_id", "body"]),
-        [_texts(events, [*PAIR, "action", "summary"])],
-        Counter(),
-    )
-
-
-def _texts(rows: Sequence[tuple[str | None, ...]], columns: list[str]) -> pl.DataFrame:
-    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+    summaries = of_texts(events, *PAIR, "action", "summary")
+    return clean("squality", of_texts(documents, "doc_id", "body"), [summaries], Counter())

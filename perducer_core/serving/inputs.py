@@ -12,6 +12,7 @@ from perducer_core.core import tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import LogSettings
 from perducer_core.datasets.corpus import clean, keep
+from perducer_core.datasets.ids import one_spelling
 from perducer_core.datasets.load import OWN_TABLES
 from perducer_core.datasets.logs import read_documents, read_events
 from perducer_core.datasets.table import limits
@@ -56,10 +57,13 @@ class Catalogue:
         return self._given or next(filter(None, beside), None)
 
     def look_up(self, doc_ids: Collection[str]) -> pl.DataFrame:
-        """Their rows, one each, as far as the table has them."""
+        """Their rows, one each, as far as the table has them. The ids stay as they were asked for."""
         if not doc_ids or self.path is None:
             return tables.DOCUMENTS.to_frame()
-        return _best_rows(self._rows.filter(pl.col("doc_id").is_in(list(doc_ids))))
+        asked = pl.Series("doc_id", sorted(doc_ids))
+        ids = pl.DataFrame({"doc_id": asked, "listed": one_spelling(asked, self._rows["doc_id"])})
+        found = ids.join(self._rows, left_on="listed", right_on="doc_id", maintain_order="right")
+        return _best_rows(found.drop("listed"))
 
     @cached_property
     def _rows(self) -> pl.DataFrame:
@@ -103,31 +107,19 @@ def read_asked(path: Path, catalogue: Catalogue, settings: LogSettings, *, pairs
         return [Asked("", doc_id, document)]
 
     required = ["user_id"] if pairs else []
+    # A pair's summary would be its reader's, and not the publisher's.
+    optional = ["doc_id", "body", "variants", "cues", *([] if pairs else ["summary"])]
     names = {str(ours): theirs for ours, theirs in settings.columns.items()}
-    optional = [
-        "doc_id",
-        "body",
-        "variants",
-        "cues",
-        *([] if pairs else ["summary"]),
-    ]  # A pair's would be its reader's.
     table = read_cells(path, Columns(required, optional, names, encoding=settings.encoding)).whole(required)
-    rows = table.rows
-    if "doc_id" in rows.columns and "body" not in rows.columns:
-        articles = [(doc_id, Document("", "")) for doc_id in rows["doc_id"]]
+    has_ids = "doc_id" in table.rows
+    if has_ids and "body" not in table.rows:
+        articles = [(doc_id, Document("", "")) for doc_id in table.rows["doc_id"]]
     else:
         articles = read_articles(path, settings)
-    has_ids = "doc_id" in rows.columns
     listed = by_id(catalogue.look_up({doc_id for doc_id, each in articles if has_ids and not each.body}))
-    users = rows["user_id"].to_list() if pairs else [""] * len(articles)
-    own, summaries, named = (
-        rows[name].fill_null("").to_list() if name in rows.columns else [""] * len(articles)
-        for name in ("variants", "summary", "cues")
-    )
-    asked = []
-    for user_id, (doc_id, document), variants, cell, cues in zip(
-        users, articles, own, summaries, named, strict=True
-    ):
+    extras = ("user_id", "variants", "summary", "cues")
+    rows, asked = table.having(*extras).rows.select(extras).iter_rows(), []
+    for (doc_id, document), (user_id, variants, cell, cues) in zip(articles, rows, strict=True):
         title, body, _ = document if document.body else listed.get(doc_id, document)
         summary = as_plain_text(cell, source="a summary")
         asked.append(Asked(user_id, doc_id, Document(title, body), _lines(variants), summary, _lines(cues)))
@@ -163,7 +155,7 @@ def read_histories(
     path: Path, catalogue: Catalogue, settings: LogSettings, *, users: Collection[str] | None
 ) -> Histories:
     """The histories of `users`, or of a file's only reader. They are cleaned as training's were."""
-    events = read_events(path, settings, one_reader=True)
+    events = read_events(path, settings)
     named = events["user_id"].unique(maintain_order=True).to_list()
     if users is None and len(named) > 1:
         raise PerDucerError(
@@ -183,11 +175,9 @@ def read_histories(
     inline = inline.filter(pl.col("doc_id").is_in(list(needed)))
     documents = pl.concat([inline, catalogue.look_up(needed.difference(inline["doc_id"]))], how="diagonal")
     if needed and documents.is_empty():
-        where = (
-            f"in {catalogue.path}" if catalogue.path else "in a body column or a documents table beside it"
-        )
+        where = catalogue.path or "a body column or a documents table beside it"
         raise PerDucerError(
-            f"{path}: none of its articles, such as {events['doc_id'][0]!r}, is {where}. "
+            f"{path}: none of its articles, such as {events['doc_id'][0]!r}, is in {where}. "
             "Give their texts with --documents."
         )
     corpus = clean("logs", documents, [events], dropped)

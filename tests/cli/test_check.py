@@ -31,6 +31,7 @@ def check(*arguments):
     return result
 
 
+@pytest.mark.slow
 def test_the_report_needs_no_model(logs):
     absent = ["torch", "transformers", "spacy", "sentence_transformers"]
     code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import perducer_core.cli as c; c.main()"
@@ -126,6 +127,7 @@ def test_unused_columns_get_a_suggestion_and_each_tables_own_fault_is_listed(log
     assert "2 faults" in said and "another body" in said and "2 fields where" in said
 
 
+@pytest.mark.slow
 def test_yes_and_no_are_words(logs):
     (logs / "events.csv").write_text("user_id,doc_id,clicked\nann,1,yes\nann,2,no\nann,3,yes\n")
     assert paste(refusal(logs))["actions"] == {"yes": "click", "no": "skip"}

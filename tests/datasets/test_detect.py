@@ -1,6 +1,7 @@
 import pytest
 
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import load_dataset_settings
 from perducer_core.datasets.load import read_corpus
 
 SUMMARIES = [["worker_id", "Article", "Category", "Worker_summary"], ["1", "Tekst", "Sport", "Kort"]]
@@ -74,6 +75,7 @@ def test_a_damaged_parquet_file(folder):
         read_corpus(folder)
 
 
-def test_an_unknown_click_rule(folder):
-    with pytest.raises(PerDucerError, match=r"'strong'\. Use strength or published"):
-        read_corpus(folder, click_rule="strong")
+def test_an_unknown_click_rule_is_refused_with_the_settings(tmp_path):
+    (tmp_path / "params.yaml").write_text("datasets: {reddit: {click_rule: strong}}")
+    with pytest.raises(PerDucerError, match=r"click_rule.*'strength' or 'published'"):
+        load_dataset_settings(tmp_path / "params.yaml", "reddit")

@@ -11,6 +11,7 @@ from perducer_core.core.settings import LogSettings
 from perducer_core.datasets.load import read_corpus
 from perducer_core.datasets.logs import read_documents, read_events
 from perducer_core.datasets.table import limits
+from perducer_core.serving.inputs import Catalogue, read_histories
 
 DOCUMENTS = "doc_id,body\n007,Bond\n7,Seven\n"
 EVENTS = "user_id,doc_id,action\nu,7,click\n"
@@ -75,7 +76,7 @@ def test_a_table_named_clicks_needs_no_action_and_an_unread_column_is_mentioned(
     corpus = read(folder, events="user_id,doc_id,stamp\nu,7,1\nU,7,2\n", name="clicks.csv")
     assert steps(corpus) == [("7", "click", None)] * 2
     assert "has no time column" in caplog.text and "stamp" in caplog.text
-    assert "['u', 'U'] differ only in case" in caplog.text
+    assert "['u', 'U'] differ only in case or format" in caplog.text
 
 
 def test_each_unusable_row_is_counted(folder, caplog):
@@ -96,6 +97,7 @@ def test_each_unusable_row_is_counted(folder, caplog):
     assert "events.csv, line 4: no document has the id '07'" in caplog.text
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(*map(st.sampled_from, [["u", "v", ""], ["7", "007", "x"], ["Click", "SKIP"], "123"])))
 )
@@ -132,12 +134,48 @@ def test_every_event_is_kept_or_counted(tmp_path_factory, rows):
         ({"events": EVENTS + "u,7,view\n"}, "events.csv, line 3: action is 'view'.*`actions: "),
         ({"events": "user_id,doc_id,kind\nu,7,skip\n"}, "events.csv, line 2: there is no action.*'kind'"),
         ({"events": EVENTS + "1.23457E+17,7,click\n"}, "line 3: user_id is .* a spreadsheet has rounded"),
+        ({"events": "user_id,doc_id\nu,a-7\n"}, "line 2: no document has the id 'a-7'.* look like '007'"),
         ({"name": "log.csv"}, "documents.csv is the documents table, but no table is named events"),
     ],
 )
 def test_what_would_be_a_guess_is_refused(folder, tables, message):
     with pytest.raises(PerDucerError, match=message):
         read(folder, **tables)
+
+
+@pytest.mark.parametrize("decimals", [".0", ".00", ",0"])
+def test_a_reader_whose_id_got_decimals_in_one_part_is_still_one_reader(folder, write, caplog, decimals):
+    (folder / "documents.csv").write_text(DOCUMENTS)
+    write("events/day1.csv", [["user_id", "doc_id"], ["7", "7"], ["1.1", "7"]])
+    write(
+        "events/day2.csv",
+        [["user_id", "doc_id"], *([user, "007"] for user in (f"7{decimals}", "1.10", "9.0"))],
+    )
+    assert read_corpus(folder).events["user_id"].to_list() == ["1.1", "1.10", "7", "7", "9.0"]
+    assert f"The user_id '7{decimals}' is read as '7'" in caplog.text
+    assert read_events(folder / "events")["user_id"].n_unique() == 4
+
+
+@pytest.mark.parametrize(
+    ("listed", "logged", "found"),
+    [
+        (["101"], ["101.0", "101"], ["101"]),
+        (["101.0"], ["101"], ["101.0"]),
+        (["1", "1.0"], ["1.0", "1"], ["1.0", "1"]),
+    ],
+)
+def test_an_event_finds_its_document_with_or_without_decimals(folder, write, listed, logged, found):
+    write("documents.csv", [["doc_id", "body"], *([doc_id, f"On {doc_id}"] for doc_id in listed)])
+    path = write("events.csv", [["user_id", "doc_id"], *(["u", doc_id] for doc_id in logged)])
+    assert read_corpus(folder).events["doc_id"].to_list() == found
+    served = read_histories(path, Catalogue(None, LogSettings(), near=[path]), LogSettings(), users=None)
+    assert {each.body for each in served.documents.values()} == {f"On {doc_id}" for doc_id in found}
+
+
+@pytest.mark.parametrize("twins", [["007", "7"], ["1,234", "1234"], ["'7", "7"]])
+def test_user_ids_that_a_spreadsheet_may_have_respelled_are_mentioned(folder, caplog, twins):
+    corpus = read(folder, events="user_id;doc_id\n" + "".join(f"{user};7\n" for user in twins))
+    assert corpus.events["user_id"].to_list() == twins and f"{twins} differ only in" in caplog.text
 
 
 def test_two_events_tables(folder):
@@ -156,7 +194,7 @@ def test_the_limit_on_a_history(folder, monkeypatch):
 
 def test_one_readers_history_may_carry_its_articles(write):
     rows = [{"body": "<p>Rain</p>", "title": "Wet"}, {"doc_id": 7}, {"body": "Rain", "summary": "Damp"}]
-    events = read_events(write("history.jsonl", rows), one_reader=True)
+    events = read_events(write("history.jsonl", rows))
     assert events.select("action", "summary", "title", "body").rows() == [
         ("click", None, "Wet", "Rain"),
         ("click", None, "", ""),
@@ -164,7 +202,7 @@ def test_one_readers_history_may_carry_its_articles(write):
     ]
     first, second, third = events["doc_id"]
     assert first == third != second == "7"
-    assert read_events(write("empty.csv", []), one_reader=True).schema == events.schema
+    assert read_events(write("empty.csv", [])).schema == events.schema
 
 
 def test_documents_without_ids_can_be_numbered(write):

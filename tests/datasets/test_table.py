@@ -89,7 +89,7 @@ TABLES = st.lists(st.tuples(st.sampled_from(["007", "7", "NA"]), TEXTS, TEXTS), 
     separator=st.sampled_from(",;\t|"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     line_end=st.sampled_from(["\n", "\r\n"]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_delimited_text_comes_back_as_written(read, rows, separator, quoting, line_end, encoding):
     writer = csv.writer(text := io.StringIO(), delimiter=separator, quoting=quoting, lineterminator=line_end)
@@ -154,11 +154,11 @@ def test_parts_are_read_in_order_with_the_columns_in_their_folders_names(folder)
         read_table(folder, required=["doc_id"], names={"doc_id": "body"})
 
 
-def far_cell():
+def far_cell(cell):
     with xlsxwriter.Workbook(data := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         sheet.write_row(0, 0, NAMES)
-        sheet.write(9_999, 9_999, "stray")
+        sheet.write(cell, "stray")
     return data.getvalue()
 
 
@@ -187,7 +187,9 @@ REFUSED = {
     "nested more than 200": nested(100_000),
     "row 5: doc_id is blank": workbook([NAMES, ["1", "x"], [], ["", "y"]], first_cell=(1, 0)),
     "could each be the table": workbook([NAMES], [NAMES]),
-    "spans more than 50,000,000 cells": far_cell(),
+    "reaches column AU and row 1048576, but is nearly empty": far_cell("AU1048576"),
+    "reaches column Z and row 1000000": far_cell("Z1000000"),
+    "this is not text": bytes(range(256)),
     "unpack it if it is a zip archive": archive(),
     "old or password-protected": b"\xd0\xcf\x11\xe0",
     "gzip file is damaged": gzip.compress(CLEAN.encode())[:-9],
@@ -216,16 +218,46 @@ def test_the_limit_on_a_field_counts_characters(read, monkeypatch, layout):
 
 
 def test_a_file_that_expands_too_far_is_refused(read, monkeypatch):
+    with pytest.raises(PerDucerError, match="unpacks to more than 300 times"):
+        read(gzip.compress(b"\n" * 11_000_000))
     monkeypatch.setattr(limits, "unpacked_bytes", lambda packed: 1000)
-    for content in (gzip.compress(b"\n" * 1001), SAVED_AS["xlsx"]):
-        with pytest.raises(PerDucerError, match="unpacks to more than"):
-            read(content)
+    with pytest.raises(PerDucerError, match="unpacks to more than"):
+        read(SAVED_AS["xlsx"])
 
 
-def test_plain_text_says_when_its_encoding_is_a_guess(folder, caplog):
-    (folder / "a.txt").write_bytes("It’s 5 €.\r\nGroß“ é".encode("cp1252"))
-    assert read_text(folder / "a.txt") == "It’s 5 €.\nGroß“ é"
-    assert "Windows-1252" in caplog.text
+@pytest.mark.parametrize(
+    ("encoding", "body"),
+    [
+        *[("cp1252", text) for text in ("The mayor’s plan costs £5 million.", "Die Brücke wurde geöffnet")],
+        *[
+            ("cp1252", text)
+            for text in ("blåbær på øya", "Le pont a été rouvert à Noël", "Señor Muñoz llegó")
+        ],
+        *[("cp1251", "Привет"), ("cp1251", "Мост открыт"), ("koi8-r", "Мост открыт")],
+        *[
+            ("cp1253", "Άνοιξε η γέφυρα"),
+            ("iso8859-7", "Άνοιξε η γέφυρα"),
+            ("cp1250", "Příliš žluťoučký kůň"),
+        ],
+        ("shift_jis", "橋が再び開通しました。"),
+    ],
+)
+def test_the_encoding_of_a_short_table_is_detected(read, encoding, body):
+    assert read(f"doc_id,body\n1,{body}\n".encode(encoding)) == [("1", body)]
+
+
+def test_an_accent_far_down_a_file_is_read_and_only_a_guess_is_mentioned(folder, caplog):
+    text = "The mill will close.\n" * 20_000 + "It’s 5 € at the café.\n"
+    for encoding in ("utf-8", "utf-16", "cp1252"):
+        assert not caplog.text
+        (folder / "a.txt").write_text(text, encoding, newline="\r\n")
+        assert read_text(folder / "a.txt") == text
+    assert "is read as Windows-1252, as in '’s 5 € at the café.'" in caplog.text
+
+
+def test_the_setting_decides_what_is_too_short_to_detect(folder):
+    (folder / "a.txt").write_bytes(b"\xa35")
+    assert [read_text(folder / "a.txt", each) for each in ("cp1252", "cp1250")] == ["£5", "Ł5"]
 
 
 def test_a_page_is_read_in_its_own_charset_and_any_other_file_in_the_one_that_is_set(folder):
@@ -235,7 +267,7 @@ def test_a_page_is_read_in_its_own_charset_and_any_other_file_in_the_one_that_is
         assert read_text(folder / "a.html") == page
     (folder / "a.csv").write_bytes("body\n新しい橋\n".encode("shift_jis"))
     assert read_cells(folder / "a.csv", Columns(["body"], encoding="shift_jis")).rows["body"][0] == "新しい橋"
-    with pytest.raises(PerDucerError, match=r"line 2: this is not ascii text.*`encoding`"):
+    with pytest.raises(PerDucerError, match=r"line 2: this is not ASCII text.*`encoding`"):
         read_text(folder / "a.csv", "ascii")
 
 

@@ -33,6 +33,7 @@ def test_spellings_without_a_zone(times):
             "31.01.2024 14:05",
         ],
         *["1/31/2024 2:05:00 PM", "1/31/24 14:05", "31 Jan 2024 14:05", "31-JAN-24 14:05:00,000"],
+        *["31JAN2024:14:05:00", "31st of January 2024 14:05", "2024-Jan-31 14:05", "2024年1月31日 14:05"],
         *["Wednesday, January 31st, 2024 at 2:05 PM", "Jan 31, 2024, 2:05\u202fPM", "45322.58680555556"],
     ]
     assert times(*texts) == [MOMENT] * len(texts)
@@ -43,10 +44,13 @@ def test_what_programs_write_for_an_unknown_time_is_blank(times):
         "0001-01-01T00:00:00+01:00",
         "0001-01-01T00:00:00Z",
         "1970-01-01T00:00:00Z",
-        "1899-12-30 00:00",
+        *["1899-12-30 00:00", "1753-01-01", "1970-01-01 01:00:00", "12/31/1969 7:00 PM"],
+        *["0000-00-00 00:00:00", "9999-12-31 23:59:59"],
     ]
-    assert times("2024-01-31 14:05", *unknown) == [MOMENT, None, None, None, None]
-    assert times(str(EPOCH), "0") == [MOMENT, None]
+    assert times("2024-01-31 14:05", *unknown) == [MOMENT, *[None] * len(unknown)]
+    assert times(str(EPOCH), "0", "-1") == [MOMENT, None, None]
+    assert times("45322.58680555556", "0") == [MOMENT, None]
+    assert times("0", "0") == [None, None]
     assert times("0", "1") == [datetime(1970, 1, 1), datetime(1970, 1, 1, 0, 0, 1)]  # a counter
 
 
@@ -60,6 +64,7 @@ def test_spellings_with_a_zone(times):
         ],
         *["2024-02-01 00:05:00+10", "2024-01-31 14:05:00 UTC", "Wed, 31 Jan 2024 14:05:00 GMT"],
         *["31/Jan/2024:10:35:00 -0330", "Wed Jan 31 2024 15:05:00 GMT+0100 (Central European Time)"],
+        *["31 Jan 2024 3:05 PM GMT+1", "2024-01-31 19:35 +5:30", "2024-01-31 14:05:00 +0000 UTC"],
         *[EPOCH, f"{EPOCH}.0", EPOCH * 10**3, EPOCH * 10**6, EPOCH * 10**9],
     ]
     assert times(*texts) == [MOMENT] * len(texts)
@@ -88,6 +93,12 @@ def test_hours_without_separators(times):
 def test_digits_that_may_be_a_date_in_some_order_are_refused(times, text):
     with pytest.raises(PerDucerError, match=r"line 2: .* may be a date"):
         times(text)
+
+
+def test_a_weekday_does_not_settle_day_and_month(times):
+    assert times("Tues, Sept 3 2024", "Wed 31/01/2024") == [datetime(2024, 9, 3), datetime(2024, 1, 31)]
+    with pytest.raises(PerDucerError, match="`date_order`"):
+        times("Thu 01/02/2024")
 
 
 def test_counters_keep_their_order(times):
@@ -135,6 +146,7 @@ def test_the_time_zone_applies_to_times_without_one(times):
                 "0",
                 "2024-13-01",
                 "Jan 2024",
+                "3 marraskuuta 2024",  # November, in Finnish
             ]
         ),
     ],
@@ -153,6 +165,7 @@ SPELLINGS = [
 ]
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(st.integers(2 * 10**8, 4 * 10**9), st.integers(-47, 56), st.sampled_from(SPELLINGS)))
 )

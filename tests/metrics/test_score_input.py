@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.metrics.score_file import read_score_input
+from perducer_core.metrics.score_file import read_score_input, score_file, token_notes
 
 HEADER = "doc_id,user_id,body,reference,summary\n"
 ROWS = [
@@ -43,6 +43,22 @@ def test_stray_quotes_do_not_join_tab_separated_rows(tmp_path):
     text = HEADER + 'd,a,b,r,"one\n"d",b,b,r,two"\n'
     rows = read(tmp_path, text.replace(",", "\t"))
     assert [(row["doc_id"], row["summary"]) for row in rows] == [("d", '"one'), ("d", 'two"')]
+
+
+def test_a_models_tokens_are_named_and_their_rows_counted(tmp_path):
+    rows = "d,a,The mill shuts.,Mill shuts,Mill<n>shuts<pad>\nd,b,The mill shuts.,The mill,The<n>mill\n"
+    (tmp_path / "outputs.csv").write_text(HEADER + rows + "d,c,The mill shuts.,Shut,Shut\n")
+    _, notes = score_file(tmp_path / "outputs.csv", language="en", seed=0)
+    assert "In 2 of 3 rows, summary holds a model's tokens or HTML, such as <n> <pad>." in " ".join(notes)
+
+
+@pytest.mark.parametrize(
+    "token", ["</s>", "<|im_end|>", "<extra_id_0>", "[SEP]", '<a href="x">', "<br />", "&amp;"]
+)
+def test_tokens_are_told_from_prose(token):
+    rows = pl.DataFrame({"summary": ["If a < b > c [sic], AT&T has <1% or >2%"], "generic": [f"Mill{token}"]})
+    (note,) = token_notes(rows)
+    assert "generic holds" in note and f"such as {token}." in note
 
 
 def jsonl(*changes):

@@ -19,7 +19,7 @@ from perducer_core.datasets.table.streams import decode, fault_at, read_bytes, v
 from perducer_core.datasets.table.typed import parquet_pieces, workbook_pieces
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
-_LARGE = 10**8  # bytes
+_LARGE = 10**8  # bytes; a judgement of what is too much to hold twice
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -51,6 +51,16 @@ class Table:
     def with_rows(self, rows: pl.DataFrame) -> Self:
         """The same table, filtered or with other columns. `rows` keeps the `row` column."""
         return replace(self, rows=rows)
+
+    def with_columns(self, *columns: pl.Expr, **named: pl.Expr | pl.Series) -> Self:
+        return self.with_rows(self.rows.with_columns(*columns, **named))
+
+    def filter(self, wanted: pl.Expr) -> Self:
+        return self.with_rows(self.rows.filter(wanted))
+
+    def having(self, *names: str) -> Self:
+        """With a blank column for each of these that it lacks."""
+        return self.with_columns(**{name: pl.lit("") for name in names if name not in self.rows})
 
     def whole(self, needed: Sequence[str]) -> Self:
         """Refuse a JSON record that lacks a `needed` key, or a blank id. Other absent keys become ""."""
@@ -91,12 +101,10 @@ def read_cells(source: Path | Sequence[Path], columns: Columns) -> Table:
     roots = [source] if isinstance(source, Path) else source
     pieces = [piece for root in roots for part in _parts(root) for piece in _read_part(part, columns, root)]
     nothing = pl.DataFrame(schema={"number": pl.Int64} | dict.fromkeys(columns.required, pl.String))
-    rows = pl.concat([nothing, *(piece.cells for piece in pieces)], how="diagonal").drop("number")
-    names = rows.columns
-    table = Table(
-        rows.select(*map(_tidy, names), row=pl.int_range(sum(piece.cells.height for piece in pieces))),
-        [piece._replace(cells=piece.cells.select("number")) for piece in pieces],
-    )
+    rows = pl.concat([nothing, *(piece.cells for piece in pieces)], how="diagonal")
+    names = rows.drop("number").columns
+    numbers = [piece._replace(cells=piece.cells.select("number")) for piece in pieces]
+    table = Table(rows.select(*map(_tidy, names), row=pl.int_range(pl.len())), numbers)
     for name in names:
         if (table.rows[name].str.len_bytes() > limits.FIELD_CHARACTERS).any():
             too_long = pl.col(name).str.len_chars() > limits.FIELD_CHARACTERS

@@ -11,15 +11,15 @@ from itertools import islice
 from pathlib import Path
 
 from perducer_core.datasets.table import limits
-from perducer_core.datasets.table.headings import TITLE_ROWS, Columns, Piece, as_cells, found_and_unread
+from perducer_core.datasets.table.headings import TITLE_ROWS, Columns, Piece, as_cells
 from perducer_core.datasets.table.streams import fault_at
 
 Lines = Callable[[], Iterable[str]]
 """Gives a file's lines, from the first, each time that it is called."""
 
 _SEPARATORS = ",;\t|"
-_HEADER_CHARACTERS = 100_000
-_BATCH_ROWS = 5_000
+_HEADER_CHARACTERS = 100_000  # a judgement: room for thousands of headings
+_BATCH_ROWS = 5_000  # a judgement: few enough of PENS's long rows to hold as Python objects
 _CLOSED = re.compile(r' *"(?:[^"]++|"")*+"\s*')
 _SPACES_AFTER_CLOSING_MARK = re.compile(r'("(?<!"")(?:"")*+) +(?=\r?$)')  # The csv module refuses them.
 
@@ -42,9 +42,7 @@ def delimited_pieces(lines: Lines, path: Path, columns: Columns) -> Iterator[Pie
         cells = {name: [fields[place] for _, fields in batch] for name, place in positions.items()}
         if not (quoted or columns.published):
             cells = {name: list(map(_unquoted, own)) for name, own in cells.items()}
-        yield Piece(
-            path, "line", as_cells([x for x, _ in batch], cells), *found_and_unread(header, positions)
-        )
+        yield Piece.under(header, positions, path, "line", as_cells([line for line, _ in batch], cells))
         if len(batch) < _BATCH_ROWS:
             return
 

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import polars as pl
 
@@ -24,6 +24,10 @@ def fold(word: str) -> str:
     """A heading or keyword without case, spaces or punctuation: `Doc ID`, `docId` and `doc_id` are one."""
     word = unicodedata.normalize("NFKC", word).casefold().strip()
     return re.sub(r"(?!^-\d)[\W_]", "", word)  # As codes, -1 and 1 differ.
+
+
+def listed(headings: str | Sequence[str]) -> list[str]:
+    return [headings] if isinstance(headings, str) else [*headings]
 
 
 @dataclass(frozen=True)
@@ -47,10 +51,9 @@ class Columns:
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
         """A column's own name still counts, unless it was given to another: two tables share one mapping."""
-        given = {name: self.names.get(name, []) for name in [*self.required, *self.optional]}
-        listed = {name: [words] if isinstance(words, str) else [*words] for name, words in given.items()}
-        taken = {fold(word) for words in listed.values() for word in words}
-        return {name: words if fold(name) in taken else [*words, name] for name, words in listed.items()}
+        given = {name: listed(self.names.get(name, [])) for name in [*self.required, *self.optional]}
+        taken = {fold(word) for words in given.values() for word in words}
+        return {name: words if fold(name) in taken else [*words, name] for name, words in given.items()}
 
     def fit(self, headings: Iterable[str]) -> tuple[bool, int]:
         """How good a header this is: whether it has every required column, and how many of ours it has."""
@@ -76,9 +79,8 @@ class Columns:
         return positions
 
     def require(self, found: Container[str], headings: Sequence[str], path: Path, place: str) -> None:
-        if absent := [
-            " or ".join(self._spellings[name]) or name for name in self.required if name not in found
-        ]:
+        absent = [" or ".join(self._spellings[name]) or name for name in self.required if name not in found]
+        if absent:
             seen = ", ".join(repr(heading[:40]) for heading in headings[:20])
             advice = self.advice or f"Every row needs {', '.join(self.required)}."
             raise fault_at(path, place, f"there is no {', '.join(absent)} among the columns {seen}. {advice}")
@@ -99,11 +101,13 @@ class Piece(NamedTuple):
     found: Mapping[str, str]  # the heading of each of our columns
     unread: Sequence[str]  # the file's other headings
 
+    @classmethod
+    def under(
+        cls, header: Sequence[str], positions: Mapping[str, int], path: Path, unit: str, cells: pl.DataFrame
+    ) -> Self:
+        unread = [heading.strip() for n, heading in enumerate(header) if n not in positions.values()]
+        return cls(path, unit, cells, {name: header[n].strip() for name, n in positions.items()}, unread)
+
 
 def as_cells(numbers: Iterable[int], texts: Mapping[str, Iterable[str | None]]) -> pl.DataFrame:
     return pl.DataFrame({"number": numbers, **texts}, {"number": pl.Int64} | dict.fromkeys(texts, pl.String))
-
-
-def found_and_unread(headings: Sequence[str], places: Mapping[str, int]) -> tuple[dict[str, str], list[str]]:
-    found = {name: headings[n].strip() for name, n in places.items()}
-    return found, [heading.strip() for n, heading in enumerate(headings) if n not in places.values()]

@@ -13,7 +13,7 @@ from perducer_core.datasets.table.streams import fault_at
 
 Row = dict[str, Any]
 
-_BATCH_ROWS = 20_000
+_BATCH_ROWS = 20_000  # a judgement: few enough to hold as Python objects
 _FIX = "Write one JSON object on each line, or one array of objects."
 _TOO_DEEP = f"this is nested more than {limits.JSON_NESTING} deep, which is the limit. Flatten it."
 _VALUE = re.compile(r"[^\s,]")
@@ -26,7 +26,7 @@ _AS_WRITTEN = json.JSONDecoder(
 
 def is_json(text: str) -> bool:
     """A table's title may begin with a bracket too. JSON under a comment is JSON, and is refused as such."""
-    return re.match(r'\s*((//|#|```).*\n\s*+)?(\{|\[\s*($|[\]\[{"]))', text) is not None
+    return re.match(r'\s*+((//|#|```).*\n\s*+)?(\{|\[\s*+($|[\]\[{"]))', text) is not None
 
 
 def json_pieces(text: str, path: Path, columns: Columns) -> Iterator[Piece]:
@@ -109,11 +109,8 @@ def _flat(row: Row, prefix: str = "") -> Row:
 
 def _filled(value: Any) -> Any:
     """Google Analytics keeps a value under one of string_value, int_value and so on."""
-    return (
-        next((each for each in value.values() if each is not None), None)
-        if isinstance(value, dict)
-        else value
-    )
+    options = value.values() if isinstance(value, dict) else [value]
+    return next((each for each in options if each is not None), None)
 
 
 def _text(value: object, *, may_be_list: bool = False) -> str:

@@ -2,13 +2,12 @@
 
 import gzip
 import io
-import json
 import logging
 import re
 import zlib
 from pathlib import Path
 
-from bs4.dammit import EncodingDetector, UnicodeDammit
+import chardet
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import IN_PARAMS
@@ -48,27 +47,27 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
-    """Text from Unicode, or else from `encoding`, a page's own charset or Windows-1252. NULs are padding."""
-    declared = encoding or (data.lstrip()[:1] == b"<" and EncodingDetector.find_declared_encoding(data, True))
-    allowed = [json.detect_encoding(data), (declared or "windows-1252").lower()]
-    read = UnicodeDammit(data, allowed)
-    assumed = not declared and read.original_encoding == "windows-1252"
-    failed = read.contains_replacement_characters or read.original_encoding not in allowed
-    if data and (failed or (assumed and _is_mostly_utf_8(data))):
-        line = data.decode(encoding or "utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
-        fault = f"this is not {declared or 'UTF-8, UTF-16 or Windows-1252'} text."
-        raise fault_at(
-            path, f"line {line}", f"{fault} Save the file as UTF-8, or set `encoding` {IN_PARAMS}."
-        )
-    if assumed:
-        logger.warning("%s is not UTF-8, so it is read as Windows-1252. If not, set `encoding`.", path)
-    return (read.unicode_markup or "").replace("\0", "")
-
-
-def _is_mostly_utf_8(data: bytes) -> bool:
-    """UTF-8 with a few bad bytes passes for Windows-1252, and every accent in it would be wrong."""
-    foreign = re.sub(r"[\0-\x7f]+", "", data.decode("utf-8", "replace"))
-    return 2 * foreign.count("\ufffd") <= len(foreign)
+    """`encoding` is for the files that are not in Unicode, as a data set may mix both. NULs are padding."""
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+        exclude_encodings=["big5"],  # Short logs in Windows-1252, with a reader like Bjørn, pass for it.
+        prefer_superset=True,
+    )["encoding"]
+    is_certain = found and (found.lower().startswith("utf") or data.isascii())
+    name = found if is_certain else encoding or found
+    fix = f"Save the file as UTF-8, or set `encoding` {IN_PARAMS}."
+    if not name:
+        raise PerDucerError(f"{path}: this is not text. {fix}")
+    try:
+        text = data.decode(name)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(name, "replace").count("\n") + 1
+        raise fault_at(path, f"line {line}", f"this is not {name.upper()} text. {fix}") from error
+    if not (is_certain or encoding) and (piece := re.search(r"[^\0-\x7f][^\r\n]{0,30}", text)):
+        logger.warning("%s is read as %s, as in %r. If that is wrong, set `encoding`.", path, name, piece[0])
+    return text.replace("\0", "")
 
 
 def _unpack(data: bytes, path: Path) -> bytes:

@@ -12,10 +12,11 @@ import polars as pl
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.datasets.table import limits
-from perducer_core.datasets.table.headings import TITLE_ROWS, Columns, Piece, found_and_unread
+from perducer_core.datasets.table.headings import TITLE_ROWS, Columns, Piece
 from perducer_core.datasets.table.records import record_pieces
 
-_FILLED_BEYOND_Z = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
+_FILLED_COLUMN = re.compile(rb'<c r="([A-Z]{1,3})\d+"[^>/]*>')
+_LAST_FILLED_ROW = re.compile(rb'.*<c r="[A-Z]{1,3}(\d{1,9})"[^>/]*>', re.DOTALL)
 
 
 @contextmanager
@@ -37,12 +38,12 @@ def parquet_pieces(data: bytes, path: Path, columns: Columns) -> Iterator[Piece]
         positions = columns.locate(headings, path, "row 1")
         texts = {name: _as_text(pl.nth(n), schema[headings[n]]) for name, n in positions.items()}
         cells = table.select(number=pl.int_range(1, pl.len() + 1), **texts).collect()
-    yield Piece(path, "row", cells, *found_and_unread(headings, positions))
+    yield Piece.under(headings, positions, path, "row", cells)
 
 
 def _as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
     if kind.is_float():  # pandas stores whole numbers so when one is missing
-        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0").fill_null("")
+        column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return column.cast(pl.String).fill_null("")
 
 
@@ -56,7 +57,7 @@ def workbook_pieces(data: bytes, path: Path, columns: Columns) -> Iterator[Piece
     if not headed:
         return
     fits = {name: columns.fit(header) for name, (_, _, header) in headed.items()}
-    best = max(fits, key=lambda name: fits[name])
+    best = max(fits, key=fits.__getitem__)
     rivals = [name for name, (whole, found) in fits.items() if whole and (columns.required or found > 1)]
     if len(rivals) > 1:
         raise PerDucerError(f"{path}: the sheets {rivals} could each be the table. Keep one of them.")
@@ -65,7 +66,7 @@ def workbook_pieces(data: bytes, path: Path, columns: Columns) -> Iterator[Piece
     filled = pl.any_horizontal(pl.exclude("number").str.contains(r"\S"))
     rows = sheet.with_columns(number=pl.int_range(1, pl.len() + 1)).slice(above + 1).filter(filled)
     cells = rows.select("number", **{name: pl.nth(n) for name, n in positions.items()})
-    yield Piece(path, "row", cells, *found_and_unread(header, positions))
+    yield Piece.under(header, positions, path, "row", cells)
 
 
 def _sheets(data: bytes, path: Path) -> dict[str, pl.DataFrame]:
@@ -92,18 +93,13 @@ def _check_size(data: bytes, path: Path) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > limits.unpacked_bytes(len(data)):
             raise PerDucerError(f"{path}: {limits.EXPANDS} Save the table as CSV.")
-        for name in archive.namelist():
-            if "worksheets/" in name and _cells(archive.read(name)) > limits.SHEET_CELLS:
-                raise PerDucerError(
-                    f"{path}: a sheet spans more than {limits.SHEET_CELLS:,} cells, which is the limit. "
-                    "Delete any stray cell far from the table, or save the table as CSV."
-                )
-
-
-def _cells(sheet: bytes) -> int:
-    """The rectangle that a sheet's XML spans, or 0 if it ends by column Z and so cannot be too large."""
-    widths = [
-        sum(26**place * (letter - ord("A") + 1) for place, letter in enumerate(reversed(column)))
-        for column in set(_FILLED_BEYOND_Z.findall(sheet))
-    ]
-    return max(widths) * max(map(int, re.findall(rb'<row r="(\d+)"', sheet)), default=0) if widths else 0
+        for sheet in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
+            if last := _LAST_FILLED_ROW.match(sheet):
+                column = max(set(_FILLED_COLUMN.findall(sheet)), key=lambda letters: (len(letters), letters))
+                width = sum(26**n * (letter - ord("A") + 1) for n, letter in enumerate(reversed(column)))
+                # A filled cell takes some 25 bytes, so a sheet with fewer bytes than cells is nearly empty.
+                if width * int(last[1]) > max(limits.SPARSE_CELLS, len(sheet)):
+                    raise PerDucerError(
+                        f"{path}: a sheet reaches column {column.decode()} and row {int(last[1])}, but is "
+                        "nearly empty. Delete any stray cell far from the table, or save the table as CSV."
+                    )
