@@ -134,6 +134,8 @@ def _survey(role: str, paths: list[Path], settings: LogSettings) -> _Survey:
     spellings = {name: _distinct(map(fold, read[name] + usual.split())) for name, usual in _USUAL.items()}
     words = _distinct(word for each in spellings.values() for word in each)
     table = read_cells(paths, Columns([], words, lists=words, encoding=settings.encoding))
+    if not table.pieces:  # It has no headings to map.
+        raise PerDucerError(f"{paths[0]}: it has no {role}. Check that the export finished.")
     offered = {name: [word for word in each if word in table.rows] for name, each in spellings.items()}
     if role == "documents":
         needed, optional = ["doc_id", "body"], ["title"]

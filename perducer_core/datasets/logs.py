@@ -40,6 +40,8 @@ def read_logs(documents_path: Path, events_paths: Sequence[Path], *, settings: L
     dropped: Counter[str] = Counter()
     documents = logged_documents(documents_path, settings, dropped)
     events = event_cells(events_paths, settings, required=PAIR)
+    if events.rows.is_empty():
+        raise PerDucerError(f"{events_paths[0]}: it has no events. Check that the export finished.")
     rows = keep(events.rows, ~_is_nobody(pl.col("user_id"), settings), dropped, reason="placeholder_user")
     rows = keep(rows, pl.all_horizontal(pl.col(PAIR) != ""), dropped, reason="event_without_id")
     events = with_actions(events.with_rows(rows), settings, clicks=is_of_clicks(events_paths[0]))

@@ -127,6 +127,14 @@ def test_unused_columns_get_a_suggestion_and_each_tables_own_fault_is_listed(log
     assert "2 faults" in said and "another body" in said and "2 fields where" in said
 
 
+@pytest.mark.parametrize(
+    ("role", "content"), [("documents", ""), ("events", ""), ("events", "user_id,doc_id,action\n")]
+)
+def test_an_empty_table_is_called_empty_and_gets_no_entry(logs, role, content):
+    (logs / f"{role}.csv").write_text(content)
+    assert refusal(logs) == f"{logs / role}.csv: it has no {role}. Check that the export finished."
+
+
 @pytest.mark.slow
 def test_yes_and_no_are_words(logs):
     (logs / "events.csv").write_text("user_id,doc_id,clicked\nann,1,yes\nann,2,no\nann,3,yes\n")
