@@ -87,7 +87,7 @@ class LogSettings(Section):
     actions: dict[str, Literal["click", "skip", "summarize", "drop"]] = {}  # the file's word -> ours
     date_order: Literal["auto", "day_first", "month_first", "year_first"] = "auto"
     time_zone: str | None = None  # of the times that name none
-    encoding: str | None = None  # of the files that are not in Unicode; None is Windows-1252
+    encoding: str | None = None  # of the files that are not in Unicode; None detects it
     no_user: list[str] | None = None  # the user ids that stand for nobody; None is the usual ones
 
     @field_validator("encoding")
