@@ -9,10 +9,10 @@ from torch import Tensor, nn
 
 from benchmarks.harness import report, require, timed
 from benchmarks.train_baseline import plain_cell, plain_ema, plain_loss
+from perducer_core.core.device import choose_device
 from perducer_core.model.decoders import VOCABULARY_WIDTH
 from perducer_core.model.encoder import ACTION_COUNT, BCell, DecayEMA
 from perducer_core.model.losses import BLOCK, vocabulary_loss
-from perducer_core.runtime.device import choose_device
 
 
 def main(arguments: list[str]) -> None:

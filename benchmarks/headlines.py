@@ -18,9 +18,9 @@ from perducer_core.core.files import write_text
 from perducer_core.core.paths import PARAMS
 from perducer_core.core.settings import DatasetSettings, load_settings
 from perducer_core.core.task import Task
-from perducer_core.metrics.accuracy import ScoredText, rouge_1
-from perducer_core.metrics.bootstrap import interval
-from perducer_core.report.rows import variant_counts
+from perducer_core.evaluation.metrics.accuracy import ScoredText, rouge_1
+from perducer_core.evaluation.metrics.bootstrap import interval
+from perducer_core.evaluation.report.rows import variant_counts
 from perducer_core.serving.inputs import read_articles
 from perducer_core.summarizers.variants.choose import Variant, choose
 from perducer_core.summarizers.variants.write import Source, VariantWriter, project_writer

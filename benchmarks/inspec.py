@@ -18,9 +18,9 @@ from nltk.stem import PorterStemmer
 from benchmarks.harness import report, timed
 from perducer_core.core.errors import PerDucerError, plain_errors
 from perducer_core.core.settings import Precision
-from perducer_core.phrases.candidates import candidates, tidy
-from perducer_core.phrases.embeddings import NodeEmbedder
-from perducer_core.phrases.vocabulary import yake_phrases
+from perducer_core.inducer.vocabulary import yake_phrases
+from perducer_core.text.phrases.candidates import candidates, tidy
+from perducer_core.text.phrases.embeddings import NodeEmbedder
 
 CUTS = (5, 10, 15)
 _stem = cache(PorterStemmer().stem)

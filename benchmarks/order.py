@@ -24,9 +24,9 @@ from perducer_core.datasets.load import read_corpus
 from perducer_core.graph.crowd import HOUR, past_impressions
 from perducer_core.graph.documents import by_id
 from perducer_core.graph.trajectory import CLICK, Event
+from perducer_core.inducer.nodes import meanings
 from perducer_core.inducer.order import Weights, fit_weights, other_articles, past_evidence, reader_scores
 from perducer_core.model.network import Network
-from perducer_core.phrases.nodes import meanings
 from perducer_core.serving.engine import Engine
 from perducer_core.serving.manifest import NETWORK, Manifest
 from perducer_core.text.embedder import make_embedder

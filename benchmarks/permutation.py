@@ -19,12 +19,12 @@ from perducer_core.core import paths
 from perducer_core.core.errors import plain_errors
 from perducer_core.core.settings import Settings, load_settings
 from perducer_core.core.task import Task
+from perducer_core.evaluation.metrics import personalization
+from perducer_core.evaluation.metrics.personalization import QueryGroups, keyphrase_figures
+from perducer_core.evaluation.metrics.scoring import rounded
 from perducer_core.graph.queries import read_queries, with_histories
 from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.inducer.queries import rank_all, read_inducer
-from perducer_core.metrics import personalization
-from perducer_core.metrics.personalization import QueryGroups, keyphrase_figures
-from perducer_core.metrics.scoring import rounded
 from stages import augment, build_uig, build_vocab, seed, train
 
 

@@ -16,7 +16,7 @@ import yaml
 from benchmarks import perseval_baseline as baseline
 from benchmarks.harness import report, require, timed
 from benchmarks.perseval_baseline import Case
-from perducer_core.metrics.perseval import ArticleScorer
+from perducer_core.evaluation.metrics.perseval import ArticleScorer
 from perducer_core.text.wordnet import wordnet_folder
 
 ARTICLES = Path(__file__).parent.parent / "sample/articles"

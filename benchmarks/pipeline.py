@@ -26,7 +26,7 @@ import psutil
 from ruamel.yaml import YAML
 
 from benchmarks.harness import report, require
-from perducer_core.runtime.parallel import usable_cores
+from perducer_core.core.parallel import usable_cores
 
 ROOT = Path(__file__).resolve().parent.parent
 

@@ -18,14 +18,14 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from perducer_core.core import paths
 from perducer_core.core.settings import Settings
+from perducer_core.core.stage import run_stage
 from perducer_core.core.task import Task
+from perducer_core.evaluation.metrics import personalization
+from perducer_core.evaluation.metrics.personalization import QueryGroups, keyphrase_figures
+from perducer_core.evaluation.metrics.scoring import rounded
 from perducer_core.graph.documents import Document, read_documents
 from perducer_core.graph.queries import read_queries, with_histories
 from perducer_core.graph.trajectory import Event, Trajectory, read_trajectories
-from perducer_core.metrics import personalization
-from perducer_core.metrics.personalization import QueryGroups, keyphrase_figures
-from perducer_core.metrics.scoring import rounded
-from perducer_core.runtime.stage import run_stage
 from perducer_core.text.words import cased_words, content_words, words
 
 

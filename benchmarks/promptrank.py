@@ -14,8 +14,8 @@ import yaml
 
 from benchmarks.harness import Result, Timed, report, require, timed
 from benchmarks.promptrank_baseline import EncodeOnce, PublishedPromptRank
-from perducer_core.phrases.candidates import Candidate, candidates
-from perducer_core.phrases.promptrank.rank import PromptRank
+from perducer_core.text.phrases.candidates import Candidate, candidates
+from perducer_core.text.phrases.promptrank.rank import PromptRank
 
 ARTICLES = Path(__file__).parent.parent / "sample/articles/news.yaml"
 WORDS, TOLERANCE, REPEATS = 512, 1e-4, 3

@@ -7,8 +7,8 @@ import torch
 from tqdm import tqdm
 from transformers import AutoTokenizer, T5ForConditionalGeneration
 
-from perducer_core.phrases.candidates import Candidate
-from perducer_core.runtime.pretrained import locate
+from perducer_core.core.pretrained import locate
+from perducer_core.text.phrases.candidates import Candidate
 
 
 class PublishedPromptRank:

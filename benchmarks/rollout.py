@@ -24,11 +24,11 @@ from perducer_core.core.settings import DatasetSettings, Settings, load_settings
 from perducer_core.core.task import Task
 from perducer_core.datasets.load import read_corpus
 from perducer_core.graph.documents import Document, by_id
+from perducer_core.inducer.nodes import make_node_embedder
 from perducer_core.inducer.reader_features import FEATURES
 from perducer_core.inducer.train_fold import TOPICS
+from perducer_core.inducer.vocabulary import kept_words
 from perducer_core.model.network import Network, NetworkConfig
-from perducer_core.phrases.nodes import make_node_embedder
-from perducer_core.phrases.vocabulary import kept_words
 from perducer_core.serving.export import Trained, export_model
 from perducer_core.text.embedder import make_embedder
 

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.harness import report
 from benchmarks.pens_logs import Shape, write_logs
 from benchmarks.pipeline import Run, lay_out, print_stages, run_dvc
-from perducer_core.runtime.parallel import usable_cores
+from perducer_core.core.parallel import usable_cores
 
 FACTOR = 10
 

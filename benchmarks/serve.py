@@ -27,11 +27,11 @@ import sqlalchemy as sa
 from tqdm import tqdm
 
 from benchmarks.harness import report, require
+from perducer_core.core.parallel import usable_cores
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.order import Weights, evidence, reader_scores
 from perducer_core.model.network import Network
-from perducer_core.runtime.parallel import usable_cores
 from perducer_core.serving.engine import Engine
 from perducer_core.serving.feed.abtest import PERSONAL
 from perducer_core.serving.feed.articles import DAY, put_article

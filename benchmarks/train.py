@@ -19,13 +19,13 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import train_baseline as baseline
 from benchmarks.harness import report, require, timed
+from perducer_core.core.device import choose_device, low_precision
 from perducer_core.model.batches import Candidates, Clicks, Example, ExampleStore, Target
 from perducer_core.model.decoders import VOCABULARY_WIDTH
 from perducer_core.model.encoder import SKIP_INDEX
 from perducer_core.model.losses import batch_losses
 from perducer_core.model.network import Network, NetworkConfig
-from perducer_core.runtime.device import choose_device, low_precision
-from perducer_core.training.train_network import Schedule, network_learner
+from perducer_core.model.training.train_network import Schedule, network_learner
 
 PAPER_TRAJECTORIES, PAPER_EPOCHS = 60_000, 6
 MAX_STEPS = 200

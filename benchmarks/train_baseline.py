@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from perducer_core.core.device import low_precision
 from perducer_core.model.batches import Example
 from perducer_core.model.encoder import ACTION_COUNT, BCell, DecayEMA
 from perducer_core.model.network import Network
-from perducer_core.runtime.device import low_precision
-from perducer_core.training.train_network import MAX_GRADIENT_NORM, Schedule
+from perducer_core.model.training.train_network import MAX_GRADIENT_NORM, Schedule
 
 
 @contextmanager

@@ -15,9 +15,9 @@ import polars as pl
 import torch
 
 from benchmarks.harness import report, require, timed
+from perducer_core.core.generation import until_end
 from perducer_core.core.paths import PARAMS, PROMPTS
 from perducer_core.core.settings import load_settings
-from perducer_core.runtime.generation import until_end
 from perducer_core.summarizers.backends.local import FrozenModel, LocalChat
 from perducer_core.summarizers.base import Decoding
 from perducer_core.summarizers.prompts import VARIANT, Templates

@@ -3,12 +3,12 @@
 from perducer_core.core import paths, tables
 from perducer_core.core.files import write_json
 from perducer_core.core.settings import Settings
+from perducer_core.core.stage import run_stage
 from perducer_core.core.task import Task
 from perducer_core.graph.augmentation import augment, describe
 from perducer_core.graph.documents import read_documents
 from perducer_core.graph.surrogates import Picker, surrogate_references
 from perducer_core.graph.trajectory import read_trajectories, write_trajectories
-from perducer_core.runtime.stage import run_stage
 
 
 def main(settings: Settings) -> None:

@@ -3,12 +3,12 @@
 from perducer_core.core import paths, tables
 from perducer_core.core.files import write_json
 from perducer_core.core.settings import Settings
+from perducer_core.core.stage import run_stage
 from perducer_core.core.tables import CLICK_TEST, SLATES
 from perducer_core.core.task import Task
 from perducer_core.datasets.load import read_dataset, refuse_heavy_losses
 from perducer_core.graph.build import build_graph, count, cross_domains, crossed_settings
 from perducer_core.graph.trajectory import Trajectory, write_trajectories
-from perducer_core.runtime.stage import run_stage
 from perducer_core.text.words import spaced
 
 

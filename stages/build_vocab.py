@@ -2,11 +2,11 @@
 
 from perducer_core.core import paths, tables
 from perducer_core.core.settings import Settings
+from perducer_core.core.stage import run_stage
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import read_documents
 from perducer_core.graph.trajectory import read_trajectories
-from perducer_core.phrases.vocabulary import build_vocabulary
-from perducer_core.runtime.stage import run_stage
+from perducer_core.inducer.vocabulary import build_vocabulary
 
 
 def main(settings: Settings) -> None:

@@ -7,8 +7,8 @@ from perducer_core.baselines.prompting import system as prompting
 from perducer_core.baselines.results import write_results
 from perducer_core.core import paths
 from perducer_core.core.settings import FrozenEntry, Settings
+from perducer_core.core.stage import argument, run_stage
 from perducer_core.graph.queries import read_queries, references
-from perducer_core.runtime.stage import argument, run_stage
 from perducer_core.summarizers.systems import fixed_rankings
 
 

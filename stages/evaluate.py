@@ -6,16 +6,16 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import write_json, write_text
 from perducer_core.core.project import code_commit
 from perducer_core.core.settings import SYSTEMS, Settings
+from perducer_core.core.stage import run_stage
 from perducer_core.core.tables import ATTRIBUTIONS, CLICK_SCORES
 from perducer_core.core.task import Task
+from perducer_core.evaluation.metrics.lamp import lamp_results
+from perducer_core.evaluation.report.evaluate import SCORES, Evaluation, evaluate
+from perducer_core.evaluation.report.html import render_report
+from perducer_core.evaluation.report.rows import by_history, by_system, given_rows, variant_counts
+from perducer_core.evaluation.report.terminal import leads_table, results_table, warning_lines
 from perducer_core.graph.documents import by_id
 from perducer_core.graph.queries import read_queries
-from perducer_core.metrics.lamp import lamp_results
-from perducer_core.report.evaluate import SCORES, Evaluation, evaluate
-from perducer_core.report.html import render_report
-from perducer_core.report.rows import by_history, by_system, given_rows, variant_counts
-from perducer_core.report.terminal import leads_table, results_table, warning_lines
-from perducer_core.runtime.stage import run_stage
 from perducer_core.summarizers.variants.choose import from_table
 
 

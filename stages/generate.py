@@ -5,12 +5,12 @@ from functools import partial
 
 from perducer_core.core import paths, tables
 from perducer_core.core.settings import Settings
+from perducer_core.core.stage import argument, run_stage
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import Document, read_documents
 from perducer_core.graph.queries import read_queries, references, with_histories
 from perducer_core.graph.trajectory import read_trajectories
-from perducer_core.phrases.nodes import make_node_embedder, text_vectors
-from perducer_core.runtime.stage import argument, run_stage
+from perducer_core.inducer.nodes import make_node_embedder, text_vectors
 from perducer_core.summarizers.base import Summarizer
 from perducer_core.summarizers.load import decoding_of, open_summarizer
 from perducer_core.summarizers.rollout import rolled_out_rankings

@@ -6,7 +6,9 @@ from uuid import uuid4
 from tqdm import tqdm
 
 from perducer_core.core import paths, tables
+from perducer_core.core.parallel import parallel_map
 from perducer_core.core.settings import Settings
+from perducer_core.core.stage import run_stage
 from perducer_core.core.tables import ATTRIBUTIONS, CLICK_SCORES, CLICK_TEST
 from perducer_core.graph.queries import read_queries, with_histories, with_swapped_histories
 from perducer_core.graph.trajectory import read_trajectories
@@ -14,8 +16,6 @@ from perducer_core.inducer.attributions import shown_queries
 from perducer_core.inducer.click_scores import score_clicks
 from perducer_core.inducer.explanation import explain
 from perducer_core.inducer.queries import batches, rank_all, read_inducer
-from perducer_core.runtime.parallel import parallel_map
-from perducer_core.runtime.stage import run_stage
 
 _PARALLEL_BATCHES = 20  # With fewer, workers would spend most of their time loading.
 

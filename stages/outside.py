@@ -4,8 +4,8 @@ from perducer_core.baselines.outside import read_predictions
 from perducer_core.baselines.results import write_results
 from perducer_core.core import paths
 from perducer_core.core.settings import Settings, outside_name
+from perducer_core.core.stage import argument, run_stage
 from perducer_core.graph.queries import read_queries
-from perducer_core.runtime.stage import argument, run_stage
 
 
 def main(settings: Settings) -> None:

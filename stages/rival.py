@@ -5,7 +5,7 @@ from perducer_core.baselines.options import named_entry
 from perducer_core.baselines.results import write_results
 from perducer_core.core import paths
 from perducer_core.core.settings import Settings, TrainedEntry
-from perducer_core.runtime.stage import argument, run_stage
+from perducer_core.core.stage import argument, run_stage
 
 
 def main(settings: Settings) -> None:

@@ -2,11 +2,11 @@
 
 from perducer_core.core import paths, tables
 from perducer_core.core.settings import Settings
+from perducer_core.core.stage import run_stage
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import read_documents
 from perducer_core.graph.trajectory import read_trajectories
-from perducer_core.phrases.nodes import embed_graph, make_node_embedder, node_texts, only_history, opening
-from perducer_core.runtime.stage import run_stage
+from perducer_core.inducer.nodes import embed_graph, make_node_embedder, node_texts, only_history, opening
 from perducer_core.text.embedder import make_embedder
 
 

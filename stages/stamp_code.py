@@ -8,7 +8,7 @@ from perducer_core.core.code import closure, is_import_path, is_module, source_f
 from perducer_core.core.files import write_text
 from perducer_core.core.project import RECORD
 from perducer_core.core.settings import Settings
-from perducer_core.runtime.stage import run_stage
+from perducer_core.core.stage import run_stage
 
 
 def main(settings: Settings) -> None:

@@ -6,14 +6,14 @@ from perducer_core.core import paths, ranks, tables
 from perducer_core.core.files import write_text
 from perducer_core.core.hashing import files_digest
 from perducer_core.core.settings import Settings
+from perducer_core.core.stage import run_stage
 from perducer_core.core.task import Task
 from perducer_core.graph.queries import read_queries, read_validation_clicks, references, with_histories
 from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.inducer.order import fit_weights, past_evidence
 from perducer_core.inducer.texts import read_fold_texts
 from perducer_core.inducer.train_fold import fit, training_identity
-from perducer_core.runtime.stage import run_stage
-from perducer_core.training.checkpoints import checkpoint_path, remove_checkpoints
+from perducer_core.model.training.checkpoints import checkpoint_path, remove_checkpoints
 
 INPUTS = (
     paths.TASK.parent,

@@ -2,10 +2,10 @@
 
 from perducer_core.core import paths, tables
 from perducer_core.core.settings import Settings
+from perducer_core.core.stage import run_stage
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import read_documents
 from perducer_core.graph.queries import read_queries
-from perducer_core.runtime.stage import run_stage
 from perducer_core.summarizers.variants.choose import Variant, to_table, uses_variants
 from perducer_core.summarizers.variants.write import Source, project_writer
 

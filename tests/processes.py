@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from perducer_core.runtime.pretrained import locate
+from perducer_core.core.pretrained import locate
 from perducer_core.text.tagger import tagger_folder
 
 ROOT = Path(__file__).parent.parent

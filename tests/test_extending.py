@@ -97,11 +97,11 @@ def main():
     from perducer_core.core.settings import DatasetSettings, load_settings
     from perducer_core.core.task import Task
     from perducer_core.model.network import Network
+    from perducer_core.model.training.train_network import train
     from perducer_core.serving.export import Trained, export_model
     from perducer_core.serving.manifest import NETWORK, Manifest
     from perducer_core.summarizers.base import Request
     from perducer_core.summarizers.load import decoding_of, open_summarizer
-    from perducer_core.training.train_network import train
 
     settings, task = load_settings(Path("params.yaml")), Task.of("pens", DatasetSettings(words=4))
     summarizer = open_summarizer(settings.summarizers[settings.summarizer], decoding_of(settings, task))

@@ -11,8 +11,8 @@ from perducer_core.core.code import closure
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    *("core", "runtime", "text", "datasets", "graph", "phrases", "model", "training", "inducer"),
-    *("summarizers", "metrics", "baselines", "report", "serving", "cli", "api"),
+    *("core", "text", "datasets", "graph", "model", "inducer", "summarizers", "evaluation", "baselines"),
+    *("serving", "cli", "api"),
 ]
 MODULES = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts) for path in ROOT.glob("perducer_core/**/[a-z]*.py")
@@ -43,13 +43,13 @@ def test_a_folder_imports_only_from_those_above_it():
 
 def test_serving_imports_neither_reports_nor_baselines():
     assert not folders(closure(["perducer_core.api", "perducer_core.serving.answers"])) & {
-        "report",
+        "evaluation",
         "baselines",
     }
 
 
 def test_the_model_and_its_training_need_only_torch_numpy_and_safetensors():
     absent = ["polars", "pydantic", "yaml", "transformers", "spacy", "platformdirs", "diskcache"]
-    module = "perducer_core.training.train_network"
+    module = "perducer_core.model.training.train_network"
     code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import {module}"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0

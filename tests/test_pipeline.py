@@ -222,7 +222,7 @@ def test_dvc_reruns_only_what_a_parameter_touches():
     with Path("perducer_core/text/words.py").open("a") as words:
         words.write("# A comment\n")
     assert stages_run("dvc repro") == {"stamp_code"}
-    with Path("perducer_core/metrics/perseval.py").open("a") as perseval:
+    with Path("perducer_core/evaluation/metrics/perseval.py").open("a") as perseval:
         perseval.write("CHANGED = True\n")
     assert stages_run("dvc repro") == {"stamp_code", "evaluate"}
     assert stages_run("dvc exp run -S k=1 --name one") == {"generate", "evaluate"}

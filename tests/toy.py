@@ -13,9 +13,9 @@ import torch
 from perducer_core.core import ranks
 from perducer_core.model.batches import Candidates, Clicks, Example, ExampleStore, Target
 from perducer_core.model.network import Network, NetworkConfig
-from perducer_core.training import loop
-from perducer_core.training import train_network as training
-from perducer_core.training.train_network import Schedule
+from perducer_core.model.training import loop
+from perducer_core.model.training import train_network as training
+from perducer_core.model.training.train_network import Schedule
 
 # Each text's node is one of four, and its meaning is its own.
 MEANINGS = np.random.default_rng(0).normal(size=(64, 3))

@@ -13,15 +13,15 @@ from perducer_core.baselines.fold import FoldData
 from perducer_core.baselines.pretrained import load_config, load_network, load_tokenizer
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
+from perducer_core.core.device import choose_device
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
+from perducer_core.core.pretrained import model_key
 from perducer_core.core.settings import TrainConfig
-from perducer_core.runtime.device import choose_device
-from perducer_core.runtime.pretrained import model_key
-from perducer_core.runtime.tokens import Tokenizer
+from perducer_core.core.tokens import Tokenizer
+from perducer_core.model.training.learner import Loss
 from perducer_core.summarizers.base import Decoding, Reply
 from perducer_core.summarizers.cleaning import clean
-from perducer_core.training.learner import Loss
 
 _Source = TypeVar("_Source")
 _BEAMS_PER_BATCH = {"cpu": 32, "cuda": 128}  # a judgement

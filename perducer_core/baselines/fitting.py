@@ -19,18 +19,18 @@ from tqdm import tqdm
 from perducer_core.baselines.fold import FoldData
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
+from perducer_core.core.device import choose_device, device_key
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed, digest
 from perducer_core.core.settings import TrainConfig
-from perducer_core.runtime.device import choose_device, device_key
-from perducer_core.training.checkpoints import (
+from perducer_core.model.training.checkpoints import (
     checkpoint_path,
     remove_checkpoints,
     restore_checkpoint,
     save_checkpoint,
 )
-from perducer_core.training.learner import Item, Learner, Loss, MeanLoss
-from perducer_core.training.loop import run_epochs
+from perducer_core.model.training.learner import Item, Learner, Loss, MeanLoss
+from perducer_core.model.training.loop import run_epochs
 
 Curve = list[tuple[float, float]]
 """Each epoch's training loss and validation loss."""

@@ -4,9 +4,9 @@ from typing import Any
 
 import torch
 
+from perducer_core.core.device import choose_device
 from perducer_core.core.errors import PerDucerError
-from perducer_core.runtime.device import choose_device
-from perducer_core.runtime.pretrained import locate
+from perducer_core.core.pretrained import locate
 
 
 def load_config(model: str) -> Any:

@@ -22,10 +22,10 @@ from perducer_core.baselines.pretrained import load_network, load_tokenizer
 from perducer_core.core.cache import Cache
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed, digest
+from perducer_core.core.pretrained import revision
 from perducer_core.core.settings import FrozenEntry, NonNegative, Section, TrainConfig
-from perducer_core.metrics.overlap import Tokens, rouge_l, rouge_n
-from perducer_core.runtime.pretrained import revision
-from perducer_core.runtime.tokens import Tokenizer
+from perducer_core.core.tokens import Tokenizer
+from perducer_core.evaluation.metrics.overlap import Tokens, rouge_l, rouge_n
 from perducer_core.summarizers.backends.vanilla import Proposal, VanillaSummarizer
 from perducer_core.summarizers.base import Reply, Request
 from perducer_core.summarizers.load import decoding_of

@@ -14,15 +14,15 @@ from dvc.api import DVCFileSystem
 from tabulate import LATEX_ESCAPE_RULES, tabulate
 
 from perducer_core import __version__
+from perducer_core.core import pretrained
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import write_json, write_text
 from perducer_core.core.hashing import digest
 from perducer_core.core.paths import RAW, RESULTS
 from perducer_core.core.settings import COPYING, Settings, parse_yaml
-from perducer_core.metrics.bootstrap import estimate
-from perducer_core.metrics.scoring import rounded
-from perducer_core.phrases.nodes import make_node_embedder
-from perducer_core.runtime import pretrained
+from perducer_core.evaluation.metrics.bootstrap import estimate
+from perducer_core.evaluation.metrics.scoring import rounded
+from perducer_core.inducer.nodes import make_node_embedder
 
 Published = tuple[float, float, float]
 """PSE-JSD, PSE-SU4 and PSE-METEOR on PENS, with PUBLISHED_MODEL."""

@@ -36,10 +36,10 @@ from perducer_core.cli.dvc import run_dvc
 from perducer_core.cli.printing import note
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
+from perducer_core.core.parallel import usable_cores
 from perducer_core.core.paths import PARAMS, RAW
 from perducer_core.core.settings import Settings, load_settings
 from perducer_core.graph.build import crossed_settings
-from perducer_core.runtime.parallel import usable_cores
 
 _PERDUCER = (0.348, 0.134, 0.324)  # The paper's whole system, which every one of its tables repeats.
 _BASELINES = ("compare", "rivals", "outside")

@@ -12,10 +12,10 @@ from perducer_core.cli import check, compare, export, keyphrases, project, queri
 from perducer_core.cli.dvc import TRAINING, changed_since, read_lock, recorded_parameters
 from perducer_core.cli.printing import note
 from perducer_core.core import paths
+from perducer_core.core.device import use_cores
 from perducer_core.core.errors import PerDucerError, plain_errors
+from perducer_core.core.parallel import usable_cores
 from perducer_core.core.project import RECORD, ProjectRecord
-from perducer_core.runtime.device import use_cores
-from perducer_core.runtime.parallel import usable_cores
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -79,8 +79,8 @@ def score(
     the output without personalization, which lift is measured against.
     """
     from perducer_core.core.settings import language_code
-    from perducer_core.metrics.score_file import score_file
-    from perducer_core.report.terminal import figures_table
+    from perducer_core.evaluation.metrics.score_file import score_file
+    from perducer_core.evaluation.report.terminal import figures_table
 
     figures, notes = score_file(file, language=language_code(language), seed=seed)
     typer.echo(json.dumps(figures, allow_nan=False) if as_json else figures_table(figures))
@@ -123,7 +123,7 @@ def ablate(
 @app.command()
 def show() -> None:
     """Print the last run's results, with its verdict and one article's summaries for three readers."""
-    from perducer_core.report.terminal import last_run
+    from perducer_core.evaluation.report.terminal import last_run
 
     if not (paths.RESULTS / "scores.parquet").is_file():
         raise PerDucerError(

@@ -13,7 +13,7 @@ from perducer_core.core import paths
 from perducer_core.core.errors import PerDucerError
 
 if TYPE_CHECKING:
-    from perducer_core.report.comparison import StoredRun
+    from perducer_core.evaluation.report.comparison import StoredRun
 
 WORKSPACE = "workspace"
 
@@ -34,8 +34,8 @@ def compare(
 
     from perducer_core.cli.ablation_tables import tabular
     from perducer_core.core.files import write_text
-    from perducer_core.report.comparison import changed_parameters, differences
-    from perducer_core.report.terminal import align
+    from perducer_core.evaluation.report.comparison import changed_parameters, differences
+    from perducer_core.evaluation.report.terminal import align
 
     first, second = _read(a), _read(b)
     found, notes = differences(first, second)
@@ -71,7 +71,7 @@ def _read(name: str) -> "StoredRun":
     from dvc.exceptions import DvcException
 
     from perducer_core.core.settings import parse_yaml
-    from perducer_core.report.comparison import StoredRun
+    from perducer_core.evaluation.report.comparison import StoredRun
 
     files = None
     if name != WORKSPACE:

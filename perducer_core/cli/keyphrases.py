@@ -87,12 +87,12 @@ def _settings(profile: str | None) -> "Settings":
 
 def _ranker(method: Method, settings: "Settings", *, language: str, k: int) -> Ranker:
     if method == Method.yake:
-        from perducer_core.phrases.vocabulary import yake_phrases
+        from perducer_core.inducer.vocabulary import yake_phrases
 
         return lambda texts: [yake_phrases(text, language=language, top=k) for text in texts]
     if language != "en":
         raise PerDucerError(f"PromptRank reads only English. For {language!r}, use --method yake.")
-    from perducer_core.phrases.nodes import make_node_embedder
+    from perducer_core.inducer.nodes import make_node_embedder
 
     node_embedder = make_node_embedder(settings, language=language)
     return lambda texts: [seed.phrases[:k] for seed in node_embedder.seed(texts)]

@@ -1,1 +1,5 @@
-"""Settings, table schemas, errors, files and the cache: what every other folder builds on."""
+"""What every other folder builds on.
+
+`settings`, `task` and `tables` say what a run reads and writes, and `files`, `paths` and `cache` store it.
+`stage` starts a stage, in `parallel` or `distributed`. `pretrained`, `device` and `generation` run models.
+"""

@@ -19,9 +19,8 @@ LIBRARY = "perducer_core"
 
 # These only store results or share out work, and whatever they hand to a computation is in its cache key.
 _PLUMBING = (
-    *(f"{LIBRARY}.core.{name}" for name in ("cache", "code", "errors", "files", "paths", "project", "ranks")),
-    *(f"{LIBRARY}.core.{name}" for name in ("settings", "tables", "task")),
-    *(f"{LIBRARY}.runtime.{name}" for name in ("parallel", "pretrained")),
+    *(f"{LIBRARY}.core.{name}" for name in ("cache", "code", "errors", "files", "parallel", "paths")),
+    *(f"{LIBRARY}.core.{name}" for name in ("pretrained", "project", "ranks", "settings", "tables", "task")),
 )
 
 

@@ -9,8 +9,8 @@ from itertools import pairwise
 import polars as pl
 
 from perducer_core.core.hashing import digest
+from perducer_core.core.parallel import threaded_map
 from perducer_core.core.tables import DOCUMENTS, EVENTS, QUESTIONS
-from perducer_core.runtime.parallel import threaded_map
 
 PAIR = ["user_id", "doc_id"]
 

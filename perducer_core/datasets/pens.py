@@ -9,9 +9,9 @@ import polars as pl
 from tqdm import tqdm
 
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.parallel import threaded_map
 from perducer_core.datasets.corpus import CODED_EVENTS, PAIR, Corpus, by_readers, clean, first_of, keep
 from perducer_core.datasets.published import DOCS, bad_row, delimited_batches, read_delimited, refuse, us_time
-from perducer_core.runtime.parallel import threaded_map
 
 NEWS, TEST = "news.tsv", "personalized_test.tsv"
 LOGS = {"train.tsv": "train", "valid.tsv": "valid"}

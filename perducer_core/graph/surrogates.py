@@ -10,11 +10,11 @@ import polars as pl
 
 from perducer_core.core import tables
 from perducer_core.core.hashing import derive_seed
+from perducer_core.core.parallel import parallel_map
 from perducer_core.core.settings import Settings
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import with_histories
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory
-from perducer_core.runtime.parallel import parallel_map
 from perducer_core.text.embedder import make_embedder
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import spaced

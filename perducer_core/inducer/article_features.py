@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from perducer_core.inducer.lexicon import Lexicon, WordCounts
-from perducer_core.phrases.cues import cue_candidates
-from perducer_core.phrases.nodes import EmbeddedDocument
+from perducer_core.inducer.nodes import EmbeddedDocument
+from perducer_core.text.phrases.cues import cue_candidates
 from perducer_core.text.words import cased_words, content_words, stemmer, words
 
 MAX_CANDIDATES = 300  # a judgement, which bounds the cost of a long article

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from tqdm import tqdm
 
+from perducer_core.core.device import like_lengths
 from perducer_core.core.hashing import derive_seed
 from perducer_core.core.tables import CLICK_SCORES
 from perducer_core.graph.trajectory import SKIP, Event, Trajectory
@@ -15,7 +16,6 @@ from perducer_core.inducer.ranking import Ranker, observe_together, rank_togethe
 from perducer_core.inducer.texts import FoldTexts
 from perducer_core.model.inference import click_scores
 from perducer_core.model.network import Network
-from perducer_core.runtime.device import like_lengths
 from perducer_core.text.words import content_words
 
 LEADING_CUES = 3  # a judgement, as is the next

@@ -10,11 +10,11 @@ from perducer_core.core.tables import ATTRIBUTIONS
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.attributions import EVENTS, PHRASES
+from perducer_core.inducer.nodes import EmbeddedDocument
 from perducer_core.inducer.queries import Inducer
 from perducer_core.inducer.ranking import Ranker, observe_together, rank_together
 from perducer_core.inducer.texts import Texts
 from perducer_core.model.network import Network
-from perducer_core.phrases.nodes import EmbeddedDocument
 from perducer_core.text.words import content_words
 
 _UNSUMMARIZED = 0.1  # scales a click's or a skip's likeness, as it says less about the reader; a judgement

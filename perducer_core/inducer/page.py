@@ -17,7 +17,7 @@ from perducer_core.inducer.texts import Texts
 from perducer_core.model.decoders import HALF_TRUST, DocumentDecoder
 from perducer_core.model.interest import Memory
 from perducer_core.model.network import Network
-from perducer_core.phrases.cues import distinct_first
+from perducer_core.text.phrases.cues import distinct_first
 
 
 class PageRanker:

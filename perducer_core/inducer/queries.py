@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from perducer_core.core import paths, tables
+from perducer_core.core.device import choose_device
 from perducer_core.core.settings import Settings
 from perducer_core.graph.queries import Query, by_reader, rounds
 from perducer_core.graph.trajectory import SUMMARIZE, Event, only_clicks
 from perducer_core.inducer.ranking import Ranker, Ranking, observe_together, rank_together
 from perducer_core.inducer.texts import FoldTexts, read_fold_texts
 from perducer_core.model.network import Network
-from perducer_core.runtime.device import choose_device
 
 _BATCH_QUERIES = 100
 _Owner = tuple[int, str]  # a fold and a reader

@@ -9,13 +9,13 @@ import numpy as np
 from perducer_core.core.settings import MAX_RANKING
 from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.article_features import Offered
+from perducer_core.inducer.nodes import user_text
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import Texts
 from perducer_core.model.batches import Candidates
 from perducer_core.model.inference import Position, Walk, advance, score
 from perducer_core.model.network import Network
-from perducer_core.phrases.cues import distinct_first
-from perducer_core.phrases.nodes import user_text
+from perducer_core.text.phrases.cues import distinct_first
 from perducer_core.text.words import words
 
 # A phrase makes a clearer cue than its best word alone, and wins if no word's logit is this much lower.

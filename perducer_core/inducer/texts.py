@@ -13,7 +13,7 @@ from perducer_core.graph.documents import Document, read_documents
 from perducer_core.graph.queries import read_queries
 from perducer_core.inducer.article_features import ArticleFeatures
 from perducer_core.inducer.lexicon import Lexicon
-from perducer_core.phrases.nodes import EmbeddingTables, Nodes, WordVectors
+from perducer_core.inducer.nodes import EmbeddingTables, Nodes, WordVectors
 
 _ARTICLES_IN_MEMORY = 8192
 

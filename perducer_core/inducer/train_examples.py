@@ -10,10 +10,10 @@ from tqdm import tqdm
 from perducer_core.graph.queries import Query
 from perducer_core.graph.surrogates import opened_sample, taught
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory
+from perducer_core.inducer.nodes import user_text
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import FoldTexts
 from perducer_core.model.batches import Candidates, Clicks, Example, Target
-from perducer_core.phrases.nodes import user_text
 
 # All three are judgements.
 SHORT_TRAJECTORY = 64  # events; leaving one out costs their square

@@ -22,9 +22,9 @@ from perducer_core.inducer.train_examples import (
     typical_article,
     validation_excerpts,
 )
+from perducer_core.inducer.vocabulary import gold_phrases
 from perducer_core.model.network import Network, NetworkConfig
-from perducer_core.phrases.vocabulary import gold_phrases
-from perducer_core.training.train_network import Epoch, Schedule, train
+from perducer_core.model.training.train_network import Epoch, Schedule, train
 
 # All are judgements.
 TOPICS = 96

@@ -12,23 +12,23 @@ from tqdm import tqdm
 
 from perducer_core.core import tables
 from perducer_core.core.cache import BatchLru
+from perducer_core.core.device import choose_device
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import MAX_RANKING
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.article_features import ArticleFeatures
 from perducer_core.inducer.explanation import Attribution, attribute
+from perducer_core.inducer.nodes import EmbeddedDocument, embed_groups, text_vectors
 from perducer_core.inducer.ranking import Ranker, ReaderState, rank_together
 from perducer_core.model.network import Network
-from perducer_core.phrases.embeddings import NodeEmbedder
-from perducer_core.phrases.nodes import EmbeddedDocument, embed_groups, text_vectors
-from perducer_core.runtime.device import choose_device
 from perducer_core.serving.inputs import Asked
 from perducer_core.serving.lexicon import ExportedLexicon
 from perducer_core.serving.manifest import LEXICON, NETWORK, VOCABULARY, Manifest
 from perducer_core.serving.state import decode_state, encode_state
 from perducer_core.serving.writing import CheckedWriter, SummaryRequest
 from perducer_core.text.embedder import SentenceEmbedder
+from perducer_core.text.phrases.embeddings import NodeEmbedder
 from perducer_core.text.sentences import sentences
 from perducer_core.text.story import story
 

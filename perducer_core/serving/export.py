@@ -8,14 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from perducer_core.core import tables
+from perducer_core.core import pretrained, tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic, scratch
 from perducer_core.core.settings import COPYING, LogSettings, Settings
 from perducer_core.core.task import Task
+from perducer_core.inducer.nodes import make_node_embedder
 from perducer_core.model.network import Network
-from perducer_core.phrases.nodes import make_node_embedder
-from perducer_core.runtime import pretrained
 from perducer_core.serving import manifest
 from perducer_core.serving.lexicon import write_lexicon
 from perducer_core.serving.manifest import EmbedderSettings, Manifest, Pretrained, WriterSettings

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, PositiveInt, ValidationError
 
 from perducer_core import __version__
+from perducer_core.core import pretrained
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import write_json
 from perducer_core.core.hashing import digest
@@ -23,7 +24,6 @@ from perducer_core.core.settings import (
 )
 from perducer_core.core.task import Task
 from perducer_core.graph.trajectory import Event, only_clicks
-from perducer_core.runtime import pretrained
 from perducer_core.summarizers.variants.choose import uses_variants
 
 FORMAT_VERSION = 3

@@ -19,9 +19,9 @@ from perducer_core.core.settings import DatasetSettings, load_settings
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.article_features import FREQUENCY, MERIT
+from perducer_core.inducer.nodes import make_node_embedder
 from perducer_core.inducer.reader_features import FEATURES
 from perducer_core.model.network import Network, NetworkConfig
-from perducer_core.phrases.nodes import make_node_embedder
 from perducer_core.serving.export import Trained, export_model
 from perducer_core.serving.manifest import MANIFEST, UNTRAINED
 from perducer_core.text.embedder import make_embedder

@@ -10,9 +10,9 @@ from perducer_core.core.settings import SYSTEMS
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query, is_log_of_clicks, references
-from perducer_core.phrases.cues import distinct_first
-from perducer_core.phrases.vocabulary import gold_phrases
+from perducer_core.inducer.vocabulary import gold_phrases
 from perducer_core.summarizers.base import Reply, Request, Summarizer
+from perducer_core.text.phrases.cues import distinct_first
 
 Rankings = Mapping[int, list[str]]
 """Keyphrases by query id, best first."""

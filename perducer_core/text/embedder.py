@@ -8,9 +8,9 @@ import numpy as np
 
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
+from perducer_core.core.device import choose_device, frozen_dtype, fuses_attention, like_lengths
+from perducer_core.core.pretrained import locate, model_key
 from perducer_core.core.settings import Settings
-from perducer_core.runtime.device import choose_device, frozen_dtype, fuses_attention, like_lengths
-from perducer_core.runtime.pretrained import locate, model_key
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}  # judgements: a CPU's cache, and enough to fill a GPU
 _CHUNK = 4096  # texts between commits to the cache

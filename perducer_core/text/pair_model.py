@@ -9,7 +9,7 @@ from typing import Any
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
 from perducer_core.core.errors import PerDucerError
-from perducer_core.runtime.pretrained import locate, model_key
+from perducer_core.core.pretrained import locate, model_key
 
 Pair = tuple[str, str]
 
@@ -68,8 +68,8 @@ class PairModel(ABC):
         import transformers
         from transformers.utils import logging
 
-        from perducer_core.runtime.device import choose_device, frozen_dtype
-        from perducer_core.runtime.quantize import HAS_INT8, quantize
+        from perducer_core.core.device import choose_device, frozen_dtype
+        from perducer_core.core.quantize import HAS_INT8, quantize
 
         logging.disable_progress_bar()
         verbosity = logging.get_verbosity()

@@ -8,7 +8,7 @@ from perducer_core.baselines.options import read_options
 from perducer_core.core.cache import Cache
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import Section, TrainConfig, TrainedEntry
-from perducer_core.training import loop as epochs
+from perducer_core.model.training import loop as epochs
 
 TRAIN_CONFIG = TrainConfig(epochs=4, batch_size=4, learning_rate=0.05, warmup=2, decay="linear")
 POINTS = [(x / 10, 2 * x / 10) for x in range(10)]

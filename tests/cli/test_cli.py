@@ -8,7 +8,7 @@ import pytest
 from perducer_core import __version__
 from perducer_core.cli import main
 
-CASES = (Path(__file__).parents[1] / "metrics/perseval_cases.jsonl").read_bytes().splitlines()
+CASES = (Path(__file__).parents[1] / "evaluation/metrics/perseval_cases.jsonl").read_bytes().splitlines()
 
 
 @pytest.fixture

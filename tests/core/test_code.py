@@ -2,9 +2,8 @@ from uuid import uuid4
 
 import pytest
 
-from perducer_core.core import code
+from perducer_core.core import code, device, pretrained
 from perducer_core.core.errors import PerDucerError
-from perducer_core.runtime import device, pretrained
 from perducer_core.summarizers.base import Summarizer
 
 FILES = {

@@ -6,9 +6,9 @@ import pytest
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import DatasetSettings
 from perducer_core.datasets.load import read_corpus
+from perducer_core.evaluation.metrics.lamp import lamp_results
 from perducer_core.graph.build import build_graph
 from perducer_core.graph.queries import with_histories
-from perducer_core.metrics.lamp import lamp_results
 
 PROMPTS = {
     4: "Generate a headline for the following article: ",

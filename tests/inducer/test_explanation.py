@@ -15,11 +15,11 @@ from perducer_core.graph.trajectory import Event, Trajectory
 from perducer_core.inducer import ranking
 from perducer_core.inducer.attributions import shown_queries
 from perducer_core.inducer.explanation import explain
+from perducer_core.inducer.nodes import embed_graph, node_texts
 from perducer_core.inducer.queries import Inducer
 from perducer_core.inducer.texts import FoldTexts
 from perducer_core.inducer.train_fold import fit
-from perducer_core.phrases.nodes import embed_graph, node_texts
-from perducer_core.phrases.vocabulary import build_vocabulary
+from perducer_core.inducer.vocabulary import build_vocabulary
 from perducer_core.text.words import words
 
 BODY = "The {} will close. Many workers lose their jobs. Rare otters swim nearby."

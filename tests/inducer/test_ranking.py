@@ -12,15 +12,15 @@ from perducer_core.graph.queries import Query, rounds, with_swapped_histories
 from perducer_core.graph.trajectory import Event, Trajectory
 from perducer_core.inducer.click_scores import score_clicks
 from perducer_core.inducer.lexicon import Lexicon
+from perducer_core.inducer.nodes import embed_graph, make_node_embedder, node_texts, text_vectors
 from perducer_core.inducer.queries import Inducer
 from perducer_core.inducer.ranking import PHRASE_BONUS, Ranker, rank_together
 from perducer_core.inducer.reader_features import ReaderFeatures
 from perducer_core.inducer.texts import FoldTexts
 from perducer_core.inducer.train_examples import ExampleBuilder, training_excerpts
 from perducer_core.inducer.train_fold import fit
+from perducer_core.inducer.vocabulary import build_vocabulary
 from perducer_core.model import losses
-from perducer_core.phrases.nodes import embed_graph, make_node_embedder, node_texts, text_vectors
-from perducer_core.phrases.vocabulary import build_vocabulary
 from perducer_core.summarizers.rollout import rolled_out_rankings
 from perducer_core.text.embedder import SentenceEmbedder
 

@@ -5,11 +5,11 @@ import pytest
 
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import Event, Trajectory
+from perducer_core.inducer.nodes import embed_graph, node_texts
 from perducer_core.inducer.texts import FoldTexts
 from perducer_core.inducer.train_examples import ExampleBuilder, training_excerpts
 from perducer_core.inducer.train_fold import schedule_for
-from perducer_core.phrases.nodes import embed_graph, node_texts
-from perducer_core.phrases.vocabulary import build_vocabulary
+from perducer_core.inducer.vocabulary import build_vocabulary
 
 PLACES = ["mill", "ferry", "quarry", "airfield", "bakery"]
 DOCUMENTS = {each: Document("Rare otters", f"The {each} will close. Rare otters swim.") for each in PLACES}

@@ -11,7 +11,7 @@ from perducer_core.model.batches import Clicks, Example, Target
 from perducer_core.model.inference import Position, Walk, advance, score
 from perducer_core.model.losses import SKIP_WEIGHT, Drawn, batch_losses
 from perducer_core.model.network import Network
-from perducer_core.training.train_network import Negatives, train
+from perducer_core.model.training.train_network import Negatives, train
 
 CLICK, SKIP = 0, 1
 

@@ -12,13 +12,12 @@ import yaml
 from dvc.repo import Repo
 
 from perducer_core.api import Article, Event, Model
-from perducer_core.core import paths
+from perducer_core.core import paths, pretrained
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import load_settings
 from perducer_core.graph.documents import read_documents
 from perducer_core.graph.queries import read_queries, with_histories
 from perducer_core.graph.trajectory import read_trajectories
-from perducer_core.runtime import pretrained
 from perducer_core.serving import export
 from tests.summarizers.served.stub import Stub, completion
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.phrases import embeddings
-from perducer_core.phrases.vocabulary import yake_phrases
+from perducer_core.inducer.vocabulary import yake_phrases
+from perducer_core.text.phrases import embeddings
 
 TEXT = "Rare otters have returned to the old mill pond. The otters feed on crayfish below the mill."
 

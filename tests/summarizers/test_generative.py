@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.generation import Generator, sampler, until_end
 from perducer_core.core.settings import SummarizerSettings
-from perducer_core.runtime.generation import Generator, sampler, until_end
 from perducer_core.summarizers.base import Request
 from perducer_core.summarizers.load import open_summarizer
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.metrics.accuracy import repeats
+from perducer_core.evaluation.metrics.accuracy import repeats
 from perducer_core.text.facts import Facts
 
 ARTICLE = (

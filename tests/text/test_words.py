@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perducer_core.metrics.perseval import tokenize
-from perducer_core.metrics.score_file import score_file
-from perducer_core.phrases.candidates import candidates, tidy
-from perducer_core.phrases.cues import cue_candidates
-from perducer_core.phrases.vocabulary import yake_phrases
+from perducer_core.evaluation.metrics.perseval import tokenize
+from perducer_core.evaluation.metrics.score_file import score_file
+from perducer_core.inducer.vocabulary import yake_phrases
+from perducer_core.text.phrases.candidates import candidates, tidy
+from perducer_core.text.phrases.cues import cue_candidates
 from perducer_core.text.words import spellings, words
 
 

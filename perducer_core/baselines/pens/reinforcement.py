@@ -16,10 +16,10 @@ from perducer_core.baselines.pens.data import Batcher, Example, visits
 from perducer_core.baselines.pens.model import PointerGenerator, Rollout, live_steps, sample
 from perducer_core.baselines.pens.settings import ReinforcementOptions
 from perducer_core.baselines.pretrained import load_network, load_tokenizer
+from perducer_core.core.device import choose_device, frozen_dtype
 from perducer_core.core.hashing import derive_seed
-from perducer_core.metrics.overlap import Tokens, rouge_l, rouge_n
-from perducer_core.runtime.device import choose_device, frozen_dtype
-from perducer_core.runtime.pretrained import revision
+from perducer_core.core.pretrained import revision
+from perducer_core.evaluation.metrics.overlap import Tokens, rouge_l, rouge_n
 from perducer_core.text.words import words
 
 _CLAUSE_END = re.compile(r"[,.](?!\d)")  # not the mark in 5,000 or 4.2

@@ -15,12 +15,12 @@ from perducer_core.baselines.fitting import batches, fit, method_digest, padded,
 from perducer_core.baselines.fold import FoldData
 from perducer_core.baselines.recommenders.clicks import Click, any_skips, histories_before, training_clicks
 from perducer_core.baselines.recommenders.settings import ClickOptions
+from perducer_core.core.device import choose_device
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
+from perducer_core.evaluation.metrics.clicks import click_figures, ranking_figures, reader_aucs
 from perducer_core.graph.documents import Document
 from perducer_core.graph.splits import is_among
-from perducer_core.metrics.clicks import click_figures, ranking_figures, reader_aucs
-from perducer_core.runtime.device import choose_device
 
 _TOKENS_AT_ONCE, _HISTORIES_AT_ONCE, _SCORES_AT_ONCE = 32_768, 256, 16_384  # to bound memory
 _LENGTH = 3.0  # of a centred news vector, which gives scores a spread of about one

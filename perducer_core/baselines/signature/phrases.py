@@ -11,12 +11,12 @@ from perducer_core.baselines.fitting import cached
 from perducer_core.baselines.pretrained import load_config, load_network, load_tokenizer
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
+from perducer_core.core.device import choose_device
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.generation import sampler
 from perducer_core.core.hashing import derive_seed
-from perducer_core.phrases.candidates import candidates, tidy
-from perducer_core.runtime.device import choose_device
-from perducer_core.runtime.generation import sampler
-from perducer_core.runtime.pretrained import model_key
+from perducer_core.core.pretrained import model_key
+from perducer_core.text.phrases.candidates import candidates, tidy
 from perducer_core.text.tagger import tagger_version
 
 READ_TOKENS, READ_WORDS = 512, 400  # about as much of a text, for a model and for the tagger

@@ -18,9 +18,9 @@ from perducer_core.baselines.signature.phrases import load, tokenize
 from perducer_core.baselines.signature.settings import SelectorOptions
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed
+from perducer_core.core.pretrained import revision
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import SKIP, Event
-from perducer_core.runtime.pretrained import revision
 
 _LENGTH = 20**0.5  # so that a dot product is 20 times the cosine, the scale that Sentence-BERT trains at
 _SCALE = math.exp(0.07)  # of the dot products, as in the authors' code

@@ -55,6 +55,7 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
         exclude_encodings=["big5"],  # Short logs in Windows-1252, with a reader like Bjørn, pass for it.
         prefer_superset=True,
     )["encoding"]
+    found = "utf-8" if not encoding and _is_damaged_utf_8(data) else found  # so that it is refused
     is_certain = found and (found.lower().startswith("utf") or data.isascii())
     name = found if is_certain else encoding or found
     fix = f"Save the file as UTF-8, or set `encoding` {IN_PARAMS}."
@@ -68,6 +69,12 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     if not (is_certain or encoding) and (piece := re.search(r"[^\0-\x7f][^\r\n]{0,30}", text)):
         logger.warning("%s is read as %s, as in %r. If that is wrong, set `encoding`.", path, name, piece[0])
     return text.replace("\0", "")
+
+
+def _is_damaged_utf_8(data: bytes) -> bool:
+    """With a few bad bytes it passes for another encoding, in which every accent would be wrong."""
+    foreign = re.sub(r"[\0-\x7f]+", "", data.decode("utf-8", "replace"))
+    return 0 < 2 * foreign.count("\ufffd") <= len(foreign)
 
 
 def _unpack(data: bytes, path: Path) -> bytes:

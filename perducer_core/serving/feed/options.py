@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import write_text
+from perducer_core.core.parallel import end_with
 from perducer_core.core.settings import SummarizerSettings
-from perducer_core.runtime.parallel import end_with
 
 ORDER, HEADLINE, HIGHLIGHT = PARTS = ("order", "headline", "highlight")
 API, EDITOR = "PERDUCER_TOKEN", "PERDUCER_EDITOR_TOKEN"

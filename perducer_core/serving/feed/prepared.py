@@ -19,7 +19,7 @@ from perducer_core.core.code import code_digest
 from perducer_core.core.hashing import digest, files_digest
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.article_features import ArticleFeatures, Offered
-from perducer_core.phrases.nodes import user_text
+from perducer_core.inducer.nodes import user_text
 from perducer_core.serving.engine import Engine
 from perducer_core.serving.feed.articles import Keys
 from perducer_core.serving.manifest import COPIES, Manifest

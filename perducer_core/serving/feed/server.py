@@ -23,9 +23,9 @@ from threadpoolctl import threadpool_limits
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import atomic, scratch
 from perducer_core.core.hashing import digest
+from perducer_core.core.parallel import usable_cores
 from perducer_core.core.paths import cache_folder
 from perducer_core.core.settings import language_code
-from perducer_core.runtime.parallel import usable_cores
 from perducer_core.serving.feed.access import PAGE, Access
 from perducer_core.serving.feed.database import FAULTS, Database
 from perducer_core.serving.feed.fetching import check_addresses

@@ -14,15 +14,15 @@ from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed
+from perducer_core.core.pretrained import locate, model_key
 from perducer_core.core.settings import Precision, SummarizerSettings
-from perducer_core.runtime.pretrained import locate, model_key
-from perducer_core.runtime.tokens import Tokenizer
+from perducer_core.core.tokens import Tokenizer
 from perducer_core.summarizers.base import Decoding
 from perducer_core.summarizers.chat import LONGEST_INPUT, Chat, Completion, Conversation, messages
 from perducer_core.summarizers.prompts import Templates
 
 if TYPE_CHECKING:
-    from perducer_core.runtime.generation import Generator
+    from perducer_core.core.generation import Generator
 
 _LONGEST_SOURCE = 1024  # for an encoder whose tokenizer states no limit
 _BATCH_TOKENS = 1024  # for each of `batch_size`. Longer prompts share a batch with fewer others.
@@ -62,8 +62,8 @@ class FrozenModel:
         from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, GenerationConfig
         from transformers.utils.logging import disable_progress_bar
 
-        from perducer_core.runtime.device import choose_device, frozen_dtype
-        from perducer_core.runtime.quantize import HAS_INT8, quantize
+        from perducer_core.core.device import choose_device, frozen_dtype
+        from perducer_core.core.quantize import HAS_INT8, quantize
 
         disable_progress_bar()
         device = choose_device()
@@ -158,8 +158,8 @@ class LocalChat(Chat):
         return [Completion(**json.loads(each)) for each in stored]
 
     def _write(self, keys: list[str], *, max_new_tokens: int) -> list[bytes]:
-        from perducer_core.runtime.device import like_lengths
-        from perducer_core.runtime.generation import sampler
+        from perducer_core.core.device import like_lengths
+        from perducer_core.core.generation import sampler
 
         generator, decoding = self._generator, self.decoding  # loaded before the clock starts
         prompts = [self.encode(tuple(json.loads(key))) for key in keys]
@@ -189,6 +189,6 @@ class LocalChat(Chat):
 
     @cached_property
     def _generator(self) -> "Generator":
-        from perducer_core.runtime.generation import Generator
+        from perducer_core.core.generation import Generator
 
         return Generator(self.frozen.network)

@@ -16,8 +16,8 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt
 from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
 from perducer_core.core.errors import PerDucerError
+from perducer_core.core.pretrained import locate, model_key
 from perducer_core.core.settings import SummarizerSettings, validate
-from perducer_core.runtime.pretrained import locate, model_key
 from perducer_core.summarizers.backends.local import FrozenModel
 from perducer_core.summarizers.base import Decoding, Reply, Request, Summarizer
 from perducer_core.summarizers.cleaning import clean
@@ -146,7 +146,7 @@ class VanillaSummarizer(FrozenModel, Summarizer):
         import torch
         from transformers.modeling_outputs import BaseModelOutput
 
-        from perducer_core.runtime.generation import until_end
+        from perducer_core.core.generation import until_end
 
         network, started = self.network, time.perf_counter()
         texts = [self.defaults.prefix + self.vocabulary.defuse(source) for source in sources]

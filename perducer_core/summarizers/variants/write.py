@@ -14,8 +14,6 @@ from tqdm import tqdm
 from perducer_core.core import paths
 from perducer_core.core.settings import Embedders, Settings, SummarizerSettings, VariantSettings
 from perducer_core.core.task import Task
-from perducer_core.phrases.candidates import candidates, tidy
-from perducer_core.phrases.cues import VAGUE
 from perducer_core.summarizers.base import Decoding
 from perducer_core.summarizers.chat import Chat, Conversation
 from perducer_core.summarizers.cleaning import clean
@@ -37,6 +35,8 @@ from perducer_core.text.discourse import has_subject, names, stems
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.language import language_of
 from perducer_core.text.passages import Article
+from perducer_core.text.phrases.candidates import candidates, tidy
+from perducer_core.text.phrases.cues import VAGUE
 from perducer_core.text.sentences import breaks_off, sentences
 from perducer_core.text.story import story
 from perducer_core.text.words import spellings, stop_words

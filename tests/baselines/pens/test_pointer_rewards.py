@@ -6,7 +6,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from perducer_core.baselines.pens import reinforcement
 from perducer_core.baselines.pens.reinforcement import LanguageModel
-from perducer_core.metrics.overlap import Tokens
+from perducer_core.evaluation.metrics.overlap import Tokens
 
 CLAUSES = ["the bus fares will rise", "the new bus is quiet", "fares rise in may", "it rained", "the bus"]
 

@@ -15,9 +15,9 @@ from perducer_core.baselines.pens.system import run, train, write
 from perducer_core.baselines.recommenders.vocabulary import END, tokens
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import TrainedEntry
+from perducer_core.evaluation.metrics.overlap import Tokens
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event, Trajectory
-from perducer_core.metrics.overlap import Tokens
 from perducer_core.text.words import words
 
 pytestmark = pytest.mark.slow

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from perducer_core.core.settings import parse_yaml
-from perducer_core.metrics.scoring import COLUMNS
+from perducer_core.evaluation.metrics.scoring import COLUMNS
 
 HERE = Path(__file__).parent
 PIPELINE = """

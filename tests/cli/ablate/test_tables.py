@@ -12,7 +12,7 @@ from perducer_core.cli.ablation_tables import Result, Run, first_queries, line, 
 from perducer_core.cli.ablations import catalogue
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import DatasetSettings
-from perducer_core.metrics.scoring import COLUMNS
+from perducer_core.evaluation.metrics.scoring import COLUMNS
 
 # Article z has one reader, and so no PerSEval or gain.
 QUERIES = pl.DataFrame(
@@ -52,7 +52,7 @@ def cells(*arguments, row=-1):
 @pytest.fixture
 def written(tmp_path, capsys, monkeypatch):
     """The Markdown, the LaTeX, and the CSV's row."""
-    monkeypatch.setattr("perducer_core.runtime.pretrained.revision", lambda _: None)  # It would download.
+    monkeypatch.setattr("perducer_core.core.pretrained.revision", lambda _: None)  # It would download.
 
     def write(name, *arguments, row=-1):
         write_table(*one_row(name, *arguments, row=row), tmp_path, commit="abc", edited=True)

@@ -24,7 +24,7 @@ from pathlib import Path
 from perducer_core.core import ranks
 from perducer_core.summarizers.base import Decoding
 from perducer_core.summarizers.load import open_summarizer
-from perducer_core.runtime.stage import run_stage
+from perducer_core.core.stage import run_stage
 
 
 def main(settings):

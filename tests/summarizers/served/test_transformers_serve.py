@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from perducer_core.core.errors import PerDucerError
-from perducer_core.runtime.pretrained import locate
+from perducer_core.core.pretrained import locate
 from perducer_core.summarizers.base import Request
 from tests.processes import DEADLINE, start, wait_for
 

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from perducer_core.api import Article, Event, Model, PerDucerError
 from perducer_core.cli import app
-from perducer_core.runtime import pretrained
+from perducer_core.core import pretrained
 from perducer_core.serving.manifest import Manifest
 from perducer_core.summarizers.prompts import BUILT_IN
 from tests.summarizers.served.stub import Stub, completion

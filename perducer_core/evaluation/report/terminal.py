@@ -1,0 +1,147 @@
+"""Results as plain text."""
+
+import json
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from perducer_core.core import paths, tables
+from perducer_core.evaluation.metrics.clicks import MARGINS
+from perducer_core.evaluation.metrics.scoring import LEADS
+from perducer_core.evaluation.report.evaluate import SCORES
+from perducer_core.evaluation.report.verdict import ANSWERS, verdict
+from perducer_core.graph.documents import Document, read_documents
+
+Figures = Mapping[str, float | None]
+
+_SIGNED = ("gain", "lift", *MARGINS)
+_ENTRIES = {
+    "keyphrases": "keyphrases: the precision of the top-ranked words, against the reader's own summary",
+    "clicks": "clicks: AUC on held-out articles, where chance is 0.5",
+    "lamp": "lamp: LaMP's own ROUGE",
+}  # not systems
+_LEGEND = """\
+Cues are a reader's top keyphrases. Gain compares their output with other readers', and lift with `generic`,
+which has no history. `swapped` has another reader's history, and `oracle` may see the answer. `plain` has
+no cues, and `noise` has random words. pse_jsd is PerSEval. docs/metrics.md defines them all."""
+_CLICK_LEGEND = """\
+`auc` is the trained network's. The others rank by plain similarity, by another reader's history, or by
+popularity, and over_X is the margin over X. docs/metrics.md defines them all. "Cannot tell" below means
+that an interval includes zero, which is usual with fewer than some hundreds of readers."""
+
+_NAMED = ("dataset", "evaluate_on", "encoder", "k", "seed", "summarizer")
+
+READERS = 3
+CUES = 5
+SHOWN = ("system", "user_id", "doc_id", "summary", "cues", "reference", "surrogate", "lift")
+
+
+def results_table(metrics: Mapping[str, Figures]) -> str:
+    """A run's metrics.json: a line for each system, then the figures of the keyphrases and the clicks."""
+    rows = [["system", "pse_jsd", "rouge_l", "gain [95% interval]", "lift [95% interval]"]]
+    for system, figures in metrics.items():
+        if system not in _ENTRIES and "rouge_l" in figures:
+            levels = (_cell(figures, name, signed=False, bounded=False) for name in ("pse_jsd", "rouge_l"))
+            rows.append([system, *levels, *(_cell(figures, name, signed=True) for name in ("gain", "lift"))])
+    others = [
+        f"{label}\n{textwrap.indent(figures_table(metrics[entry]), '  ')}"
+        for entry, label in _ENTRIES.items()
+        if entry in metrics
+    ]
+    return "\n\n".join([align(rows), *others] if rows[1:] else others)
+
+
+def warning_lines(details: Mapping[str, Any]) -> list[str]:
+    return [f"warning: {each}" for each in details.get("warnings", ())]
+
+
+def leads_table(leads: Mapping[str, Figures]) -> str:
+    """PerDucer's figures minus each baseline's, with paired 95% intervals."""
+    rows = [
+        [system, *(_cell(figures, name, signed=True) for name in LEADS)] for system, figures in leads.items()
+    ]
+    return align([["perducer minus", *LEADS], *rows])
+
+
+def figures_table(figures: Figures) -> str:
+    """One system's figures, a line each, with intervals beside their means."""
+    means = [name for name in figures if not name.endswith(("_low", "_high"))]
+    return align([[name, _cell(figures, name, signed=name in _SIGNED)] for name in means])
+
+
+def _cell(figures: Figures, name: str, *, signed: bool, bounded: bool = True) -> str:
+    value, *bounds = (figures.get(name + end) for end in ("", "_low", "_high"))
+    if value is None:
+        return "-"
+    form = "{:+.4f}" if signed else "{}" if isinstance(value, int) else "{:.4f}"
+    return (f"{form} [{form}, {form}]" if bounded and None not in bounds else form).format(value, *bounds)
+
+
+def align(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
+    """The article that best shows readers getting different summaries, each of which suits them."""
+    lift = pl.col("lift").fill_null(0)
+    rows = scores.filter(system="perducer").sort(-lift, maintain_order=True)
+    rows = rows.sort(~pl.struct("doc_id", "summary").is_first_distinct(), maintain_order=True)
+    article = max(
+        (each.head(READERS) for each in rows.partition_by("doc_id")),
+        key=lambda shown: (shown["summary"].n_unique(), shown.select(lift.min()).item()),
+    )
+    doc_id, scored = article["doc_id"][0], article["lift"].count()
+    lines = [
+        "An article on which it worked well. The report has others, chosen without regard to their scores."
+        if scored
+        else "The article for which readers got the most different outputs.",
+        _field("Article", documents[doc_id].title or documents[doc_id].body),
+        _field("No cues", scores.filter(system="plain", doc_id=doc_id)["summary"][0]),
+    ]
+    for row in article.iter_rows(named=True):
+        lines += [
+            "",
+            _field("Reader", row["user_id"]),
+            _field("Top cues", ", ".join(row["cues"][:CUES])),
+            _field("PerDucer", row["summary"]),
+            *([] if row["surrogate"] else [_field("Their own", row["reference"])]),
+        ]
+    return "\n".join(lines)
+
+
+def _field(label: str, text: str | None) -> str:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text or "")
+    return f"{label:<10} {textwrap.shorten(printable, 240, placeholder=' ...')}"
+
+
+def last_run(parameters: Mapping[str, Any]) -> str:
+    """The project's results as they are stored. `parameters` are those that dvc.lock records for them."""
+    scores = tables.read_table(
+        paths.RESULTS / "scores.parquet", pl.Schema({name: SCORES[name] for name in SHOWN})
+    )
+    metrics, details = (
+        json.loads((paths.RESULTS / f"{name}.json").read_bytes()) for name in ("metrics", "details")
+    )
+    found = verdict(metrics, details.get("over_noise", {}))
+    answers = [[each.question, ANSWERS[each.answer]] for each in found.findings]
+    by_profile = {key.rpartition(".")[2]: value for key, value in parameters.items() if "." in key}
+    named = {key: parameters[key] for key in _NAMED if key in parameters}
+    parts = [
+        ", ".join(
+            f"{key}: {by_profile.get(key) if value == 'auto' else value}" for key, value in named.items()
+        ),
+        results_table(metrics),
+        _LEGEND if "rouge_l" in metrics.get("perducer", {}) else _CLICK_LEGEND * ("clicks" in metrics),
+        showcase(scores, read_documents()),
+        *warning_lines(details),
+        align(answers),
+        f"Verdict: {found.headline}",
+    ]
+    if parameters.get("dataset") == "sample":
+        parts[-1] += (
+            "\nThe sample is model-written, with simulated readers: it shows only that the pipeline works."
+        )
+    return "\n\n".join(filter(None, [*parts, f"The report is {paths.RESULTS / 'report.html'}."]))

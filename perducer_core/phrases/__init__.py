@@ -1,1 +1,0 @@
-"""Candidate phrases, their ranking, node embeddings and the vocabulary."""

@@ -1,0 +1,235 @@
+import re
+import unicodedata
+from dataclasses import replace
+from functools import cache
+from html.parser import HTMLParser
+from pathlib import Path
+
+import polars as pl
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from perducer_core.core.settings import load_settings
+from perducer_core.core.tables import ATTRIBUTIONS
+from perducer_core.evaluation.metrics.scoring import PERSEVAL
+from perducer_core.evaluation.report.evaluate import evaluate
+from perducer_core.evaluation.report.examples import Cue, article_examples, highlight
+from perducer_core.evaluation.report.html import LEFT, RIGHT, dot_chart, render_report
+from perducer_core.evaluation.report.verdict import verdict
+from perducer_core.graph.documents import by_id
+from perducer_core.summarizers.variants.choose import Variant
+
+RUN = load_settings(Path(__file__).parents[3] / "params.yaml").model_copy(update={"dataset": "news"})
+HOSTILE = """"'></q></p></style></title></svg><script>alert(1)</script><img src=x>{{ 7 * 7 }}{0}%s&lt;<!--"""
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.structure, self.attributes, pieces = [], [], []
+        self.handle_data = pieces.append
+        self.feed(html)
+        self.text = " ".join("".join(pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.structure.append((tag, [name for name, _ in attributes]))
+        self.attributes += attributes
+
+
+def evaluated(*, suffix="", padding="", readers="ab", surrogate=False, system="two_shot"):
+    """An evaluation, its documents and its drivers. Every text of the data ends in `suffix`."""
+    count = len(readers)
+    body = f"A storm closed the railway. Snow fell on the bridge. {padding}{suffix}"
+    documents = pl.DataFrame({"doc_id": ["d", "old"], "title": [f"Winter{suffix}", f"Gales{suffix}"]})
+    documents = documents.with_columns(body=pl.lit(body), category=pl.lit(""))
+    references = [f"storm closed railway {suffix}", f"snow on bridge {suffix}"][:count]
+    queries = pl.DataFrame(
+        {"query_id": range(count), "user_id": [each + suffix for each in readers], "reference": references}
+    ).with_columns(doc_id=pl.lit("d"), surrogate=surrogate, history_length=9)
+
+    def output(summaries, cues):
+        return pl.DataFrame(
+            {"query_id": range(count), "summary": summaries, "cues": cues[:count], "keyphrases": cues[:count]}
+        )
+
+    own = output(references, [["storm", "railway", "closed"], ["snow", f"sleet{suffix}"]])
+    generic = output([f"storm and snow {suffix}"] * count, [["storm"]] * 2)
+    outputs = {"perducer": own, "generic": generic, "plain": generic, "oracle": own, system + suffix: own}
+    evaluation = evaluate(queries, documents, outputs, language="en", precision_words=2, seed=0)
+    evaluation.details["notes"].append(f"A note{suffix}")
+    drivers = [
+        (0, "storm", 1, "click", "old", None, False, 0.2),
+        (0, "storm", 2, "skip", "old", None, False, 0.1),
+        (0, "storm", 3, "summarize", "old", f"Wind{suffix}", False, 0.7),
+        (0, "railway", 1, "click", "old", None, False, -0.9),
+        (0, "railway", 2, "skip", "old", None, False, 0.001),
+    ]
+    return evaluation, by_id(documents), pl.DataFrame(drivers, ATTRIBUTIONS, orient="row")
+
+
+inputs = cache(evaluated)  # Tests that change the result use `evaluated`.
+
+
+def page(run=RUN, **changes):
+    return Page(render_report(*inputs(**changes), run))
+
+
+def test_text_from_the_data_stays_text():
+    found = page(RUN.model_copy(update={"dataset": HOSTILE, "summarizer": HOSTILE}), suffix=HOSTILE)
+    assert found.structure == page(suffix=re.sub(r"[^\w ]", "-", HOSTILE)).structure
+    for start in ("on ", "Winter", "Gales", "Wind", "Reader a", "bridge ", "sleet", "A note", "two_shot"):
+        assert start + HOSTILE in found.text
+    assert ("title", f"Of: Gales{HOSTILE}") in found.attributes
+
+
+def test_the_page_stands_alone_and_has_the_same_bytes_each_time():
+    evaluation, documents, drivers = inputs()
+    html = render_report(evaluation, documents, drivers, RUN)
+    assert not any(each in html for each in ("<script", "<link", "src=", "href=", "url(", "@import"))
+    reordered = replace(evaluation, scores=evaluation.scores.reverse())
+    assert render_report(reordered, documents, drivers.reverse(), RUN) == html
+
+
+def test_cues_show_the_events_whose_absence_lowers_them_most():
+    evaluation, documents, drivers = inputs()
+    (exhibit,) = article_examples(evaluation.scores, documents, drivers, language="en")
+    storm, railway, closed = next(each.cues for each in exhibit.readings if each.row["user_id"] == "a")
+    assert [driver["fall"] for driver in storm.drivers] == [0.7, 0.2]
+    assert (railway.drivers, closed.drivers) == ([], None)
+    assert (storm.personal, railway.personal) == (False, True)
+    text = page().text
+    assert "+0.70 Summary Wind 3 events ago" in text and "+0.20 Clicked Gales latest" in text
+    assert "railway no. 2 No measured event raised it closed no. 3 Not measured" in text
+
+
+@pytest.mark.parametrize(
+    ("changes", "phrase"),
+    [
+        ({"dataset": "sample"}, "model-written, with simulated readers"),
+        ({"test_dataset": "sample"}, "model-written, with simulated readers"),
+        ({"test_dataset": "blogs"}, "PerDucer on blogs, trained on news"),
+        ({"rollout": "generated"}, "fixed history, without the summaries"),
+        ({"history": "clicks_only"}, "Only clicks count"),
+    ],
+)
+def test_a_caveat_appears_only_where_it_applies(changes, phrase):
+    assert phrase in page(RUN.model_copy(update=changes)).text
+    assert phrase not in page().text
+
+
+def test_undefined_figures_are_explained_and_not_drawn():
+    lone, circular = page(readers="a").text, page(surrogate=True)
+    assert "cannot measure personalization" in lone and "No article has two readers" in lone
+    assert "would be circular" in circular.text and "Surrogate reference" in circular.text
+    assert [[tag for tag, _ in each.structure].count("svg") for each in (page(), circular)] == [4, 1]
+
+
+def test_optional_figures_appear_when_a_system_has_them():
+    evaluation, documents, drivers = evaluated()
+    assert "BERTScore" not in page().text
+    evaluation.details["systems"]["oracle"]["bertscore"] = 0.87654
+    text = Page(render_report(evaluation, documents, drivers, RUN)).text
+    assert "BERTScore" in text and "0.8765" in text
+
+
+def test_long_articles_are_folded():
+    folds = [page(padding=each).structure.count(("details", [])) for each in ("", "Trains wait. " * 100)]
+    assert folds == [0, 2]
+
+
+def metrics(gain, lift):
+    own = {}
+    for name, (low, high) in {"gain": gain, "lift": lift}.items():
+        own |= {name: (low + high) / 2, f"{name}_low": low, f"{name}_high": high}
+    return {"perducer": own}
+
+
+@pytest.mark.parametrize(
+    ("gain", "lift", "answers", "phrase"),
+    [
+        ((0.1, 0.2), (0.1, 0.2), ["yes", "yes"], "and beat generic"),
+        ((0.1, 0.2), (0.0, 0.2), ["yes", "unclear"], "not shown to beat"),
+        ((-0.1, 0.3), (0.1, 0.2), ["unclear", "yes"], "not shown to be personal"),
+        ((0.0, 0.0), (0.0, 0.0), ["unclear", "unclear"], "no clear personalization"),
+        ((0.1, 0.2), (-0.2, -0.1), ["yes", "no"], "worse"),
+        ((-0.2, -0.1), (0.1, 0.2), ["no", "yes"], "each other's"),
+    ],
+)
+def test_the_verdict_follows_the_intervals(gain, lift, answers, phrase):
+    headline, findings = verdict(metrics(gain, lift))
+    assert phrase in headline and [finding.answer for finding in findings[:2]] == answers
+
+
+@pytest.mark.parametrize(
+    ("lows", "answer"),
+    [((0.1,) * 4, "yes"), ((0.1, 0.1, 0.1, -0.1), "partly"), ((-0.1,) * 4, "unclear"), ((-0.3,) * 4, "no")],
+)
+def test_perseval_beats_noise_only_if_every_forms_interval_says_so(lows, answer):
+    ends = {"_low": 0, "": 0.15, "_high": 0.25}
+    margins = {name + end: low + ends[end] for name, low in zip(PERSEVAL, lows, strict=True) for end in ends}
+    assert verdict({}, margins).findings[2].answer == answer
+    assert verdict({}, {name: margins[name] for name in PERSEVAL}).findings[2].answer == "unknown"
+
+
+def cues(*phrases):
+    return [Cue(rank, phrase, rank > 1, None) for rank, phrase in enumerate(phrases, start=1)]
+
+
+def test_highlights_are_whole_words_and_prefer_the_longer_cue():
+    found = highlight("Art starts: 1,200 Art-Fairs.", cues("art", "art fair", "1,200", "?"), language="en")
+    assert found == [
+        ("Art", False),
+        (" starts: ", None),
+        ("1,200", True),
+        (" ", None),
+        ("Art-Fairs", True),
+        (".", None),
+    ]
+
+
+@given(st.text("ab İßå\u030a<-\n"), st.lists(st.text("ab İå")))
+def test_highlighting_loses_no_text(text, phrases):
+    passages = highlight(text, cues(*phrases), language="nb")
+    assert "".join(passage.text for passage in passages) == unicodedata.normalize("NFC", text)
+
+
+def test_a_chart_is_to_scale():
+    systems = {"a": {"gain": 0.1, "gain_low": -0.1, "gain_high": 0.3}, "b": {"gain": 0.0}, "c": {}}
+    dots, ticks = dot_chart(systems, "gain")
+    zero = LEFT + (RIGHT - LEFT) / 4
+    assert dots == [("a", (LEFT + RIGHT) / 2, (LEFT, RIGHT)), ("b", zero, None)]
+    assert ticks["0"] == zero and ticks["0.2"] == RIGHT - (RIGHT - LEFT) / 4
+
+
+@example([30_002, -49_999])
+@given(st.lists(st.integers(-100_000, 100_000), min_size=1, max_size=6))
+def test_a_chart_holds_zero_and_every_dot(values):
+    dots, ticks = dot_chart({str(n): {"lift": value / 1e5} for n, value in enumerate(values)}, "lift")
+    assert "0" in ticks and 2 <= len(ticks) <= 5
+    assert all(LEFT <= place <= RIGHT for place in [*ticks.values(), *(dot.place for dot in dots)])
+
+
+def test_the_page_names_its_run_and_says_who_got_each_variant():
+    evaluation, documents, drivers = inputs()
+    first = evaluation.scores.filter(system="perducer").row(0, named=True)
+    written = [
+        Variant(first["summary"], "(main)"),
+        Variant("Unused", "a"),
+        Variant("False", "b", rejected="x"),
+    ]
+    html = render_report(
+        evaluation, documents, drivers, RUN, variants={first["doc_id"]: written}, commit="c0ffee0"
+    )
+    text = " ".join(Page(html).text.split())
+    for part in ("encoder: c_mega", "decoder: document", "k: 10", "seed: 0", "code: c0ffee0", "Unused"):
+        assert part in text
+    assert f"chosen for {first['user_id']}" in text and "False" not in text
+
+
+@pytest.mark.parametrize(
+    ("text", "cue"), [("The uni\xadver\xadsity grows", "university"), ("周一正式通车", "通车")]
+)
+def test_a_cue_is_marked_past_soft_hyphens_and_without_spaces(text, cue):
+    passages = highlight(text, [Cue(1, cue, True, None)], language="en")
+    assert [each.text for each in passages if each.personal] == [cue]
