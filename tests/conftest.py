@@ -29,6 +29,12 @@ def empty_cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    """For the tests that would otherwise embed or write the same texts again."""
+    return tmp_path_factory.mktemp("shared_cache")
+
+
+@pytest.fixture(scope="session")
 def reference_data():
     """Look up a file of public data or golden values that the project may not redistribute."""
     folder = Path(os.environ.get("PERDUCER_REFERENCE_DATA") or ROOT.parent / "shared")

@@ -28,15 +28,10 @@ ALL = [*TRAINING, "write_variants", *(f"generate {system}" for system in (*SYSTE
 SLICE = {"split": "document", "max_dropped_share": 1}
 
 
-@pytest.fixture(scope="module")
-def shared_cache(tmp_path_factory):
-    return str(tmp_path_factory.mktemp("cache"))
-
-
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, monkeypatch, empty_cache, shared_cache):
     """A project with the sample's first 24 articles. The readers count events on the rest as dropped."""
-    monkeypatch.setenv("PERDUCER_CACHE", shared_cache)
+    monkeypatch.setenv("PERDUCER_CACHE", str(shared_cache))
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "data/raw/sample", "data/raw/sample")
     shutil.copytree(ROOT / "data/raw/none", "data/raw/none")

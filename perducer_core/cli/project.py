@@ -189,8 +189,9 @@ def _merge(own: Any, released: dict[str, Any], place: tuple[str, ...] = ()) -> I
         # A profile of the user's own takes after the default one.
         model = released.get(key, released.get("quick") if place == ("profiles",) else None)
         if isinstance(value, dict) and key != "datasets":
-            is_open = isinstance(model, dict) and not (place and place[0] in _ENTRIES)
-            yield from _merge(value, model if is_open else {}, (*place, str(key)))
+            is_entry = bool(place) and place[0] in _ENTRIES
+            wanted = model if isinstance(model, dict) and not is_entry else {}
+            yield from _merge(value, wanted, (*place, str(key)))
     for key in [key for key in released if key not in own]:
         # A section's last key owns the comments that lead into the next section, so go in at its top.
         own.insert(0 if place else len(own), key, deepcopy(released[key]))

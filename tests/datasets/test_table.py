@@ -179,7 +179,6 @@ REFUSED = {
     "line 5: 1 fields where the header has 2": 'doc_id,body\n1,"two\nlines"\n\n2\n',
     "line 2: 4 fields where the header has 3": "doc_id,body,title\n1,Hello, world,\n",
     "line 3: the row is cut short": 'doc_id,body\n1,x\n2,"cut\nshort',
-    "line 3: this is not UTF-8": "doc_id,body\n1,blå blå\n2,bl".encode() + b"\xe5",
     "line 3: this is not UTF-8": "doc_id,body\n1,blå blå\n2,bl".encode() + b"\xe5 sky\n",
     "line 2: this is not JSON": '{"doc_id": 1, "body": "x"}\n{"doc_id": 2, "body": "y",}',
     "line 1: this is not JSON": '// Export\n{"doc_id": 1, "body": "x"}',

@@ -11,11 +11,6 @@ from perducer_core.cli import app
 RELEASED = Path(__file__).parent / "export_v1"
 
 
-@pytest.fixture(scope="session")
-def shared_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("serving_cache")
-
-
 @pytest.fixture(autouse=True)
 def empty_cache(shared_cache, monkeypatch):
     """These tests share one cache, so that each text is seeded once."""

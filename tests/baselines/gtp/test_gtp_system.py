@@ -56,11 +56,6 @@ def small(fold_data, slates):
     )
 
 
-@pytest.fixture(scope="module")
-def shared_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
-
-
 @pytest.fixture
 def gtp(small, tiny_bart, shared_cache, monkeypatch):
     """Run GTP, and give its outcome and what each phase was trained on. Runs share what they have stored."""

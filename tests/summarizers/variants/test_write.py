@@ -59,14 +59,9 @@ MILL = Article(
 )
 
 
-@pytest.fixture(scope="module")
-def shared_cache(tmp_path_factory):
-    return str(tmp_path_factory.mktemp("cache"))
-
-
 @pytest.fixture(autouse=True)
 def empty_cache(shared_cache, monkeypatch):
-    monkeypatch.setenv("PERDUCER_CACHE", shared_cache)
+    monkeypatch.setenv("PERDUCER_CACHE", str(shared_cache))
 
 
 def export(folder, *, style="headline", **writing):
