@@ -150,7 +150,7 @@ def trajectory(options: argparse.Namespace, rng: np.random.Generator) -> Example
         )
 
     opened = np.flatnonzero(actions[1:] != SKIP_INDEX) + 1
-    clicks = Clicks(opened, opened, np.ones(len(opened), np.float32))
+    clicks = Clicks[np.ndarray](opened, opened, np.ones(len(opened), np.float32))
     return Example(nodes, actions, [target(int(step)) for step in steps], clicks)
 
 

@@ -39,7 +39,7 @@ class Clicks(NamedTuple, Generic[Array]):
     weights: Array  # 0 on padding
 
 
-NO_CLICKS = Clicks(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32))
+NO_CLICKS = Clicks[np.ndarray](np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32))
 
 
 class Example(NamedTuple):

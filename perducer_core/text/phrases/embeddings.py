@@ -13,6 +13,7 @@ from perducer_core.core.cache import Cache
 from perducer_core.core.code import code_digest
 from perducer_core.core.parallel import parallel_map, usable_cores
 from perducer_core.core.pretrained import model_key
+from perducer_core.core.settings import Precision
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.phrases.candidates import Candidate, candidates, tidy
 from perducer_core.text.sentences import sentences
@@ -44,7 +45,7 @@ class NodeEmbedder:
     No model is loaded, nor its library imported, unless some text is missing from the cache.
     """
 
-    def __init__(self, method: Method, *, model: str, language: str, precision: str = "auto") -> None:
+    def __init__(self, method: Method, *, model: str, language: str, precision: Precision = "auto") -> None:
         self.method = method
         self.model = model
         self.language = language
