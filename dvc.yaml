@@ -104,8 +104,8 @@ stages:
     outs:
       - data/artifacts/keyphrases.parquet
       - data/artifacts/swapped_keyphrases.parquet
-      - data/artifacts/drivers.parquet
-      - data/artifacts/appeal.parquet
+      - data/artifacts/drivers.parquet  # attributions: the past events behind each keyphrase
+      - data/artifacts/appeal.parquet  # the scores of held-out clicks
 
   write_variants:
     cmd: python -m stages.write_variants

@@ -123,7 +123,7 @@ def single_look(world: World) -> int:
 
 def reworded_shares(model: Path, url: str) -> np.ndarray:
     """[readers, 2], over the 20 newest articles that have a variant."""
-    from perducer_core.serving.feed.pages import Feed  # Only this needs torch.
+    from perducer_core.serving.feed.pages import Pages  # Only this needs torch.
     from perducer_core.serving.feed.personalizer import Personalizer
 
     personalizer = Personalizer(model, database := Database(url))
@@ -134,10 +134,10 @@ def reworded_shares(model: Path, url: str) -> np.ndarray:
         )
         doc_ids = [*dict.fromkeys(connection.scalars(usable.order_by(VARIANTS.c.variant_id.desc())))][:20]
     feeds = [
-        Feed(database, personalizer, Options(url, arm=arm, auto_approve=True)) for arm in (RANDOM, PERSONAL)
+        Pages(database, personalizer, Options(url, arm=arm, auto_approve=True)) for arm in (RANDOM, PERSONAL)
     ]
 
-    async def share(feed: Feed, user_id: str) -> float:
+    async def share(feed: Pages, user_id: str) -> float:
         items = await feed.page(user_id, doc_ids)
         return sum(bool(each.variant_id) for each in items) / len(doc_ids)
 

@@ -38,7 +38,7 @@ def main(settings: Settings) -> None:
     write_trajectories(graph.training, paths.TRAJECTORIES)
     write_trajectories(graph.histories, paths.HISTORIES)
     tables.write_table(graph.queries, paths.QUERIES, tables.QUERIES)
-    tables.write_table(graph.impressions, paths.IMPRESSIONS, CLICK_TEST)
+    tables.write_table(graph.impressions, paths.CLICK_TEST, CLICK_TEST)
     tables.write_table(graph.questions, paths.QUESTIONS, tables.QUESTIONS)
     tables.write_table(graph.slates, paths.SLATES, SLATES)
     tables.write_table(graph.past, paths.PAST_IMPRESSIONS, tables.PAST_IMPRESSIONS)

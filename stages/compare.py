@@ -1,4 +1,7 @@
-"""The summaries of one frozen baseline: python -m stages.compare NAME, for an entry of `systems`."""
+"""The summaries of one frozen baseline: python -m stages.compare NAME, for an entry of `systems`.
+
+It is named for the parameter `compare`. The command `perducer compare` sets two runs side by side.
+"""
 
 from perducer_core.baselines import cued
 from perducer_core.baselines.fold import FoldData, Predictions, read_folds

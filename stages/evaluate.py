@@ -9,8 +9,8 @@ from perducer_core.core.settings import SYSTEMS, Settings
 from perducer_core.core.stage import run_stage
 from perducer_core.core.tables import ATTRIBUTIONS, CLICK_SCORES
 from perducer_core.core.task import Task
+from perducer_core.evaluation.evaluate import SCORES, Evaluation, evaluate
 from perducer_core.evaluation.metrics.lamp import lamp_results
-from perducer_core.evaluation.report.evaluate import SCORES, Evaluation, evaluate
 from perducer_core.evaluation.report.html import render_report
 from perducer_core.evaluation.report.rows import by_history, by_system, given_rows, variant_counts
 from perducer_core.evaluation.report.terminal import leads_table, results_table, warning_lines

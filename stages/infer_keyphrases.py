@@ -41,7 +41,7 @@ def main(settings: Settings) -> None:
     attributions = explain([query for query in queries if query.query_id in shown], inducer)
     tables.write_table(attributions, paths.ATTRIBUTIONS, ATTRIBUTIONS)
 
-    impressions = tables.read_table(paths.IMPRESSIONS, CLICK_TEST).filter(split=settings.evaluate_on)
+    impressions = tables.read_table(paths.CLICK_TEST, CLICK_TEST).filter(split=settings.evaluate_on)
     tables.write_table(score_clicks(impressions, histories, inducer), paths.CLICK_SCORES, CLICK_SCORES)
 
 

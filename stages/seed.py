@@ -18,7 +18,7 @@ def main(settings: Settings) -> None:
     texts = node_texts(documents, training + read_trajectories(paths.HISTORIES), asked)
     abridged = {}
     if words := settings.active.history_words:
-        shown = tables.read_table(paths.IMPRESSIONS, tables.CLICK_TEST).filter(outcome="unopened")["doc_id"]
+        shown = tables.read_table(paths.CLICK_TEST, tables.CLICK_TEST).filter(outcome="unopened")["doc_id"]
         abridged = {
             body: opening(body, words) for body in only_history(documents, training, [*asked, *shown])
         }

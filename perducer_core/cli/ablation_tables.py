@@ -78,7 +78,7 @@ def read_result(revision: str) -> Result:
     files = DVCFileSystem(rev=revision)
     locked = parse_yaml(files.read_bytes("dvc.lock"))["stages"]
     stages = [stage for name, stage in locked.items() if "@" not in name]  # Dropped baselines linger there.
-    hashes = {each["path"]: each["md5"] for stage in stages for each in stage["deps"]}
+    hashes = {each["path"]: each["md5"] for stage in stages for each in stage.get("deps", ())}
     inputs = {path: md5 for path, md5 in hashes.items() if not path.startswith("data/artifacts/")}
     metrics, details, counts, scores = (
         files.read_bytes((RESULTS / name).as_posix())

@@ -136,11 +136,12 @@ def upgrade(root: Path) -> list[str]:
     if old.is_newer:
         raise PerDucerError(f"{old.mismatch()} Nothing was changed.")
     theirs, notes = git.uncommitted([PARAMS]), _migrate(root / PARAMS, (TEMPLATE / PARAMS).read_bytes())
-    if not notes and old == ProjectRecord.of(code):
+    if not notes and old == ProjectRecord.of(code) and all((root / name).exists() for name in code):
         return [f"{root} already has the files of PerDucer {__version__}."]
     saved = next(name for n in count(1) if not (root / (name := f"{SAVED_EDITS}/{old.version}-{n}")).exists())
     changed = [RECORD] if theirs else [RECORD, PARAMS]
-    for name in sorted({*code, *old.files}):
+    given = (name for name in old.files if name.startswith((*CODE, LIBRARY)))
+    for name in sorted({*code, *given}):
         mine, new, released = _contents(root / name), code.get(name), old.files.get(name)
         if mine not in (None, new) and file_hash(mine or b"") != released:
             if new is not None and (file_hash(new) == released or name.startswith(EXTENSIONS)):

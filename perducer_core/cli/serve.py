@@ -170,7 +170,7 @@ def link(
     if not (revoke or "://" in url or Path(url).exists()):
         note(f"{Path(url).absolute()} is new. The link works only for a service that uses this database.")
     with _database(url, create=not revoke) as database:  # The service may be starting just now.
-        from perducer_core.serving.feed.front_page import Links
+        from perducer_core.serving.feed.links import Links
 
         if not revoke:
             given = Links(database).give(user_id, address, LogSettings())

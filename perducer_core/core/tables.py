@@ -17,7 +17,7 @@ _STAMP = {_VERSION_KEY: str(FORMAT_VERSION)}
 _TEXTS = pl.List(pl.String)
 _NUMBERS = pl.List(pl.Float32)
 
-# What a reader gives. A missing title or category is an empty string.
+# What a data set holds. A missing title or category is an empty string.
 DOCUMENTS = pl.Schema(
     {"doc_id": pl.String(), "title": pl.String(), "body": pl.String(), "category": pl.String()}
 )

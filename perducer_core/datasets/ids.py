@@ -1,4 +1,4 @@
-"""One rule for ids and times, which a log's reader and the feed service both follow."""
+"""The rules for ids and times. The feed service takes none that a log's reader would refuse."""
 
 import logging
 import re
@@ -15,7 +15,8 @@ logger = logging.getLogger(__name__)
 ROUNDED = r"^[0-9]([.,][0-9]+)?E\+[0-9][0-9]$"
 WAS_ROUNDED = "a spreadsheet has rounded, so that different ids became one. Export the ids as text"
 # pandas writes 7 as 7.0 in a column that has a gap, and a spreadsheet may show it as 7.00 or 7,00.
-_DECIMAL = r"^(-?[0-9]+)[.,]0+$"
+# But 7,000 may be 7000.
+_DECIMAL = r"^(-?[0-9]+)[.,]00?$"
 # What analytics tools, databases and programming languages write for a reader who is not known.
 NOBODY = (
     r"^(?:(?i:\(?(?:not set|none|null|undefined|unknown|anonymous|guest|n/a|#n/a|<na>)\)?)"
@@ -50,6 +51,10 @@ def one_spelling(ids: pl.Series, known: pl.Series | None = None) -> pl.Series:
             "The %s %r is read as %r, and so are any others like it.", ids.name, *min(changes.items())
         )
     return ids.replace(changes)
+
+
+def without_decimals(id: str) -> str:
+    return re.sub(_DECIMAL, r"\1", id)
 
 
 def is_nobody(user_id: str, settings: LogSettings) -> bool:

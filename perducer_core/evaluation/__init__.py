@@ -1,1 +1,1 @@
-"""Judging a run: `metrics` has the measures, and `report` applies them to each system and shows them."""
+"""Judging a run: `evaluate` applies the `metrics` to every system, and `report` shows the results."""

@@ -1,4 +1,4 @@
-"""Held-out queries, each with the history that came before it."""
+"""Reading the held-out queries that `build` makes, each with the history that came before it."""
 
 import random
 from collections import defaultdict
@@ -67,7 +67,7 @@ def read_queries(split: str) -> pl.DataFrame:
 
 def read_validation_clicks(fold: int, histories: Sequence[Trajectory]) -> list[Query]:
     """In a log of clicks, a few thousand on validation articles, from as many readers as possible."""
-    test = tables.read_table(paths.IMPRESSIONS, tables.CLICK_TEST)
+    test = tables.read_table(paths.CLICK_TEST, tables.CLICK_TEST)
     clicks = test.filter(pl.col("history_length") > 0, fold=fold, split="validation", outcome="click")
     shuffled = clicks[np.random.default_rng(0).permutation(clicks.height)]
     in_turns = shuffled.sort(pl.int_range(pl.len()).over("user_id"), maintain_order=True)
@@ -76,9 +76,7 @@ def read_validation_clicks(fold: int, histories: Sequence[Trajectory]) -> list[Q
 
 def is_log_of_clicks(asked: pl.DataFrame) -> bool:
     """Whether the project is tested on clicks alone, with no summary that a reader wrote."""
-    return (
-        asked["surrogate"].all() and not tables.read_table(paths.IMPRESSIONS, tables.IMPRESSIONS).is_empty()
-    )
+    return asked["surrogate"].all() and not tables.read_table(paths.CLICK_TEST, tables.IMPRESSIONS).is_empty()
 
 
 def rounds(queries: Sequence[Query]) -> Iterator[list[Query]]:

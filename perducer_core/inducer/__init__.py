@@ -2,5 +2,5 @@
 
 The stages store `nodes` and a `vocabulary`. From those, `texts` and `lexicon` give `article_features`, a
 history gives `reader_features`, and `ranking` turns both into keyphrases, for the pipeline's `queries` or
-for a `page`. The `train_` modules fit the network.
+for a service's `page_cues`. The `train_` modules fit the network.
 """

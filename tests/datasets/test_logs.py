@@ -232,3 +232,8 @@ def test_the_encoding_is_for_the_files_that_are_not_in_unicode(folder):
     (folder / "events.csv").write_bytes("user_id,doc_id\nаня,мост\n".encode())
     corpus = read_corpus(folder, logs=LogSettings(encoding="Windows-1251"))
     assert (corpus.documents["body"][0], corpus.events["user_id"][0]) == ("Мост открыт", "аня")
+
+
+def test_a_thousands_separator_is_no_decimal_point(folder):
+    corpus = read(folder, events='user_id,doc_id,action\n1,7,click\n"1,000",7,click\n1.000,7,click\n')
+    assert corpus.events["user_id"].n_unique() == 3

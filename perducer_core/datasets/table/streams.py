@@ -55,7 +55,7 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
         exclude_encodings=["big5"],  # Short logs in Windows-1252, with a reader like Bjørn, pass for it.
         prefer_superset=True,
     )["encoding"]
-    found = "utf-8" if not encoding and _is_damaged_utf_8(data) else found  # so that it is refused
+    found = "utf-8-sig" if not encoding and _is_damaged_utf_8(data) else found  # so that it is refused
     is_certain = found and (found.lower().startswith("utf") or data.isascii())
     name = found if is_certain else encoding or found
     fix = f"Save the file as UTF-8, or set `encoding` {IN_PARAMS}."
@@ -65,7 +65,9 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
         text = data.decode(name)
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(name, "replace").count("\n") + 1
-        raise fault_at(path, f"line {line}", f"this is not {name.upper()} text. {fix}") from error
+        raise fault_at(
+            path, f"line {line}", f"this is not {name.upper().removesuffix('-SIG')} text. {fix}"
+        ) from error
     if not (is_certain or encoding) and (piece := re.search(r"[^\0-\x7f][^\r\n]{0,30}", text)):
         logger.warning("%s is read as %s, as in %r. If that is wrong, set `encoding`.", path, name, piece[0])
     return text.replace("\0", "")

@@ -10,7 +10,7 @@ from perducer_core.datasets.ids import one_spelling
 from perducer_core.datasets.table.cells import read_cells
 from perducer_core.datasets.table.headings import Columns
 from perducer_core.evaluation.metrics.personalization import QueryGroups
-from perducer_core.evaluation.metrics.scoring import HEADLINE, SECONDARY, score_systems
+from perducer_core.evaluation.metrics.scoring import MAIN_FIGURES, SECONDARY, score_systems
 
 _COUNTS = ("queries", "readers", "articles", "one_reader_articles")
 # Such as <n>, </s>, <|im_end|>, <a href="...">, [SEP] and &amp;, but not "a < b" or "[sic]".
@@ -30,7 +30,7 @@ def score_file(path: Path, *, language: str, seed: int) -> tuple[dict[str, float
         notes.append("Lift is undefined: it needs a generic column, the output without personalization.")
     notes += token_notes(rows)
     own = scores["summary"]
-    figures = {name: own.figures.get(name) for name in HEADLINE + SECONDARY}
+    figures = {name: own.figures.get(name) for name in MAIN_FIGURES + SECONDARY}
     counts = {name: groups.counts[name] for name in _COUNTS} | {"empty_outputs": own.empty_outputs}
     return {**figures, **counts}, notes
 

@@ -17,7 +17,10 @@ from perducer_core.text.words import stop_words, words
 
 PERSEVAL = {f"pse_{measure}": measure for measure in ("jsd", "su4", "su4_authors", "meteor")}
 DIFFERENCES = ("gain", "gain_low", "gain_high", "lift", "lift_low", "lift_high")
-HEADLINE = (*(name + end for name in (*PERSEVAL, "rouge_l") for end in ("", "_low", "_high")), *DIFFERENCES)
+MAIN_FIGURES = (
+    *(name + end for name in (*PERSEVAL, "rouge_l") for end in ("", "_low", "_high")),
+    *DIFFERENCES,
+)
 SECONDARY = ("egises", "degress", "rouge_1", "rouge_2", "rouge_su4", "bleu")
 COLUMNS = (*ACCURACY, "gain", "lift", *PERSEVAL, "degress")
 
@@ -27,7 +30,7 @@ Summaries = Mapping[str, Sequence[str | None]]
 
 _FEWEST_IN_PARALLEL = 300  # articles; fewer are scored in about the time that workers take to start
 
-LEADS = ("gain", "lift", "rouge_l", "pse_jsd")
+COMPARED = ("gain", "lift", "rouge_l", "pse_jsd")
 # Whose output a system would have given with another reader's history. Most of these read no history.
 _COUNTERPARTS = {"perducer": "swapped", "swapped": "perducer"} | {
     name: name for name in ("generic", "plain", "editor", "lead")
@@ -37,7 +40,7 @@ _COUNTERPARTS = {"perducer": "swapped", "swapped": "perducer"} | {
 @dataclass(frozen=True)
 class SystemScores:
     columns: Columns  # each of COLUMNS for the queries' rows, NaN where a row has none
-    figures: dict[str, float]  # those of HEADLINE and SECONDARY that are defined, rounded
+    figures: dict[str, float]  # those of MAIN_FIGURES and SECONDARY that are defined, rounded
     empty_outputs: int
 
 

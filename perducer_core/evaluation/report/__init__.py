@@ -1,1 +1,1 @@
-"""The `evaluate` stage's tables, and its page."""
+"""A run's results as tables, as a page and in words."""

@@ -16,7 +16,9 @@ class Cue(NamedTuple):
     rank: int
     phrase: str
     personal: bool  # `generic` was not given it
-    drivers: list[dict[str, Any]] | None  # rows of DRIVERS, the greatest fall first; None if not measured
+    drivers: (
+        list[dict[str, Any]] | None
+    )  # rows of ATTRIBUTIONS, the greatest fall first; None if not measured
 
 
 class Passage(NamedTuple):

@@ -8,9 +8,9 @@ import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from perducer_core.core.settings import Settings
-from perducer_core.evaluation.metrics.scoring import LEADS
+from perducer_core.evaluation.evaluate import Evaluation
+from perducer_core.evaluation.metrics.scoring import COMPARED
 from perducer_core.evaluation.report import examples
-from perducer_core.evaluation.report.evaluate import Evaluation
 from perducer_core.evaluation.report.verdict import ANSWERS, verdict
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.attributions import EVENTS, PHRASES
@@ -66,7 +66,7 @@ def render_report(
 
 def _behind(lead: Mapping[str, float]) -> list[str]:
     """The figures whose interval lies wholly on the baseline's side of zero."""
-    return [name for name in LEADS if lead.get(f"{name}_high", 0) < 0]
+    return [name for name in COMPARED if lead.get(f"{name}_high", 0) < 0]
 
 
 class Dot(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from perducer_core.core import paths, tables
+from perducer_core.evaluation.evaluate import SCORES
 from perducer_core.evaluation.metrics.clicks import MARGINS
-from perducer_core.evaluation.metrics.scoring import LEADS
-from perducer_core.evaluation.report.evaluate import SCORES
+from perducer_core.evaluation.metrics.scoring import COMPARED
 from perducer_core.evaluation.report.verdict import ANSWERS, verdict
 from perducer_core.graph.documents import Document, read_documents
 
@@ -60,9 +60,10 @@ def warning_lines(details: Mapping[str, Any]) -> list[str]:
 def leads_table(leads: Mapping[str, Figures]) -> str:
     """PerDucer's figures minus each baseline's, with paired 95% intervals."""
     rows = [
-        [system, *(_cell(figures, name, signed=True) for name in LEADS)] for system, figures in leads.items()
+        [system, *(_cell(figures, name, signed=True) for name in COMPARED)]
+        for system, figures in leads.items()
     ]
-    return align([["perducer minus", *LEADS], *rows])
+    return align([["perducer minus", *COMPARED], *rows])
 
 
 def figures_table(figures: Figures) -> str:

@@ -2,9 +2,10 @@
 
 - It comes from a feed (`follow`, by `fetching` and `entries`), a caller (`routes`, `requests`) or a log
   (`datasets`), and is stored (`articles`, in the `database` that `schema` lays out).
-- The `worker` stores what the models make of it (`prepared`), and an editor decides (`review`).
+- The `worker` stores what the models make of it (`prepared`). `text/passages` picks its lead and
+  highlights, and `summarizers/variants` writes its headlines. An editor decides (`review`).
 - For one of the `readers`, in their arm of the `abtest`, the `personalizer` and the `order` make `pages`,
-  which go out by `routes` or as a `front_page`. The `analysis` says whether that helped.
+  which go out by `routes` or, through their `links`, as a `front_page`. The `analysis` says what helped.
 
 The `server` runs all of this by its `options`, with `access`, `monitoring` and `pruning`.
 """

@@ -14,7 +14,8 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.front_page import GO, READ, Links, no_such_link
+from perducer_core.serving.feed.front_page import no_such_link
+from perducer_core.serving.feed.links import GO, READ, Links
 from perducer_core.serving.feed.requests import MAX_BYTES
 from perducer_core.serving.feed.schema import LOGOUTS
 

@@ -19,7 +19,7 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import write_text
 from perducer_core.core.hashing import digest
 from perducer_core.datasets.corpus import PAIR, Corpus, first_of, keep
-from perducer_core.datasets.ids import id_fault, known_time
+from perducer_core.datasets.ids import id_fault, known_time, without_decimals
 from perducer_core.datasets.table import limits
 from perducer_core.graph.crowd import VISIT
 from perducer_core.graph.trajectory import CLICK, SKIP
@@ -163,7 +163,7 @@ def _as_text(text: str) -> str:
 
 def cached_copies(cache: Path, user_ids: Collection[str]) -> Iterator[Path]:
     """The pipeline's tables and reports in a DVC cache that name one of these readers; never raw data."""
-    ids = list(map(logged_id, user_ids))
+    ids = [spell(each) for each in user_ids for spell in (logged_id, without_decimals)]
     for path in sorted(cache.glob("files/md5/*/*")):
         with path.open("rb") as file:
             opening = file.read(1000)

@@ -23,7 +23,7 @@ from perducer_core.serving.feed.schema import ARTICLES, FOLLOWED
 
 logger = logging.getLogger("perducer")
 
-MAX_PAGES = 20  # for a feed in a poll. None is begun over SECONDS after the feed.
+MAX_FETCHES = 20  # for a feed in a poll. None is begun over SECONDS after the feed.
 _TRIES = 3  # for a page, each in another poll
 _THREADS = 16
 _CONDITIONS = {b"etag": b"If-None-Match", b"last-modified": b"If-Modified-Since"}
@@ -31,7 +31,7 @@ _STORED = sa.select(*ARTICLES.c["doc_id", "entry", "title", "url", "published"])
 
 
 @dataclass
-class _Feed:
+class _Source:
     url: httpx2.URL = field(repr=False)
     conditions: dict[bytes, bytes] = field(default_factory=dict)
     shared: dict[str, str] = field(default_factory=dict)  # its digests of other feeds' articles, by doc_id
@@ -69,7 +69,7 @@ class Follower:
     def __init__(self, database: Database, urls: Sequence[str], *, hosts: Sequence[str] = ()) -> None:
         check_addresses(urls, hosts)
         self._database = database
-        self._feeds = {feed.name: feed for feed in map(_Feed, map(httpx2.URL, urls))}
+        self._feeds = {feed.name: feed for feed in map(_Source, map(httpx2.URL, urls))}
         self._hosts = {host_of(httpx2.URL(each)) for each in (*urls, *(f"http://{host}" for host in hosts))}
         self._storing = Lock()
 
@@ -80,7 +80,7 @@ class Follower:
             for each in [pool.submit(self._poll, feed) for feed in self._feeds.values()]:
                 each.result()
 
-    def _poll(self, feed: _Feed) -> None:
+    def _poll(self, feed: _Source) -> None:
         if feed.due <= time.time():
             feed.checked = time.time()
             try:
@@ -102,14 +102,14 @@ class Follower:
         new = self._database.insert(FOLLOWED).values(feed=feed.name, **values)
         self._database.change(new.on_conflict_do_update(index_elements=["feed"], set_=values))
 
-    def _read(self, feed: _Feed) -> None:
+    def _read(self, feed: _Source) -> None:
         response, data = asyncio.run(fetch(feed.url, self._hosts, feed.conditions))
         if response.status_code == 304:
             return
         feed.conditions, left_out = {}, Counter[str]()
         base = str(response.url.copy_with(userinfo=b"", query=None, fragment=None))
         entries, feed.fault = read_entries(data, left_out, charset=response.charset_encoding, base=base)
-        poll = _Poll(time.time() + SECONDS, MAX_PAGES, left_out)
+        poll = _Poll(time.time() + SECONDS, MAX_FETCHES, left_out)
         for entry, doc_id, before in self._identified(feed, entries):
             if not before and (other := self._elsewhere(feed, entry)):
                 self._share(feed, poll, entry, other)
@@ -124,7 +124,7 @@ class Follower:
             logger.info("%s: Stored %s.%s", feed.name, counts or "nothing", tally)
             feed.tally = tally
 
-    def _take(self, feed: _Feed, poll: _Poll, entry: Entry, doc_id: str, before: sa.Row | None) -> None:
+    def _take(self, feed: _Source, poll: _Poll, entry: Entry, doc_id: str, before: sa.Row | None) -> None:
         """Store a new or changed entry, with its page's text if it needs that.
 
         An article's `entry` holds its version, the tries left for its page, and whether its body is whole.
@@ -170,7 +170,7 @@ class Follower:
         poll.stored["whole" if is_whole else f"as the feed's summary{needs}"] += 1
         poll.is_done &= not tries
 
-    def _share(self, feed: _Feed, poll: _Poll, entry: Entry, other: sa.Row) -> None:
+    def _share(self, feed: _Source, poll: _Poll, entry: Entry, other: sa.Row) -> None:
         """Either feed may correct a story that both carry, since the first may have dropped it by then."""
         if feed.shared.setdefault(other.doc_id, entry.digest) == entry.digest:
             poll.left_out["already stored"] += 1
@@ -191,7 +191,7 @@ class Follower:
             entry=state,
         )
 
-    def _identified(self, feed: _Feed, entries: list[Entry]) -> Iterator[tuple[Entry, str, sa.Row | None]]:
+    def _identified(self, feed: _Source, entries: list[Entry]) -> Iterator[tuple[Entry, str, sa.Row | None]]:
         """Each with its doc_id, and its row if it has one.
 
         Of entries that share a key, all but the first to arrive get ids from more of their fields. They keep
@@ -225,7 +225,7 @@ class Follower:
             taken.add(doc_id)
             yield entry, doc_id, own.get(entry)
 
-    def _elsewhere(self, feed: _Feed, entry: Entry) -> sa.Row | None:
+    def _elsewhere(self, feed: _Source, entry: Entry) -> sa.Row | None:
         """The article that another feed gave with its link and title or date, or this one with all three."""
         if not entry.url:
             return None

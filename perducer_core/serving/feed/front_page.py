@@ -1,15 +1,12 @@
-"""A reader's signed link, and what it opens: their page as HTML and Atom, and the way to an article."""
+"""What a reader's link opens: their page as HTML and Atom, and the way to an article."""
 
-import hashlib
 import logging
 import re
-import secrets
 import time
-from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 from uuid import NAMESPACE_URL, uuid5
 
@@ -18,26 +15,17 @@ import regex
 import sqlalchemy as sa
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
-from itsdangerous import BadData, URLSafeSerializer
 
-from perducer_core.core.errors import PerDucerError
-from perducer_core.core.settings import LogSettings
-from perducer_core.datasets.ids import is_nobody
 from perducer_core.graph.trajectory import CLICK
 from perducer_core.serving.feed import readers
 from perducer_core.serving.feed.articles import as_time
-from perducer_core.serving.feed.database import FAULTS, Database, cause, in_time
-from perducer_core.serving.feed.requests import refuse_new_faulty_ids
-from perducer_core.serving.feed.schema import ARTICLES, READERS, VERSION
-
-if TYPE_CHECKING:  # `perducer link` need not wait for torch.
-    from perducer_core.serving.feed.pages import Feed, Item
+from perducer_core.serving.feed.database import FAULTS, cause, in_time
+from perducer_core.serving.feed.links import ATOM, GO, READ, Links
+from perducer_core.serving.feed.pages import Item, Pages
+from perducer_core.serving.feed.schema import ARTICLES
 
 logger = logging.getLogger("perducer")
 
-READ, GO = "/read/", "/go/"
-"""The paths of a page, and of a click. They are signed apart, so a shared article gives no page away."""
-ATOM = "/atom"
 ON_A_PAGE = 20
 _AHEAD = ("sec-purpose", "purpose", "x-purpose", "x-moz")  # how browsers say that they fetch in advance
 # Feed readers fetch an entry's link for its full text, and chat programs for a preview.
@@ -67,49 +55,7 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-class Links:
-    """Each names its reader by a random word, so deleting that word revokes it."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        key = database.scalar(sa.select(VERSION.c.link_key))
-        self._signer = URLSafeSerializer(key or "", signer_kwargs={"digest_method": hashlib.sha256})
-
-    def give(self, user_id: str, address: str, logs: LogSettings) -> dict[str, str]:
-        """Their page and its feed under the service's `address`. They stay the same until revoked."""
-        refuse_new_faulty_ids(self._database, user_ids=[user_id])
-        if is_nobody(user_id, logs):
-            raise PerDucerError(
-                f"{user_id!r} stands for nobody, and can have no page. Give a reader's own id."
-            )
-        link = secrets.token_urlsafe(12)
-        new = self._database.insert(READERS).values(**readers.new_row(user_id), link=link)
-        kept = {"link": sa.func.coalesce(READERS.c.link, new.excluded.link)}
-        with self._database.write() as connection:
-            given = new.on_conflict_do_update(index_elements=["user_id"], set_=kept).returning(READERS.c.link)
-            page = address.rstrip("/") + self.path(READ, connection.execute(given).scalar_one())
-        return {"page": page, "atom": page + ATOM}
-
-    def revoke(self, user_id: str) -> bool:
-        own = READERS.update().filter_by(user_id=user_id).where(READERS.c.link.is_not(None))
-        return bool(self._database.change(own.values(link=None)))
-
-    def path(self, kind: str, link: str, *more: str) -> str:
-        return kind + self._signer.dumps([link, *more], salt=kind)
-
-    def signed(self, path: str) -> list[str] | None:
-        """What `path` was given, if this is one of its own. It asks nothing of the database."""
-        for kind in (READ, GO):
-            with suppress(BadData):
-                if path.startswith(kind):
-                    return self._signer.loads(path.removeprefix(kind).removesuffix(ATOM), salt=kind)
-        return None
-
-    def reader(self, link: str) -> str | None:
-        return self._database.scalar(sa.select(READERS.c.user_id).filter_by(link=link))
-
-
-def front_page(feed: "Feed", links: Links) -> APIRouter:
+def front_page(pages: Pages, links: Links) -> APIRouter:
     router = APIRouter(include_in_schema=False)
     route = partial(router.api_route, methods=["GET", "HEAD"])
 
@@ -118,7 +64,7 @@ def front_page(feed: "Feed", links: Links) -> APIRouter:
         try:
             if (user_id := await in_time(partial(links.reader, link))) is None:
                 return no_such_link()
-            items = await feed.page(user_id, top=ON_A_PAGE, by_link=True, is_seen=is_seen)
+            items = await pages.page(user_id, top=ON_A_PAGE, by_link=True, is_seen=is_seen)
         except FAULTS as error:
             return _unavailable(error)
         return render(
@@ -128,7 +74,7 @@ def front_page(feed: "Feed", links: Links) -> APIRouter:
             page=base + links.path(READ, link),
             id=uuid5(NAMESPACE_URL, link).urn,
             now=as_time(time.time()),
-            language=feed.personalizer.manifest.task.language,
+            language=pages.personalizer.manifest.task.language,
         )
 
     @route(READ + "{token}")
@@ -141,7 +87,7 @@ def front_page(feed: "Feed", links: Links) -> APIRouter:
 
     def destination(link: str, doc_id: str) -> tuple[str | None, str | None]:
         stored = sa.select(ARTICLES.c.url).where(ARTICLES.c.doc_id == doc_id, ~ARTICLES.c.withdrawn)
-        return links.reader(link), feed.database.scalar(stored)
+        return links.reader(link), pages.database.scalar(stored)
 
     @route(GO + "{token}")
     async def go(request: Request) -> Response:
@@ -157,7 +103,7 @@ def front_page(feed: "Feed", links: Links) -> APIRouter:
         try:
             if _is_a_person(request):
                 click = readers.NewEvent(user_id, doc_id, CLICK)
-                await in_time(partial(readers.add_events, feed.database, [click], link=link), seconds=2)
+                await in_time(partial(readers.add_events, pages.database, [click], link=link), seconds=2)
         except FAULTS as error:  # The reader still gets their article.
             logger.error("A click could not be stored (%s).", cause(error))
         return RedirectResponse(url, 302, SECRET)
@@ -199,7 +145,7 @@ def _is_a_person(request: Request) -> bool:
     )
 
 
-def _shown(item: "Item", href: str | None) -> dict[str, Any]:
+def _shown(item: Item, href: str | None) -> dict[str, Any]:
     """An entry's id stays the same under a new link, so that a feed reader does not show it twice."""
     site = (urlsplit(item.url or "").hostname or "").removeprefix("www.")
     age = _age(datetime.fromisoformat(item.published)) if item.published else ""

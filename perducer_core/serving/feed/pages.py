@@ -45,7 +45,7 @@ class _Page(NamedTuple):
     otherwise: str  # why the other articles keep their titles
 
 
-class Feed:
+class Pages:
     def __init__(self, database: Database, personalizer: Personalizer, options: Options) -> None:
         self.database = database
         self.personalizer = personalizer  # replaced when a new export is taken up
@@ -101,13 +101,13 @@ class _Visit:
     """What is read for one request. It never changes, since a thread that was given up may still use it."""
 
     def __init__(
-        self, feed: Feed, user_id: str, doc_ids: Sequence[str] | None, *, top: int | None, by_link: bool
+        self, pages: Pages, user_id: str, doc_ids: Sequence[str] | None, *, top: int | None, by_link: bool
     ) -> None:
-        self._feed, self._database, self._personalizer = feed, feed.database, feed.personalizer
+        self._pages, self._database, self._personalizer = pages, pages.database, pages.personalizer
         self._user_id, self._top = user_id, top or 0
-        self._arm, self._experiment = abtest.assign(feed.options, user_id, by_link=by_link)
-        self._since = time.time() - feed.options.live_days * DAY
-        self._is_ordered = bool(top) and ORDER in feed.options.parts
+        self._arm, self._experiment = abtest.assign(pages.options, user_id, by_link=by_link)
+        self._since = time.time() - pages.options.live_days * DAY
+        self._is_ordered = bool(top) and ORDER in pages.options.parts
         logs = self._personalizer.manifest.logs
         is_somebody = not is_nobody(user_id, logs)
         refuse_new_faulty_ids(self._database, user_ids=[user_id])
@@ -165,12 +165,12 @@ class _Visit:
             offered = offered & ~shelf.among(set(doc_ids).difference(stored))
 
     def _read(self, doc_ids: Collection[str]) -> dict[str, StoredArticle]:
-        feed, keys = self._feed, self._personalizer.keys
+        pages, keys = self._pages, self._personalizer.keys
         with self._database.read() as connection:
-            stored = articles.read_articles(connection, doc_ids, keys, statuses=feed.statuses)
+            stored = articles.read_articles(connection, doc_ids, keys, statuses=pages.statuses)
 
         def shown(article: StoredArticle, part: str, own: list[StoredVariant]) -> list[StoredVariant]:
-            return [*filter(feed.shows, own)] if article.personalize and part in feed.options.parts else []
+            return [*filter(pages.shows, own)] if article.personalize and part in pages.options.parts else []
 
         return {
             doc_id: each._replace(

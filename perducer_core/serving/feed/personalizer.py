@@ -18,7 +18,7 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.graph.trajectory import Event
 from perducer_core.inducer.order import Weights, reader_scores, see
-from perducer_core.inducer.page import PageRanker
+from perducer_core.inducer.page_cues import PageRanker
 from perducer_core.inducer.ranking import Ranker, ReaderState
 from perducer_core.model.network import Network
 from perducer_core.serving.engine import read_vocabulary

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from perducer_core.serving.feed import articles, front_page
 from perducer_core.serving.feed.access import LOGIN, LOGOUT, PAGE, Access, to_login
 from perducer_core.serving.feed.database import in_time
-from perducer_core.serving.feed.pages import Feed
+from perducer_core.serving.feed.pages import Pages
 from perducer_core.serving.feed.requests import Search, VariantId
 from perducer_core.serving.feed.schema import FOLLOWED
 
@@ -38,18 +38,18 @@ class Decision(BaseModel):
     revision: int | None = None
 
 
-def review_page(feed: Feed, access: Access) -> APIRouter:
+def review_page(pages: Pages, access: Access) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     render = partial(front_page.render, "review.html", front_page.FORMS)
 
     def listing(view: View, status: int = 200, **values: object) -> Response:
         skip = (view.page - 1) * _ON_A_PAGE
-        with feed.database.read() as connection:
+        with pages.database.read() as connection:
             doc_ids = articles.newest(
                 connection, search=view.search.strip(), waiting=view.waiting, skip=skip, count=_ON_A_PAGE + 1
             )
-            found = articles.read_articles(connection, doc_ids, feed.personalizer.keys)
+            found = articles.read_articles(connection, doc_ids, pages.personalizer.keys)
             unwritten = articles.count(connection, articles.UNWRITTEN)
             failing = connection.execute(sa.select(FOLLOWED).where(FOLLOWED.c.error.is_not(None))).all()
         return render(
@@ -59,8 +59,8 @@ def review_page(feed: Feed, access: Access) -> APIRouter:
             has_more=len(doc_ids) > _ON_A_PAGE,
             unwritten=unwritten,
             view=view,
-            shows=feed.shows,
-            limit=feed.personalizer.limit,
+            shows=pages.shows,
+            limit=pages.personalizer.limit,
             **values,
         )
 
@@ -70,12 +70,12 @@ def review_page(feed: Feed, access: Access) -> APIRouter:
             if headline == "":
                 raise articles.Refusal(422, "The headline is empty. Write one, or block the variant.")
             variant = articles.decide(
-                feed.database,
+                pages.database,
                 decision.variant_id,
                 "blocked" if decision.action == "block" else "approved",
                 headline=headline,
                 revision=decision.revision,
-                limit=feed.personalizer.limit,
+                limit=pages.personalizer.limit,
             )
         except articles.Refusal as refusal:
             return listing(view, refusal.status, error=str(refusal), typed=headline)

@@ -22,7 +22,7 @@ from perducer_core.serving.feed.access import HEALTH, Access, Gate
 from perducer_core.serving.feed.database import FAULTS, cause, in_time
 from perducer_core.serving.feed.front_page import front_page, public_address
 from perducer_core.serving.feed.monitoring import Monitor
-from perducer_core.serving.feed.pages import Feed
+from perducer_core.serving.feed.pages import Pages
 from perducer_core.serving.feed.requests import (
     MAX_EVENTS,
     MAX_FEED,
@@ -55,7 +55,7 @@ class _IdConvertor(PathConvertor):
 register_url_convertor("id", _IdConvertor())
 
 
-def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry) -> FastAPI:
+def make_app(pages: Pages, access: Access, registry: prometheus.CollectorRegistry) -> FastAPI:
     app = FastAPI(
         title="PerDucer",
         version=__version__,
@@ -63,12 +63,12 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    database, monitor = feed.database, Monitor(feed.database, registry)
+    database, monitor = pages.database, Monitor(pages.database, registry)
     cleaners, emptying = anyio.CapacityLimiter(2), asyncio.Lock()
 
     def read(doc_ids: list[str]) -> list[articles.StoredArticle]:
         with database.read() as connection:
-            found = articles.read_articles(connection, doc_ids, feed.personalizer.keys)
+            found = articles.read_articles(connection, doc_ids, pages.personalizer.keys)
         return [found[doc_id] for doc_id in doc_ids if doc_id in found]
 
     def describe(doc_id: str) -> dict[str, Any]:
@@ -87,7 +87,7 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
 
         def store() -> dict[str, Any]:
             refuse_new_faulty_ids(database, doc_ids=[doc_id])
-            articles.put_article(database, doc_id, **vars(article), limit=feed.personalizer.limit)
+            articles.put_article(database, doc_id, **vars(article), limit=pages.personalizer.limit)
             return describe(doc_id)
 
         return await in_time(store)
@@ -114,7 +114,7 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
 
     @app.put("/variants/{variant_id}")
     async def decide(variant_id: VariantId, decision: DecisionRequest) -> dict[str, Any]:
-        decide = partial(articles.decide, database, variant_id, limit=feed.personalizer.limit)
+        decide = partial(articles.decide, database, variant_id, limit=pages.personalizer.limit)
         return (await in_time(partial(decide, **decision.model_dump())))._asdict()
 
     @app.post("/events")
@@ -134,8 +134,8 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
 
     @app.post("/feed")
     async def page(request: Request, asked: FeedRequest) -> Response:
-        arm = abtest.assign(feed.options, asked.user_id).arm
-        making = asyncio.ensure_future(feed.page(asked.user_id, asked.doc_ids, top=asked.top))
+        arm = abtest.assign(pages.options, asked.user_id).arm
+        making = asyncio.ensure_future(pages.page(asked.user_id, asked.doc_ids, top=asked.top))
         leaving = asyncio.ensure_future(request.receive())  # After the body, only a disconnection can come.
         with monitor.feeds.labels(arm).time():
             await asyncio.wait([making, leaving], return_when=asyncio.FIRST_COMPLETED)
@@ -151,7 +151,7 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
 
     @app.put("/links/{user_id:id}")
     async def give_link(request: Request, user_id: Id) -> dict[str, str]:
-        logs = feed.personalizer.manifest.logs
+        logs = pages.personalizer.manifest.logs
         return await in_time(partial(access.links.give, user_id, public_address(request), logs))
 
     @app.delete("/links/{user_id:id}")
@@ -186,8 +186,8 @@ def make_app(feed: Feed, access: Access, registry: prometheus.CollectorRegistry)
         message = "The database did not answer, or takes no writes; see /health. Try again."
         return JSONResponse({"detail": message}, 503, {"Retry-After": "1"})
 
-    app.include_router(review_page(feed, access))
-    app.include_router(front_page(feed, access.links))
+    app.include_router(review_page(pages, access))
+    app.include_router(front_page(pages, access.links))
     app.add_middleware(Gate, access=access)
     app.add_middleware(monitor.timed)
     for kind in (RequestValidationError, PerDucerError, *FAULTS):

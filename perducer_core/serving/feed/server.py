@@ -30,7 +30,7 @@ from perducer_core.serving.feed.access import PAGE, Access
 from perducer_core.serving.feed.database import FAULTS, Database
 from perducer_core.serving.feed.fetching import check_addresses
 from perducer_core.serving.feed.options import API, EDITOR, Options, find_token
-from perducer_core.serving.feed.pages import Feed
+from perducer_core.serving.feed.pages import Pages
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.routes import make_app
 from perducer_core.serving.feed.worker import PREPARE, REHEARSE, WRITE
@@ -80,7 +80,7 @@ def serve(folder: Path | None, options: Options, *, host: str, port: int, langua
         supervisor = Supervisor(folder, copies, database, options)
         access = Access(database, api=api.secret, editor=editor.secret)
         config = uvicorn.Config(
-            make_app(supervisor.feed, access, supervisor.figures()),
+            make_app(supervisor.pages, access, supervisor.figures()),
             access_log=False,  # It would keep readers' links, and the ids of erased ones.
             log_level="warning",
             timeout_graceful_shutdown=10,
@@ -144,7 +144,7 @@ class Supervisor:
         self._folder, self._copies, self._options = folder.absolute(), copies, options
         self._served = self._next = self._copy(_export_to_start_with(self._folder))
         self._seen = (self._served / MANIFEST).read_bytes()
-        self.feed = Feed(database, Personalizer(self._served, database), options)
+        self.pages = Pages(database, Personalizer(self._served, database), options)
         self._workers: dict[str, subprocess.Popen[bytes]] = {}  # by job
         self._started: dict[str, float] = {}
         self._rehearsal: subprocess.Popen[bytes] | None = None
@@ -210,7 +210,7 @@ class Supervisor:
     def _take_up(self, status: int) -> None:
         if status:
             raise PerDucerError(f"its rehearsal ended with status {status}, for the reason above.")
-        self.feed.personalizer = Personalizer(self._next, self.feed.database)
+        self.pages.personalizer = Personalizer(self._next, self.pages.database)
         self._served, self._refusal = self._next, ""
         self._start_workers()
         self._drop_copies()
@@ -231,7 +231,7 @@ class Supervisor:
         for job in (PREPARE, WRITE):
             _end(self._workers.pop(job, None))
         self._start_worker(PREPARE)
-        if self.feed.personalizer.manifest.written_by(self._options.summarizer).has_variants:
+        if self.pages.personalizer.manifest.written_by(self._options.summarizer).has_variants:
             self._start_worker(WRITE)
 
     def _start_worker(self, job: str) -> None:

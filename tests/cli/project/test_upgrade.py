@@ -55,6 +55,8 @@ def test_unedited_code_is_replaced_added_and_removed(root, released_as, git, wri
     assert git(root, "status", "--porcelain") == " M data/raw/sample/news.tsv\n?? stages/mine.py\n"
     assert mismatch(root) is None
     assert "already has" in upgrade(root)[0]
+    (root / TRAIN).unlink()
+    assert upgrade(root) and (root / TRAIN).read_text() == NEW[TRAIN]
 
 
 def test_an_edit_to_a_file_that_the_release_did_not_change_is_kept(root, released_as, git, write):

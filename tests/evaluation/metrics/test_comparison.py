@@ -5,7 +5,7 @@ import pytest
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.tables import ATTRIBUTIONS
-from perducer_core.evaluation.report.evaluate import evaluate
+from perducer_core.evaluation.evaluate import evaluate
 from perducer_core.evaluation.report.html import render_report
 from perducer_core.evaluation.report.terminal import leads_table
 from perducer_core.graph.documents import by_id

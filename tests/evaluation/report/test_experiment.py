@@ -5,7 +5,7 @@ import pytest
 
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.pretrained import revision
-from perducer_core.evaluation.report.evaluate import SCORES, evaluate
+from perducer_core.evaluation.evaluate import SCORES, evaluate
 from perducer_core.evaluation.report.terminal import results_table
 
 DOCUMENTS = pl.DataFrame(

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from perducer_core.core.settings import load_settings
 from perducer_core.core.tables import ATTRIBUTIONS
+from perducer_core.evaluation.evaluate import evaluate
 from perducer_core.evaluation.metrics.scoring import PERSEVAL
-from perducer_core.evaluation.report.evaluate import evaluate
 from perducer_core.evaluation.report.examples import Cue, article_examples, highlight
 from perducer_core.evaluation.report.html import LEFT, RIGHT, dot_chart, render_report
 from perducer_core.evaluation.report.verdict import verdict

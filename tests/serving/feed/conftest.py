@@ -34,7 +34,7 @@ from perducer_core.serving.feed import access, monitoring, worker
 from perducer_core.serving.feed.articles import put_article
 from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.options import Options
-from perducer_core.serving.feed.pages import Feed
+from perducer_core.serving.feed.pages import Pages
 from perducer_core.serving.feed.personalizer import Personalizer
 from perducer_core.serving.feed.routes import make_app
 from perducer_core.serving.feed.schema import VARIANTS
@@ -183,7 +183,7 @@ class Service:
         self.editor_token, self._documents = editor_token, documents
         self.database = Database(options.url, create=True)
         stack.callback(self.database.close)
-        self.feed = Feed(self.database, Personalizer(model, self.database), options)
+        self.feed = Pages(self.database, Personalizer(model, self.database), options)
         self.worker = worker.Worker(model, self.database, options)
         self.change = self.database.change
 

@@ -377,7 +377,7 @@ def test_either_feed_can_correct_a_story_that_both_carry(database, site):
 
 
 def test_pages_are_bounded_and_given_up(poll, site, monkeypatch):
-    monkeypatch.setattr(follow, "MAX_PAGES", 2)
+    monkeypatch.setattr(follow, "MAX_FETCHES", 2)
     site.pages |= {"/a": (200, IS_HTML, PAGE), "/pdf": (200, {"Content-Type": "application/pdf"}, BODY)}
     names = ["gone", "pdf", "a"]
     found = poll((200, {"ETag": "1"}, rss(*(item(x, link=f"/{x}", description="Jobs go.") for x in names))))

@@ -7,7 +7,7 @@ from benchmarks.serve import with_own_variants
 from perducer_core.api import Article, Event, Model
 from perducer_core.core.errors import PerDucerError
 from perducer_core.graph import trajectory
-from perducer_core.inducer.page import PageRanker
+from perducer_core.inducer.page_cues import PageRanker
 from perducer_core.inducer.ranking import Ranker, rank_together
 from perducer_core.model.network import Network
 from perducer_core.serving.feed import articles, readers

@@ -14,7 +14,7 @@ from perducer_core.evaluation.metrics.accuracy import cues_used
 from perducer_core.evaluation.metrics.clicks import click_figures
 from perducer_core.evaluation.metrics.personalization import QueryGroups, keyphrase_figures
 from perducer_core.evaluation.metrics.scoring import (
-    HEADLINE,
+    MAIN_FIGURES,
     SECONDARY,
     Summaries,
     SystemScores,
@@ -128,7 +128,7 @@ def evaluate(
         system: _details(table, scores[system], language) | quality.figures(judged[system]) | pooled[system]
         for system, table in tables.items()
     }
-    metrics = {system: _pick(found, HEADLINE) for system, found in scores.items()}
+    metrics = {system: _pick(found, MAIN_FIGURES) for system, found in scores.items()}
     for system, table in given.items():
         (details if system in _FIRST else metrics)[system] |= _costs(table)
         metrics[system] |= rounded(figures.get(system, {}))
@@ -147,7 +147,7 @@ def evaluate(
             details[system] |= {f"swapped_{name}": each for name, each in _pick(control, _SWAPPED).items()}
             paired = score(shared) if (shared := _both_answered(system, summaries)) else scores
             leads[system] = scoring.margins(
-                paired["perducer"], paired[system], scoring.LEADS, groups, seed=seed
+                paired["perducer"], paired[system], scoring.COMPARED, groups, seed=seed
             )
 
     metrics["keyphrases"] = rounded(keyphrases)
