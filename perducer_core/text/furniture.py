@@ -185,7 +185,7 @@ TO_THE_READER = Rules(
     rest=Rule(
         "Read the full story", r"\b(?:read|rest of) (?:the|this) (?:full |whole )?(?:story|article|rest)"
     ),
-    returning=Rule("Already a member?", r"\balready (?:an? |have an? )?\w+\?"),
+    returning=Rule("Already a reader?", r"\balready (?:an? |have an? )?\w+\?"),
     limit=Rule("You have reached your monthly limit", r"\byour (?:\w+ ){0,2}limit"),
     reserved=Rule(
         "This story is only for",

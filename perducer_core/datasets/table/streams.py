@@ -48,35 +48,37 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     """`encoding` is for the files that are not in Unicode, as a data set may mix both. NULs are padding."""
-    found = chardet.detect(
+    found = "UTF-8-SIG" if _is_utf_8(data, may_be_damaged=not encoding) else _detected(data)
+    is_unicode = bool(found and found.upper().startswith("UTF"))
+    fix = f"Save the file as UTF-8, or set `encoding` {IN_PARAMS}."
+    if not (name := found if is_unicode else encoding or found):
+        raise PerDucerError(f"{path}: this is not text. {fix}")
+    try:
+        text = data.decode(name)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(name, "replace").count("\n") + 1
+        fault = f"this is not {name.upper().removesuffix('-SIG')} text. {fix}"
+        raise fault_at(path, f"line {line}", fault) from error
+    if not (is_unicode or encoding) and (piece := re.search(r"[^\0-\x7f][^\r\n]{0,30}", text)):
+        logger.warning("%s is read as %s, as in %r. If that is wrong, set `encoding`.", path, name, piece[0])
+    return text.replace("\0", "")
+
+
+def _is_utf_8(data: bytes, *, may_be_damaged: bool) -> bool:
+    """chardet takes it for no text if it has a control character, and for Latin if it has a bad byte."""
+    foreign = re.sub(r"[\0-\x7f]+", "", data.decode("utf-8", "replace"))
+    bad = foreign.count("\ufffd") - data.count("\ufffd".encode())
+    return b"\0" not in data[:4] and 2 * bad <= len(foreign) * may_be_damaged  # UTF-16 opens with a NUL.
+
+
+def _detected(data: bytes) -> str | None:
+    return chardet.detect(
         data,
         max_bytes=len(data) + 1,
         encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
         exclude_encodings=["big5"],  # Short logs in Windows-1252, with a reader like Bjørn, pass for it.
         prefer_superset=True,
     )["encoding"]
-    found = "utf-8-sig" if not encoding and _is_damaged_utf_8(data) else found  # so that it is refused
-    is_certain = found and (found.lower().startswith("utf") or data.isascii())
-    name = found if is_certain else encoding or found
-    fix = f"Save the file as UTF-8, or set `encoding` {IN_PARAMS}."
-    if not name:
-        raise PerDucerError(f"{path}: this is not text. {fix}")
-    try:
-        text = data.decode(name)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(name, "replace").count("\n") + 1
-        raise fault_at(
-            path, f"line {line}", f"this is not {name.upper().removesuffix('-SIG')} text. {fix}"
-        ) from error
-    if not (is_certain or encoding) and (piece := re.search(r"[^\0-\x7f][^\r\n]{0,30}", text)):
-        logger.warning("%s is read as %s, as in %r. If that is wrong, set `encoding`.", path, name, piece[0])
-    return text.replace("\0", "")
-
-
-def _is_damaged_utf_8(data: bytes) -> bool:
-    """With a few bad bytes it passes for another encoding, in which every accent would be wrong."""
-    foreign = re.sub(r"[\0-\x7f]+", "", data.decode("utf-8", "replace"))
-    return 0 < 2 * foreign.count("\ufffd") <= len(foreign)
 
 
 def _unpack(data: bytes, path: Path) -> bytes:

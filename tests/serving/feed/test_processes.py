@@ -41,6 +41,7 @@ def column(database, wanted, *conditions):
         return set(connection.scalars(sa.select(wanted).where(*conditions)))
 
 
+@pytest.mark.release
 def test_kill_9_under_load_loses_nothing_that_was_acknowledged(launch, writing, sqlite, documents):
     command = f"perducer serve --model {writing} --database {sqlite} --port {{port}}"
     wait(first := launch(command), lambda: first.client.get("/health"))

@@ -8,6 +8,7 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.text.phrases import candidates as module
 from perducer_core.text.phrases.candidates import Candidate, candidates, tidy
 from perducer_core.text.tagger import tokenizer
+from perducer_core.text.words import unspaced
 
 
 def phrases(text, language):
@@ -76,7 +77,7 @@ def test_candidates_are_separate_pieces_of_the_text(language, pieces):
     text = tidy(" ".join(pieces))
     found = candidates([text], language=language)[0]
     for candidate in found:
-        assert candidate.phrase == text[candidate.start : candidate.end].lower()
+        assert candidate.phrase == unspaced(text[candidate.start : candidate.end].lower())
         assert candidate.phrase == " ".join(candidate.phrase.split()) != ""
         assert language == "en" or len(candidate.phrase.split()) <= 3
     assert all(left.end <= right.start and left.position < right.position for left, right in pairwise(found))

@@ -47,6 +47,7 @@ def queued():
     return re.findall(r"(\S+) .* Queued", re.sub(r"(?m)^\S+ +", "", run_dvc("queue", "status").stdout))
 
 
+@pytest.mark.release
 def test_a_study_from_a_failure_to_its_tables(ablate, perducer, git, monkeypatch):
     with Path("params.yaml").open("a") as params:
         params.write("# an edit that is not committed\n")
