@@ -10,8 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from perducer_core.core.code import is_import_path
 from perducer_core.core.device import autocast, choose_device
 from perducer_core.model.batches import NO_CLICKS, Batch, Example, ExampleStore, send
+from perducer_core.model.causality import require_causal
 from perducer_core.model.decoders import DocumentDecoder, VocabularyDecoder
 from perducer_core.model.dropout import Dropout
 from perducer_core.model.encoder import SKIP_INDEX, SUMM_GEN_INDEX
@@ -181,6 +183,8 @@ def train(
     torch.manual_seed(schedule.seed)
     rng = np.random.default_rng(schedule.seed)
     network = Network(config)
+    if is_import_path(config.encoder):
+        require_causal(network.encoder, node_dim=config.node_dim + config.topics, name=config.encoder)
     _fit_statistics(network, embeddings, training, rng)
     table = torch.from_numpy(embeddings).to(choose_device())
     validation = sorted(validation, key=lambda each: -len(each.actions))  # Little of a batch is then padding.
