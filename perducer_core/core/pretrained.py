@@ -26,7 +26,11 @@ def locate(model: str) -> Path:
 
     folder = Path(model) if Path(model).is_dir() else _snapshot(model)
     if part := _missing_part(folder):
-        raise PerDucerError(f"{model}: {folder} has no {part}. Copy the whole model, or choose another.")
+        pickled = " If it has only pytorch_model.bin, docs/parameters.md says how to convert that."
+        raise PerDucerError(
+            f"{model}: {folder} has no {part}. Copy the whole model, or choose another."
+            + pickled * ("weights" in part)
+        )
     for path in folder.glob("model*.safetensors"):
         try:
             safe_open(path, "numpy")  # This checks the header against the file's size.

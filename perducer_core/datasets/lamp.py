@@ -43,7 +43,11 @@ class _Gold(Record):
 
 
 def read_lamp(paths: Sequence[Path]) -> Corpus:
-    """LaMP names no writer, so a reader is a distinct profile. Its events' partition is "profile"."""
+    """A profile's events have the partition "profile".
+
+    LaMP names no writer. Two questions have the same one if their profiles are equal, or if each one's
+    profile holds the other's text in place of its own.
+    """
     files = {path.name.lower(): path for path in paths}
     if len(files) < len(paths):
         raise PerDucerError(
@@ -57,6 +61,7 @@ def read_lamp(paths: Sequence[Path]) -> Corpus:
         )
     bodies: dict[str, str] = {}
     profiles: dict[str, list[tuple[str, str | None]]] = {}
+    writers: dict[str, str] = {}  # by a hash of a profile, or of its texts and its question's
     questions, events = [], []
 
     def document(text: str | None) -> str:
@@ -67,14 +72,19 @@ def read_lamp(paths: Sequence[Path]) -> Corpus:
         for task, question, gold in _questions(files, part):
             items = sorted(question.profile, key=lambda item: str(item.date or ""))
             profile = [(document(item.text), item.title) for item in items]
-            profiles.setdefault(user_id := digest(sorted(map(str, profile)))[:12], profile)
             doc_id = document(question.input)
+            keys = digest(sorted(map(str, profile)))[:12], digest(sorted({doc_id, *dict(profile)}))
+            user_id = next((writers[key] for key in keys if key in writers and profile), keys[0])
+            writers |= dict.fromkeys(keys, user_id)
+            profiles.setdefault(user_id, profile)
             questions.append((task, part, question.id, user_id, doc_id, gold))
             events.append((user_id, doc_id, "summarize" if gold else "click", gold, part))
+    asked = {event[:2] for event in events}
     events += [
         (user_id, doc_id, "summarize", title, "profile")
         for user_id, profile in profiles.items()
         for doc_id, title in profile
+        if (user_id, doc_id) not in asked
     ]
     shard = of_texts(events, *PAIR, "action", "summary", "partition")
     corpus = clean("lamp", of_texts(bodies.items(), "doc_id", "body"), [shard], Counter())

@@ -99,3 +99,17 @@ def test_a_fault_names_its_file_and_entry(tmp_path, name, change, message):
         path.unlink()
     with pytest.raises(PerDucerError, match=message):
         read_corpus(tmp_path)
+
+
+def test_questions_whose_profiles_are_one_writers_other_texts_have_one_reader(tmp_path, params):
+    texts = ["eels", "newts", "toads", "frogs"]
+    profiles = {
+        own: [{"text": f"On {x}.", "title": x.title()} for x in texts if x != own] for own in texts[:2]
+    }
+    questions = [{"id": own, "input": f"{PROMPTS[4]}On {own}.", "profile": x} for own, x in profiles.items()]
+    (write(tmp_path) / "test_questions.json").write_text(json.dumps(questions))
+    corpus = read_corpus(tmp_path)
+    assert corpus.questions.filter(part="test")["user_id"].n_unique() == 1 and not corpus.dropped
+    graph = build_graph(corpus, DatasetSettings(), params)
+    asked = with_histories(graph.queries.filter("surrogate"), graph.histories)
+    assert [[event.summary for event in each.history] for each in asked] == [["Toads", "Frogs"]] * 2
