@@ -4,6 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice, product
@@ -149,6 +150,13 @@ def _detect(folder: Path) -> tuple[str, list[Path], list[Path]]:
     # A train.tsv that has lost its header is an error to report, not a file to leave out.
     damaged = [path for path in unrecognized if format == "pens" and path.name in pens.FILES]
     return format, paths + damaged, [path for path in unrecognized if path not in damaged]
+
+
+def is_published(path: Path) -> bool:
+    """Whether it is the folder of a public data set, and not a user's own table or tables."""
+    with suppress(PerDucerError):
+        return _detect(path)[0] != "logs"
+    return False
 
 
 def own_tables(folder: Path) -> dict[str, list[Path]]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +11,9 @@ import polars as pl
 from perducer_core.core import tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import LogSettings
-from perducer_core.datasets.corpus import clean, keep
+from perducer_core.datasets.corpus import Corpus, clean, keep
 from perducer_core.datasets.ids import one_spelling
-from perducer_core.datasets.load import OWN_TABLES
+from perducer_core.datasets.load import OWN_TABLES, is_published, read_corpus
 from perducer_core.datasets.logs import read_documents, read_events
 from perducer_core.datasets.table import limits
 from perducer_core.datasets.table.cells import is_table, read_cells
@@ -42,7 +42,10 @@ class Histories(NamedTuple):
 
 
 class Catalogue:
-    """The documents table, which is looked for beside `near`, and read only if some id needs it."""
+    """The documents table, which is looked for beside `near`, and read only if some id needs it.
+
+    A public data set's folder is its own.
+    """
 
     def __init__(self, path: Path | None, settings: LogSettings, *, near: Collection[Path]) -> None:
         if path is not None and not path.exists():
@@ -53,7 +56,9 @@ class Catalogue:
 
     @cached_property
     def path(self) -> Path | None:
-        beside = (_table_named("documents", each.parent) for each in self._near)
+        beside = (
+            each if is_published(each) else _table_named("documents", each.parent) for each in self._near
+        )
         return self._given or next(filter(None, beside), None)
 
     def look_up(self, doc_ids: Collection[str]) -> pl.DataFrame:
@@ -68,7 +73,14 @@ class Catalogue:
     @cached_property
     def _rows(self) -> pl.DataFrame:
         assert self.path is not None
+        if is_published(self.path):
+            return _published(self.path).documents
         return read_documents(self.path, self._settings)
+
+
+@cache
+def _published(folder: Path) -> Corpus:
+    return read_corpus(folder)
 
 
 def as_plain_text(text: str, *, source: str) -> str:
@@ -155,7 +167,10 @@ def read_histories(
     path: Path, catalogue: Catalogue, settings: LogSettings, *, users: Collection[str] | None
 ) -> Histories:
     """The histories of `users`, or of a file's only reader. They are cleaned as training's were."""
-    events = read_events(path, settings)
+    if is_published(path):
+        events = _published(path).events.cast(tables.EVENTS).with_columns(title=pl.lit(""), body=pl.lit(""))
+    else:
+        events = read_events(path, settings)
     named = events["user_id"].unique(maintain_order=True).to_list()
     if users is None and len(named) > 1:
         raise PerDucerError(

@@ -193,3 +193,20 @@ def test_advice_on_settings_names_the_models_own_file(summarize):
     Path("past.csv").write_text("body,time\nOtters swim.,01/02/2024\nMills close.,03/02/2024\n")
     with pytest.raises(PerDucerError, match=r"`date_order`.* under `logs` in .*perducer-model\.json"):
         summarize("--history past.csv --article story.json")
+
+
+def test_a_public_data_sets_folder_is_a_history_too(summarize, released):
+    rows = [*released.history[:2], released.article | {"doc_id": "new"}]
+    texts = [(each["doc_id"], each["title"], " ".join(each["body"].split())) for each in rows]
+    for name in ("mind", "own"):
+        Path(name).mkdir()
+    Path("mind/news.tsv").write_text(
+        "".join(f"{x}\tnews\tnews\t{y}\t{z}\turl\t[]\t[]\n" for x, y, z in texts)
+    )
+    Path("mind/behaviors.tsv").write_text(f"1\tU1\t11/12/2019 2:14:46 PM\t{texts[0][0]}\t{texts[1][0]}-0\n")
+    pl.DataFrame(texts, ["doc_id", "title", "body"], orient="row").write_csv("own/documents.csv")
+    Path("own/events.csv").write_text(
+        f"user_id,doc_id,action\nU1,{texts[0][0]},click\nU1,{texts[1][0]},skip\n"
+    )
+    mind, own = (summarize(f"--history {name} --user U1 --doc-id new --json") for name in ("mind", "own"))
+    assert lines(mind) == lines(own) and lines(mind)[0]["cues"] and "no usable events" not in mind.stderr
