@@ -128,6 +128,7 @@ stages:
       - profiles.${profile}.summarizer
     outs:
       - data/artifacts/variants.parquet
+      - data/artifacts/variant_costs.parquet
 
   generate:
     foreach:  # each system, and the parameter that shapes its cues; `plain` has none, so `k` leaves it alone
@@ -181,6 +182,7 @@ stages:
         - data/artifacts/uig
         - data/artifacts/references.parquet
         - data/artifacts/keyphrases.parquet
+        - data/artifacts/swapped_keyphrases.parquet
         - prompts
       params:
         - systems.${item}
@@ -194,7 +196,11 @@ stages:
         - summarizer
         - summarizers
         - embedders
+        - writing
+        - variants
+        - max_characters
         - profile
+        - profiles.${profile}.writing
         - profiles.${profile}.rollout
         - profiles.${profile}.summarizer
       outs:
@@ -239,28 +245,40 @@ stages:
       - data/artifacts/references.parquet
       - data/artifacts/summaries
       - data/artifacts/variants.parquet
+      - data/artifacts/variant_costs.parquet
       - data/artifacts/drivers.parquet
       - data/artifacts/appeal.parquet
-    params:
+    params:  # The report lists the run's settings.
       - dataset
       - test_dataset
-      - encoder
-      - decoder
-      - profiles.${profile}.decoder
-      - k
-      - summarizer
-      - rollout
-      - history
-      - compare
-      - rivals
-      - outside
-      - summarizers
-      - measures
-      - measure_models
-      - profiles.${profile}.summarizer
-      - profiles.${profile}.rollout
+      - datasets
+      - profile
       - evaluate_on
       - seed
+      - encoder
+      - reader_features
+      - decoder
+      - seeding
+      - title
+      - k
+      - writing
+      - max_characters
+      - temperature
+      - top_p
+      - rollout
+      - history
+      - summarizer
+      - summarizers
+      - variants
+      - augment
+      - embedders
+      - compare
+      - systems
+      - rivals
+      - outside
+      - measures
+      - measure_models
+      - profiles.${profile}
     outs:
       - data/results/details.json
       - data/results/scores.parquet

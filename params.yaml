@@ -117,7 +117,6 @@ summarizers:
     batch_size: 8
     precision: auto
   # The paper's other five models. None of them has been run with this code; see docs/parameters.md.
-  # Prompts are cut to 2,048 tokens unless `context_tokens` allows more.
   qwen2_5:
     backend: causal
     model: Qwen/Qwen2.5-0.5B-Instruct
@@ -147,7 +146,7 @@ summarizers:
     concurrency: 4          # requests at a time
     timeout: 120            # seconds for one request
     retries: 5
-    context_tokens:         # the server's context; null keeps prompts to 2,048 tokens
+    context_tokens:         # the server's context; null keeps an article to 2,048 tokens
     max_new_tokens:         # null is the data set's limit; a reply that reaches it is not scored
     thinking_tokens: 0      # for a reasoning model, such as 2048
   bart_cnn:
@@ -161,13 +160,14 @@ summarizers:
     batch_size: 4
     theme_sentences: 3
 
-# For `compare`; see docs/experiments.md. `summarizer: auto` is the run's own; `size` is auto | quick | paper.
+# For `compare` and `perducer contest`; see docs/contest.md. `summarizer: auto` is the run's own.
 systems:
-  zero_shot: {method: zero_shot, summarizer: auto, size: auto}
-  two_shot: {method: two_shot, summarizer: auto, size: auto}
-  chaining: {method: chaining, summarizer: auto, size: auto}
-  retrieval: {method: retrieval, summarizer: auto, size: auto}
-  cued: {method: cues, summarizer: auto, cues: perducer}   # as `writing: direct`, with its seconds
+  cued: {method: cues, summarizer: auto, cues: perducer}      # PerDucer's cues in the prompt, as in the paper
+  frequent: {method: cues, summarizer: auto, cues: frequent}  # the reader's commonest past phrases; no network
+  zero_shot: {method: zero_shot, summarizer: auto}
+  two_shot: {method: two_shot, summarizer: auto}
+  chaining: {method: chaining, summarizer: auto}
+  retrieval: {method: retrieval, summarizer: auto}
   bart_plain: {method: cues, summarizer: bart_cnn, cues: plain}
   bart_cued: {method: cues, summarizer: bart_cnn, cues: perducer}
   bart_oracle: {method: cues, summarizer: bart_cnn, cues: oracle}

@@ -4,7 +4,7 @@ from perducer_core.core import paths, tables
 from perducer_core.core.files import write_json
 from perducer_core.core.settings import Settings
 from perducer_core.core.stage import run_stage
-from perducer_core.core.tables import CLICK_TEST, SLATES
+from perducer_core.core.tables import SLATES
 from perducer_core.core.task import Task
 from perducer_core.datasets.load import read_dataset, refuse_heavy_losses
 from perducer_core.graph.build import build_graph, count, cross_domains, crossed_settings
@@ -38,7 +38,7 @@ def main(settings: Settings) -> None:
     write_trajectories(graph.training, paths.TRAJECTORIES)
     write_trajectories(graph.histories, paths.HISTORIES)
     tables.write_table(graph.queries, paths.QUERIES, tables.QUERIES)
-    tables.write_table(graph.impressions, paths.CLICK_TEST, CLICK_TEST)
+    tables.write_table(graph.impressions, paths.CLICK_TEST, SLATES)
     tables.write_table(graph.questions, paths.QUESTIONS, tables.QUESTIONS)
     tables.write_table(graph.slates, paths.SLATES, SLATES)
     tables.write_table(graph.past, paths.PAST_IMPRESSIONS, tables.PAST_IMPRESSIONS)

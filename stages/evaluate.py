@@ -1,6 +1,6 @@
 """Every system's scores, beside their controls, and the report."""
 
-from perducer_core.baselines.results import read_results
+from perducer_core.baselines.results import read_controls, read_results
 from perducer_core.core import paths, tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.files import write_json, write_text
@@ -12,8 +12,16 @@ from perducer_core.core.task import Task
 from perducer_core.evaluation.evaluate import SCORES, Evaluation, evaluate
 from perducer_core.evaluation.metrics.lamp import lamp_results
 from perducer_core.evaluation.report.html import render_report
-from perducer_core.evaluation.report.rows import by_history, by_system, given_rows, variant_counts
+from perducer_core.evaluation.report.rows import (
+    by_history,
+    by_system,
+    contest_of,
+    given_rows,
+    own_costs,
+    variant_counts,
+)
 from perducer_core.evaluation.report.terminal import leads_table, results_table, warning_lines
+from perducer_core.evaluation.report.verdict import verdict
 from perducer_core.graph.documents import by_id
 from perducer_core.graph.queries import read_queries
 from perducer_core.summarizers.variants.choose import from_table
@@ -25,7 +33,8 @@ def main(settings: Settings) -> None:
     drivers = tables.read_table(paths.ATTRIBUTIONS, ATTRIBUTIONS)
     outputs = {name: tables.read_replies(paths.SUMMARIES / f"{name}.parquet") for name in SYSTEMS}
     variants = from_table(tables.read_table(paths.VARIANTS, tables.VARIANTS))
-    figures, caveats = {}, {}
+    asked = read_queries(settings.evaluate_on)
+    controls, figures, caveats = {}, own_costs(settings, task, asked), {}
     for folder in (*settings.compare, *settings.rivals, *settings.outside):
         rows, about = read_results(paths.SUMMARIES / folder)
         if taken := sorted(rows.keys() & outputs.keys()):
@@ -34,7 +43,8 @@ def main(settings: Settings) -> None:
             )
         outputs |= rows
         figures[about.rows[0]], caveats[about.rows[0]] = about.figures, about.notes
-    asked = read_queries(settings.evaluate_on)
+        controls[about.rows[0]] = read_controls(paths.SUMMARIES / folder, about)
+    contest = contest_of(settings)
     evaluation = evaluate(
         asked,
         documents,
@@ -46,11 +56,15 @@ def main(settings: Settings) -> None:
         click_scores=tables.read_table(paths.CLICK_SCORES, CLICK_SCORES),
         swapped=tables.read_replies(paths.SUMMARIES / "swapped.parquet"),
         judge=settings.summarizers.get(settings.measure_models.g_eval or ""),
+        controls=controls,
+        contestants=list(contest.get("methods", ())),
         figures=figures,
         caveats=caveats,
     )
     evaluation.details["title"] = "visible" if task.sees_title else "hidden"
     evaluation.details["variants"] = variant_counts(variants) if variants else None
+    evaluation.details["contest"] = contest
+    evaluation.details["verdict"] = verdict(evaluation.metrics, evaluation.details).as_json()
     write_predictions(evaluation)
     write_json(paths.RESULTS / "metrics.json", evaluation.metrics)
     write_json(paths.RESULTS / "details.json", evaluation.details)
@@ -63,8 +77,9 @@ def main(settings: Settings) -> None:
     write_text(paths.RESULTS / "by_system.csv", by_system(evaluation.metrics).write_csv())
     details = evaluation.details
     print(results_table(evaluation.metrics))
-    if details["perducer_minus"]:
-        print("", leads_table(details["perducer_minus"]), "", sep="\n")
+    for ours in ("perducer", "cued"):
+        if leads := details[f"{ours}_minus"]:
+            print("", leads_table(leads, ours=ours), "", sep="\n")
     print(*details["notes"], *details["caveats"], *warning_lines(details), sep="\n")
 
 

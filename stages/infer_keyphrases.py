@@ -9,7 +9,7 @@ from perducer_core.core import paths, tables
 from perducer_core.core.parallel import parallel_map
 from perducer_core.core.settings import Settings
 from perducer_core.core.stage import run_stage
-from perducer_core.core.tables import ATTRIBUTIONS, CLICK_SCORES, CLICK_TEST
+from perducer_core.core.tables import ATTRIBUTIONS, CLICK_SCORES, SLATES
 from perducer_core.graph.queries import read_queries, with_histories, with_swapped_histories
 from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.inducer.attributions import shown_queries
@@ -41,7 +41,7 @@ def main(settings: Settings) -> None:
     attributions = explain([query for query in queries if query.query_id in shown], inducer)
     tables.write_table(attributions, paths.ATTRIBUTIONS, ATTRIBUTIONS)
 
-    impressions = tables.read_table(paths.CLICK_TEST, CLICK_TEST).filter(split=settings.evaluate_on)
+    impressions = tables.read_table(paths.CLICK_TEST, SLATES).filter(split=settings.evaluate_on)
     tables.write_table(score_clicks(impressions, histories, inducer), paths.CLICK_SCORES, CLICK_SCORES)
 
 

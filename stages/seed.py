@@ -14,14 +14,13 @@ def main(settings: Settings) -> None:
     language = Task.read(paths.TASK).language
     documents = read_documents()
     training = read_trajectories(paths.AUGMENTED)
-    asked = tables.read_table(paths.QUERIES, tables.QUERIES)["doc_id"]
+    # Cues are also ranked for the drawn articles of the test on clicks.
+    drawn = tables.read_table(paths.CLICK_TEST, tables.SLATES).filter(outcome="unopened")
+    asked = {*tables.read_table(paths.QUERIES, tables.QUERIES)["doc_id"], *drawn["doc_id"]}
     texts = node_texts(documents, training + read_trajectories(paths.HISTORIES), asked)
     abridged = {}
     if words := settings.active.history_words:
-        shown = tables.read_table(paths.CLICK_TEST, tables.CLICK_TEST).filter(outcome="unopened")["doc_id"]
-        abridged = {
-            body: opening(body, words) for body in only_history(documents, training, [*asked, *shown])
-        }
+        abridged = {body: opening(body, words) for body in only_history(documents, training, asked)}
 
     node_embedder = make_node_embedder(settings, language=language)
     print(

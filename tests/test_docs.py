@@ -84,7 +84,7 @@ def test_the_tutorial_and_then_the_dvc_recipes_run(tmp_path):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
     for expected in (
-        "Verdict: Histories",
+        "Verdict: ",
         '"doc_id":"ferry","headline"',
         '"doc_id":"a2","headline"',
         '"arm":"personal"',

@@ -191,7 +191,7 @@ def test_another_data_set_can_be_the_test_set():
 
 def test_dvc_reruns_only_what_a_parameter_touches():
     values = yaml.safe_load(Path("params.yaml").read_text())
-    values["systems"]["retrieval"]["summarizer"] = "tiny"
+    values["systems"]["retrieval"] |= {"summarizer": "tiny", "history_tokens": 64}
     Path("params.yaml").write_text(yaml.safe_dump(values))
     for name in ("perducer_core", "stages"):
         shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -250,7 +250,9 @@ def test_dvc_reruns_only_what_a_parameter_touches():
     assert {name: metrics()[name] for name in before} == before
     assert (metrics()["mine"]["rouge_l"], metrics()["mine"]["failed"]) == (1, 1)
     assert {"gain", "lift", "prompt_tokens", "seconds"} <= metrics()["retrieval"].keys()
-    assert "PerDucer is behind mine" in (paths.RESULTS / "report.html").read_text()
+    assert "<b>mine</b>, PerDucer is behind on" in (paths.RESULTS / "report.html").read_text()
+    compared = shell("python -c 'from perducer_core.cli import main; main()' compare one")
+    assert "retrieval.rouge_l" in compared and "systems." not in compared
 
 
 def test_a_missing_data_set_gets_a_message_and_no_traceback():

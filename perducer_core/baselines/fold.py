@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import polars as pl
 
@@ -11,7 +11,13 @@ from perducer_core.core.hashing import digest
 from perducer_core.core.settings import Settings
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import Document, read_documents
-from perducer_core.graph.queries import Query, read_queries, references, with_histories
+from perducer_core.graph.queries import (
+    Query,
+    read_queries,
+    references,
+    with_histories,
+    with_swapped_histories,
+)
 from perducer_core.graph.trajectory import SKIP, Event, Trajectory, only_clicks, read_trajectories
 from perducer_core.summarizers.base import Reply
 
@@ -30,6 +36,7 @@ class FoldData:
     queries: list[Query]  # those to write for
     histories: dict[str, tuple[Event, ...]]  # each reader's whole history, which `slates` index into
     slates: pl.DataFrame  # the clicks on held-out articles, and what they are ranked against
+    swapped: Sequence[Query] = ()  # those whose article has no other reader, with another reader's history
 
     @property
     def training_events(self) -> Iterator[Event]:
@@ -90,6 +97,8 @@ class Predictions:
     replies: Mapping[int, Reply]
     cues: Mapping[int, Sequence[str]] = field(default_factory=dict)
     variants: Mapping[str, Mapping[int, Reply]] = field(default_factory=dict)  # rows named SYSTEM_VARIANT
+    # `generic`, written with no history, and `swapped`, for `FoldData.swapped`: for its own lift and gain.
+    controls: Mapping[str, Mapping[int, Reply]] = field(default_factory=dict)
     figures: Mapping[str, float] = field(default_factory=dict)  # for metrics.json, such as a recommender's
     notes: Sequence[str] = ()  # what a reader of the results must know, each a sentence
 
@@ -110,6 +119,8 @@ def split_into_folds(
         asked = queries.filter(fold=fold)
         held_out, validation = frozenset(asked["doc_id"]), asked.filter(split="validation")
         own = [each for each in histories if each.fold == fold]
+        tested = asked.filter(split=settings.evaluate_on)
+        blind = partial(without_own_article, documents=documents, clicks_only=clicks_only)
         yield FoldData(
             settings,
             task,
@@ -122,12 +133,10 @@ def split_into_folds(
             held_out=held_out,
             validation=[without_own_article(query, documents) for query in with_histories(validation, own)],
             validation_references=references(validation),
-            queries=[
-                without_own_article(query, documents, clicks_only=clicks_only)
-                for query in with_histories(asked.filter(split=settings.evaluate_on), own)
-            ],
+            queries=list(map(blind, with_histories(tested, own))),
             histories={each.user_id: each.events for each in own},
             slates=slates.filter(fold=fold),
+            swapped=list(map(blind, with_swapped_histories(tested, own))),
         )
 
 

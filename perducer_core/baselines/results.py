@@ -20,8 +20,9 @@ _ABOUT = "about.json"
 
 
 class About(Section):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     rows: list[str]  # the first is the baseline's own, and the others are its variants
+    controls: tuple[str, ...] = ()  # tables that are no rows of the results; version 1 has none
     figures: dict[str, float]
     notes: list[str]
 
@@ -31,15 +32,20 @@ def write_results(folder: Path, outcomes: Sequence[Predictions], *, name: str) -
     rows = {name: [reply_table(each.replies, cues=each.cues) for each in outcomes]}
     for variant in outcomes[0].variants:
         rows[f"{name}_{variant}"] = [reply_table(each.variants[variant]) for each in outcomes]
+    controls = {
+        f"{name}.{kind}": [reply_table(each.controls[kind]) for each in outcomes]
+        for kind in outcomes[0].controls
+    }
     notes = list(dict.fromkeys(note for each in outcomes for note in each.notes))
     with atomic(folder) as temporary:
-        for row, parts in rows.items():
+        for row, parts in (rows | controls).items():
             tables.write_table(
                 pl.concat(parts).sort("query_id"), temporary / f"{row}.parquet", tables.REPLIES
             )
-        write_json(
-            temporary / _ABOUT, About(rows=list(rows), figures=_mean(outcomes), notes=notes).model_dump()
+        about = About(
+            rows=list(rows), controls=tuple(outcomes[0].controls), figures=_mean(outcomes), notes=notes
         )
+        write_json(temporary / _ABOUT, about.model_dump())
         shutil.rmtree(folder, ignore_errors=True)  # DVC has removed it, unless the stage is run by hand.
 
 
@@ -49,6 +55,10 @@ def read_results(folder: Path) -> tuple[dict[str, pl.DataFrame], About]:
     except (OSError, ValidationError) as error:
         raise PerDucerError(f"{folder / _ABOUT} is missing or damaged. Run `dvc repro`.") from error
     return {row: tables.read_replies(folder / f"{row}.parquet") for row in about.rows}, about
+
+
+def read_controls(folder: Path, about: About) -> dict[str, pl.DataFrame]:
+    return {kind: tables.read_replies(folder / f"{about.rows[0]}.{kind}.parquet") for kind in about.controls}
 
 
 def _mean(outcomes: Sequence[Predictions]) -> dict[str, float]:

@@ -12,12 +12,8 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
-
-from dvc.utils.hydra import apply_overrides
 
 from perducer_core.cli.ablation_tables import (
     Published,
@@ -32,13 +28,13 @@ from perducer_core.cli.ablation_tables import (
     tested_on,
     write_table,
 )
-from perducer_core.cli.dvc import run_dvc
+from perducer_core.cli.dvc import require_project, run_dvc, with_overrides
 from perducer_core.cli.printing import note
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
 from perducer_core.core.parallel import usable_cores
 from perducer_core.core.paths import PARAMS, RAW
-from perducer_core.core.settings import Settings, load_settings
+from perducer_core.core.settings import Settings
 from perducer_core.graph.build import crossed_settings
 
 _PERDUCER = (0.348, 0.134, 0.324)  # The paper's whole system, which every one of its tables repeats.
@@ -111,8 +107,7 @@ def ablate(
     dry_run: bool,
 ) -> None:
     """Run in the working directory. Tables go to standard output, and progress to standard error."""
-    if absent := [name for name in (PARAMS, "dvc.yaml", ".dvc") if not Path(name).exists()]:
-        raise PerDucerError(f"{Path.cwd()} has no {absent[0]}. Run this in a PerDucer project's top folder.")
+    require_project()
     parameters, commit = PARAMS.read_bytes(), _git("rev-parse", "--verify", "HEAD").strip()
     if new := _git("ls-files", "--others", "--exclude-standard", PARAMS.name, *_CODE).splitlines():
         raise PerDucerError(f"{new[0]} is not in git, so experiments would not see it. `git add` it.")
@@ -142,7 +137,7 @@ def plan(names: Sequence[str], overrides: Sequence[str], *, seeds: str | None, s
     given = _by_key(overrides)
     if seeds is not None and "seed" in given:
         raise PerDucerError("-S seed and --seeds both set the seed. Keep --seeds.")
-    listed = [key for key in _BASELINES if getattr(_settings(*overrides), key)]
+    listed = [key for key in _BASELINES if getattr(with_overrides(*overrides), key)]
     for key in listed:
         if key in given:
             raise PerDucerError(
@@ -150,7 +145,7 @@ def plan(names: Sequence[str], overrides: Sequence[str], *, seeds: str | None, s
             )
         note(f"{PARAMS} lists baselines under `{key}`, which ablations do not run.")
     common = (*overrides, *(f"{key}=[]" for key in listed))
-    current = _settings(*common)
+    current = with_overrides(*common)
     if absent := [folder for folder in _raw_folders(current) if not folder.is_dir()]:
         raise PerDucerError(f"{absent[0]}: no such folder. docs/data.md says what to put there.")
     known = catalogue(current, source=source)
@@ -161,8 +156,8 @@ def plan(names: Sequence[str], overrides: Sequence[str], *, seeds: str | None, s
     def with_runs(row: Row) -> Row:
         # DVC compares parameters as written: spelling out what `auto` already means would train again.
         spelled = (_override(key, value) for key, value in row.changes.items())
-        needed = [each for each in spelled if _settings(*common, each) != current]
-        settings, runs = _settings(*common, *needed), []
+        needed = [each for each in spelled if with_overrides(*common, each) != current]
+        settings, runs = with_overrides(*common, *needed), []
         for seed in numbers:
             own = (*common, *needed, f"seed={seed}")
             name = f"ablate-{digest(own, started)[:12]}"  # DVC refuses a name that an earlier call used.
@@ -220,30 +215,6 @@ def _obstacle(name: str, current: Settings, source: str) -> str | None:
     except PerDucerError as error:
         return str(error)
     return None
-
-
-def _settings(*overrides: str) -> Settings:
-    return _resolved(PARAMS.read_bytes(), overrides)
-
-
-@cache
-def _resolved(parameters: bytes, overrides: tuple[str, ...]) -> Settings:
-    """What a run with these overrides would read, so that a bad one is refused before any starts."""
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, PARAMS)).write_bytes(parameters)
-        try:
-            if overrides:
-                apply_overrides(path, list(overrides))
-        except Exception as error:  # DVC lets through the errors of Hydra and of its YAML library.
-            cause = str(error.__cause__ or error).partition("\n")[0].rstrip(".")
-            raise PerDucerError(
-                f"DVC cannot apply -S {' -S '.join(overrides)} to {PARAMS}: {cause}. "
-                "Use KEY=VALUE, and give one value, which then applies to every run."
-            ) from error
-        try:
-            return load_settings(path)
-        except PerDucerError as error:
-            raise PerDucerError(str(error).replace(str(path), str(PARAMS))) from error
 
 
 def _run_all(runs: Sequence[Run], *, first: int, jobs: int) -> dict[str, Result]:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from perducer_core import __version__
-from perducer_core.cli import check, compare, export, keyphrases, project, queries, serve, summarize
+from perducer_core.cli import check, compare, contest, export, keyphrases, project, queries, serve, summarize
 from perducer_core.cli.dvc import TRAINING, changed_since, read_lock, recorded_parameters
 from perducer_core.cli.printing import note
 from perducer_core.core import paths
@@ -50,6 +50,7 @@ for command in (
     project.init,
     check.check,
     compare.compare,
+    contest.contest,
     export.export,
     summarize.summarize,
     keyphrases.keyphrases,

@@ -47,7 +47,8 @@ def compare(
     grid = [["figure", a, b, "difference", "95% interval"]]
     for figure, *means, difference, low, high in found:
         interval = "-" if low is None else f"[{low:+.4f}, {high:+.4f}]"
-        grid.append([figure, *(f"{each:.4f}" for each in means), f"{difference:+.4f}", interval])
+        levels = ("-" if each is None else f"{each:.4f}" for each in means)
+        grid.append([figure, *levels, "-" if difference is None else f"{difference:+.4f}", interval])
     parameters = align([["parameter", a, b], *changed]) if changed else "The parameters are the same."
     for line in f"{parameters}\n\n{align(grid)}".splitlines():
         print_line(line)
@@ -58,7 +59,9 @@ def compare(
     for each in notes:
         note(each)
     if csv:
-        rows = pl.DataFrame([each._asdict() | {"run_a": a, "run_b": b} for each in found])
+        rows = pl.DataFrame(
+            [each._asdict() | {"run_a": a, "run_b": b} for each in found], infer_schema_length=None
+        )
         write_text(csv, rows.write_csv(float_precision=5))
     if latex:
         write_text(latex, tabular(grid) + "\n")
@@ -94,7 +97,16 @@ def _read(name: str) -> "StoredRun":
         raise PerDucerError(f"{name} has no finished run. Run it with `dvc exp run`.")
     tables = (read(path) for path in (paths.RESULTS / "scores.parquet", paths.CLICK_SCORES))
     scores, click_scores = (pl.read_parquet(each) if each else None for each in tables)
-    parameters = dict(_flat(recorded_parameters(parse_yaml(lock)["stages"].values())))
+    stages = parse_yaml(lock)["stages"]
+    listed = recorded_parameters([stages.get("evaluate", {})])
+    ran = {each for key in ("compare", "rivals", "outside") for each in listed.get(key, ())}
+    # dvc.lock keeps the stage of a baseline that is no longer listed.
+    current = (
+        each
+        for name, each in stages.items()
+        if not name.startswith(("compare@", "rival@", "outside@")) or name.partition("@")[2] in ran
+    )
+    parameters = dict(_flat(recorded_parameters(current)))
     return StoredRun(name, parameters, json.loads(metrics), scores, click_scores)
 
 

@@ -32,6 +32,7 @@ SWAPPED_KEYPHRASES = ARTIFACTS / "swapped_keyphrases.parquet"
 ATTRIBUTIONS = ARTIFACTS / "drivers.parquet"
 CLICK_SCORES = ARTIFACTS / "appeal.parquet"
 VARIANTS = ARTIFACTS / "variants.parquet"
+VARIANT_COSTS = ARTIFACTS / "variant_costs.parquet"
 SUMMARIES = ARTIFACTS / "summaries"
 
 

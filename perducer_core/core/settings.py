@@ -232,8 +232,9 @@ class Entry(Section):
 
 class FrozenEntry(Entry):
     method: Literal["cues", "zero_shot", "two_shot", "chaining", "retrieval", "simcls"]
-    summarizer: str = "auto"  # the run's own, or another entry of `summarizers`
-    cues: Literal["perducer", "generic", "plain", "oracle"] = "perducer"  # for `cues` and `simcls`
+    summarizer: str = "auto"  # the run's own, another entry of `summarizers`, or a server
+    # For `cues` and `simcls`.
+    cues: Literal["perducer", "frequent", "generic", "plain", "oracle"] = "perducer"
 
 
 class TrainedEntry(Entry):
@@ -397,9 +398,11 @@ def load_settings(path: Path, **changes: Any) -> Settings:
     values |= {key: profile.get(key) for key in _AUTO_KEYS if values.get(key) == "auto"}
     if isinstance(augment := values.get("augment"), dict) and augment.get("shuffle") == "auto":
         augment["shuffle"] = values["profile"] == "paper"
-    name, entries = str(values.get("summarizer")), values.get("summarizers")
-    if re.search("://|@", name) and isinstance(entries, dict):
-        entries[name] = (entries.get("served") or {}) | _served_entry(name)
+    entries, systems = values.get("summarizers"), values.get("systems")
+    for owner in (values, *(systems.values() if isinstance(systems, dict) else ())):
+        name = str(isinstance(owner, dict) and owner.get("summarizer"))
+        if re.search("://|@", name) and isinstance(entries, dict):
+            entries[name] = (entries.get("served") or {}) | _served_entry(name)
     _look_up(values, "summarizer", "summarizers", path)
     return validate(Settings, values, path)
 

@@ -69,10 +69,12 @@ IMPRESSIONS = pl.Schema(
         "user_id": pl.String(),
         "doc_id": pl.String(),
         "outcome": pl.String(),  # click, skip, or unopened: drawn by popularity
-        "popularity": pl.Float64(),
+        # These two are null for a drawn article, and where the log does not say what was shown together.
+        "slate": pl.Int64(),  # the same for the articles of one visit
+        "popularity": pl.Float64(),  # by the crowd's click rate before that visit
     }
 )
-CLICK_TEST = pl.Schema({**IMPRESSIONS, "history_length": pl.Int64()})  # the same for all of a reader's rows
+SLATES = pl.Schema({**IMPRESSIONS, "history_length": pl.Int64()})  # the same for all of a reader's rows
 CLICK_SCORES = pl.Schema(
     {
         **IMPRESSIONS,
@@ -84,9 +86,6 @@ CLICK_SCORES = pl.Schema(
         "cue_nearness_swapped": pl.Float64(),
     }
 )
-# A CLICK_TEST of any data set. A reader's rows share a `slate` if they were shown at one time. It is null for
-# drawn articles, and where the log has no time.
-SLATES = pl.Schema({**CLICK_TEST, "slate": pl.Int64()})
 # One row for each impression that the order's weights are fitted on. Its first lists have an item an article.
 PAST_IMPRESSIONS = pl.Schema(
     {
@@ -145,6 +144,7 @@ VARIANTS = pl.Schema(
         "likelihood": pl.Float64(),
     }
 )
+COSTS = pl.Schema({"prompt_tokens": pl.Int64()})  # one row, for all of the drafts together
 
 
 def write_table(

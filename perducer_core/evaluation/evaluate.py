@@ -9,6 +9,7 @@ import polars as pl
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.settings import SYSTEMS, SummarizerSettings
 from perducer_core.core.tables import REPLIES
+from perducer_core.evaluation.baselines import Pairing, own_controls
 from perducer_core.evaluation.metrics import bootstrap, perseval, personalization, quality, scoring
 from perducer_core.evaluation.metrics.accuracy import cues_used
 from perducer_core.evaluation.metrics.clicks import click_figures
@@ -42,7 +43,6 @@ SCORES = pl.Schema(
 
 _FIRST = ("perducer", "generic", "plain", "noise", "swapped", "oracle")
 _CONTROLS = ("noise", "swapped", "oracle")
-_SWAPPED = ("rouge_l", "pse_jsd")  # what a baseline is scored on when its readers exchange outputs
 _NO_SUMMARIES = (
     "No reader wrote a summary of these articles, so this run cannot measure whether its summaries are good "
     "or personal."
@@ -78,6 +78,8 @@ def evaluate(
     judge: SummarizerSettings | None = None,
     click_scores: pl.DataFrame | None = None,
     swapped: pl.DataFrame | None = None,
+    controls: Mapping[str, Mapping[str, pl.DataFrame]] = {},
+    contestants: Sequence[str] = (),
     figures: Mapping[str, Mapping[str, float]] = {},
     caveats: Mapping[str, Sequence[str]] = {},
 ) -> Evaluation:
@@ -87,7 +89,8 @@ def evaluate(
     REPLIES table, or a SUMMARIES one; any besides SYSTEMS is a baseline. `measures` names a model for each
     slow measure that is wanted, and `judge` is G-Eval's. `click_scores` has rows only for a
     log that was trained on surrogates, and `swapped` only for queries that were answered with another
-    reader's history. `figures` and `caveats` are what systems report of themselves.
+    reader's history. `controls`, `figures` and `caveats` are what systems give of themselves. `contestants`
+    are the baselines that `cued` is set against.
     """
     if queries.is_empty():
         raise PerDucerError("there are no queries to evaluate. Hold out some articles that have summaries.")
@@ -99,18 +102,24 @@ def evaluate(
     critic = quality.Quality(measures, language=language, seed=seed, judge=judge)
     donors = personalization.swapped_rows(groups, seed=seed)
     exchanged = _exchanged(given["perducer"], swapped, groups, donors)
-    tables = _with_controls(given, exchanged, groups, asked, seed)
+    articles = dict(asked.select("doc_id", pl.concat_str("title", "body", separator=" ")).iter_rows())
+    tables = _with_controls(given, exchanged, groups, articles, seed)
     if of_clicks:  # There is nothing to score, and so nothing to control for.
         tables = {system: table for system, table in tables.items() if system not in _CONTROLS}
         given = {system: table for system, table in given.items() if system in tables}
 
     summaries = {system: table["summary"].to_list() for system, table in tables.items()}
+    baselines, controlled = sorted(tables.keys() - _FIRST), dict(summaries)
+    for system in baselines:
+        controlled |= own_controls(
+            system, summaries[system], controls.get(system, {}), groups, articles, seed=seed
+        )
     keyphrases: dict[str, float] = {}
     precisions: scoring.Columns = {}
     if of_clicks:
         scores, notes = dict.fromkeys(tables, scoring.unscored(groups)), [_NO_SUMMARIES]
     else:
-        scores, notes = score_systems(groups, asked, summaries, language=language, seed=seed)
+        scores, notes = score_systems(groups, asked, controlled, language=language, seed=seed)
         if groups.surrogate.all():
             notes.insert(0, f"{_NO_SUMMARIES} {_OF_SURROGATES}")
         if sum(donor == row for row, donor in enumerate(donors)) > len(groups.lone):
@@ -128,10 +137,11 @@ def evaluate(
         system: _details(table, scores[system], language) | quality.figures(judged[system]) | pooled[system]
         for system, table in tables.items()
     }
-    metrics = {system: _pick(found, MAIN_FIGURES) for system, found in scores.items()}
-    for system, table in given.items():
-        (details if system in _FIRST else metrics)[system] |= _costs(table)
+    metrics = {system: _pick(scores[system], MAIN_FIGURES) for system in tables}
+    for system in tables:
         metrics[system] |= rounded(figures.get(system, {}))
+    for system, table in given.items():
+        metrics[system] |= {} if of_clicks and system in _FIRST else _costs(table)
         if failed := _faults(table):
             metrics[system]["failed"] = sum(failed.values())
             details[system] |= {f"failed_{fault}": count for fault, count in failed.items()}
@@ -139,16 +149,14 @@ def evaluate(
     def score(others: Summaries) -> dict[str, SystemScores]:
         return score_systems(groups, asked, others, language=language, seed=seed)[0]
 
-    leads, over_noise = {}, {}
+    leads, contest, over_noise = {}, {}, {}
     if not of_clicks:
+        pairing = Pairing(groups, controlled, scores, score, seed)
         over_noise = scoring.margins(scores["perducer"], scores["noise"], scoring.PERSEVAL, groups, seed=seed)
-        for system in sorted(tables.keys() - _FIRST):
-            control = score({"swapped": [summaries[system][donor] for donor in donors]})["swapped"]
-            details[system] |= {f"swapped_{name}": each for name, each in _pick(control, _SWAPPED).items()}
-            paired = score(shared) if (shared := _both_answered(system, summaries)) else scores
-            leads[system] = scoring.margins(
-                paired["perducer"], paired[system], scoring.COMPARED, groups, seed=seed
-            )
+        leads = {system: pairing.lead("perducer", system) for system in baselines}
+        contest = {system: pairing.lead("cued", system) for system in contestants}
+        for system in baselines:
+            details[system] |= pairing.control_figures(system)
 
     metrics["keyphrases"] = rounded(keyphrases)
     if click_scores is not None:
@@ -167,6 +175,7 @@ def evaluate(
         details={
             "systems": details,
             "perducer_minus": leads,
+            "cued_minus": contest,
             "over_noise": over_noise,
             "warnings": warnings(metrics, sameness=sameness),
             "counts": groups.counts,
@@ -175,18 +184,6 @@ def evaluate(
             "caveats": _by_caveat(caveats),
         },
     )
-
-
-def _both_answered(system: str, summaries: Summaries) -> Summaries | None:
-    """Its summaries and PerDucer's without the queries that only one answered; None if there are no such.
-
-    Gain and PerSEval depend on an article's other readers, so a fair difference needs the same ones.
-    """
-    pairs = list(zip(summaries["perducer"], summaries[system], strict=True))
-    if all((ours is None) == (theirs is None) for ours, theirs in pairs):
-        return None
-    ours, theirs = zip(*((None, None) if None in pair else pair for pair in pairs), strict=True)
-    return {"perducer": ours, system: theirs, "generic": summaries["generic"]}
 
 
 def _exchanged(
@@ -202,12 +199,11 @@ def _with_controls(
     given: dict[str, pl.DataFrame],
     exchanged: pl.DataFrame,
     groups: QueryGroups,
-    documents: pl.DataFrame,
+    articles: dict[str, str],
     seed: int,
 ) -> dict[str, pl.DataFrame]:
     """Every system's summaries and cues, in the order of the results: ours, its controls, then any others."""
     tables = {system: table.select("summary", "cues") for system, table in given.items()}
-    articles = dict(documents.select("doc_id", pl.concat_str("title", "body", separator=" ")).iter_rows())
     noise = personalization.noisy(groups, tables["generic"]["summary"].to_list(), articles, seed=seed)
     tables["noise"] = tables["generic"].with_columns(summary=pl.Series(noise, dtype=pl.String))
     tables["swapped"] = exchanged.select("summary", "cues")

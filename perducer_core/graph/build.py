@@ -12,7 +12,7 @@ from perducer_core.core import tables
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import derive_seed
 from perducer_core.core.settings import DatasetSettings, Settings
-from perducer_core.core.tables import CLICK_TEST, SLATES
+from perducer_core.core.tables import SLATES
 from perducer_core.datasets.corpus import Corpus
 from perducer_core.graph.crowd import past_impressions
 from perducer_core.graph.documents import Document, by_id, near_copies
@@ -42,7 +42,7 @@ class Graph:
     histories: list[Trajectory]
     queries: pl.DataFrame
     near_copies: int = 0  # documents that have one
-    impressions: pl.DataFrame = field(default_factory=CLICK_TEST.to_frame)  # `slates`, in a log of clicks
+    impressions: pl.DataFrame = field(default_factory=SLATES.to_frame)  # `slates`, in a log of clicks
     slates: pl.DataFrame = field(default_factory=SLATES.to_frame)
     questions: pl.DataFrame = field(default_factory=tables.QUESTIONS.to_frame)
     past: pl.DataFrame = field(default_factory=tables.PAST_IMPRESSIONS.to_frame)  # of the training events
@@ -89,7 +89,7 @@ def build_graph(corpus: Corpus, dataset: DatasetSettings, settings: Settings) ->
     if protocol is split_as_lamp:
         return replace(graph, questions=corpus.questions.filter(pl.col("part") != "train"))
     slates = pl.concat(click_test(events, split, fold=fold) for fold, split in enumerate(splits))
-    impressions = slates.select(CLICK_TEST.names()) if of_clicks else graph.impressions
+    impressions = slates if of_clicks else graph.impressions
     used = corpus.documents.filter(is_among("doc_id", {*graph.documents["doc_id"], *impressions["doc_id"]}))
     return replace(graph, documents=used, impressions=impressions, slates=slates)
 

@@ -38,25 +38,12 @@ def past_impressions(
 ) -> pl.DataFrame:
     """The latest `most` of a log, oldest first, each with only what was known before it.
 
-    An article is as old as its first event. Visits with no skip do not say what was shown, and count only
-    in histories. An article counts at a reader's first meeting with it, unless `repeats` are wanted. A log
-    with one skip of an article, but a click at any visit, would otherwise make old articles look better.
+    An article is as old as its first event.
     """
-    events = events.filter(pl.col("time").is_not_null())
-    if not (events["action"] == SKIP).any():
+    if not (events.drop_nulls("time")["action"] == SKIP).any():
         return PAST_IMPRESSIONS.to_frame()
-    opened = pl.col("action") != SKIP
-    events = events.select("user_id", "doc_id", opened=opened, time=pl.col("time").dt.epoch("us") / 1e6)
-    events = events.sort("user_id", "time", maintain_order=True).with_row_index("row")
-    is_first = (pl.col("user_id") != pl.col("user_id").shift()) | (pl.col("time").diff() > VISIT)
-    met = (
-        events.with_columns(visit=is_first.fill_null(True).cum_sum())
-        .with_columns(pl.col("row").min().over("visit"), start=pl.col("time").min().over("visit"))
-        .filter(~pl.col("opened").all().over("visit"))
-        .filter(pl.lit(repeats) | (pl.col("visit") == pl.col("visit").min().over("user_id", "doc_id")))
-        .sort("opened", descending=True, maintain_order=True)
-        .unique(["visit", "doc_id"], keep="first", maintain_order=True)
-    )
+    events = _in_order(events)
+    met = _meetings(events, repeats=repeats)
     visits = met.filter("opened").unique("visit").sort("start", "visit")["visit"]
     items = (
         met.filter(pl.col("visit").is_in((visits.tail(most) if most else visits).implode()))
@@ -82,6 +69,46 @@ def past_impressions(
         history=pl.Series(histories, dtype=pl.List(pl.String)), time="start", fold=fold
     )
     return found.select(PAST_IMPRESSIONS.names()).cast(PAST_IMPRESSIONS)
+
+
+def most_read(events: pl.DataFrame, doc_ids: pl.Series) -> pl.DataFrame:
+    """Each reader's first meeting with one of these articles, with its visit as `slate`.
+
+    `popularity` is what a most-read list would have made of the article as that visit began.
+    """
+    met = _meetings(_in_order(events), repeats=False)
+    items = met.filter(pl.col("doc_id").cast(pl.String).is_in(doc_ids.cast(pl.String).implode()))
+    found = items.join(_faded_counts(items, met), ["visit", "doc_id"]).sort("visit", "doc_id")
+    return found.select(
+        pl.col("user_id", "doc_id").cast(pl.String),
+        "opened",
+        slate=pl.col("visit").cast(pl.Int64),
+        popularity=pl.Series(popularity(found["shown"].to_numpy(), found["clicked"].to_numpy())),
+    )
+
+
+def _in_order(events: pl.DataFrame) -> pl.DataFrame:
+    """Those that have a time, which is now in seconds."""
+    opened, seconds = pl.col("action") != SKIP, pl.col("time").dt.epoch("us") / 1e6
+    timed = events.drop_nulls("time").select("user_id", "doc_id", opened=opened, time=seconds)
+    return timed.sort("user_id", "time", maintain_order=True).with_row_index("row")
+
+
+def _meetings(events: pl.DataFrame, *, repeats: bool) -> pl.DataFrame:
+    """A row for each article of each visit. One with no skip does not say what was shown, and is left out.
+
+    An article counts at a reader's first meeting with it, unless `repeats` are wanted. A log with one skip of
+    an article, but a click at any visit, would otherwise make old articles look better.
+    """
+    is_first = (pl.col("user_id") != pl.col("user_id").shift()) | (pl.col("time").diff() > VISIT)
+    return (
+        events.with_columns(visit=is_first.fill_null(True).cum_sum())
+        .with_columns(pl.col("row").min().over("visit"), start=pl.col("time").min().over("visit"))
+        .filter(~pl.col("opened").all().over("visit"))
+        .filter(pl.lit(repeats) | (pl.col("visit") == pl.col("visit").min().over("user_id", "doc_id")))
+        .sort("opened", descending=True, maintain_order=True)
+        .unique(["visit", "doc_id"], keep="first", maintain_order=True)
+    )
 
 
 def _faded_counts(items: pl.DataFrame, met: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """The test on clicks, which PerDucer and the rivals' recommenders share, and which needs no written summary.
 
-Each reader's clicks on held-out documents are set against those that they skipped, and against drawn ones
-that they did not open.
+Each reader's clicks on held-out documents are set against drawn ones that they did not open, and against
+those that they skipped in the same impression.
 """
 
 from dataclasses import replace
@@ -11,6 +11,7 @@ import polars as pl
 
 from perducer_core.core.hashing import derive_seed, digest
 from perducer_core.core.tables import SLATES
+from perducer_core.graph.crowd import most_read
 from perducer_core.graph.splits import Split, history_lengths, is_among
 from perducer_core.graph.trajectory import SKIP
 
@@ -24,7 +25,14 @@ def click_test(events: pl.DataFrame, split: Split, *, fold: int) -> pl.DataFrame
     """A SLATES table: for each reader of `split.opened`, its documents that they met, and drawn ones."""
     parts = [SLATES.to_frame()]
     for (name,), asked in split.opened.group_by("split", maintain_order=True):
-        rows = _held_out(events.filter(is_among("doc_id", asked["doc_id"].unique())), asked, split.history)
+        on_documents = events.filter(is_among("doc_id", asked["doc_id"].unique()))
+        visitors = events.join(on_documents.select("user_id").unique(), on="user_id", how="semi")
+        rows = (
+            _held_out(on_documents, asked, split.history)
+            .with_columns(opened=pl.when(pl.col("outcome") != "unopened").then(_CLICKED))
+            .join(most_read(visitors, asked["doc_id"].unique()), on=[*_PAIR, "opened"], how="left")
+            .sort(*_PAIR, "outcome")
+        )
         parts.append(rows.with_columns(fold=fold, split=pl.lit(name)).select(SLATES.names()).cast(SLATES))
     return pl.concat(parts)
 
@@ -52,13 +60,7 @@ def _held_out(events: pl.DataFrame, asked: pl.DataFrame, history: pl.DataFrame) 
     first = events.group_by(pl.col("user_id").cast(pl.String)).agg(pl.col("time").min())
     first = first.join(asked, on="user_id", how="semi")
     lengths = first.select("user_id", history_length=history_lengths(first, history))
-    shown_at = pl.when(pl.col("outcome") != "unopened").then("time")
-    return (
-        _with_popularity(own, met)
-        .join(lengths, on="user_id")
-        .with_columns(slate=shown_at.rank("dense").over("user_id"))
-        .sort(*_PAIR, "outcome", "popularity")
-    )
+    return own.join(lengths, on="user_id")
 
 
 def _first_meetings(events: pl.DataFrame) -> pl.DataFrame:
@@ -68,12 +70,12 @@ def _first_meetings(events: pl.DataFrame) -> pl.DataFrame:
         events.select(pl.col(*_PAIR, "action").cast(pl.String), "time")
         .sort(*_PAIR, skipped, "time", nulls_last=True)
         .unique(_PAIR, keep="first", maintain_order=True)
-        .select(*_PAIR, "time", outcome=pl.when(skipped).then(pl.lit(SKIP)).otherwise(pl.lit("click")))
+        .select(*_PAIR, outcome=pl.when(skipped).then(pl.lit(SKIP)).otherwise(pl.lit("click")))
     )
 
 
 def _unopened(clicks: pl.DataFrame, doc_ids: pl.Series) -> pl.DataFrame:
-    """Documents drawn for each click, at its time, less those that its reader opened.
+    """Documents drawn for each click, less those that its reader opened.
 
     `doc_ids` has one for every click, so they come in proportion to their popularity, and some repeat.
     """
@@ -81,32 +83,3 @@ def _unopened(clicks: pl.DataFrame, doc_ids: pl.Series) -> pl.DataFrame:
     draws = np.random.default_rng(derive_seed(0, "unopened")).integers(len(doc_ids), size=repeated.height)
     drawn = repeated.with_columns(doc_id=doc_ids.gather(draws), outcome=pl.lit("unopened"))
     return drawn.join(clicks, on=_PAIR, how="anti")
-
-
-def _with_popularity(own: pl.DataFrame, met: pl.DataFrame) -> pl.DataFrame:
-    """The smoothed share of other readers who opened the document: before then, if there is a time."""
-    clicked = _CLICKED.cast(pl.Int64)
-    running = (
-        met.drop_nulls("time")
-        .sort("time", maintain_order=True)
-        .select(
-            "doc_id",
-            "time",
-            clicks=clicked.cum_sum().over("doc_id"),
-            readers=pl.col("time").cum_count().over("doc_id"),
-        )
-    )
-    timed = (
-        own.drop_nulls("time")
-        .sort("time")
-        .join_asof(running, on="time", by="doc_id", allow_exact_matches=False, check_sortedness=False)
-    )
-    untimed = (
-        own.filter(pl.col("time").is_null())
-        .join(met.group_by("doc_id").agg(clicks=clicked.sum(), readers=pl.len()), on="doc_id", how="left")
-        .with_columns(
-            clicks=pl.col("clicks") - clicked, readers=pl.col("readers") - (pl.col("outcome") != "unopened")
-        )
-    )
-    share = (pl.col("clicks").fill_null(0) + 1) / (pl.col("readers").fill_null(0) + 2)
-    return pl.concat([each.select(*_PAIR, "time", "outcome", popularity=share) for each in (timed, untimed)])

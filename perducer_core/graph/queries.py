@@ -67,7 +67,7 @@ def read_queries(split: str) -> pl.DataFrame:
 
 def read_validation_clicks(fold: int, histories: Sequence[Trajectory]) -> list[Query]:
     """In a log of clicks, a few thousand on validation articles, from as many readers as possible."""
-    test = tables.read_table(paths.CLICK_TEST, tables.CLICK_TEST)
+    test = tables.read_table(paths.CLICK_TEST, tables.SLATES)
     clicks = test.filter(pl.col("history_length") > 0, fold=fold, split="validation", outcome="click")
     shuffled = clicks[np.random.default_rng(0).permutation(clicks.height)]
     in_turns = shuffled.sort(pl.int_range(pl.len()).over("user_id"), maintain_order=True)
@@ -76,7 +76,7 @@ def read_validation_clicks(fold: int, histories: Sequence[Trajectory]) -> list[Q
 
 def is_log_of_clicks(asked: pl.DataFrame) -> bool:
     """Whether the project is tested on clicks alone, with no summary that a reader wrote."""
-    return asked["surrogate"].all() and not tables.read_table(paths.CLICK_TEST, tables.IMPRESSIONS).is_empty()
+    return asked["surrogate"].all() and not tables.read_table(paths.CLICK_TEST, tables.SLATES).is_empty()
 
 
 def rounds(queries: Sequence[Query]) -> Iterator[list[Query]]:

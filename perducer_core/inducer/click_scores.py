@@ -24,7 +24,7 @@ _READERS, _SCORED = 1000, 4096  # readers whose states are held, and articles th
 
 
 def score_clicks(test: pl.DataFrame, histories: Sequence[Trajectory], inducer: Inducer) -> pl.DataFrame:
-    """The CLICK_SCORES table, from a CLICK_TEST one. A shuffled ring gives each reader another."""
+    """The CLICK_SCORES table, from a SLATES one. A shuffled ring gives each reader another."""
     events = {(each.fold, each.user_id): each.events for each in histories}
     parts = [CLICK_SCORES.to_frame()]
     for (fold,), rows in test.group_by("fold", maintain_order=True):

@@ -49,9 +49,9 @@ class Chat(Summarizer):
         """Each one's next turn. One that is stopped at the limit keeps its text, with the fault `cut_off`."""
         return list(map(self._spoken, self._complete(conversations, max_new_tokens)))
 
-    def answer(self, prompts: Sequence[str]) -> list[Reply]:
-        """Each prompt's summary, limited and cleaned."""
-        replies = self.reply([(each,) for each in prompts], max_new_tokens=self.max_new_tokens)
+    def answer(self, prompts: Sequence[str], *, after: Conversation = ()) -> list[Reply]:
+        """Each prompt's summary, limited and cleaned. `after` holds turns that come before each."""
+        replies = self.reply([(*after, each) for each in prompts], max_new_tokens=self.max_new_tokens)
         return list(map(self._cleaned, replies))
 
     def write(self, requests: Sequence[Request]) -> list[Reply]:

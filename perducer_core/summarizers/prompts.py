@@ -85,7 +85,8 @@ def direct_prompt(
 
     def prompt(room: int) -> str:
         text = excerpt(ranked, room)
-        return templates.render(DIRECT, article=text, cues=named, style=decoding.style, words=decoding.words)
+        task = {"style": decoding.style, "words": decoding.words, "language": language}
+        return templates.render(DIRECT, article=text, cues=named, **task)
 
     if fits(whole := prompt(len(article))):
         return whole

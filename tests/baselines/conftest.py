@@ -39,7 +39,7 @@ def fold_data():
 def slates(fold_data):
     """A test on clicks for two readers. `fold_data` has too few test articles to give one."""
     rows = [
-        (0, "test", user_id, doc_id, outcome, 0.5, 5, None)
+        (0, "test", user_id, doc_id, outcome, None, None, 5)
         for user_id in sorted(fold_data.histories)[:2]
         for doc_id, outcome in zip(sorted(fold_data.held_out), ("click", "unopened"), strict=False)
     ]

@@ -62,7 +62,7 @@ def test_a_wrong_value_names_its_key_and_what_is_allowed(changes, message):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"compare": ["three_shot"]}, "compare has 'three_shot'; use entries of `systems`: zero_shot"),
+        ({"compare": ["three_shot"]}, "compare has 'three_shot'; use entries of `systems`: cued"),
         ({"rivals": ["two_shot"]}, "rivals has 'two_shot'; use entries of `trained`: gtp"),
         ({"outside": ["noise.csv"]}, "two rows of the results would be called 'noise'"),
         ({"outside": ["gtp.csv"], "rivals": ["gtp"]}, "two rows of the results would be called 'gtp'"),

@@ -38,26 +38,19 @@ def met(table, *columns):
     return table.filter(MET).select("user_id", "doc_id", *columns).rows()
 
 
-def test_popularity_counts_only_what_other_readers_did_before():
-    events = log(
-        ("a", 1, "x", ""),
-        ("b", 1, "x", ""),
-        ("s", 2, "", "x"),
-        ("c", 1, "t", ""),
-        ("c", 3, "", "xy"),
-        ("c", 4, "y", ""),
-    )
-    assert met(held_out(events, "xy", readers="abc"), "outcome", "popularity") == [
-        ("a", "x", "click", 1 / 2),
-        ("b", "x", "click", 1 / 2),
-        ("c", "x", "skip", pytest.approx(3 / 5)),
-        ("c", "y", "click", 1 / 2),
-    ]
+def test_popularity_is_from_earlier_visits_that_say_what_was_shown():
+    """Both who were shown x opened it, and neither y. The clicks on z come with no skip, or later."""
+    earlier = [("a", 1, "x", "y"), ("b", 1, "x", "y"), *((user, 1, "z", "") for user in "pqr")]
+    events = log(*earlier, ("c", 2, "y", "xz"), *((user, 3, "z", "y") for user in "stu"))
+    found = held_out(events, "xyz", readers="ac").filter(MET)
+    assert found.filter(user_id="a")["popularity"].to_list() == [0, 0]
+    x, y, z = found.filter(user_id="c")["popularity"]
+    assert x > 0 == y == z
 
 
-def test_without_times_popularity_leaves_the_reader_out():
-    events = log(("a", None, "x", ""), ("b", None, "x", ""), ("c", None, "", "x"))
-    assert met(held_out(events, "x", readers="ac"), "popularity") == [("a", "x", 2 / 4), ("c", "x", 3 / 4)]
+@pytest.mark.parametrize("visit", [("a", None, "x", "y"), ("a", 1, "xy", "")])
+def test_without_times_or_skips_there_are_no_impressions(visit):
+    assert set(held_out(log(visit), "xy").select("slate", "popularity").rows()) == {(None, None)}
 
 
 def test_unopened_articles_are_drawn_by_their_popularity():
@@ -80,11 +73,18 @@ def test_a_history_stops_before_the_time_at_which_its_reader_first_met_a_held_ou
     }
 
 
-def test_a_slate_is_what_a_reader_was_shown_at_one_time_and_holds_nothing_drawn():
-    found = held_out(
-        log(("u", 1, "a", "b"), ("u", 2, "cv", "w"), ("u", 4, "x", "y"), ("v", 4, "z", "")), "vwxyz"
+def test_a_slate_is_one_visit_and_holds_nothing_drawn():
+    events = log(
+        ("u", 1, "a", "b"), ("u", 2, "", "w"), ("u", 2.01, "cv", ""), ("u", 4, "x", "y"), ("v", 4, "z", "")
     )
-    assert met(found, "slate") == [("u", "v", 1), ("u", "w", 1), ("u", "x", 2), ("u", "y", 2), ("v", "z", 1)]
+    found = held_out(events, "vwxyz")
+    assert met(found, "slate") == [
+        ("u", "v", 2),
+        ("u", "w", 2),
+        ("u", "x", 3),
+        ("u", "y", 3),
+        ("v", "z", None),
+    ]
     assert set(found.filter(~MET)["slate"]) == {None}
 
 
@@ -102,7 +102,8 @@ def test_pens_divides_its_validation_readers_and_ignores_their_listed_history():
     ]
     assert found.select("split", "user_id").n_unique() == found["split"].n_unique() == 2
     # Before v came, t and u had opened x and skipped y. The click by s is in no impression.
-    assert found.filter(MET, user_id="v")["popularity"].to_list() == [3 / 4, 1 / 4]
+    x, y = found.filter(MET, user_id="v")["popularity"]
+    assert x > 0 == y
     assert pens_click_test(Split(training, history.filter(action="click"), None, None)).is_empty()
 
 
@@ -125,4 +126,4 @@ def test_the_samples_slates_are_held_out_and_unseen_in_their_histories(params, f
 def test_in_a_log_of_clicks_perducer_and_the_rivals_have_the_same_rows(params):
     dataset = DatasetSettings(split="document", withhold_summaries=True, max_training_users=2)
     graph = build_graph(read_dataset(SAMPLE, dataset), dataset, params)
-    assert graph.impressions.height and graph.impressions.equals(graph.slates.drop("slate"))
+    assert graph.impressions.height and graph.impressions.equals(graph.slates)

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from perducer_core.core import tables
-from perducer_core.core.tables import CLICK_TEST
+from perducer_core.core.tables import SLATES
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query, rounds, with_swapped_histories
 from perducer_core.graph.trajectory import Event, Trajectory
@@ -177,8 +177,12 @@ def test_without_times_a_target_is_described_by_every_other_document_and_never_i
 
 @pytest.mark.models
 def test_a_held_out_click_never_reaches_the_history_that_foretells_it(trained):
-    rows = [(0, "test", user, doc_id, "click", 0.5, 1) for user in "ab" for doc_id in ("brewery", "airfield")]
-    impressions = pl.DataFrame(rows, CLICK_TEST, orient="row")
+    rows = [
+        (0, "test", user, doc_id, "click", None, None, 1)
+        for user in "ab"
+        for doc_id in ("brewery", "airfield")
+    ]
+    impressions = pl.DataFrame(rows, SLATES, orient="row")
     before = {"a": (Event("click", "mill"),), "b": (Event("skip", "mill"),)}
 
     def scored(*later):

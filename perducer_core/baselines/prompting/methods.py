@@ -1,103 +1,106 @@
-"""The four methods' summaries for some queries, and an account of what their prompts left out."""
+"""Each method's summaries for some queries, and an account of what its prompts left out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from perducer_core.baselines.fold import FoldData
 from perducer_core.baselines.prompting.prompts import (
     EXAMPLES,
-    Composed,
     Composer,
     Item,
     Material,
     article_text,
     example_events,
-    example_of,
     item_of,
-    most,
     past,
 )
-from perducer_core.baselines.prompting.settings import Budget, ChainingBudget, TwoShotBudget
+from perducer_core.baselines.prompting.settings import (
+    LEAST_HISTORY,
+    Budget,
+    ChainingBudget,
+    TwoShotBudget,
+)
+from perducer_core.core.errors import PerDucerError
+from perducer_core.core.settings import FrozenEntry
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import SKIP, Event
 from perducer_core.summarizers.base import Reply
+from perducer_core.summarizers.prompts import DIRECT
+from perducer_core.summarizers.systems import Rankings
 from perducer_core.text.embedder import SentenceEmbedder
-from perducer_core.text.words import words
+from perducer_core.text.words import spellings, words
 
 PROFILE, POINTS, SUMMARY = TEMPLATES = ("chaining_profile", "chaining_points", "chaining_summary")
 
 _SHORT_SUMMARY = 200  # characters
+_SPARE = 256  # tokens, for the cues or a chain's note
+_LEAST_ARTICLE = 256  # tokens
+_CHUNKS = 4  # that a chain reads at most, unless `history_tokens` says otherwise
+
+
+class _Shown(NamedTuple):
+    """What one prompt held of its reader's history."""
+
+    reader: str
+    read: int  # items
+    offered: int
+    examples: int
 
 
 @dataclass
 class _Chain:
     material: Material  # Its history is what the profile has yet to take in.
-    items: int = 0  # that it has taken in
+    read: list[Item] = field(default_factory=list)
     calls: list[Reply] = field(default_factory=list)
 
 
 class Chainer:
-    def __init__(self, composer: Composer, budget: ChainingBudget, *, summary_tokens: int) -> None:
+    def __init__(self, composer: Composer, *, chunk_tokens: int, note_tokens: int) -> None:
         self.composer = composer
-        self.budget = budget
-        self.spare = max(0, budget.note_tokens - summary_tokens)
+        self.chunk_tokens, self.note_tokens = chunk_tokens, note_tokens
         self.failures = 0  # calls that gave nothing to pass on
 
-    def write(self, materials: Sequence[Material]) -> list[tuple[Composed, Reply]]:
-        """All chains move in step, so that each step's calls are made together."""
-        chains = [_Chain(self._recent(material)) for material in materials]
+    def write(self, materials: Sequence[Material]) -> tuple[list[Reply], list[Sequence[Item]]]:
+        """The replies, and the items that each drew on. Chains move in step, so that calls are batched."""
+        chains = [_Chain(material) for material in materials]
         while reading := [chain for chain in chains if chain.material.history]:
             self._update_profiles(reading)
 
         profiled = [chain for chain in chains if chain.material.profile]
-        prompts = [self.composer.compose(POINTS, chain.material, spare=self.spare).text for chain in profiled]
+        prompts = [self.composer.render(POINTS, chain.material) for chain in profiled]
         for chain, points in zip(profiled, self._ask(profiled, prompts), strict=True):
             chain.material = replace(chain.material, points=points)
 
-        last = [self.composer.compose(SUMMARY, chain.material) for chain in chains]
-        replies = self.composer.chat.answer([prompt.text for prompt in last])
-        return [
-            (replace(prompt, items=chain.items), _with_costs(reply, chain.calls))
-            for chain, prompt, reply in zip(chains, last, replies, strict=True)
-        ]
-
-    def _recent(self, material: Material) -> Material:
-        items = self.composer.items_within(PROFILE, material.history, self.budget.history_tokens)
-        return replace(material, history=material.history[len(material.history) - items :])
+        replies = self.composer.answer(SUMMARY, [chain.material for chain in chains])
+        costed = [_with_costs(reply, chain.calls) for chain, reply in zip(chains, replies, strict=True)]
+        return costed, [chain.read for chain in chains]
 
     def _update_profiles(self, chains: Sequence[_Chain]) -> None:
-        chunks = [self._next_chunk(chain.material) for chain in chains]
+        """The prompts lack the article, so that a reader's queries share their profile."""
+        chunks = [self._next_chunk(chain.material.history) for chain in chains]
         prompts = [
-            self._profile_prompt(each.material, chunk) for each, chunk in zip(chains, chunks, strict=True)
+            self.composer.render(PROFILE, Material(history=chunk, profile=chain.material.profile))
+            for chain, chunk in zip(chains, chunks, strict=True)
         ]
         for chain, chunk, profile in zip(chains, chunks, self._ask(chains, prompts), strict=True):
             left = chain.material.history[len(chunk) :]
             chain.material = replace(chain.material, history=left, profile=profile or chain.material.profile)
-            chain.items += len(chunk) if profile else 0
+            chain.read += chunk if profile else ()
 
-    def _next_chunk(self, material: Material) -> Sequence[Item]:
+    def _next_chunk(self, history: Sequence[Item]) -> Sequence[Item]:
         """The oldest items that are left: at least one, so that the chain comes to an end."""
-        history = material.history
-        allowed = self.composer.items_within(PROFILE, history[::-1], self.budget.chunk_tokens)
-        size = most(
-            allowed,
-            lambda size: self.composer.fits(self._profile_prompt(material, history[:size]), self.spare),
-        )
+        size = len(self.composer.latest(PROFILE, Material(history=history[::-1]), self.chunk_tokens))
         return history[: size or 1]
-
-    def _profile_prompt(self, material: Material, chunk: Sequence[Item]) -> str:
-        """Without the article, so that a reader's queries share their profile."""
-        return self.composer.render(PROFILE, Material(history=chunk, profile=material.profile))
 
     def _ask(self, chains: Sequence[_Chain], prompts: Sequence[str]) -> list[str]:
         """A note that was stopped at its limit is still of use."""
-        replies = self.composer.chat.reply(
-            [(each,) for each in prompts], max_new_tokens=self.budget.note_tokens
-        )
+        replies = self.composer.chat.reply([(each,) for each in prompts], max_new_tokens=self.note_tokens)
         for chain, reply in zip(chains, replies, strict=True):
             chain.calls.append(reply)
         notes = [" ".join(each.text.split()) if each.fault in (None, "cut_off") else "" for each in replies]
@@ -137,91 +140,132 @@ class Retriever:
 
 
 class Prompter:
-    def __init__(self, fold_data: FoldData, method: str, budget: Budget, composer: Composer) -> None:
+    """Whatever the method, an article is cut to the same length, and the history has the rest of the room."""
+
+    def __init__(self, fold_data: FoldData, entry: FrozenEntry, budget: Budget, composer: Composer) -> None:
         self.documents, self.task = fold_data.documents, fold_data.task
-        self.method, self.budget, self.composer = method, budget, composer
-        self.example_tokens = budget.example_tokens if isinstance(budget, TwoShotBudget) else 0
+        self.method, self.composer = entry.method, composer
+        if (room := composer.room()) < 1:
+            raise PerDucerError(
+                f"params.yaml: the worked examples and the instruction leave {entry.key} no room for an "
+                "article. Raise its summarizer's `context_tokens`, or shorten `variants.examples`."
+            )
+        beside_history = room - _SPARE - LEAST_HISTORY
+        tokens = beside_history if beside_history >= _LEAST_ARTICLE else max(room - _SPARE, room // 2)
+        self.whole = {each.doc_id: self._text(each.doc_id) for each in fold_data.queries}
+        self.articles = {
+            doc_id: composer.beginning(text, min(tokens, budget.article_tokens))
+            for doc_id, text in self.whole.items()
+        }
+        left = max(0, room - _SPARE - max(map(composer.chat.count_tokens, self.articles.values())))
+        if self.method != "cues" and budget.history_tokens is None and left < LEAST_HISTORY:
+            raise PerDucerError(
+                f"params.yaml: {entry.key} has room for {left:,} tokens of history, and a fair contest needs "
+                f"{LEAST_HISTORY:,}. Raise its summarizer's `context_tokens`, or choose a model with a "
+                f"longer context. To run it all the same, set {entry.key}.history_tokens."
+            )
+        self.history_tokens = left if budget.history_tokens is None else min(left, budget.history_tokens)
+        self.example_tokens = 0
         self.chainer = self.retriever = None
+        if isinstance(budget, TwoShotBudget):
+            self.example_tokens = min(budget.example_tokens, max(1, self.history_tokens // (2 * EXAMPLES)))
         if isinstance(budget, ChainingBudget):
-            self.chainer = Chainer(composer, budget, summary_tokens=self.task.max_new_tokens)
-        if method == "retrieval":
-            embedder = SentenceEmbedder(fold_data.settings.embedders.for_language(self.task.language))
-            self.retriever = Retriever(embedder, self.documents)
-        self.prompts: list[Composed] = []
-        self.offered: list[int] = []  # the items that each prompt might have held
-        self.examples: list[tuple[str, int]] = []  # each prompt's reader, and how many it had
+            chunk = min(left, budget.chunk_tokens or left)
+            self.history_tokens = _CHUNKS * chunk if budget.history_tokens is None else budget.history_tokens
+            self.chainer = Chainer(composer, chunk_tokens=chunk, note_tokens=budget.note_tokens)
+        if self.method == "retrieval":
+            self.retriever = Retriever(SentenceEmbedder(fold_data.sentence_model), self.documents)
+        self._demonstration = cache(composer.demonstration)
+        self.shown: list[_Shown] = []
+
+    def write_cued(self, queries: Sequence[Query], *sets: Rankings) -> list[dict[int, Reply]]:
+        """For the queries that each set has cues for. The sets go together, so an article is read once."""
+
+        def material(doc_id: str, cues: Sequence[str]) -> Material:
+            named = [spellings(cue, self.whole[doc_id])[0] for cue in cues if words(cue)]
+            return Material(self.articles[doc_id], named)
+
+        wanted = [[each for each in queries if each.query_id in cues] for cues in sets]
+        asked = list(map(self._askable, wanted))
+        materials = [
+            material(each.doc_id, cues[each.query_id])
+            for cues, own in zip(sets, asked, strict=True)
+            for each in own
+        ]
+        replies = iter(self.composer.answer(DIRECT, materials))
+        return [_by_id(*pair, [next(replies) for _ in pair[1]]) for pair in zip(wanted, asked, strict=True)]
 
     def write(self, queries: Sequence[Query], histories: Mapping[int, Sequence[Event]]) -> dict[int, Reply]:
         """`histories` may hold rolled-out summaries. Examples come from each query's own history."""
-        # Given nothing to summarize, a model would make something up.
-        asked = [query for query in queries if words(self._article(query))]
+        asked = self._askable(queries)
         pasts = [past(histories[each.query_id], self.documents, query=each.doc_id) for each in asked]
         if self.retriever:
             pasts = self.retriever.rank([query.doc_id for query in asked], pasts)
-        materials = list(map(self._material, asked, pasts))
-        written = self.chainer.write(materials) if self.chainer else self._answer(materials)
-
-        replies = dict.fromkeys((query.query_id for query in queries), Reply(""))
-        for query, material, (prompt, reply) in zip(asked, materials, written, strict=True):
-            replies[query.query_id] = reply
-            self.prompts.append(prompt)
-            self.offered.append(len(material.history))
-            self.examples.append((query.user_id, len(material.examples)))
-        return replies
+        offered = list(map(self._material, asked, pasts))
+        name = PROFILE if self.chainer else self.method
+        fitted = [
+            replace(each, history=self.composer.latest(name, each, self.history_tokens)) for each in offered
+        ]
+        if self.chainer:
+            replies, read = self.chainer.write(fitted)
+        else:
+            replies, read = self.composer.answer(name, fitted), [each.history for each in fitted]
+        self.shown += [
+            _Shown(query.user_id, len(items), len(each.history), len(each.examples))
+            for query, each, items in zip(asked, offered, read, strict=True)
+        ]
+        return _by_id(queries, asked, replies)
 
     def notes(self) -> list[str]:
-        if not (total := len(self.prompts)):
-            return []
-        fitted = [prompt.items for prompt in self.prompts]
-        notes = [
-            f"With `history_tokens: {self.budget.history_tokens}`, the model read {fmean(fitted):.1f} of a "
-            f"reader's {fmean(self.offered):.1f} past items on average"
-            + (f", and none for {fitted.count(0)} of {total} queries." if 0 in fitted else ".")
-        ]
-        if lacking := {reader for reader, count in self.examples if self.example_tokens and count < EXAMPLES}:
+        notes = []
+        if self.shown:
+            read, offered = [each.read for each in self.shown], [each.offered for each in self.shown]
+            unfair = self.history_tokens < LEAST_HISTORY and read != offered
             notes.append(
-                f"{len(lacking)} of {len(dict(self.examples))} readers had fewer than {EXAMPLES} "
-                "summaries of their own to serve as examples, for one or more of their queries."
+                f"With room for {self.history_tokens:,} tokens of history, the model read "
+                f"{fmean(read):.1f} of a reader's {fmean(offered):.1f} past items on average"
+                + (f", and none for {read.count(0)} of {len(read)} queries." if 0 in read else ".")
+                + " That is too little for a fair contest." * unfair
             )
-        if cut := sum(prompt.examples_cut for prompt in self.prompts):
-            notes.append(f"The examples' articles were shortened in {cut} of {total} prompts.")
-        if cut := sum(prompt.article_cut for prompt in self.prompts):
-            notes.append(f"The article was cut to the model's context in {cut} of {total} prompts.")
+        if self.example_tokens and (lacking := {x.reader for x in self.shown if x.examples < EXAMPLES}):
+            notes.append(
+                f"{len(lacking)} of {len({each.reader for each in self.shown})} readers had fewer than "
+                f"{EXAMPLES} summaries of their own to serve as examples, for one or more of their queries."
+            )
+        if cut := sum(self.articles[doc_id] != text for doc_id, text in self.whole.items()):
+            notes.append(f"The model read only the beginning of {cut} of {len(self.whole)} articles.")
         if self.chainer and self.chainer.failures:
             notes.append(f"Of the chains' steps, {self.chainer.failures} gave no text to pass on.")
         return notes
 
-    def _article(self, query: Query) -> str:
-        return article_text(self.documents[query.doc_id], titled=self.task.sees_title)
+    def _text(self, doc_id: str) -> str:
+        return article_text(self.documents[doc_id], titled=self.task.sees_title)
+
+    def _askable(self, queries: Sequence[Query]) -> list[Query]:
+        """Given nothing to summarize, a model would make something up."""
+        return [query for query in queries if words(self.articles[query.doc_id])]
 
     def _material(self, query: Query, events: Sequence[Event]) -> Material:
         own = past(query.history, self.documents, query=query.doc_id) if self.example_tokens else []
         chosen = example_events(own, self.documents)
         shown = {event.doc_id for event in chosen}
         # At about four characters a token, no summary takes much more than a quarter of the budget.
-        characters = max(_SHORT_SUMMARY, self.budget.history_tokens)
-        titled, language = self.task.sees_title, self.task.language
+        characters = max(_SHORT_SUMMARY, self.history_tokens)
+        tokens, language = self.example_tokens, self.task.language
         return Material(
-            self._article(query),
+            self.articles[query.doc_id],
             history=[
                 item_of(event, self.documents[event.doc_id], characters=characters)
                 for event in events
                 if event.doc_id not in shown
             ],
             examples=[
-                example_of(event, self.documents[event.doc_id], titled=titled, language=language)
-                for event in chosen
+                self._demonstration(self._text(each.doc_id), each.summary, tokens=tokens, language=language)
+                for each in chosen
             ],
         )
 
-    def _answer(self, materials: Sequence[Material]) -> list[tuple[Composed, Reply]]:
-        prompts = [
-            self.composer.compose(
-                self.method,
-                each,
-                history_tokens=self.budget.history_tokens,
-                example_tokens=self.example_tokens,
-            )
-            for each in materials
-        ]
-        return list(zip(prompts, self.composer.chat.answer([each.text for each in prompts]), strict=True))
+
+def _by_id(queries: Sequence[Query], asked: Sequence[Query], replies: Sequence[Reply]) -> dict[int, Reply]:
+    written = {query.query_id: reply for query, reply in zip(asked, replies, strict=True)}
+    return {query.query_id: written.get(query.query_id, Reply("")) for query in queries}

@@ -1,23 +1,23 @@
-"""What a history prompt may show of a query, and filling a template within its budget."""
+"""What a prompt may show of a query, and filling a template within a budget."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from perducer_core.baselines.fold import is_copy
 from perducer_core.graph.documents import Document
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event
+from perducer_core.summarizers.base import Reply
 from perducer_core.summarizers.chat import Chat
 from perducer_core.summarizers.coverage import by_coverage
-from perducer_core.summarizers.prompts import Templates, excerpt
+from perducer_core.summarizers.prompts import DIRECT, Templates, excerpt
+from perducer_core.summarizers.variants.examples import Example
 from perducer_core.text.sentences import sentences
 from perducer_core.text.words import words
 
 EXAMPLES = 2
 _TITLE_CHARACTERS = 120
 _STRENGTH = {SKIP: 0, CLICK: 1, SUMMARIZE: 2}
-
-_SHORTEST_EXAMPLE = 100  # characters; with less, it would no longer be an example
 
 
 def most(limit: int, fits: Callable[[int], bool]) -> int:
@@ -46,14 +46,10 @@ class Item:
 
 @dataclass(frozen=True)
 class Demonstration:
-    """An article, as sentences with their places in it, and what the reader wrote for it."""
+    """An article, and what the reader wrote for it."""
 
-    sentences: tuple[tuple[int, str], ...]  # the last is cut first
+    article: str
     summary: str
-
-    @property
-    def length(self) -> int:
-        return sum(len(sentence) for _, sentence in self.sentences)
 
 
 def article_text(document: Document, *, titled: bool) -> str:
@@ -85,103 +81,61 @@ def example_events(events: Sequence[Event], documents: Mapping[str, Document]) -
     return [event for event in events if event.summary and words(documents[event.doc_id].body)][-EXAMPLES:]
 
 
-def example_of(event: Event, document: Document, *, titled: bool, language: str) -> Demonstration:
-    """What the summary drew on is cut last: without it, the example would teach making things up."""
-    summary = " ".join((event.summary or "").split())
-    found = sentences(article_text(document, titled=titled), language)
-    order = by_coverage(found, [summary], language=language)
-    return Demonstration(tuple((place, found[place]) for place in order), summary)
-
-
 @dataclass(frozen=True)
 class Material:
     """All that a prompt might hold."""
 
     article: str = ""
+    cues: Sequence[str] = ()
     history: Sequence[Item] = ()  # the first is dropped first
     examples: Sequence[Demonstration] = ()
     profile: str = ""
     points: str = ""
 
 
-@dataclass(frozen=True)
-class Composed:
-    text: str
-    items: int  # how many of the history's it holds
-    examples_cut: bool = False
-    article_cut: bool = False
-
-
 class Composer:
-    def __init__(self, chat: Chat, templates: Templates) -> None:
+    """Makes conversations that all open with the same worked examples of the house style."""
+
+    def __init__(self, chat: Chat, templates: Templates, worked: Sequence[Example]) -> None:
         self.chat = chat
         self.templates = templates
-
-    def render(self, name: str, material: Material, example_sizes: Sequence[int] = ()) -> str:
-        examples = [
-            {"article": excerpt(example.sentences, size), "summary": example.summary}
-            for example, size in zip(material.examples, example_sizes, strict=True)
-        ]
-        return self.templates.render(name, **vars(material) | {"examples": examples})
-
-    def compose(
-        self,
-        name: str,
-        material: Material,
-        *,
-        history_tokens: int = 0,
-        example_tokens: int = 0,
-        spare: int = 0,
-    ) -> Composed:
-        """History gives way first, then the examples' articles, and the article last.
-
-        `spare` is how many tokens more than a summary's the reply may have.
-        """
-        sizes = [self._example_size(example, example_tokens) for example in material.examples]
-
-        def with_latest(count: int) -> str:
-            return self.render(name, replace(material, history=_latest(material.history, count)), sizes)
-
-        allowed = self.items_within(name, material.history, history_tokens)
-        items = most(allowed, lambda count: self.fits(with_latest(count), spare))
-        material = replace(material, history=_latest(material.history, items))
-
-        def capped(cap: int) -> list[int]:
-            return [min(size, max(cap, _SHORTEST_EXAMPLE)) for size in sizes]
-
-        if sizes:
-            sizes = capped(
-                most(max(sizes), lambda cap: self.fits(self.render(name, material, capped(cap)), spare))
-            )
-
-        def with_article(length: int) -> str:
-            return self.render(name, replace(material, article=shortened(material.article, length)), sizes)
-
-        # If none of it fits, it stays whole, and the model reports the prompt as too long.
-        whole = len(material.article)
-        length = most(whole, lambda length: self.fits(with_article(length), spare)) or whole
-        examples_cut = any(size < each.length for size, each in zip(sizes, material.examples, strict=True))
-        return Composed(with_article(length), items, examples_cut, article_cut=length < whole)
-
-    def items_within(self, name: str, history: Sequence[Item], tokens: int) -> int:
-        """How many of the last items lengthen the template's text by no more than `tokens`."""
-
-        def length(count: int) -> int:
-            return self.chat.count_tokens(self.render(name, Material(history=_latest(history, count))))
-
-        if not history:
-            return 0
-        limit = length(0) + tokens
-        return most(min(len(history), tokens), lambda count: length(count) <= limit)
-
-    def fits(self, prompt: str, spare: int) -> bool:
-        return self.chat.fits(prompt + " word" * spare)
-
-    def _example_size(self, example: Demonstration, tokens: int) -> int:
-        return most(
-            example.length, lambda size: self.chat.count_tokens(excerpt(example.sentences, size)) <= tokens
+        self.turns = tuple(
+            turn for each in worked for turn in (self.render(DIRECT, Material(each.opening)), each.title)
         )
 
+    def render(self, name: str, material: Material) -> str:
+        return self.templates.render(name, **vars(material))
 
-def _latest(history: Sequence[Item], count: int) -> Sequence[Item]:
-    return history[len(history) - count :]
+    def room(self) -> int:
+        """The tokens that are left for the article and the history together."""
+        frame = self.chat.length((*self.turns, self.render(DIRECT, Material())))
+        return self.chat.room(self.chat.max_new_tokens) - frame
+
+    def answer(self, name: str, materials: Sequence[Material]) -> list[Reply]:
+        return self.chat.answer([self.render(name, each) for each in materials], after=self.turns)
+
+    def beginning(self, text: str, tokens: int) -> str:
+        return shortened(text, most(len(text), lambda size: self._fits(shortened(text, size), tokens)))
+
+    def demonstration(self, article: str, summary: str, *, tokens: int, language: str) -> Demonstration:
+        """What the summary drew on is cut last: without it, the example would teach making things up."""
+        found = sentences(article, language)
+        ranked = [(place, found[place]) for place in by_coverage(found, [summary], language=language)]
+        size = most(len(article), lambda size: self._fits(excerpt(ranked, size), tokens))
+        return Demonstration(excerpt(ranked, size), " ".join(summary.split()))
+
+    def latest(self, name: str, material: Material, tokens: int) -> Sequence[Item]:
+        """The last items that, with the examples, lengthen the template's text by no more than `tokens`.
+
+        The article plays no part, so a reader's prompts begin alike, and a model reads that only once.
+        """
+        history, limit = material.history, self.chat.count_tokens(self.render(name, Material())) + tokens
+
+        def fits(count: int) -> bool:
+            shown = Material(history=history[len(history) - count :], examples=material.examples)
+            return self._fits(self.render(name, shown), limit)
+
+        return history[len(history) - most(min(len(history), tokens), fits) :]
+
+    def _fits(self, text: str, tokens: int) -> bool:
+        return self.chat.count_tokens(text) <= tokens

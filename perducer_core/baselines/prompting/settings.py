@@ -1,41 +1,40 @@
-"""The token budgets of the history prompts."""
+"""How a model's context is shared out between the article and the history."""
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from perducer_core.baselines.options import read_options, size_of
-from perducer_core.core.settings import FrozenEntry, Section, Settings
+from perducer_core.baselines.options import read_options
+from perducer_core.core.settings import FrozenEntry, Section, SummarizerSettings
+
+LEAST_HISTORY = 2048
+"""Tokens. With fewer, a history prompt would lose for want of its history."""
+
+# Where an entry of `summarizers` gives no `context_tokens`. A local model's fits in 12 GB beside SmolLM3-3B.
+# A served model's tokens are overestimated, and these come to about the 4,096 that Ollama starts with.
+_CONTEXTS = {"causal": 8192, "served": 5500}
 
 
 class Budget(Section):
-    history_tokens: NonNegativeInt  # what the history adds to the prompt, or to all of a chain's prompts
+    article_tokens: PositiveInt = 2048  # of its beginning
+    history_tokens: NonNegativeInt | None = None  # with a reader's examples; None is all that fits
 
 
 class TwoShotBudget(Budget):
-    example_tokens: PositiveInt  # of each example's article
+    example_tokens: PositiveInt = 512  # of each example's article
 
 
 class ChainingBudget(Budget):
-    chunk_tokens: PositiveInt  # of the history that one call reads
-    note_tokens: PositiveInt  # of the profile, and of the article's matching points
+    """Its `history_tokens` are for all of a chain's prompts together. None is four contexts' worth."""
+
+    chunk_tokens: PositiveInt | None = None  # of the history that one call reads; None is all that fits
+    note_tokens: PositiveInt = 192  # of the profile, and of the article's matching points
 
 
-_BUDGETS: dict[str, type[Budget]] = {"two_shot": TwoShotBudget, "chaining": ChainingBudget}
-
-# The paper's leave a context of 4,096 tokens room for a news article. Chaining reads several contexts' worth.
-_PRESETS = {
-    "zero_shot": {"quick": {"history_tokens": 160}, "paper": {"history_tokens": 3072}},
-    "retrieval": {"quick": {"history_tokens": 96}, "paper": {"history_tokens": 512}},
-    "two_shot": {
-        "quick": {"history_tokens": 48, "example_tokens": 40},
-        "paper": {"history_tokens": 2048, "example_tokens": 512},
-    },
-    "chaining": {
-        "quick": {"history_tokens": 128, "chunk_tokens": 128, "note_tokens": 32},
-        "paper": {"history_tokens": 8192, "chunk_tokens": 2048, "note_tokens": 192},
-    },
-}
+def read_budget(entry: FrozenEntry) -> Budget:
+    kinds: dict[str, type[Budget]] = {"two_shot": TwoShotBudget, "chaining": ChainingBudget}
+    return read_options(kinds.get(entry.method, Budget), entry)
 
 
-def read_budget(entry: FrozenEntry, settings: Settings) -> Budget:
-    preset = _PRESETS[entry.method][size_of(entry, settings)]
-    return read_options(_BUDGETS.get(entry.method, Budget), entry, preset)
+def with_context(entry: SummarizerSettings) -> SummarizerSettings:
+    if entry.context_tokens or entry.backend not in _CONTEXTS:
+        return entry
+    return entry.model_copy(update={"context_tokens": _CONTEXTS[entry.backend] + entry.thinking_tokens})

@@ -11,19 +11,24 @@ import polars as pl
 from perducer_core.evaluation.metrics.bootstrap import estimate
 from perducer_core.evaluation.metrics.scoring import rounded
 
-_CONTROLS = ("similarity", "swapped", "popularity")
-MARGINS = (*(f"over_{control}" for control in _CONTROLS), "skips_over_similarity", "cue_gain")
+_SCORES = ("own", "similarity", "swapped", "popularity")
+MARGINS = (*(f"over_{control}" for control in _SCORES[1:]), "skips_over_similarity", "cue_gain")
 
 _READER = ("fold", "user_id")
 _CLICKED = pl.col("outcome") == "click"
 
 
 def click_figures(click_scores: pl.DataFrame, *, seed: int) -> tuple[dict[str, float], list[str]]:
-    """Means of each reader's own figures, and notes on what they leave out."""
+    """Means of each reader's own figures, and notes on what they leave out.
+
+    Articles are drawn by their popularity, which would disarm it. So it is judged only within impressions.
+    """
     if click_scores.is_empty():
         return {}, []
     readers = click_scores["user_id"].n_unique()
-    drawn, skips = (reader_aucs(click_scores, against=outcome) for outcome in ("unopened", "skip"))
+    drawn = reader_aucs(click_scores, against="unopened")
+    impressions = reader_aucs(click_scores, against="skip", within=["slate"])
+    skips = impressions.drop("slate").group_by(_READER, maintain_order=True).mean()
     compared = drawn["user_id"].n_unique()
     if compared < 2:
         return {}, [
@@ -34,15 +39,13 @@ def click_figures(click_scores: pl.DataFrame, *, seed: int) -> tuple[dict[str, f
         margins = (table[own] - table[control]).to_numpy()
         return estimate(name, margins, readers=table["user_id"].to_list(), articles=(), seed=seed)
 
-    controls = [control for control in _CONTROLS if control in drawn]
-    figures = {
-        "auc": _mean(drawn, "own"),
-        **{f"auc_{control}": _mean(drawn, control) for control in controls},
-    }
-    for control in controls:
+    figures = {"auc": _mean(drawn, "own")}
+    for control in ("similarity", "swapped") if "similarity" in drawn else ():
+        figures[f"auc_{control}"] = _mean(drawn, control)
         figures |= margin(f"over_{control}", drawn, "own", control)
     if skips.height:
-        figures["auc_skips"] = _mean(skips, "own")
+        figures |= {"auc_skips": _mean(skips, "own"), "auc_popularity": _mean(skips, "popularity")}
+        figures |= margin("over_popularity", skips, "own", "popularity")
     if skips.height and "similarity" in skips:
         figures["auc_skips_similarity"] = _mean(skips, "similarity")
         figures |= margin("skips_over_similarity", skips, "own", "similarity")
@@ -52,17 +55,12 @@ def click_figures(click_scores: pl.DataFrame, *, seed: int) -> tuple[dict[str, f
     notes = [
         f"Click AUC sets the clicks of {compared:,} readers against drawn articles that they did not open, "
         "and may never have seen."
-        + (
-            f" For {skips['user_id'].n_unique():,} of them, auc_skips uses real skips."
-            if skips.height
-            else ""
-        )
     ]
     if compared < readers:
         notes.append(
             f"It leaves out {readers - compared} of {readers} readers, who opened all that was drawn."
         )
-    return rounded(figures), notes
+    return rounded(figures) | {"impressions": impressions.height}, notes
 
 
 def reader_aucs(click_scores: pl.DataFrame, *, against: str, within: Sequence[str] = ()) -> pl.DataFrame:
@@ -71,7 +69,7 @@ def reader_aucs(click_scores: pl.DataFrame, *, against: str, within: Sequence[st
     This Mann-Whitney statistic equals scikit-learn's `roc_auc_score`, which takes over a millisecond for each
     reader and score, and so minutes for a large log.
     """
-    groups, scores = [*_READER, *within], [name for name in ("own", *_CONTROLS) if name in click_scores]
+    groups, scores = [*_READER, *within], [name for name in _SCORES if name in click_scores]
     clicks, others = _CLICKED.sum().cast(pl.Float64), (~_CLICKED).sum()
     ranks = pl.col(scores).rank("average").filter(_CLICKED).sum()
     return (

@@ -113,8 +113,8 @@ class QueryGroups:
         if self.lone:
             notes.append(
                 f"{lone} of {len(self.articles)} articles have one reader. For those, swapped and gain use "
-                "another reader's history. PerSEval, and "
-                "the gain of noise, the oracle and baselines, leave them out."
+                "another reader's history. PerSEval leaves them out, as does the gain of noise, the oracle "
+                "and any baseline that is not a chat model."
             )
         elif not self.compared:
             notes.append("No article has two readers, so gain and PerSEval are undefined.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,10 @@ COLUMNS = (*ACCURACY, "gain", "lift", *PERSEVAL, "degress")
 
 Columns = dict[str, np.ndarray]
 Summaries = Mapping[str, Sequence[str | None]]
-"""By system, in the order of the queries' rows. None is a failure to write one, and is not scored."""
+"""By system, in the order of the queries' rows. None is a failure to write one, and is not scored.
+
+A baseline's own controls are called SYSTEM/generic and SYSTEM/swapped.
+"""
 
 _FEWEST_IN_PARALLEL = 300  # articles; fewer are scored in about the time that workers take to start
 
@@ -85,16 +89,15 @@ def score_systems(
         system: np.array([text is not None and not words(text) for text in outputs])
         for system, outputs in summaries.items()
     }
+    for found, name in product(columns.values(), ACCURACY):
+        found[name][~groups.scored] = np.nan
     for system, found in columns.items():
-        for name in ACCURACY:
-            found[name][~groups.scored] = np.nan
-        if (other := _COUNTERPARTS.get(system)) in columns:
+        if (other := _COUNTERPARTS.get(system, f"{system}/swapped")) in columns:
             both = found["rouge_1"], columns[other]["rouge_1"]
             found["gain"][groups.lone] = groups.lone_gain(*both, empty=empty[system] | empty[other])
-    if "generic" in summaries:
-        generic = columns["generic"]["rouge_1"]
-        for found in columns.values():
-            found["lift"] = groups.lift(found["rouge_1"], generic, generic_empty=empty["generic"])
+        if (generic := f"{system}/generic" if f"{system}/generic" in columns else "generic") in columns:
+            both = found["rouge_1"], columns[generic]["rouge_1"]
+            found["lift"] = groups.lift(*both, generic_empty=empty[generic])
     scores = {
         system: SystemScores(found, _figures(found, groups, seed), int(empty[system].sum()))
         for system, found in columns.items()
@@ -152,9 +155,11 @@ def _figures(columns: Columns, groups: QueryGroups, seed: int) -> dict[str, floa
 def _empty_output_notes(scores: dict[str, SystemScores], forfeits: dict[str, int]) -> list[str]:
     notes = []
     for system, found in scores.items():
+        if system.endswith(("/swapped", "/noise")):  # They repeat another row's outputs.
+            continue
         if found.empty_outputs:
             effect = "score 0, and their articles earn no gain"
-            if system == "generic":
+            if system.endswith("generic"):
                 effect = "score 0, and nothing earns lift over them"
             notes.append(f"Empty outputs in {system}: {found.empty_outputs}. They {effect}.")
         if forfeits[system]:

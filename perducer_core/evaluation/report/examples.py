@@ -9,6 +9,7 @@ import polars as pl
 from perducer_core.evaluation.metrics.accuracy import ScoredText
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.attributions import EVENTS_SHOWN, LEAST_FALL, shown_queries
+from perducer_core.summarizers.variants.choose import Variant, coverage, covered_cues, cue_weights
 from perducer_core.text.words import cased_words, visible
 
 
@@ -29,6 +30,7 @@ class Passage(NamedTuple):
 class ReaderExample(NamedTuple):
     row: dict[str, Any]  # of SCORES
     cues: list[Cue]
+    deciding: list[str] | None  # the cues that set its text apart from a new reader's; None if it is the same
     body: list[Passage]
     summary: list[Passage]
     reference: list[Passage]
@@ -41,7 +43,12 @@ class ArticleExample(NamedTuple):
 
 
 def article_examples(
-    scores: pl.DataFrame, documents: Mapping[str, Document], drivers: pl.DataFrame, *, language: str
+    scores: pl.DataFrame,
+    documents: Mapping[str, Document],
+    drivers: pl.DataFrame,
+    *,
+    language: str,
+    variants: Mapping[str, Sequence[Variant]] = {},
 ) -> list[ArticleExample]:
     shown = shown_queries(scores.filter(system="perducer"))
     rows = scores.filter(pl.col("query_id").is_in(shown)).rows_by_key(
@@ -55,7 +62,15 @@ def article_examples(
             for rank, phrase in enumerate(row["cues"], start=1)
         ]
         texts = documents[row["doc_id"]].body, row["summary"] or "", row["reference"] or ""
-        return ReaderExample(row, cues, *(highlight(text, cues, language=language) for text in texts))
+        written = {each.headline: each for each in variants.get(row["doc_id"], ()) if not each.rejected}
+        own, default = (
+            written.get(text) or Variant(text, "")
+            for text in (row["summary"] or "", rows["generic", query_id]["summary"] or "")
+        )
+        deciding = None if own == default else _deciding(own, default, row["cues"], language)
+        return ReaderExample(
+            row, cues, deciding, *(highlight(text, cues, language=language) for text in texts)
+        )
 
     found = []
     for doc_id, group in groupby(map(reading, shown), key=lambda each: each.row["doc_id"]):
@@ -63,6 +78,16 @@ def article_examples(
         generic = rows["generic", readings[0].row["query_id"]]["summary"] or ""
         found.append(ArticleExample(documents[doc_id], generic, readings))
     return found
+
+
+def _deciding(own: Variant, default: Variant, cues: Sequence[str], language: str) -> list[str]:
+    """Those that it covers better than the default does; or failing that, all that it covers."""
+
+    def lead(cue: str) -> float:
+        weights = cue_weights((cue,), language)
+        return coverage(own, weights, language=language) - coverage(default, weights, language=language)
+
+    return [cue for cue in cues if lead(cue) > 0] or covered_cues(own, cues, language=language)
 
 
 def highlight(text: str, cues: Sequence[Cue], *, language: str) -> list[Passage]:

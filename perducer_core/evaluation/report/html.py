@@ -1,8 +1,7 @@
 """A run as one HTML page that needs no network and no JavaScript. The words are in templates/."""
 
-import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,16 +10,31 @@ from perducer_core.core.settings import Settings
 from perducer_core.evaluation.evaluate import Evaluation
 from perducer_core.evaluation.metrics.scoring import COMPARED
 from perducer_core.evaluation.report import examples
-from perducer_core.evaluation.report.verdict import ANSWERS, verdict
+from perducer_core.evaluation.report.charts import cost_chart, dot_chart
+from perducer_core.evaluation.report.measures import MEASURES
+from perducer_core.evaluation.report.verdict import ANSWERS, detectable, outcome, verdict
 from perducer_core.graph.documents import Document
 from perducer_core.inducer.attributions import EVENTS, PHRASES
 from perducer_core.summarizers.variants.choose import Variant
 
-# In percent of a chart's width, set by eye.
-LEFT, RIGHT = 29, 95  # the systems' names lie to the left
-_LETTER, _FURTHEST_LEFT = 3, 60  # a long name moves the axis to the right
-_MOST_STEPS = 4
-_LEAST_SPAN = 0.001
+DEFAULTS = {
+    "profile": "quick",
+    "seed": 0,
+    "encoder": "c_mega",
+    "reader_features": True,
+    "decoder": "document",
+    "seeding": "promptrank",
+    "title": "hidden",
+    "k": 10,
+    "writing": "variants",
+    "max_characters": None,
+    "temperature": 0.2,
+    "top_p": 0.9,
+    "rollout": "fixed",
+    "history": "full",
+    "summarizer": "smollm3",
+}
+"""Those of a new project's params.yaml, which an experiment overwrites."""
 
 
 def render_report(
@@ -41,21 +55,27 @@ def render_report(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.globals |= {"dot_chart": dot_chart, "behind": _behind}
+    templates.globals |= {"dot_chart": dot_chart, "cost_chart": cost_chart, "standing": _standing}
     details = evaluation.details
     language = details["settings"]["language"]
     return templates.get_template("report.html").render(
         run=run,
         details=details,
+        settings=_settings(run),
+        changed={key: getattr(run, key) for key, value in DEFAULTS.items() if getattr(run, key) != value},
         answers=ANSWERS,
-        verdict=verdict(evaluation.metrics, details["over_noise"]),
+        measures=MEASURES,
+        used=[],  # the measures, as the tables show them
+        verdict=verdict(evaluation.metrics, details),
         systems={
             system: evaluation.metrics.get(system, {}) | rest for system, rest in details["systems"].items()
         },
         keyphrases=evaluation.metrics.get("keyphrases"),
         clicks=evaluation.metrics.get("clicks"),
         lamp=evaluation.metrics.get("lamp"),
-        exhibits=examples.article_examples(evaluation.scores, documents, drivers, language=language),
+        exhibits=examples.article_examples(
+            evaluation.scores, documents, drivers, language=language, variants=variants
+        ),
         documents=documents,
         variants=variants,
         commit=commit,
@@ -64,53 +84,30 @@ def render_report(
     )
 
 
-def _behind(lead: Mapping[str, float]) -> list[str]:
-    """The figures whose interval lies wholly on the baseline's side of zero."""
-    return [name for name in COMPARED if lead.get(f"{name}_high", 0) < 0]
-
-
-class Dot(NamedTuple):
-    system: str
-    place: float
-    interval: tuple[float, float] | None
-
-
-class Chart(NamedTuple):
-    dots: list[Dot]
-    ticks: dict[str, float]  # places by label; "0" is always one
-
-
-def dot_chart(systems: Mapping[str, Mapping[str, float]], name: str) -> Chart | None:
-    """The figure `name` of each system that has it, on an axis that includes zero."""
-    keys = (name, f"{name}_low", f"{name}_high")
-    points = {
-        system: [figures[key] for key in keys if key in figures]
-        for system, figures in systems.items()
-        if name in figures
+def _settings(run: Settings) -> dict[str, dict[str, Any]]:
+    """By their place in params.yaml."""
+    groups = {
+        "run": {key: getattr(run, key) for key in DEFAULTS},
+        "variants": run.variants.model_dump(),
+        "augment": run.augment.model_dump(),
+        "embedders": run.embedders.model_dump(),
+        f"profiles.{run.profile}": run.active.model_dump(exclude={"training", *DEFAULTS}),
+        f"profiles.{run.profile}.training": run.active.training.model_dump(),
+        f"datasets.{run.dataset}": run.for_dataset(run.dataset).model_dump(exclude_defaults=True),
     }
-    if not points:
-        return None
-    values = [0.0, *(value for point in points.values() for value in point)]
-    least = min(values)
-    span = max(max(values) - least, _LEAST_SPAN)
-
-    left = min(max(LEFT, _LETTER * max(map(len, points))), _FURTHEST_LEFT)
-
-    def place(value: float) -> float:
-        return round(left + (RIGHT - left) * (value - least) / span, 2)
-
-    step = _round_step(span / _MOST_STEPS)
-    ticks = (step * count for count in range(math.ceil(least / step), math.floor((least + span) / step) + 1))
-    return Chart(
-        [
-            Dot(system, place(mean), (place(bounds[0]), place(bounds[1])) if bounds else None)
-            for system, (mean, *bounds) in points.items()
-        ],
-        {f"{tick:g}": place(tick) for tick in ticks},
-    )
+    return {name: values for name, values in groups.items() if values}
 
 
-def _round_step(at_least: float) -> float:
-    """Under twice `at_least`, so that the axis has a tick besides zero."""
-    power = 10.0 ** math.floor(math.log10(at_least))
-    return next(power * factor for factor in (1, 2, 4, 5, 10) if power * factor >= at_least)
+def _standing(lead: Mapping[str, float]) -> list[str]:
+    """A phrase for each outcome of one system's paired differences from another."""
+    phrases = {"yes": "ahead on", "no": "behind on", "tie": "tied on", "unclear": "undecided on"}
+    found = []
+    for answer, phrase in phrases.items():
+        names = [
+            MEASURES[name][0]
+            + f" (a difference of {detectable(lead, name):.3f} could have been found)" * (answer == "unclear")
+            for name in COMPARED
+            if outcome(lead, name) == answer
+        ]
+        found += [f"{phrase} {', '.join(names)}"] if names else []
+    return found

@@ -1,4 +1,4 @@
-"""What the report adds to the systems' scores: the editor's and lead rows, variants, and history lengths."""
+"""What the report adds to the systems' scores: the editor's and lead rows, costs, and variants."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -6,12 +6,15 @@ from typing import Any
 
 import polars as pl
 
+from perducer_core.core import paths, tables
+from perducer_core.core.settings import COPYING, PROMPTED, SYSTEMS, Settings
 from perducer_core.core.task import Task
 from perducer_core.graph.documents import Document
+from perducer_core.graph.queries import is_log_of_clicks
 from perducer_core.summarizers.backends.extractive import ExtractiveSummarizer
 from perducer_core.summarizers.base import Decoding, Reply, Request
 from perducer_core.summarizers.systems import reply_table
-from perducer_core.summarizers.variants.choose import LEAD, Variant, choose
+from perducer_core.summarizers.variants.choose import LEAD, Variant, choose, uses_variants
 
 BINS = 5  # a judgement
 
@@ -31,6 +34,33 @@ def given_rows(
             key: Reply(each.title, None if each.title else "missing") for key, each in asked.items()
         }
     return {name: reply_table(replies) for name, replies in rows.items()}
+
+
+def own_costs(settings: Settings, task: Task, queries: pl.DataFrame) -> dict[str, dict[str, float]]:
+    """`prompt_tokens` for the rows that have no prompt of their own. All queries share the variants'."""
+    if is_log_of_clicks(queries):
+        return {}
+    backend, tokens = settings.summarizers[settings.summarizer].backend, {"lead": 0.0, "editor": 0.0}
+    if backend in COPYING or uses_variants(settings.writing, backend, task):
+        spent = tables.read_table(paths.VARIANT_COSTS, tables.COSTS)["prompt_tokens"].item()
+        tokens |= dict.fromkeys((*SYSTEMS, "noise", "swapped"), round(spent / queries.height, 3))
+    return {system: {"prompt_tokens": each} for system, each in tokens.items()}
+
+
+def contest_of(settings: Settings) -> dict[str, Any]:
+    """The model that writes for `cued`, and the method of each other system that it also writes for."""
+    entries = {name: settings.systems[name] for name in settings.compare}
+    if (
+        not (cued := entries.pop("cued", None))
+        or (model := settings.summarizer_of(cued)).backend not in PROMPTED
+    ):
+        return {}
+    methods = {
+        name: each.cues if each.method == "cues" else each.method
+        for name, each in entries.items()
+        if settings.summarizer_of(each) == model
+    }
+    return {"model": model.model, "methods": methods}
 
 
 def variant_counts(variants: Mapping[Any, Sequence[Variant]]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from perducer_core.graph.documents import Document, read_documents
 Figures = Mapping[str, float | None]
 
 _SIGNED = ("gain", "lift", *MARGINS)
+_COSTS = {"prompt_tokens": ".0f", "seconds": ".2f"}
 _ENTRIES = {
     "keyphrases": "keyphrases: the precision of the top-ranked words, against the reader's own summary",
     "clicks": "clicks: AUC on held-out articles, where chance is 0.5",
@@ -27,9 +28,10 @@ Cues are a reader's top keyphrases. Gain compares their output with other reader
 which has no history. `swapped` has another reader's history, and `oracle` may see the answer. `plain` has
 no cues, and `noise` has random words. pse_jsd is PerSEval. docs/metrics.md defines them all."""
 _CLICK_LEGEND = """\
-`auc` is the trained network's. The others rank by plain similarity, by another reader's history, or by
-popularity, and over_X is the margin over X. docs/metrics.md defines them all. "Cannot tell" below means
-that an interval includes zero, which is usual with fewer than some hundreds of readers."""
+`auc` is the trained network's, against drawn articles. The next two rank by plain likeness, or by another
+reader's history, and over_X is the margin over X. `auc_skips` is against real skips within an impression, as
+is a most-read list's `auc_popularity`. docs/metrics.md defines them all. "Cannot tell" below means that a
+wide interval includes zero, which is usual with fewer than some hundreds of readers."""
 
 _NAMED = ("dataset", "evaluate_on", "encoder", "k", "seed", "summarizer")
 
@@ -40,11 +42,23 @@ SHOWN = ("system", "user_id", "doc_id", "summary", "cues", "reference", "surroga
 
 def results_table(metrics: Mapping[str, Figures]) -> str:
     """A run's metrics.json: a line for each system, then the figures of the keyphrases and the clicks."""
-    rows = [["system", "pse_jsd", "rouge_l", "gain [95% interval]", "lift [95% interval]"]]
+    rows = [
+        [
+            "system",
+            "pse_jsd",
+            "rouge_l",
+            "gain [95% interval]",
+            "lift [95% interval]",
+            "prompt_tokens",
+            "seconds",
+        ]
+    ]
     for system, figures in metrics.items():
         if system not in _ENTRIES and "rouge_l" in figures:
             levels = (_cell(figures, name, signed=False, bounded=False) for name in ("pse_jsd", "rouge_l"))
-            rows.append([system, *levels, *(_cell(figures, name, signed=True) for name in ("gain", "lift"))])
+            differences = (_cell(figures, name, signed=True) for name in ("gain", "lift"))
+            costs = (f"{figures[name]:{form}}" if name in figures else "-" for name, form in _COSTS.items())
+            rows.append([system, *levels, *differences, *costs])
     others = [
         f"{label}\n{textwrap.indent(figures_table(metrics[entry]), '  ')}"
         for entry, label in _ENTRIES.items()
@@ -57,13 +71,13 @@ def warning_lines(details: Mapping[str, Any]) -> list[str]:
     return [f"warning: {each}" for each in details.get("warnings", ())]
 
 
-def leads_table(leads: Mapping[str, Figures]) -> str:
-    """PerDucer's figures minus each baseline's, with paired 95% intervals."""
+def leads_table(leads: Mapping[str, Figures], *, ours: str = "perducer") -> str:
+    """One system's figures minus each baseline's, with paired 95% intervals."""
     rows = [
         [system, *(_cell(figures, name, signed=True) for name in COMPARED)]
         for system, figures in leads.items()
     ]
-    return align([["perducer minus", *COMPARED], *rows])
+    return align([[f"{ours} minus", *COMPARED], *rows])
 
 
 def figures_table(figures: Figures) -> str:
@@ -88,19 +102,27 @@ def align(rows: Sequence[Sequence[str]]) -> str:
 def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
     """The article that best shows readers getting different summaries, each of which suits them."""
     lift = pl.col("lift").fill_null(0)
-    rows = scores.filter(system="perducer").sort(-lift, maintain_order=True)
+    plain = scores.filter(system="plain").unique("doc_id", keep="first").select("doc_id", plain="summary")
+    rows = scores.filter(system="perducer").join(plain, on="doc_id", how="left", maintain_order="left")
+    rows = rows.sort(-lift, maintain_order=True)
     rows = rows.sort(~pl.struct("doc_id", "summary").is_first_distinct(), maintain_order=True)
+
+    def contrast(shown: pl.DataFrame) -> tuple[int, bool]:
+        return shown["summary"].n_unique(), bool(shown["summary"].ne_missing(shown["plain"]).any())
+
     article = max(
         (each.head(READERS) for each in rows.partition_by("doc_id")),
-        key=lambda shown: (shown["summary"].n_unique(), shown.select(lift.min()).item()),
+        key=lambda shown: (*contrast(shown), shown.select(lift.min()).item()),
     )
+    if contrast(article) == (1, False):
+        return "There is no example to show, since every reader got what the summarizer gives with no cues."
     doc_id, scored = article["doc_id"][0], article["lift"].count()
     lines = [
         "An article on which it worked well. The report has others, chosen without regard to their scores."
         if scored
-        else "The article for which readers got the most different outputs.",
+        else "An article for which the cues changed the output.",
         _field("Article", documents[doc_id].title or documents[doc_id].body),
-        _field("No cues", scores.filter(system="plain", doc_id=doc_id)["summary"][0]),
+        _field("No cues", article["plain"][0]),
     ]
     for row in article.iter_rows(named=True):
         lines += [
@@ -126,16 +148,18 @@ def last_run(parameters: Mapping[str, Any]) -> str:
     metrics, details = (
         json.loads((paths.RESULTS / f"{name}.json").read_bytes()) for name in ("metrics", "details")
     )
-    found = verdict(metrics, details.get("over_noise", {}))
+    found = verdict(metrics, details)
     answers = [[each.question, ANSWERS[each.answer]] for each in found.findings]
-    by_profile = {key.rpartition(".")[2]: value for key, value in parameters.items() if "." in key}
+    by_profile = parameters.get(f"profiles.{parameters.get('profile')}", {})
     named = {key: parameters[key] for key in _NAMED if key in parameters}
     parts = [
         ", ".join(
-            f"{key}: {by_profile.get(key) if value == 'auto' else value}" for key, value in named.items()
+            f"{key}: {by_profile.get(key, value) if value == 'auto' else value}"
+            for key, value in named.items()
         ),
         results_table(metrics),
         _LEGEND if "rouge_l" in metrics.get("perducer", {}) else _CLICK_LEGEND * ("clicks" in metrics),
+        leads_table(details["cued_minus"], ours="cued") if details.get("cued_minus") else "",
         showcase(scores, read_documents()),
         *warning_lines(details),
         align(answers),

@@ -158,17 +158,14 @@ class LocalChat(Chat):
         return [Completion(**json.loads(each)) for each in stored]
 
     def _write(self, keys: list[str], *, max_new_tokens: int) -> list[bytes]:
-        from perducer_core.core.device import like_lengths
         from perducer_core.core.generation import sampler
 
         generator, decoding = self._generator, self.decoding  # loaded before the clock starts
         prompts = [self.encode(tuple(json.loads(key))) for key in keys]
         replies = [Completion(fault="too_long", prompt_tokens=len(prompt)) for prompt in prompts]
         fitting = [row for row, prompt in enumerate(prompts) if len(prompt) <= self.room(max_new_tokens)]
-        for places in like_lengths(
-            [len(prompts[row]) for row in fitting], _BATCH_TOKENS * self.entry.batch_size
-        ):
-            batch, began = sorted(fitting[place] for place in places), perf_counter()
+        for batch in _batches(fitting, prompts, _BATCH_TOKENS * self.entry.batch_size):
+            began = perf_counter()
             seeds = [derive_seed(decoding.seed, keys[row]) for row in batch]
             draw = sampler(seeds, temperature=decoding.temperature, top_p=decoding.top_p)
             written = generator.generate(
@@ -192,3 +189,14 @@ class LocalChat(Chat):
         from perducer_core.core.generation import Generator
 
         return Generator(self.frozen.network)
+
+
+def _batches(rows: Sequence[int], prompts: Sequence[list[int]], tokens: int) -> list[list[int]]:
+    """Runs that are within `tokens` when padded. They keep their order, in which neighbours begin alike."""
+    found: list[list[int]] = [[]]
+    for row in rows:
+        wider = [*found[-1], row]
+        if len(wider) * max(len(prompts[each]) for each in wider) > tokens:
+            found.append([])
+        found[-1].append(row)
+    return list(filter(None, found))

@@ -3,6 +3,8 @@
 import json
 import random
 from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,11 +19,14 @@ from perducer_core.graph.documents import read_documents
 from perducer_core.graph.trajectory import read_trajectories
 from perducer_core.text.facts import Facts
 from perducer_core.text.markup import plain_text
+from perducer_core.text.sentences import breaks_off, sentences
+from perducer_core.text.story import story
 from perducer_core.text.words import words
 
 FILE = "examples.jsonl"
 """The default ones, among the prompts. An export keeps its own under the same name."""
 
+OPENING = 900  # characters, or about 150 words, from which a main headline is written
 MOST = 6  # of each kind. More slow every headline down.
 
 
@@ -29,6 +34,23 @@ class Example(NamedTuple):
     title: str  # the headline that is wanted
     body: str
     story: str = ""  # If the body is one passage, the title of its article. It is then an angle's example.
+
+    @property
+    def opening(self) -> str:
+        return _opening_of(self.body)
+
+
+@cache
+def _opening_of(body: str) -> str:
+    return opening(sentences(story(body), "en"))
+
+
+def opening(found: Sequence[str]) -> str:
+    """The first whole sentences. A model would finish one that breaks off."""
+    whole = [each for each in found if not breaks_off(each)] or found
+    ends = accumulate(len(each) + 1 for each in whole)
+    fitting = [each for each, end in zip(whole, ends, strict=True) if end <= OPENING]
+    return " ".join(fitting) or whole[0][:OPENING]
 
 
 def read_examples(path: Path) -> list[Example]:

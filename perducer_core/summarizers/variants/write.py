@@ -4,8 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
-from itertools import accumulate
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -30,19 +29,17 @@ from perducer_core.summarizers.variants.check import (
     refusal,
 )
 from perducer_core.summarizers.variants.choose import LEAD, MAIN, Variant
-from perducer_core.summarizers.variants.examples import MOST, Example, project_examples
+from perducer_core.summarizers.variants.examples import MOST, OPENING, Example, opening, project_examples
 from perducer_core.text.discourse import has_subject, names, stems
 from perducer_core.text.embedder import SentenceEmbedder
 from perducer_core.text.language import language_of
 from perducer_core.text.passages import Article
 from perducer_core.text.phrases.candidates import candidates, tidy
 from perducer_core.text.phrases.cues import VAGUE
-from perducer_core.text.sentences import breaks_off, sentences
 from perducer_core.text.story import story
 from perducer_core.text.words import spellings, stop_words
 
 _ARTICLES = 64  # at a time, which keeps a batch full and a server's slots busy
-_OPENING = 900  # characters, or about 150 words, from which a main headline is written
 _LETTERS = 8  # to a word, for a limit in characters, which a model cannot count
 _FULL_STOP = re.compile(r"(?<![A-Z.])(?<!\.\w)\.$")  # but not an abbreviation's
 _NEW_WORDS = 2  # of its passage, that set an angle apart from the title and from earlier variants
@@ -123,6 +120,7 @@ class VariantWriter:
         self._entry, self._decoding, self._angles = entry, decoding, options.angles
         self._templates, self._articles, self._checker = templates, articles, checker
         self._examples = [] if entry.backend == "seq2seq" else examples  # An encoder has no room for them.
+        self.prompt_tokens = 0  # of all its drafts so far
 
     def write(self, sources: Sequence[Source], *, max_characters: int | None) -> list[list[Variant]]:
         """Each article's drafts as they were judged, the main headline's first; and then its lead."""
@@ -188,6 +186,7 @@ class VariantWriter:
         replies = self._chat.reply(
             [self._conversation(job, words, most) for job in jobs], max_new_tokens=most
         )
+        self.prompt_tokens += sum(each.prompt_tokens or 0 for each in replies)
         drafts = []
         for job, reply in zip(jobs, replies, strict=True):
             text = _FULL_STOP.sub("", clean(reply.text, self._decoding, cut_off=False))
@@ -213,7 +212,7 @@ class VariantWriter:
         for count in range(min(len(examples), MOST), -1, -1):
             turns = []
             for at, each in enumerate(examples[:count]):
-                turns += [turn(not at, each.story, _example_text(each.body), "en"), each.title]
+                turns += [turn(not at, each.story, each.opening, "en"), each.title]
             turns.append(turn(not count, known, text, job.work.article.language, job.cues))
             if self._chat.length(tuple(turns)) <= self._chat.room(max_new_tokens):
                 break
@@ -241,8 +240,8 @@ def _main(work: _Work) -> _Job:
     """The second attempt shows less, which leaves less to mix up and less to say."""
     texts = work.article.texts
     start = next((at for at, each in enumerate(texts) if each in work.lead), 0)
-    opening = work.lead if work.article.is_unsettled else _opening(texts[start:])
-    shown = dict.fromkeys([opening, work.lead[:_OPENING] or _opening(texts[:2])])
+    first = work.lead if work.article.is_unsettled else opening(texts[start:])
+    shown = dict.fromkeys([first, work.lead[:OPENING] or opening(texts[:2])])
     return _Job(work, MAIN, tuple(_Attempt("", each) for each in shown))
 
 
@@ -264,19 +263,6 @@ def _angles(work: _Work) -> Iterator[_Job]:
         new = [each.phrase for each in found if not stems(each.phrase, article.language) <= told]
         vector, *phrases = article.embed([passage, *(new := new or [passage.split()[0].lower()])])
         yield job(new[int(np.argmax(np.array(phrases) @ vector))], passage)
-
-
-def _opening(found: Sequence[str]) -> str:
-    """A model would finish a sentence that breaks off."""
-    whole = [each for each in found if not breaks_off(each)] or found
-    ends = accumulate(len(each) + 1 for each in whole)
-    fitting = [each for each, end in zip(whole, ends, strict=True) if end <= _OPENING]
-    return " ".join(fitting) or whole[0][:_OPENING]
-
-
-@cache
-def _example_text(body: str) -> str:
-    return _opening(sentences(story(body), "en"))
 
 
 def _off_angle(text: str, job: _Job) -> str | None:

@@ -13,7 +13,9 @@ from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import CLICK, SKIP, SUMMARIZE, Event
 from perducer_core.summarizers.base import Reply, Request
+from perducer_core.summarizers.chat import Chat, Completion
 from perducer_core.summarizers.load import decoding_of, open_summarizer
+from perducer_core.summarizers.variants.examples import Example
 
 PROMPTS = Path(__file__).parents[3] / "prompts"
 METHODS = ["zero_shot", "two_shot", "chaining", "retrieval"]
@@ -46,50 +48,57 @@ LINES = ["- Read: Boat", "- Read: Tax", "- Wrote: Lemon tart wins", "- Skipped: 
 QUERY = Query(0, 0, "reader", "query", HISTORY)
 
 
-class Recorder:
-    def __init__(self):
-        self.prompts, self.max_input_tokens, self.faults = [], 1000, {}
+class Recorder(Chat):
+    trims = False
+
+    def __init__(self, decoding):
+        super().__init__(SummarizerSettings(backend="served"), decoding, None)
+        self.conversations, self.max_input_tokens, self.faults = [], 8000, {}
+
+    @property
+    def prompts(self):
+        return [each[-1] for each in self.conversations]
 
     def count_tokens(self, text):
         return len(text.split())
 
-    def fits(self, prompt):
-        return self.count_tokens(prompt) <= self.max_input_tokens
+    def length(self, conversation):
+        return sum(map(self.count_tokens, conversation))
 
-    def answer(self, prompts):
-        first = len(self.prompts)
-        self.prompts += prompts
+    def room(self, max_new_tokens):
+        return self.max_input_tokens
+
+    def _complete(self, conversations, max_new_tokens):
+        first = len(self.conversations)
+        self.conversations += conversations
         return [
-            Reply(f"reply{call}", self.faults.get(call), self.count_tokens(prompt), seconds=1)
-            for call, prompt in enumerate(prompts, first)
+            Completion(f"Reply{call}", self.faults.get(call), prompt_tokens=self.length(each), seconds=1)
+            for call, each in enumerate(conversations, first)
         ]
 
-    def reply(self, conversations, *, max_new_tokens):
-        return self.answer([prompt for (prompt,) in conversations])
+
+@pytest.fixture
+def model(fold_data):
+    return Recorder(decoding_of(fold_data.settings, fold_data.task))
 
 
 @pytest.fixture
-def model(monkeypatch):
-    recorder = Recorder()
-    monkeypatch.setattr(system, "open_chat", lambda *_: recorder)
-    return recorder
-
-
-@pytest.fixture
-def run(fold_data):
-    def go(
-        method, queries=(QUERY,), *, settings=(), task=(), documents=(), folder=PROMPTS, gold=None, **keys
-    ):
-        served = {"summarizer": "own", "summarizers": {"own": SummarizerSettings(backend="served")}}
+def run(fold_data, model):
+    def go(method, queries=(QUERY,), *, settings=(), task=(), documents=(), folder=PROMPTS, **keys):
         changed = replace(
             fold_data,
-            settings=fold_data.settings.model_copy(update={"rollout": "fixed", **served} | dict(settings)),
+            settings=fold_data.settings.model_copy(update={"rollout": "fixed"} | dict(settings)),
             task=fold_data.task.model_copy(update=dict(task)),
             documents=DOCUMENTS | dict(documents),
             queries=list(queries),
+            swapped=keys.pop("swapped", ()),
         )
+        own = {query.query_id: ["ferry", "hull"] for query in queries if method == "cues"}
+        cues = keys.pop("given", system.Cues(own, {}, {}))
+        rest = {"templates": folder, "worked": keys.pop("worked", ()), "gold": keys.pop("gold", None)}
         entry = FrozenEntry(key=f"systems.{method}", method=method, **keys)
-        return system.run(changed, entry, templates=folder, gold=gold)
+        chat = system.open_model(changed, entry, folder) if "summarizers" in settings else model
+        return system.run(changed, entry, chat, cues, **rest)
 
     return go
 
@@ -99,7 +108,7 @@ def lines(prompt):
 
 
 def test_the_history_has_each_article_once_and_neither_surrogates_nor_the_title(run, model):
-    assert run("zero_shot").replies[0].text == "reply0"
+    assert run("zero_shot").replies[0].text == "Reply0"
     assert lines(model.prompts[0]) == LINES
     assert model.prompts[0].endswith(f"{ARTICLE}\n\n{INSTRUCTION}")
     assert "Secret" not in model.prompts[0]
@@ -138,33 +147,81 @@ def test_examples_are_the_latest_real_summaries_with_what_they_drew_on(run, mode
     assert "1 of 2 readers had fewer than 2 summaries" in notes[1]
 
 
-@pytest.mark.slow
-def test_a_small_context_costs_the_history_then_the_examples_then_the_article(run, model):
-    stages = []
-    for model.max_input_tokens in range(160, 60, -1):
-        notes = run("two_shot", example_tokens=500).notes
-        prompt = model.prompts[-1]
-        assert model.fits(prompt)
-        assert ("article was cut" in notes[-1]) == (ARTICLE not in prompt)
-        stages.append((bool(lines(prompt)), prompt.count("Bakers") == 9, ARTICLE in prompt))
-    order = [(True, True, True), (False, True, True), (False, False, True), (False, False, False)]
-    assert list(dict.fromkeys(stages)) == order
+LONG = {f"old{n}": Document(f"Title {n} of the past", "Body.") for n in range(2000)}
+PROLIFIC = (*(Event(CLICK, each) for each in LONG), *HISTORY)
+WORKED = [Example("Mill shuts", "The mill shuts in May.")]
+
+
+def test_by_default_the_history_fills_the_context_and_is_one_prefix_for_all_of_a_readers_queries(run, model):
+    documents = LONG | {"long": Document("", "Ferry news. " * 400)}
+    queries = [Query(0, 0, "reader", "later", PROLIFIC), Query(1, 0, "reader", "long", PROLIFIC)]
+    run("two_shot", queries, documents=documents, worked=WORKED)
+    short, long = (prompt.partition("New article")[0] for prompt in model.prompts)
+    assert short == long and "Title 1999 of" in short and "Title 0 of" not in short
+    assert 7700 < model.length(model.conversations[1]) <= 8000
+
+
+@pytest.mark.parametrize("method", ["cues", *METHODS[:3]])
+def test_every_contestant_has_the_same_worked_examples_and_article(run, model, method):
+    """The frame is 47 tokens, and 256 are spare. So 2,048 of history leave 649 for the article."""
+    model.max_input_tokens = 3000
+    documents = LONG | {"query": Document("", " ".join(f"w{n}" for n in range(5000)))}
+    notes = run(method, [replace(QUERY, history=PROLIFIC)], documents=documents, worked=WORKED).notes
+    *turns, prompt = model.conversations[-1]
+    assert turns == [f"The mill shuts in May.\n\n{INSTRUCTION}", "Mill shuts"]
+    assert " w648\n\n" in prompt and "only the beginning of 1 of 1 articles" in notes[-1]
+    assert max(map(model.length, model.conversations)) <= 3000
+    assert method == "cues" or model.count_tokens(model.prompts[0]) > 2048
+
+
+def test_a_context_that_would_starve_the_history_is_refused_unless_that_is_asked_for(run, model):
+    model.max_input_tokens = 500
+    with pytest.raises(PerDucerError, match="room for 213 tokens of history, and a fair contest needs 2,048"):
+        run("two_shot")
+    assert run("cues").replies[0].text == "Reply0"
+    assert "too little for a fair contest" in run("zero_shot", history_tokens=20).notes[0]
+    with pytest.raises(PerDucerError, match="no room for an article"):
+        run("cues", worked=WORKED * 20)
+
+
+def test_controls_have_another_readers_history_or_cues_and_then_a_new_readers_cues(run, model):
+    other = [replace(QUERY, user_id="other", history=(Event(CLICK, "golf"),))]
+    found = run("zero_shot", swapped=other, given=system.Cues({}, {}, {0: ["winter"]}))
+    assert [lines(each) for each in model.prompts] == [LINES, ["- Read: Golf"], []]
+    assert {kind: each[0].text for kind, each in found.controls.items()} == {
+        "swapped": "Reply1",
+        "generic": "Reply2",
+    }
+    assert "5.0 of a reader's 5.0" in found.notes[0]
+    found = run("cues", given=system.Cues({0: ["hull"]}, {0: ["island"]}, {0: ["winter"]}))
+    assert [each.rpartition(": ")[2] for each in model.prompts[2:]] == [
+        "winter.",
+        "hull.",
+        "island.",
+        "winter.",
+    ]
+    assert [found.controls[kind][0].text for kind in ("swapped", "generic")] == ["Reply4", "Reply5"]
+
+
+def test_a_text_in_another_language_is_to_be_answered_in_it(run, model):
+    run("zero_shot", task={"language": "nb"})
+    assert model.prompts[0].endswith("nothing else. Write in the same language as the text.")
 
 
 def test_a_chain_passes_each_reply_on_and_sums_their_costs(run, model):
     outcome = run("chaining", history_tokens=14, chunk_tokens=8)
     first, second, points, summary = model.prompts
     assert [lines(first), lines(second)] == [LINES[1:3], LINES[3:]]
-    assert ["reply0" in second, "reply1" in points, "reply2" in summary] == [True] * 3
+    assert ["Reply0" in second, "Reply1" in points, "Reply2" in summary] == [True] * 3
     assert [ARTICLE in prompt for prompt in model.prompts] == [False, False, True, True]
-    assert outcome.replies[0] == Reply("reply3", None, len(" ".join(model.prompts).split()), seconds=4)
+    assert outcome.replies[0] == Reply("Reply3", None, len(" ".join(model.prompts).split()), seconds=4)
     assert "4.0 of a reader's 5.0" in outcome.notes[0]
 
 
 def test_a_chain_keeps_a_cut_off_note_and_passes_over_a_refused_one(run, model):
     model.faults = {0: "cut_off", 1: "refused"}
     notes = run("chaining", history_tokens=14, chunk_tokens=8).notes
-    assert "reply0" in model.prompts[2]
+    assert "Reply0" in model.prompts[2]
     assert "2.0 of a reader's 5.0" in notes[0]
     assert notes[1].startswith("Of the chains' steps, 1 gave no text")
 
@@ -181,7 +238,7 @@ def test_retrieval_keeps_the_most_similar_of_what_was_opened(run, model):
     ("settings", "fault", "joined"),
     [
         ({"rollout": "fixed"}, None, []),
-        ({"rollout": "generated"}, None, ["- Wrote: reply0"]),
+        ({"rollout": "generated"}, None, ["- Wrote: Reply0"]),
         ({"rollout": "generated"}, "refused", ["- Read: Secret"]),
         ({"rollout": "gold"}, None, ["- Wrote: reference0"]),
         ({"rollout": "gold", "history": "clicks_only"}, None, ["- Read: Secret"]),
@@ -210,7 +267,7 @@ def test_rollout_misses_no_event_when_histories_differ_in_their_middle(run, mode
         Query(1, 0, "reader", "later", (boat, tax)),
     ]
     run("zero_shot", queries, settings={"rollout": "generated"})
-    assert lines(model.prompts[1]) == [LINES[0], "- Wrote: reply0", LINES[1]]
+    assert lines(model.prompts[1]) == [LINES[0], "- Wrote: Reply0", LINES[1]]
 
 
 def test_users_text_is_not_a_template(run, model):
@@ -247,7 +304,7 @@ def test_a_bad_template_is_explained_before_any_call(run, model, tmp_path, name,
 
 @pytest.mark.parametrize("backend", ["extractive", "vanilla"])
 def test_a_summarizer_that_takes_no_prompt_is_refused(run, backend):
-    settings = {"summarizers": {"own": SummarizerSettings(backend=backend, model="any")}}
+    settings = {"summarizer": "own", "summarizers": {"own": SummarizerSettings(backend=backend, model="any")}}
     with pytest.raises(PerDucerError, match=f"{backend} backend takes none. Set systems.two_shot.summarizer"):
         run("two_shot", settings=settings)
 
@@ -261,8 +318,10 @@ def test_another_methods_key_is_refused(run):
 def test_on_a_real_model_a_new_reader_gets_the_plain_summary(run, fold_data):
     entry = SummarizerSettings(backend="seq2seq", model="google/flan-t5-small")
     queries = [replace(QUERY, history=()), replace(QUERY, query_id=1)]
-    settings = {"summarizers": {"own": entry}}
-    new, known = run("chaining", queries, settings=settings, note_tokens=4).replies.values()
+    settings = {"summarizer": "own", "summarizers": {"own": entry}}
+    new, known = run(
+        "chaining", queries, settings=settings, note_tokens=4, history_tokens=99
+    ).replies.values()
     decoding = decoding_of(fold_data.settings, fold_data.task)
     assert open_summarizer(entry, decoding).write([Request("", ARTICLE, ())]) == [new]
     assert all([new.text, known.text])

@@ -15,6 +15,7 @@ def click_scores(readers=12):
             "fold": 0,
             "user_id": np.repeat([f"u{number}" for number in range(readers)], 6),
             "outcome": outcomes,
+            "slate": [1, None, 1, 1, None, None] * readers,
             "own": 2 * (outcomes == "click") + random.normal(size=len(outcomes)),
             "swapped": random.normal(size=len(outcomes)),
             "similarity": random.normal(size=len(outcomes)),
@@ -31,7 +32,7 @@ def click_scores(readers=12):
         ("auc", "own", "unopened"),
         ("auc_similarity", "similarity", "unopened"),
         ("auc_swapped", "swapped", "unopened"),
-        ("auc_popularity", "popularity", "unopened"),
+        ("auc_popularity", "popularity", "skip"),
         ("auc_skips", "own", "skip"),
         ("auc_skips_similarity", "similarity", "skip"),
     ],
@@ -53,7 +54,9 @@ def test_what_is_left_out_or_stands_in_is_said():
     table = click_scores().filter((pl.col("user_id") != "u0") | (pl.col("outcome") == "click"))
     figures, notes = click_figures(table.filter(pl.col("outcome") != "skip"), seed=0)
     assert "may never have seen" in notes[0] and "1 of 12 readers" in notes[1]
-    assert "auc_skips" not in figures
+    assert not figures.keys() & {"auc_skips", "auc_popularity", "over_popularity"}
+    _, popularity, *_ = verdict({"clicks": figures}).findings
+    assert popularity.answer == "unknown" and "cannot be answered" in popularity.evidence
 
 
 def test_one_reader_has_no_other_to_be_compared_with():
@@ -64,11 +67,11 @@ def test_one_reader_has_no_other_to_be_compared_with():
 def test_a_recommender_gets_perducers_figures_for_the_scores_that_it_has():
     ours, _ = click_figures(click_scores(), seed=0)
     theirs, _ = click_figures(
-        click_scores().select("fold", "user_id", "outcome", "own", "popularity"), seed=0
+        click_scores().select("fold", "user_id", "outcome", "slate", "own", "popularity"), seed=0
     )
     assert theirs.items() < ours.items()
     margin = {"over_popularity", "over_popularity_low", "over_popularity_high"}
-    assert theirs.keys() == {"auc", "auc_popularity", "auc_skips", *margin}
+    assert theirs.keys() == {"auc", "auc_popularity", "auc_skips", "impressions", *margin}
 
 
 def test_an_order_can_be_judged_within_each_impression():
@@ -101,12 +104,40 @@ def test_ndcg_counts_only_its_first_places():
     assert ranking_figures(table) == pytest.approx({"mrr": 1 / 7, "ndcg_5": 0, "ndcg_10": 1 / 3})
 
 
-def test_the_verdict_on_clicks_alone_claims_nothing_of_the_summaries():
-    found = verdict({"clicks": click_figures(click_scores(), seed=0)[0]})
-    assert found.headline == "Histories predict clicks. Only a live test can tell whether the headlines help."
-    assert [finding.answer for finding in found.findings] == ["yes"] * 4
+def test_clicks_are_never_set_against_another_visits_skips():
+    """Each reader's scores are right within a visit, and the other way round between their two."""
+    rows = [(1, "click", 2), (1, "skip", 1), (2, "skip", 3), (None, "click", 0), (None, "unopened", 0)]
+    table = pl.DataFrame(rows, ["slate", "outcome", "own"], orient="row").join(
+        pl.DataFrame({"user_id": ["a", "b"], "fold": 0}), how="cross"
+    )
+    figures, _ = click_figures(table.with_columns(popularity=-pl.col("own")), seed=0)
+    assert [figures[name] for name in ("auc_skips", "auc_popularity", "impressions")] == [1, 0, 2]
 
 
-def test_the_verdict_on_clicks_says_if_the_cues_may_not_be_personal():
-    figures = click_figures(click_scores(), seed=0)[0] | {"cue_gain_low": -0.01}
-    assert "keyphrases are not shown to be personal" in verdict({"clicks": figures}).headline
+def changed(**bounds):
+    figures = click_figures(click_scores(), seed=0)[0]
+    for name, (low, high) in bounds.items():
+        figures |= {name: (low + high) / 2, f"{name}_low": low, f"{name}_high": high}
+    return verdict({"clicks": figures})
+
+
+def test_the_verdict_on_clicks_alone_claims_nothing_of_the_summaries_or_of_learnt_cues():
+    headline, findings = changed(skips_over_similarity=(0.1, 0.2))
+    assert headline.startswith("Yes: histories predict clicks") and "Training adds" in headline
+    assert [(finding.topic, finding.answer) for finding in findings] == [("Clicks", "yes")] * 4
+    assert "are not learnt" in findings[3].evidence
+
+
+@pytest.mark.parametrize(
+    ("bounds", "phrase"),
+    [
+        ({"over_swapped": (-0.1, 0.1)}, "No: readers' histories are not shown"),
+        ({"over_popularity": (-0.2, -0.1)}, "a most-read list predicts them better"),
+        ({"over_popularity": (-0.005, 0.005)}, "no better than a most-read list"),
+        ({"over_popularity": (-0.05, 0.05)}, "not shown to beat a most-read list"),
+        ({"over_similarity": (-0.05, 0.05)}, "Training is not shown to add"),
+        ({"skips_over_similarity": (-0.05, 0.05)}, "not shown against real skips"),
+    ],
+)
+def test_the_verdict_on_clicks_can_say_no(bounds, phrase):
+    assert phrase in changed(**bounds).headline

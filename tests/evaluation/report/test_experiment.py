@@ -168,7 +168,15 @@ def test_surrogates_leave_only_accuracy():
     assert found.metrics["keyphrases"].keys() == {"own", "generic", "swapped", "constant"}
     assert found.scores["lift"].is_null().all()
     assert noted(found, "circular")
-    assert results_table(found.metrics).splitlines()[1].split() == ["perducer", "-", "0.7000", "-", "-"]
+    assert results_table(found.metrics).splitlines()[1].split() == [
+        "perducer",
+        "-",
+        "0.7000",
+        "-",
+        "-",
+        "-",
+        "-",
+    ]
 
 
 def test_real_references_among_surrogates_still_count():
@@ -222,3 +230,37 @@ def test_the_table_is_aligned(result):
     assert "own 0.6000 generic 0.1000 swapped 0.2000 constant 0.2000 gain +0.5" in " ".join(
         keyphrases.split()
     )
+
+
+def test_a_baseline_with_its_own_controls_has_a_lift_over_them_and_a_gain_for_an_only_reader():
+    """Query 4 is alone. There `cued` has 1 against its swapped 0, and `two_shot` 1 against 1."""
+    lone = pl.col("query_id") == 4
+
+    def replies(summaries):
+        return output(summaries).with_columns(fault=pl.lit(None, pl.String))
+
+    controls = {
+        "cued": {"generic": replies(["none"] * 5), "swapped": replies(GENERIC).filter(lone)},
+        "two_shot": {"generic": replies(OWN), "swapped": replies(OWN).filter(lone)},
+    }
+    found = evaluate(
+        QUERIES,
+        DOCUMENTS,
+        OUTPUTS | dict.fromkeys(["cued", "two_shot", "rival"], output(OWN)),
+        language="en",
+        precision_words=2,
+        seed=0,
+        swapped=replies(GENERIC).filter(lone),
+        controls=controls,
+        contestants=["two_shot"],
+    )
+    lifts = [found.metrics[each]["lift"] for each in ("cued", "two_shot", "rival")]
+    assert lifts == pytest.approx([0.7, 0, 0.6])
+    gains = dict(found.scores.filter(lone).select("system", "gain").iter_rows())
+    assert [gains[each] for each in ("cued", "two_shot", "rival")] == [1, 0, None]
+    lead = found.details["cued_minus"]["two_shot"]
+    assert [lead[name] for name in ("rouge_l", "gain", "lift")] == pytest.approx([0, 0.2, 0.7])
+    assert {"generic_rouge_l", "noise_pse_jsd", "pse_jsd_over_noise_low"} <= found.details["systems"][
+        "cued"
+    ].keys()
+    assert not any("/" in each for each in (*found.metrics, *found.scores["system"]))

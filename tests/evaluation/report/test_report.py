@@ -3,6 +3,7 @@ import unicodedata
 from dataclasses import replace
 from functools import cache
 from html.parser import HTMLParser
+from itertools import combinations
 from pathlib import Path
 
 import polars as pl
@@ -14,8 +15,9 @@ from perducer_core.core.settings import load_settings
 from perducer_core.core.tables import ATTRIBUTIONS
 from perducer_core.evaluation.evaluate import evaluate
 from perducer_core.evaluation.metrics.scoring import PERSEVAL
+from perducer_core.evaluation.report.charts import HEIGHT, LEFT, RIGHT, WIDTH, cost_chart, dot_chart
 from perducer_core.evaluation.report.examples import Cue, article_examples, highlight
-from perducer_core.evaluation.report.html import LEFT, RIGHT, dot_chart, render_report
+from perducer_core.evaluation.report.html import DEFAULTS, render_report
 from perducer_core.evaluation.report.verdict import verdict
 from perducer_core.graph.documents import by_id
 from perducer_core.summarizers.variants.choose import Variant
@@ -77,7 +79,8 @@ def page(run=RUN, **changes):
 
 def test_text_from_the_data_stays_text():
     found = page(RUN.model_copy(update={"dataset": HOSTILE, "summarizer": HOSTILE}), suffix=HOSTILE)
-    assert found.structure == page(suffix=re.sub(r"[^\w ]", "-", HOSTILE)).structure
+    tame = RUN.model_copy(update={"summarizer": "other"})
+    assert found.structure == page(tame, suffix=re.sub(r"[^\w ]", "-", HOSTILE)).structure
     for start in ("on ", "Winter", "Gales", "Wind", "Reader a", "bridge ", "sleet", "A note", "two_shot"):
         assert start + HOSTILE in found.text
     assert ("title", f"Of: Gales{HOSTILE}") in found.attributes
@@ -86,7 +89,8 @@ def test_text_from_the_data_stays_text():
 def test_the_page_stands_alone_and_has_the_same_bytes_each_time():
     evaluation, documents, drivers = inputs()
     html = render_report(evaluation, documents, drivers, RUN)
-    assert not any(each in html for each in ("<script", "<link", "src=", "href=", "url(", "@import"))
+    assert not any(each in html for each in ("<script", "<link", "src=", "url(", "@import"))
+    assert {*re.findall('href="(.*?)"', html)} <= {f"#{each}" for each in re.findall('id="(.*?)"', html)}
     reordered = replace(evaluation, scores=evaluation.scores.reverse())
     assert render_report(reordered, documents, drivers.reverse(), RUN) == html
 
@@ -151,7 +155,8 @@ def metrics(gain, lift):
         ((0.1, 0.2), (0.1, 0.2), ["yes", "yes"], "and beat generic"),
         ((0.1, 0.2), (0.0, 0.2), ["yes", "unclear"], "not shown to beat"),
         ((-0.1, 0.3), (0.1, 0.2), ["unclear", "yes"], "not shown to be personal"),
-        ((0.0, 0.0), (0.0, 0.0), ["unclear", "unclear"], "no clear personalization"),
+        ((-0.05, 0.05), (-0.05, 0.05), ["unclear", "unclear"], "no clear personalization"),
+        ((-0.005, 0.005), (0.0, 0.0), ["tie", "tie"], "made no difference"),
         ((0.1, 0.2), (-0.2, -0.1), ["yes", "no"], "worse"),
         ((-0.2, -0.1), (0.1, 0.2), ["no", "yes"], "each other's"),
     ],
@@ -163,13 +168,58 @@ def test_the_verdict_follows_the_intervals(gain, lift, answers, phrase):
 
 @pytest.mark.parametrize(
     ("lows", "answer"),
-    [((0.1,) * 4, "yes"), ((0.1, 0.1, 0.1, -0.1), "partly"), ((-0.1,) * 4, "unclear"), ((-0.3,) * 4, "no")],
+    [
+        ((0.1,) * 4, "yes"),
+        ((0.1, 0.1, 0.1, -0.1), "partly"),
+        ((-0.1,) * 4, "unclear"),
+        ((-0.3,) * 4, "no"),
+        ((-0.1, -0.1, -0.3, -0.1), "no"),
+    ],
 )
 def test_perseval_beats_noise_only_if_every_forms_interval_says_so(lows, answer):
     ends = {"_low": 0, "": 0.15, "_high": 0.25}
     margins = {name + end: low + ends[end] for name, low in zip(PERSEVAL, lows, strict=True) for end in ends}
-    assert verdict({}, margins).findings[2].answer == answer
-    assert verdict({}, {name: margins[name] for name in PERSEVAL}).findings[2].answer == "unknown"
+    found = verdict({}, {"over_noise": margins}).findings[2]
+    assert found.answer == answer
+    assert ("It loses to noise on pse_su4_authors" in found.evidence) == (lows[1:3] == (-0.1, -0.3))
+    means = {name: margins[name] for name in PERSEVAL}
+    assert verdict({}, {"over_noise": means}).findings[2].answer == "unknown"
+
+
+def lead(low, high):
+    return {
+        name + end: each
+        for name in ("rouge_l", "gain")
+        for end, each in (("", (low + high) / 2), ("_low", low), ("_high", high))
+    }
+
+
+@pytest.mark.parametrize(
+    ("bounds", "answer", "headline"),
+    [
+        ((0.01, 0.05), "yes", "Cues give better summaries than history prompts do. Cues are more personal."),
+        ((-0.05, -0.01), "no", "History prompts give better summaries"),
+        ((-0.005, 0.005), "tie", "tie on quality"),
+        ((-0.035, 0.035), "unclear", "cannot tell"),
+    ],
+)
+def test_cues_are_judged_against_the_history_prompt_that_does_best(bounds, answer, headline):
+    methods = {"zero": "zero_shot", "two": "two_shot", "frequent": "frequent"}
+    leads = {"zero": lead(0.1, 0.2), "two": lead(*bounds), "frequent": lead(-0.2, -0.1)}
+    costs = {"cued": {"prompt_tokens": 200}, "two": {"prompt_tokens": 900}}
+    found = verdict(costs, {"cued_minus": leads, "contest": {"methods": methods}})
+    assert headline in found.headline and [each.answer for each in found.findings[:3]] == [
+        answer,
+        answer,
+        "no",
+    ]
+    assert "against two, the closest of 2. Its prompts are 4.5 times as long" in found.findings[0].evidence
+    # Half the interval is 1.96 standard errors, and four times in five takes 2.8.
+    assert ("could have found a difference of 0.050" in found.findings[0].evidence) == (answer == "unclear")
+
+
+def test_a_tie_with_the_editors_title_is_called_one():
+    assert verdict({}, {"perducer_minus": {"editor": lead(-0.004, 0.006)}}).findings[3].answer == "tie"
 
 
 def cues(*phrases):
@@ -216,15 +266,15 @@ def test_the_page_names_its_run_and_says_who_got_each_variant():
     written = [
         Variant(first["summary"], "(main)"),
         Variant("Unused", "a"),
-        Variant("False", "b", rejected="x"),
+        Variant("Untrue", "b", rejected="x"),
     ]
     html = render_report(
         evaluation, documents, drivers, RUN, variants={first["doc_id"]: written}, commit="c0ffee0"
     )
     text = " ".join(Page(html).text.split())
-    for part in ("encoder: c_mega", "decoder: document", "k: 10", "seed: 0", "code: c0ffee0", "Unused"):
-        assert part in text
-    assert f"chosen for {first['user_id']}" in text and "False" not in text
+    for part in ("settings are the defaults", "seeding: promptrank", "epochs: 10", "code c0ffee0", "Unused"):
+        assert part in text.replace("codec0", "code c0")
+    assert f"chosen for {first['user_id']}" in text and "Untrue" not in text
 
 
 @pytest.mark.parametrize(
@@ -233,3 +283,34 @@ def test_the_page_names_its_run_and_says_who_got_each_variant():
 def test_a_cue_is_marked_past_soft_hyphens_and_without_spaces(text, cue):
     passages = highlight(text, [Cue(1, cue, True, None)], language="en")
     assert [each.text for each in passages if each.personal] == [cue]
+
+
+def test_the_page_names_what_differs_from_the_defaults_and_explains_the_measures_that_it_shows():
+    assert {key: getattr(RUN, key) for key in DEFAULTS} == DEFAULTS
+    text = page(RUN.model_copy(update={"writing": "direct", "seeding": "sbert"})).text
+    assert "differs from the defaults in seeding: sbert, writing: direct." in text
+    assert "a name or a number that the article lacks" in text and "most-read" not in text.lower()
+
+
+def test_each_reader_has_the_reason_for_their_text():
+    evaluation, documents, drivers = inputs()
+    given = dict(evaluation.scores.filter(system="perducer").select("user_id", "summary").iter_rows())
+    generic = pl.when(system="generic").then(pl.lit(given["a"])).otherwise("summary")
+    evaluation = replace(evaluation, scores=evaluation.scores.with_columns(summary=generic))
+    variants = {"d": [Variant(given["a"], "(main)"), Variant(given["b"], "snow")]}
+    text = Page(render_report(evaluation, documents, drivers, RUN, variants=variants)).text
+    assert re.search("Reader a .*? Kept the default, as no other variant suited", text)
+    assert re.search("Reader b .*? Chosen for these cues: snow Their", text)
+
+
+@given(st.lists(st.tuples(st.integers(0, 9000), st.integers(0, 100)), min_size=2, max_size=7))
+def test_the_cost_chart_is_in_order_and_no_two_names_overlap(values):
+    systems = {f"system {n}": {"prompt_tokens": x, "rouge_l": y / 100} for n, (x, y) in enumerate(values)}
+    chart = cost_chart(systems, "rouge_l")
+    assert (chart is None) == (len({x for x, _ in values}) == 1)
+    for one, other in combinations(chart.points if chart else (), 2):
+        costs = [systems[each.system]["prompt_tokens"] for each in (one, other)]
+        assert (
+            one.y <= other.y < HEIGHT and 0 < one.x < WIDTH and (one.x - other.x) * (costs[0] - costs[1]) >= 0
+        )
+        assert abs(one.label[0] - other.label[0]) >= 48 or abs(one.label[1] - other.label[1]) > 11

@@ -1,7 +1,10 @@
 import polars as pl
 import pytest
 
+from perducer_core.evaluation.evaluate import SCORES
 from perducer_core.evaluation.report.comparison import StoredRun, changed_parameters, differences
+from perducer_core.evaluation.report.terminal import SHOWN, showcase
+from perducer_core.graph.documents import Document
 
 
 def run(name, values, *, reference="r", **parameters):
@@ -53,3 +56,45 @@ def test_click_figures_are_paired_by_reader():
 def test_only_changed_parameters_are_listed():
     found = changed_parameters(run("a", SPREAD, k=10, seed=0), run("b", SPREAD, k=15, seed=0, **{"a.b": 1}))
     assert found == [("k", 10, 15), ("a.b", None, 1)]
+
+
+def test_baselines_get_rows_and_their_settings_count_only_if_both_runs_have_them():
+    def with_baseline(name, values, tokens):
+        own = run(name, values, compare=["two.shot"], **{"systems.two_shot.history_tokens": tokens})
+        scores = pl.concat([own.scores, own.scores.with_columns(system=pl.lit("two.shot"))])
+        own.parameters["compare"] = ["two_shot"]
+        return own._replace(scores=scores, metrics=own.metrics | {"two.shot": own.metrics["perducer"]})
+
+    alone, first = run("a", SPREAD, compare=[]), with_baseline("b", SPREAD, 1)
+    assert changed_parameters(alone, first) == [("compare", [], ["two_shot"])]
+    assert differences(alone, first)[0][2] == (
+        "two.shot.rouge_l",
+        None,
+        pytest.approx(0.475),
+        None,
+        None,
+        None,
+    )
+    second = with_baseline("c", [each + 0.01 for each in SPREAD], 2)
+    assert changed_parameters(first, second) == [("systems.two_shot.history_tokens", 1, 2)]
+    assert differences(first, second)[0][2][3:] == pytest.approx([0.01] * 3)
+
+
+@pytest.mark.parametrize(("own", "phrase"), [("Plain", "no example to show"), ("Mine", "PerDucer   Mine")])
+def test_the_terminal_shows_a_real_contrast_or_none(own, phrase):
+    rows = [
+        (
+            system,
+            user,
+            doc_id,
+            own if (system, doc_id) == ("perducer", "y") else "Plain",
+            ["a"],
+            "",
+            True,
+            None,
+        )
+        for system in ("perducer", "plain")
+        for user, doc_id in ("ax", "by")
+    ]
+    scores = pl.DataFrame(rows, {name: SCORES[name] for name in SHOWN}, orient="row")
+    assert phrase in showcase(scores, dict.fromkeys("xy", Document("Title", "Body")))

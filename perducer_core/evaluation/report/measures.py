@@ -1,0 +1,78 @@
+"""Each figure of the report: its heading, and what it means in a line."""
+
+_PERSEVAL = "PerSEval: whether readers' summaries differ as their references do, by {}. Noise can earn it."
+_OVERLAP = "F1 of {} that the summary shares with the reader's reference."
+_JUDGED = "A language model's rating of the summary's {}."
+_LESS = "{} minus {}, paired by reader."
+
+MEASURES = {
+    "gain": ("Gain", "How much better a reader's own output matches their reference than other readers' do."),
+    "lift": ("Lift", "How much better it matches their reference than an output made with no history does."),
+    "rouge_l": ("ROUGE-L", _OVERLAP.format("the longest sequence of words")),
+    "rouge_1": ("ROUGE-1", _OVERLAP.format("the words")),
+    "rouge_2": ("ROUGE-2", _OVERLAP.format("the pairs of words")),
+    "rouge_su4": ("ROUGE-SU4", _OVERLAP.format("the words and near pairs")),
+    "test_rouge_1": ("ROUGE-1, test", "ROUGE-1 on LaMP's test questions."),
+    "test_rouge_l": ("ROUGE-L, test", "ROUGE-L on LaMP's test questions."),
+    "bleu": ("BLEU", "The precision of runs of up to four words, against the reference."),
+    "pse_jsd": ("PSE-JSD", _PERSEVAL.format("Jensen-Shannon divergence")),
+    "pse_su4": ("PSE-SU4", _PERSEVAL.format("ROUGE-SU4")),
+    "pse_su4_authors": ("PSE-SU4 (authors')", _PERSEVAL.format("the 5-grams that published tables use")),
+    "pse_meteor": ("PSE-METEOR", _PERSEVAL.format("METEOR")),
+    "egises": ("EGISES", "How little the summaries respond to differences between the references."),
+    "cue_use": ("Cue use", "The share of cues that their summary contains."),
+    "top_cue_use": ("Top cue use", "The same share, of the first three cues."),
+    "repetition": ("Repetition", "The share of summaries that repeat a word at once, or a pair of words."),
+    "invented": ("Invented", "The share of summaries with a name or a number that the article lacks."),
+    "entailment": ("Entailment", "The share of summaries whose every sentence a model finds in the article."),
+    "bertscore": ("BERTScore", "The likeness in meaning of the summary's words to the reference's."),
+    "bartscore": ("BARTScore", "The reference's mean log-likelihood, given the summary."),
+    "bleurt": ("BLEURT", "A trained model's rating of the summary against the reference."),
+    "embedding_distance": ("Embedding distance", "How far the summary's meaning is from the reference's."),
+    "rating_proxy": (
+        "Rating proxy",
+        "Read off the embedding distance. It is not human judgement, and is not comparable with the paper's.",
+    ),
+    "ape": ("APE", "How far the summaries' style is from the readers'. Random titles are at about 1."),
+    "ape_authors": ("APE (authors')", "APE as its authors' code works it out."),
+    "g_eval_coherence": ("Coherence (model-judged, 1-5)", _JUDGED.format("order")),
+    "g_eval_consistency": ("Consistency (model-judged, 1-5)", _JUDGED.format("agreement with the article")),
+    "g_eval_fluency": ("Fluency (model-judged, 1-3)", _JUDGED.format("grammar")),
+    "g_eval_relevance": ("Relevance (model-judged, 1-5)", _JUDGED.format("choice of facts")),
+    "own": ("Own history", "The share of the top-ranked words that the reader's reference contains."),
+    "generic": ("No history", "That share, for a ranking made with no history."),
+    "swapped": ("Another's history", "That share, for a ranking made with another reader's history."),
+    "constant": ("Best constant answer", "That share, for the best single list of words for everyone."),
+    "failed": ("Not written", "The queries that got no summary. They are left out of the other figures."),
+    "unanswered": ("Unanswered", "The questions that got no summary. They score 0."),
+    "prompt_tokens": (
+        "Prompt tokens",
+        "What the writer read for one summary, on average. Variants' prompts are shared among all queries.",
+    ),
+    "seconds": ("Seconds", "For one summary when it was first written, without loading or training."),
+    "swapped_rouge_l": ("ROUGE-L, swapped", "The baseline's ROUGE-L with another reader's history."),
+    "generic_rouge_l": ("ROUGE-L, generic", "The ROUGE-L of the baseline's model, with a new reader's cues."),
+    "swapped_pse_jsd": ("PSE-JSD, swapped", "The baseline's PSE-JSD when readers exchange their outputs."),
+    "noise_pse_jsd": (
+        "PSE-JSD, noise",
+        "The PSE-JSD of its model's generic output, with words redrawn at random.",
+    ),
+    "auc": ("AUC", "How often an opened article outscores a drawn one that was not. Chance is 0.5."),
+    "auc_similarity": ("Plain likeness", "That AUC, by likeness to the history with no trained weight."),
+    "auc_swapped": ("Another's history", "That AUC, with another reader's history."),
+    "over_similarity": ("Added by training", _LESS.format("The AUC", "that of plain likeness")),
+    "auc_skips": (
+        "AUC against skips",
+        "How often an opened article outscores one skipped in the same visit.",
+    ),
+    "auc_skips_similarity": ("Likeness against skips", "The AUC against skips, by plain likeness."),
+    "skips_over_similarity": ("Added against skips", _LESS.format("The AUC against skips", "likeness's")),
+    "auc_popularity": (
+        "Most-read list",
+        "The AUC against skips, by the crowd's click rate before the visit.",
+    ),
+    "over_popularity": ("Over the list", _LESS.format("The AUC against skips", "the most-read list's")),
+    "mrr": ("MRR", "The mean of one over a click's rank, among the drawn articles."),
+    "ndcg_5": ("nDCG@5", "How near the top the clicks are, in the first five places. 1 is perfect."),
+    "ndcg_10": ("nDCG@10", "The same, in the first ten."),
+}
