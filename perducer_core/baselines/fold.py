@@ -97,7 +97,7 @@ class Predictions:
     replies: Mapping[int, Reply]
     cues: Mapping[int, Sequence[str]] = field(default_factory=dict)
     variants: Mapping[str, Mapping[int, Reply]] = field(default_factory=dict)  # rows named SYSTEM_VARIANT
-    # `generic`, written with no history, and `swapped`, for `FoldData.swapped`: for its own lift and gain.
+    # `generic` has no history, `plain` no cues, and `swapped` answers `FoldData.swapped`.
     controls: Mapping[str, Mapping[int, Reply]] = field(default_factory=dict)
     figures: Mapping[str, float] = field(default_factory=dict)  # for metrics.json, such as a recommender's
     notes: Sequence[str] = ()  # what a reader of the results must know, each a sentence

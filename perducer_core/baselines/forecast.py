@@ -83,9 +83,11 @@ def forecast(settings: Settings) -> dict[str, Cost]:
 
 
 def _seconds_for_a_token(model: _Rehearsal, asked: list[Conversation], max_new_tokens: int) -> float:
+    """From the first summaries of the first system, which is `cued`."""
     trial = asked[: model.entry.batch_size]
-    replies = model.chat.reply(trial, max_new_tokens=max_new_tokens)
-    if not (seconds := [each.seconds for each in replies if each.seconds is not None]):
+    replies = model.chat.answer([each[-1] for each in trial], after=trial[0][:-1])
+    seconds = [each.seconds for each in replies if each.seconds is not None]
+    if not seconds or all(each.fault for each in replies):
         raise PerDucerError(
             f"the model answered none of {len(trial)} trial prompts ({replies[0].fault}). "
             "docs/parameters.md says what to change."

@@ -40,10 +40,12 @@ def run_frozen(
     if entry.method == "cues" and settings.summarizer_of(entry).backend not in PROMPTED:
         return _unprompted(data, entry, top(entry.cues))
     is_cued = entry.method == "cues"
+    # With no history, a history prompt is the plain one, and a reader has no frequent phrases.
+    generic = "generic" if is_cued and entry.cues not in ("frequent", "plain") else "plain"
     cues = prompting.Cues(
         own=top(entry.cues) if is_cued else {},
         swapped=top(entry.cues, swapped=True) if is_cued and entry.cues != "oracle" else {},
-        generic={} if is_log_of_clicks(asked) else top("generic"),
+        generic={} if is_log_of_clicks(asked) else top(generic),
     )
     return prompting.run(
         data,

@@ -1,6 +1,7 @@
 """`perducer contest`: cues against history prompts, all written by one chat model."""
 
 import json
+import re
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -52,16 +53,29 @@ def contest(
 
     require_project()
     given = [*(overrides or ()), *([f"dataset={json.dumps(dataset)}"] if dataset else ())]
+    keys = [each.partition("=")[0].lstrip("+~") for each in given]
+    if taken := next(
+        (key for key in keys if re.fullmatch(r"compare|rollout|systems\..*\.summarizer", key)), None
+    ):
+        raise PerDucerError(
+            f"-S {taken}: a contest sets that itself. Name the systems as arguments, and their one model "
+            "with --summarizer. Histories are fixed, since a rollout would not reach the cues."
+        )
+    summarizer = summarizer or (with_overrides(*given).summarizer if "summarizer" in keys else None)
     changes = [*given, *plan(names or _ALL, with_overrides(*given), summarizer=summarizer, queries=queries)]
     settings, before = with_overrides(*changes), paths.PARAMS.read_bytes()
     apply_overrides(paths.PARAMS, changes)
+    is_kept = False
     try:
+        _dvc("repro", "build_uig")
+        _require_references(settings)
         _dvc("repro", "infer_keyphrases")
         # In a process of its own, which gives the model's memory back before the stages need it.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             typer.echo(_table(pool.submit(_forecast, settings).result()))
+        is_kept = not dry_run
     finally:
-        if dry_run:
+        if not is_kept:
             paths.PARAMS.write_bytes(before)
     if not dry_run:
         _dvc("exp", "run")
@@ -85,15 +99,26 @@ def plan(
     own = settings.summarizer if entries["cued"].summarizer == "auto" else entries["cued"].summarizer
     is_chat = settings.summarizers[own].backend in PROMPTED
     model = summarizer or (own if is_chat else settings.active.summarizer)
-    changes = [f"compare=[{','.join(entries)}]", "summarizer=extractive"]
+    changes = [f"compare=[{','.join(entries)}]", "summarizer=extractive", "rollout=fixed"]
     changes += [f"++systems.{name}.summarizer={json.dumps(model)}" for name in entries]
     if with_overrides(f"summarizer={json.dumps(model)}").summarizers[model].backend not in PROMPTED:
         raise PerDucerError(f"{model} takes no prompt. Give --summarizer a chat model, such as smollm3.")
     if queries:
         tested = settings.dataset if settings.test_dataset == "none" else settings.test_dataset
-        each_fold = -(-queries // settings.for_dataset(tested).folds)
+        folds = settings.for_dataset(tested).folds if tested == settings.dataset else 1
+        each_fold = -(-queries // folds)
         changes.append(f"++datasets.{tested}.max_{settings.evaluate_on}_queries={each_fold}")
     return changes
+
+
+def _require_references(settings: "Settings") -> None:
+    from perducer_core.core.tables import QUERIES, read_table
+
+    if read_table(paths.QUERIES, QUERIES).filter(split=settings.evaluate_on)["surrogate"].all():
+        raise PerDucerError(
+            f"no reader wrote a summary for these {settings.evaluate_on} queries, so nothing could judge a "
+            "contest. Choose a data set with summaries, or learn from a live test."
+        )
 
 
 def _dvc(*arguments: str) -> None:

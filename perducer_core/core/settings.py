@@ -49,6 +49,9 @@ COPYING = ("extractive", "highlights")
 PROMPTED = ("seq2seq", "causal", "served")
 """The back ends that follow a prompt."""
 
+LEAST_HISTORY = 2048
+"""Tokens. With fewer, a history prompt would lose for want of its history."""
+
 MAX_RANKING = 500
 """Phrases stored for a query, and so the largest `k`."""
 

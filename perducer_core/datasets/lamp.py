@@ -45,8 +45,8 @@ class _Gold(Record):
 def read_lamp(paths: Sequence[Path]) -> Corpus:
     """A profile's events have the partition "profile".
 
-    LaMP names no writer. Two questions have the same one if their profiles are equal, or if each one's
-    profile holds the other's text in place of its own.
+    LaMP names no writer. Two questions have the same one if their profiles are equal, or if they are in
+    one file and each one's profile holds the other's text in place of its own.
     """
     files = {path.name.lower(): path for path in paths}
     if len(files) < len(paths):
@@ -73,7 +73,7 @@ def read_lamp(paths: Sequence[Path]) -> Corpus:
             items = sorted(question.profile, key=lambda item: str(item.date or ""))
             profile = [(document(item.text), item.title) for item in items]
             doc_id = document(question.input)
-            keys = digest(sorted(map(str, profile)))[:12], digest(sorted({doc_id, *dict(profile)}))
+            keys = digest(sorted(map(str, profile)))[:12], digest(part, sorted({doc_id, *dict(profile)}))
             user_id = next((writers[key] for key in keys if key in writers and profile), keys[0])
             writers |= dict.fromkeys(keys, user_id)
             profiles.setdefault(user_id, profile)

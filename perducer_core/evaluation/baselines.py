@@ -10,7 +10,12 @@ from perducer_core.evaluation.metrics.personalization import QueryGroups
 from perducer_core.evaluation.metrics.scoring import COMPARED, Summaries, SystemScores, margins
 
 # A control's figures that stand beside its baseline's, as in `swapped_rouge_l`.
-_BESIDE = {"swapped": ("rouge_l", "pse_jsd"), "generic": ("rouge_l",), "noise": ("pse_jsd",)}
+_BESIDE = {
+    "swapped": ("rouge_l", "pse_jsd"),
+    "generic": ("rouge_l",),
+    "plain": ("rouge_l",),
+    "noise": ("pse_jsd",),
+}
 
 
 def own_controls(
@@ -32,8 +37,8 @@ def own_controls(
     lone, spare = set(groups.lone), texts("swapped")
     donors = enumerate(personalization.swapped_rows(groups, seed=seed))
     controls = {"swapped": [spare[row] if row in lone else summaries[donor] for row, donor in donors]}
+    controls |= {kind: texts(kind) for kind in ("generic", "plain") if kind in written}
     if "generic" in written:
-        controls["generic"] = texts("generic")
         controls["noise"] = personalization.noisy(groups, controls["generic"], articles, seed=seed)
     return {f"{system}/{kind}": each for kind, each in controls.items()}
 

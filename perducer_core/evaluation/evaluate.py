@@ -154,7 +154,9 @@ def evaluate(
         pairing = Pairing(groups, controlled, scores, score, seed)
         over_noise = scoring.margins(scores["perducer"], scores["noise"], scoring.PERSEVAL, groups, seed=seed)
         leads = {system: pairing.lead("perducer", system) for system in baselines}
-        contest = {system: pairing.lead("cued", system) for system in contestants}
+        contest = {
+            system: pairing.lead("cued", system) for system in contestants if not groups.surrogate.all()
+        }
         for system in baselines:
             details[system] |= pairing.control_figures(system)
 

@@ -79,11 +79,13 @@ def most_read(events: pl.DataFrame, doc_ids: pl.Series) -> pl.DataFrame:
     met = _meetings(_in_order(events), repeats=False)
     items = met.filter(pl.col("doc_id").cast(pl.String).is_in(doc_ids.cast(pl.String).implode()))
     found = items.join(_faded_counts(items, met), ["visit", "doc_id"]).sort("visit", "doc_id")
+    ends = found["visit"].rle().struct.field("len").cum_sum().to_numpy()
+    shown, clicked = (np.split(found[name].to_numpy(), ends) for name in ("shown", "clicked"))
     return found.select(
         pl.col("user_id", "doc_id").cast(pl.String),
         "opened",
         slate=pl.col("visit").cast(pl.Int64),
-        popularity=pl.Series(popularity(found["shown"].to_numpy(), found["clicked"].to_numpy())),
+        popularity=pl.Series(np.concatenate(list(map(popularity, shown, clicked)))),
     )
 
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 import yaml
 
-from perducer_core.cli.contest import plan
+from perducer_core.cli.contest import contest, plan
 from perducer_core.cli.dvc import with_overrides
 from perducer_core.core.errors import PerDucerError
 from tests.processes import ROOT, finish, start
@@ -63,6 +63,16 @@ def test_the_queries_are_shared_among_the_folds(planned):
 def test_what_cannot_be_in_a_contest_is_refused(planned, options, message):
     with pytest.raises(PerDucerError, match=message):
         planned(**options)
+
+
+@pytest.mark.parametrize(
+    "override", ["rollout=gold", "compare=[two_shot]", "systems.two_shot.summarizer=smollm2"]
+)
+def test_a_setting_that_it_would_override_is_refused(planned, tmp_path, override):
+    for name in ("dvc.yaml", ".dvc"):
+        (tmp_path / name).touch()
+    with pytest.raises(PerDucerError, match="a contest sets that itself"):
+        contest(overrides=[override])
 
 
 @pytest.mark.models

@@ -1,5 +1,6 @@
 """Each method's summaries for some queries, and an account of what its prompts left out."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -20,13 +21,12 @@ from perducer_core.baselines.prompting.prompts import (
     past,
 )
 from perducer_core.baselines.prompting.settings import (
-    LEAST_HISTORY,
     Budget,
     ChainingBudget,
     TwoShotBudget,
 )
 from perducer_core.core.errors import PerDucerError
-from perducer_core.core.settings import FrozenEntry
+from perducer_core.core.settings import LEAST_HISTORY, FrozenEntry
 from perducer_core.graph.documents import Document
 from perducer_core.graph.queries import Query
 from perducer_core.graph.trajectory import SKIP, Event
@@ -41,6 +41,7 @@ PROFILE, POINTS, SUMMARY = TEMPLATES = ("chaining_profile", "chaining_points", "
 _SHORT_SUMMARY = 200  # characters
 _SPARE = 256  # tokens, for the cues or a chain's note
 _LEAST_ARTICLE = 256  # tokens
+_OVERCOUNT = 4 / 3  # of English, by the estimate of a served model's tokens
 _CHUNKS = 4  # that a chain reads at most, unless `history_tokens` says otherwise
 
 
@@ -150,7 +151,9 @@ class Prompter:
                 f"params.yaml: the worked examples and the instruction leave {entry.key} no room for an "
                 "article. Raise its summarizer's `context_tokens`, or shorten `variants.examples`."
             )
-        beside_history = room - _SPARE - LEAST_HISTORY
+        self._overcount = _OVERCOUNT if composer.chat.entry.backend == "served" else 1
+        least = math.ceil(LEAST_HISTORY * self._overcount)
+        beside_history = room - _SPARE - least
         tokens = beside_history if beside_history >= _LEAST_ARTICLE else max(room - _SPARE, room // 2)
         self.whole = {each.doc_id: self._text(each.doc_id) for each in fold_data.queries}
         self.articles = {
@@ -158,10 +161,10 @@ class Prompter:
             for doc_id, text in self.whole.items()
         }
         left = max(0, room - _SPARE - max(map(composer.chat.count_tokens, self.articles.values())))
-        if self.method != "cues" and budget.history_tokens is None and left < LEAST_HISTORY:
+        if self.method != "cues" and budget.history_tokens is None and left < least:
             raise PerDucerError(
                 f"params.yaml: {entry.key} has room for {left:,} tokens of history, and a fair contest needs "
-                f"{LEAST_HISTORY:,}. Raise its summarizer's `context_tokens`, or choose a model with a "
+                f"{least:,}. Raise its summarizer's `context_tokens`, or choose a model with a "
                 f"longer context. To run it all the same, set {entry.key}.history_tokens."
             )
         self.history_tokens = left if budget.history_tokens is None else min(left, budget.history_tokens)
@@ -216,16 +219,20 @@ class Prompter:
         ]
         return _by_id(queries, asked, replies)
 
+    def figures(self) -> dict[str, float]:
+        """The room that a history had, in real tokens, and the share of its items that were read."""
+        if not (offered := sum(each.offered for each in self.shown)):
+            return {}
+        share = sum(each.read for each in self.shown) / offered
+        return {"history_tokens": int(self.history_tokens / self._overcount), "history_share": share}
+
     def notes(self) -> list[str]:
         notes = []
         if self.shown:
             read, offered = [each.read for each in self.shown], [each.offered for each in self.shown]
-            unfair = self.history_tokens < LEAST_HISTORY and read != offered
             notes.append(
-                f"With room for {self.history_tokens:,} tokens of history, the model read "
-                f"{fmean(read):.1f} of a reader's {fmean(offered):.1f} past items on average"
+                f"The model read {fmean(read):.1f} of a reader's {fmean(offered):.1f} past items on average"
                 + (f", and none for {read.count(0)} of {len(read)} queries." if 0 in read else ".")
-                + " That is too little for a fair contest." * unfair
             )
         if self.example_tokens and (lacking := {x.reader for x in self.shown if x.examples < EXAMPLES}):
             notes.append(

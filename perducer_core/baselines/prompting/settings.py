@@ -5,9 +5,6 @@ from pydantic import NonNegativeInt, PositiveInt
 from perducer_core.baselines.options import read_options
 from perducer_core.core.settings import FrozenEntry, Section, SummarizerSettings
 
-LEAST_HISTORY = 2048
-"""Tokens. With fewer, a history prompt would lose for want of its history."""
-
 # Where an entry of `summarizers` gives no `context_tokens`. A local model's fits in 12 GB beside SmolLM3-3B.
 # A served model's tokens are overestimated, and these come to about the 4,096 that Ollama starts with.
 _CONTEXTS = {"causal": 8192, "served": 5500}

@@ -38,7 +38,7 @@ _TRIAL = Material(
 class Cues(NamedTuple):
     own: Rankings  # empty for a history prompt, as is the next
     swapped: Rankings  # from another reader's history
-    generic: Rankings  # from none; empty if there is no written summary to measure a control against
+    generic: Rankings  # a new reader's; empty if there is no written summary to measure a control against
 
 
 def run(
@@ -65,7 +65,7 @@ def run(
         replies = prompter.write(queries, {each.query_id: each.history for each in queries})
     else:
         replies = _rolled_out(queries, prompter, gold=gold, clicks_only=settings.history == "clicks_only")
-    own = Predictions(replies, cues=cues.own, notes=prompter.notes())
+    own = Predictions(replies, cues=cues.own, figures=prompter.figures(), notes=prompter.notes())
     return replace(own, controls=_controls(fold_data, prompter, cues)) if cues.generic else own
 
 
@@ -75,8 +75,8 @@ def _controls(fold_data: FoldData, prompter: Prompter, cues: Cues) -> dict[str, 
     if prompter.method != "cues":
         swapped = prompter.write(fold_data.swapped, {x.query_id: x.history for x in fold_data.swapped})
         return {"swapped": swapped, "generic": prompter.write_cued(queries, cues.generic)[0]}
-    swapped, generic = prompter.write_cued(queries, cues.swapped, cues.generic)
-    return {"swapped": swapped, "generic": generic}
+    written = prompter.write_cued(queries, cues.swapped, cues.generic, {key: [] for key in cues.generic})
+    return dict(zip(("swapped", "generic", "plain"), written, strict=True))
 
 
 def _rolled_out(

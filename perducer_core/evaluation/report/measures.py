@@ -51,7 +51,8 @@ MEASURES = {
     ),
     "seconds": ("Seconds", "For one summary when it was first written, without loading or training."),
     "swapped_rouge_l": ("ROUGE-L, swapped", "The baseline's ROUGE-L with another reader's history."),
-    "generic_rouge_l": ("ROUGE-L, generic", "The ROUGE-L of the baseline's model, with a new reader's cues."),
+    "generic_rouge_l": ("ROUGE-L, generic", "The baseline's ROUGE-L for a reader with no history."),
+    "plain_rouge_l": ("ROUGE-L, plain", "The ROUGE-L of the baseline's model with no cues."),
     "swapped_pse_jsd": ("PSE-JSD, swapped", "The baseline's PSE-JSD when readers exchange their outputs."),
     "noise_pse_jsd": (
         "PSE-JSD, noise",

@@ -48,7 +48,12 @@ def own_costs(settings: Settings, task: Task, queries: pl.DataFrame) -> dict[str
 
 
 def contest_of(settings: Settings) -> dict[str, Any]:
-    """The model that writes for `cued`, and the method of each other system that it also writes for."""
+    """The model that writes for `cued`, and the method of each other system that it also writes for.
+
+    Only history prompts would be rolled out, so with a rollout there is no contest.
+    """
+    if settings.rollout != "fixed":
+        return {}
     entries = {name: settings.systems[name] for name in settings.compare}
     if (
         not (cued := entries.pop("cued", None))

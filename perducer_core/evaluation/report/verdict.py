@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+from perducer_core.core.settings import LEAST_HISTORY
 from perducer_core.evaluation.metrics.scoring import PERSEVAL
 
 Figures = Mapping[str, float]
@@ -51,7 +52,7 @@ def verdict(metrics: Metrics, details: Mapping[str, Any] = {}) -> Verdict:
     lift = _difference(own, "lift", "Does it suit them better than one made without their history?")
     findings = [gain, lift, _against_noise(details.get("over_noise", {}))]
     headline = _headline(gain.answer, lift.answer)
-    if editor := details.get("perducer_minus", {}).get("editor"):
+    if "lift" in (editor := details.get("perducer_minus", {}).get("editor", {})):  # Surrogates have none.
         question = "Is it nearer to their own than the editor's title is?"
         findings.append(_difference(editor, "rouge_l", question, called="difference in ROUGE-L"))
     if clicks := metrics.get("clicks"):
@@ -97,37 +98,60 @@ def warnings(metrics: Metrics, *, sameness: float) -> list[str]:
 
 
 def _on_contest(metrics: Metrics, details: Mapping[str, Any]) -> Verdict | None:
-    """Cues must beat every history prompt, so each answer is that against the one that does best."""
+    """Cues must beat every history prompt, so each answer is the least favourable one."""
     leads, methods = details.get("cued_minus", {}), details.get("contest", {}).get("methods", {})
-    if not (prompts := [name for name in leads if methods[name] in _HISTORY_PROMPTS]):
-        return None
+    prompts = [name for name in leads if methods[name] in _HISTORY_PROMPTS]
+    frequent = [name for name in leads if methods[name] == "frequent"]
 
-    def against(systems: list[str], name: str, question: str, called: str) -> Finding:
-        def rank(system: str) -> tuple[int, float]:
-            return _WORST_FIRST.index(outcome(leads[system], name)), leads[system].get(name, 0)
+    def against(systems: list[str], name: str, question: str) -> tuple[Finding, str]:
+        called = f"difference in {'ROUGE-L' if name == 'rouge_l' else name}"
+        found = {
+            each: _fair(_difference(leads[each], name, question, called=called), metrics, each)
+            for each in systems
+        }
+        rival = min(systems, key=lambda x: (_WORST_FIRST.index(found[x].answer), leads[x].get(name, 0)))
+        among = f", the least favourable of {len(systems)}" if systems[1:] else ""
+        evidence = f"This is against {rival}{among}. {found[rival].evidence}"
+        return found[rival]._replace(evidence=evidence, topic=_CONTEST), rival
 
-        found = _difference(leads[best := min(systems, key=rank)], name, question, called=called)
-        ours, theirs = (metrics.get(each, {}).get("prompt_tokens") for each in ("cued", best))
-        cost = f" Its prompts are {theirs / ours:.1f} times as long." if ours and theirs else ""
-        among = f", the closest of {len(systems)}" if systems[1:] else ""
-        evidence = f"This is against {best}{among}.{cost * (systems is prompts)} {found.evidence}"
-        return found._replace(evidence=evidence, topic=_CONTEST)
-
-    in_rouge = "difference in ROUGE-L"
-    findings = [
-        against(prompts, "rouge_l", "Do cues give a better summary than the history does?", in_rouge),
-        against(prompts, "gain", "Do they give a more personal one?", "difference in gain"),
-    ]
-    if frequent := [name for name in leads if methods[name] == "frequent"]:
+    findings, headline = [], ""
+    if frequent:
         question = "Are the network's cues better than the reader's most frequent phrases?"
-        findings.append(against(frequent, "rouge_l", question, in_rouge))
-    quality = {
-        "yes": "Cues give better summaries than history prompts do.",
-        "no": "History prompts give better summaries than cues do.",
-        "tie": "Cues and history prompts tie on quality.",
-    }.get(findings[0].answer, "This run cannot tell whether cues or history prompts write better.")
-    personal = {"yes": " Cues are more personal.", "no": " History prompts are more personal."}
-    return Verdict(quality + personal.get(findings[1].answer, ""), findings)
+        findings = [against(frequent, "rouge_l", question)[0]]
+        headline = _contest_headline(findings[0].answer, "a reader's most frequent phrases")
+    if prompts:
+        quality, rival = against(prompts, "rouge_l", "Do cues give a better summary than the history does?")
+        personal, _ = against(prompts, "gain", "Do they give a more personal one?")
+        ours, theirs = (metrics.get(each, {}).get("prompt_tokens") for each in ("cued", rival))
+        cost = f" The prompts of {rival} are {theirs / ours:.1f} times as long." if ours and theirs else ""
+        findings = [quality._replace(evidence=quality.evidence + cost), personal, *findings]
+        named = "history prompts" if quality.answer == "yes" else f"the history prompt {rival}"
+        also = {"yes": " Cues are more personal.", "no": " Cues are less personal."}
+        headline = _contest_headline(quality.answer, named) + also.get(personal.answer, "")
+    return Verdict(headline, findings) if findings else None
+
+
+def _fair(found: Finding, metrics: Metrics, rival: str) -> Finding:
+    """Only a loss counts against a rival that was denied its history."""
+    figures = metrics.get(rival, {})
+    if failed := sum(metrics.get(each, {}).get("failed", 0) for each in ("cued", rival)):
+        found = found._replace(evidence=f"{found.evidence} It leaves out {failed} replies that failed.")
+    is_starved = figures.get("history_share", 1) < 1 and figures["history_tokens"] < LEAST_HISTORY
+    if not is_starved or found.answer == "no":
+        return found
+    return found._replace(
+        answer="unknown",
+        evidence=f"It had only {figures['history_tokens']:,.0f} tokens of history, which is no fair contest. "
+        + found.evidence,
+    )
+
+
+def _contest_headline(answer: Answer, rival: str) -> str:
+    return {
+        "yes": f"Cues give better summaries than {rival}.",
+        "no": f"Cues lose to {rival}.",
+        "tie": f"Cues tie with {rival}.",
+    }.get(answer, f"This run cannot tell whether cues beat {rival}.")
 
 
 def _on_clicks(figures: Figures) -> list[Finding]:
@@ -155,8 +179,8 @@ def _on_clicks(figures: Figures) -> list[Finding]:
     if "skips_over_similarity_low" in figures:
         skips = _difference(figures, "skips_over_similarity", "", called="difference against real skips")
         training = training._replace(evidence=f"{training.evidence} {skips.evidence}")
-        if training.answer == "yes" != skips.answer:
-            training = training._replace(answer="partly")
+        if skips.answer == "no" or training.answer == "yes" != skips.answer:
+            training = training._replace(answer="no" if skips.answer == "no" else "partly")
     question = "Are a reader's cues nearer to what they open later than another reader's cues are?"
     cues = _difference(figures, "cue_gain", question, called="difference in cosine")
     unearned = "Plain likeness, with no training, can earn this too."

@@ -52,7 +52,7 @@ class Recorder(Chat):
     trims = False
 
     def __init__(self, decoding):
-        super().__init__(SummarizerSettings(backend="served"), decoding, None)
+        super().__init__(SummarizerSettings(backend="causal", model="words"), decoding, None)
         self.conversations, self.max_input_tokens, self.faults = [], 8000, {}
 
     @property
@@ -179,14 +179,14 @@ def test_a_context_that_would_starve_the_history_is_refused_unless_that_is_asked
     with pytest.raises(PerDucerError, match="room for 213 tokens of history, and a fair contest needs 2,048"):
         run("two_shot")
     assert run("cues").replies[0].text == "Reply0"
-    assert "too little for a fair contest" in run("zero_shot", history_tokens=20).notes[0]
+    assert run("zero_shot", history_tokens=20).figures == {"history_tokens": 20, "history_share": 1 / 5}
     with pytest.raises(PerDucerError, match="no room for an article"):
         run("cues", worked=WORKED * 20)
 
 
-def test_controls_have_another_readers_history_or_cues_and_then_a_new_readers_cues(run, model):
+def test_controls_have_another_readers_history_or_cues_and_then_a_new_readers(run, model):
     other = [replace(QUERY, user_id="other", history=(Event(CLICK, "golf"),))]
-    found = run("zero_shot", swapped=other, given=system.Cues({}, {}, {0: ["winter"]}))
+    found = run("zero_shot", swapped=other, given=system.Cues({}, {}, {0: []}))
     assert [lines(each) for each in model.prompts] == [LINES, ["- Read: Golf"], []]
     assert {kind: each[0].text for kind, each in found.controls.items()} == {
         "swapped": "Reply1",
@@ -194,12 +194,8 @@ def test_controls_have_another_readers_history_or_cues_and_then_a_new_readers_cu
     }
     assert "5.0 of a reader's 5.0" in found.notes[0]
     found = run("cues", given=system.Cues({0: ["hull"]}, {0: ["island"]}, {0: ["winter"]}))
-    assert [each.rpartition(": ")[2] for each in model.prompts[2:]] == [
-        "winter.",
-        "hull.",
-        "island.",
-        "winter.",
-    ]
+    assert model.prompts[2] == model.prompts[-1] == f"{ARTICLE}\n\n{INSTRUCTION}"
+    assert [each.rpartition(": ")[2] for each in model.prompts[3:6]] == ["hull.", "island.", "winter."]
     assert [found.controls[kind][0].text for kind in ("swapped", "generic")] == ["Reply4", "Reply5"]
 
 

@@ -137,6 +137,7 @@ def test_the_verdict_on_clicks_alone_claims_nothing_of_the_summaries_or_of_learn
         ({"over_popularity": (-0.05, 0.05)}, "not shown to beat a most-read list"),
         ({"over_similarity": (-0.05, 0.05)}, "Training is not shown to add"),
         ({"skips_over_similarity": (-0.05, 0.05)}, "not shown against real skips"),
+        ({"skips_over_similarity": (-0.05, -0.01)}, "Plain likeness does better"),
     ],
 )
 def test_the_verdict_on_clicks_can_say_no(bounds, phrase):

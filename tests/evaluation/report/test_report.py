@@ -189,7 +189,7 @@ def test_perseval_beats_noise_only_if_every_forms_interval_says_so(lows, answer)
 def lead(low, high):
     return {
         name + end: each
-        for name in ("rouge_l", "gain")
+        for name in ("rouge_l", "gain", "lift")
         for end, each in (("", (low + high) / 2), ("_low", low), ("_high", high))
     }
 
@@ -197,9 +197,9 @@ def lead(low, high):
 @pytest.mark.parametrize(
     ("bounds", "answer", "headline"),
     [
-        ((0.01, 0.05), "yes", "Cues give better summaries than history prompts do. Cues are more personal."),
-        ((-0.05, -0.01), "no", "History prompts give better summaries"),
-        ((-0.005, 0.005), "tie", "tie on quality"),
+        ((0.01, 0.05), "yes", "Cues give better summaries than history prompts. Cues are more personal."),
+        ((-0.05, -0.01), "no", "Cues lose to the history prompt two."),
+        ((-0.005, 0.005), "tie", "Cues tie with"),
         ((-0.035, 0.035), "unclear", "cannot tell"),
     ],
 )
@@ -213,9 +213,25 @@ def test_cues_are_judged_against_the_history_prompt_that_does_best(bounds, answe
         answer,
         "no",
     ]
-    assert "against two, the closest of 2. Its prompts are 4.5 times as long" in found.findings[0].evidence
+    assert re.search("two, the least favourable of 2.* are 4.5 times as long", found.findings[0].evidence)
     # Half the interval is 1.96 standard errors, and four times in five takes 2.8.
     assert ("could have found a difference of 0.050" in found.findings[0].evidence) == (answer == "unclear")
+
+
+@pytest.mark.parametrize(
+    ("tokens", "share", "answer"), [(99, 0.1, "unknown"), (99, 1, "yes"), (2048, 0.1, "yes")]
+)
+def test_a_win_over_a_starved_history_prompt_is_none(tokens, share, answer):
+    details = {"cued_minus": {"two": lead(0.1, 0.2)}, "contest": {"methods": {"two": "two_shot"}}}
+    found = verdict({"two": {"history_tokens": tokens, "history_share": share}}, details)
+    assert found.findings[0].answer == answer and ("cannot tell" in found.headline) == (answer != "yes")
+
+
+def test_a_contest_in_which_a_rival_answered_nothing_still_has_a_page():
+    evaluation, documents, drivers = evaluated()
+    contest = {"model": "small", "methods": {"two_shot": "two_shot"}}
+    evaluation.details.update(cued_minus={"two_shot": {}}, contest=contest)
+    assert "cannot tell whether cues beat" in render_report(evaluation, documents, drivers, RUN)
 
 
 def test_a_tie_with_the_editors_title_is_called_one():
