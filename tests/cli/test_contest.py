@@ -90,7 +90,8 @@ def test_a_contest_on_a_server_forecasts_its_calls_and_repeats_none_after_a_fail
         if len(answered) >= limit:
             return failure(401, "no")
         answered.append(json.dumps(request.body["messages"]))
-        return completion(request.prompt[-400:-340], usage={"prompt_tokens": len(answered[-1]) // 4})
+        text = f"Number {len(answered)}: {request.prompt[-400:-340]}"
+        return completion(text, usage={"prompt_tokens": len(answered[-1]) // 4})
 
     with Stub() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -104,7 +105,7 @@ def test_a_contest_on_a_server_forecasts_its_calls_and_repeats_none_after_a_fail
         printed = finish(start(command, project, **cache))
         server.shutdown()
     assert len(set(answered)) == len(answered)
-    assert int(re.search(r"^in all +(\d+)", forecast, re.M)[1]) == pytest.approx(len(answered), rel=0.1)
+    assert int(re.search(r"^in all +(\d+)", forecast, re.M)[1]) == len(answered)
     assert "Do cues give a better summary than the history does?" in printed
     metrics = json.loads((project / "data/results/metrics.json").read_text())
     for name in ("frequent", "zero_shot", "two_shot", "retrieval", "chaining"):

@@ -78,3 +78,13 @@ def test_a_stage_notices_another_python_or_another_version(installed, root):
     record.write_text(record.read_text().replace(__version__, "0.0.10"))
     done = python("-m", "stages.build_uig", cwd=root, PYTHONPATH=installed)
     assert (done.returncode, f"0.0.10, but {__version__} is installed" in done.stderr) == (1, True)
+
+
+def test_an_install_from_a_git_url_makes_a_project_that_runs(root, tmp_path):
+    """pip clones the last commit, so this fails if the package needs a file that git ignores."""
+    options = ["--no-deps", "--no-build-isolation", "--target", site := tmp_path / "site"]
+    python("-m", "pip", "install", *options, f"git+{CHECKOUT.as_uri()}", cwd=tmp_path).check_returncode()
+    code = "from perducer_core import cli; print(cli.__file__); cli.main()"
+    assert python("-c", code, "init", root, cwd=tmp_path, PYTHONPATH=site).stdout.startswith(str(site))
+    done = python("-m", "dvc", "repro", "build_uig", cwd=root, PYTHONPATH=site)
+    assert done.returncode == 0 and (root / "data/artifacts/uig/task.json").exists(), done.stderr
