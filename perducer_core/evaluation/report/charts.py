@@ -67,7 +67,7 @@ class Point(NamedTuple):
     y: float
     low: float  # the ends of its interval
     high: float
-    label: tuple[float, float]  # where its name starts
+    label: tuple[float, float]  # where its name starts, or ends if that is left of it
 
 
 class Scatter(NamedTuple):
@@ -102,15 +102,14 @@ def cost_chart(systems: Mapping[str, Mapping[str, float]], name: str) -> Scatter
         return round(_PLOT_BOTTOM - (_PLOT_BOTTOM - _PLOT_TOP) * (value - least) / span, 1)
 
     points: list[Point] = []
-    for system, (tokens, *own) in sorted(found.items(), key=lambda each: -each[1][1]):
+    taken: list[tuple[float, float, float]] = []  # each name's left, right and baseline
+    for system, (tokens, *own) in sorted(found.items(), key=lambda each: (-each[1][1], each[1][0])):
         x, (y, low, high), width = across(tokens), map(up, own), _LABEL_LETTER * len(system)
-        start = x + _LABEL_GAP if x + _LABEL_GAP + width <= WIDTH else max(0, x - _LABEL_GAP - width)
-        above = (
-            each.label[1] + _LABEL_HEIGHT
-            for each in points
-            if each.label[0] < start + width and start < each.label[0] + _LABEL_LETTER * len(each.system)
-        )
-        points.append(Point(system, x, y, low, high, (start, max([y + 4, *above]))))
+        near = x + _LABEL_GAP if x + _LABEL_GAP + width <= WIDTH else x - _LABEL_GAP
+        left, right = sorted((near, near + math.copysign(width, near - x)))
+        above = (line + _LABEL_HEIGHT for start, end, line in taken if start < right and left < end)
+        taken.append((left, right, max([y + 4, *above])))
+        points.append(Point(system, x, y, low, high, (near, taken[-1][2])))
     return Scatter(
         points,
         {f"{tick:,.0f}": across(tick) for tick in _ticks(0, most)},

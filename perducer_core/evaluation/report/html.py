@@ -62,7 +62,7 @@ def render_report(
         run=run,
         details=details,
         settings=_settings(run),
-        changed={key: getattr(run, key) for key, value in DEFAULTS.items() if getattr(run, key) != value},
+        changed=_changed(run),
         answers=ANSWERS,
         measures=MEASURES,
         used=[],  # the measures, as the tables show them
@@ -82,6 +82,11 @@ def render_report(
         language=language,
         limits={"events": EVENTS, "phrases": PHRASES, "fall": examples.LEAST_FALL},
     )
+
+
+def _changed(run: Settings) -> dict[str, Any]:
+    own = {key: getattr(run, key) for key, value in DEFAULTS.items() if getattr(run, key) != value}
+    return own | {f"variants.{key}": x for key, x in run.variants.model_dump(exclude_defaults=True).items()}
 
 
 def _settings(run: Settings) -> dict[str, dict[str, Any]]:

@@ -329,4 +329,5 @@ def test_the_cost_chart_is_in_order_and_no_two_names_overlap(values):
         assert (
             one.y <= other.y < HEIGHT and 0 < one.x < WIDTH and (one.x - other.x) * (costs[0] - costs[1]) >= 0
         )
-        assert abs(one.label[0] - other.label[0]) >= 48 or abs(one.label[1] - other.label[1]) > 11
+        middles = [each.label[0] + (24 if each.label[0] > each.x else -24) for each in (one, other)]
+        assert abs(middles[0] - middles[1]) > 47.9 or abs(one.label[1] - other.label[1]) > 11
