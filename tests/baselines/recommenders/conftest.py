@@ -44,7 +44,7 @@ def two_tastes(fold_data):
         histories[own] = tuple(event for day in days for event in day)
         # Each day's skipped article is also among the drawn ones.
         slates += [
-            (0, split, own, f"{topic}{day}", outcome, 0.5, 2 * first, None)
+            (0, split, own, f"{topic}{day}", outcome, None if outcome == "unopened" else day, 0.5, 2 * first)
             for split, first in (("validation", 6), ("test", 8))
             for day in (first, first + 1)
             for topic, outcome in ((own, "click"), (other, "skip"), (other, "unopened"))
