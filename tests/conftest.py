@@ -14,7 +14,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
-LONGEST = ("test_pipeline.py", "test_docs.py", "test_faults.py", "test_processes.py")
+LONGEST = ("test_pipeline.py", "test_write.py", "test_faults.py", "test_processes.py")
 
 
 def pytest_collection_modifyitems(items):

@@ -69,8 +69,9 @@ def test_leads_are_paired_and_say_where_perducer_loses(page):
     metrics = evaluation.metrics
     difference = metrics["perducer"]["pse_jsd"] - metrics["better"]["pse_jsd"]
     assert leads["better"]["pse_jsd"] == pytest.approx(difference, abs=2e-5)
-    assert "PerDucer is behind better on Gain, Lift, ROUGE-L" in page(evaluation)
-    assert "behind worse" not in page(evaluation) and "behind same" not in page(evaluation)
+    assert "<b>better</b>, PerDucer is behind on Gain, Lift, ROUGE-L" in page(evaluation)
+    assert "<b>worse</b>, PerDucer is ahead on Gain" in page(evaluation)
+    assert "<b>same</b>, PerDucer is tied on Gain, Lift, ROUGE-L, PSE-JSD." in page(evaluation)
     assert "-0.5000 [-0.5000, -0.5000]" in leads_table(leads)
 
 
