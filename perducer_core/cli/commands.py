@@ -60,6 +60,7 @@ for command in (
     serve.link,
     serve.token,
     serve.abtest,
+    serve.examples,
     serve.collect,
     serve.backup,
     serve.erase,

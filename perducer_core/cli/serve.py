@@ -215,8 +215,7 @@ def collect(
     url: Url = DATABASE,
 ) -> None:
     """Write a served feed's articles and events as a data set, for retraining."""
-    if not paths.PARAMS.is_file():
-        raise PerDucerError(f"there is no {paths.PARAMS} here. Run this in a project's top folder.")
+    _require_params()
     if not re.fullmatch(r"\w[\w-]*", name):
         raise PerDucerError(f"{name!r} cannot name a data set. Use letters, digits, - and _.")
     with _database(url) as database:
@@ -226,6 +225,39 @@ def collect(
     _mention(left_out)
     typer.echo(f"Wrote {articles:,} articles and {events:,} events to {folder}. Next:")
     typer.echo(f"  dvc exp run -S dataset={shlex.quote(name)}")
+
+
+def examples(url: Url = DATABASE) -> None:
+    """Save headlines that editors approved or edited as the writer's house style.
+
+    They go first in the project's file of worked examples, which keeps its other rows.
+    """
+    from perducer_core.core.settings import load_settings
+    from perducer_core.summarizers.variants.examples import read_examples, write_examples
+
+    _require_params()
+    settings = load_settings(paths.PARAMS)
+    if (path := paths.PROMPTS / settings.variants.examples).suffix != ".jsonl":
+        raise PerDucerError(
+            f"{paths.PARAMS}: `variants.examples` is {path.name}. Set it to a .jsonl file to save in."
+        )
+    kept = read_examples(path) if path.exists() else []
+    with _database(url) as database:
+        from perducer_core.serving.feed.house_style import approved_examples
+
+        found, left_out = approved_examples(
+            database, language=settings.for_dataset(settings.dataset).language
+        )
+    _mention(left_out)
+    if not found:
+        raise PerDucerError(
+            f"{database.name} has no approved headline to learn from. Approve some on the desk."
+        )
+    write_examples(list(dict.fromkeys([*found, *kept])), path)
+    for each in found:
+        print_line(f"  {each.title}")
+    typer.echo(f"These {len(found)} now open {path}. For the service to write by them, run:")
+    typer.echo("  perducer export model")
 
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")], url: Url = DATABASE) -> None:
@@ -266,6 +298,11 @@ def erase(user_ids: Annotated[list[str], typer.Argument(metavar="USER_ID...")], 
     for path in copies:
         typer.echo(f"  {path.relative_to(cache)}")
     return None
+
+
+def _require_params() -> None:
+    if not paths.PARAMS.is_file():
+        raise PerDucerError(f"there is no {paths.PARAMS} here. Run this in a project's top folder.")
 
 
 def _mention(left_out: Counter[str]) -> None:

@@ -5,6 +5,7 @@ import secrets
 import time
 from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 import sqlalchemy as sa
 from itsdangerous import BadData, URLSafeTimedSerializer
@@ -20,6 +21,8 @@ from perducer_core.serving.feed.requests import MAX_BYTES
 from perducer_core.serving.feed.schema import LOGOUTS
 
 HEALTH, PAGE, LOGIN, LOGOUT = "/health", "/review", "/login", "/logout"
+SCREENS = (PAGE, "/story", "/preview", "/results")
+DESK = (*SCREENS, "/", "/switch", "/waiting", LOGOUT)  # all that an editor's login opens
 COOKIE, LOGIN_SECONDS = "perducer_editor", 12 * 3600
 MAX_IN_FLIGHT = 256  # requests
 _LOGIN_BYTES = 4096
@@ -30,6 +33,7 @@ class Login(NamedTuple):
     """What an editor's cookie holds."""
 
     id: str
+    editor: str  # the name that they gave
     origin: str  # the page's, as their browser names it. A proxy may hide it from the Host header.
 
 
@@ -38,7 +42,7 @@ class Access:
         self._database = database
         self._api, self._editor = api, editor
         # Changing either logs all out.
-        self._cookies = URLSafeTimedSerializer(f"{api} {editor}", salt=COOKIE)
+        self._cookies = URLSafeTimedSerializer(f"{api} {editor}", salt=" ".join(Login._fields))
         self._next_refusal = 0.0
         self.links = Links(database)
 
@@ -49,23 +53,23 @@ class Access:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and await self._is_among(given, self._api):
             return None
-        if request.scope["path"] not in ("/", PAGE, LOGOUT):
+        if request.scope["path"] not in DESK:
             message = (
                 "Send the header `Authorization: Bearer TOKEN`. `perducer token` prints it, in the folder "
                 "where the service runs."
             )
             return _refused(401, message, {"WWW-Authenticate": "Bearer"})
         if not (login := self._login(request)):
-            return to_login()
+            return to_login(request)
         if request.method not in ("GET", "HEAD") and not _is_from(request, login.origin):
             return _refused(403, "The request did not come from this site's own page.")
         request.state.login = login
         return None
 
-    async def log_in(self, request: Request, response: Response, given: str) -> bool:
+    async def log_in(self, request: Request, response: Response, given: str, *, editor: str) -> bool:
         if not await self._is_among(given, self._editor, self._api):
             return False
-        login = Login(secrets.token_hex(16), request.headers.get("origin", ""))
+        login = Login(secrets.token_hex(16), editor, request.headers.get("origin", ""))
         signed, secure = self._cookies.dumps(login), login.origin.startswith("https:")
         # With no path, a browser sends it only under the proxy's prefix.
         response.set_cookie(COOKIE, signed, LOGIN_SECONDS, path=None, secure=secure, httponly=True)
@@ -120,8 +124,11 @@ class Gate:
             self._in_flight -= 1
 
 
-def to_login() -> Response:
-    return RedirectResponse(LOGIN.lstrip("/"), 303)
+def to_login(request: Request) -> Response:
+    """And then back to the page. Addresses are relative, so that a proxy may put the service under a path."""
+    page = f"{request.scope['path'][1:]}?{request.scope['query_string'].decode('latin-1')}".rstrip("?")
+    is_usual = f"/{page}" == PAGE or request.scope["path"] not in SCREENS
+    return RedirectResponse(LOGIN[1:] + ("" if is_usual else f"?{urlencode({'then': page})}"), 303)
 
 
 def _is_from(request: Request, origin: str) -> bool:

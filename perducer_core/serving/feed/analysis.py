@@ -27,6 +27,7 @@ RATE, CLICKS, SHOWN = MEASURES = ("rate", "clicks_per_reader", "shown_per_reader
 ALPHA, POWER = 0.05, 0.8
 MISMATCH = 0.001  # the p-value below which the arms' sizes show a fault
 FEWEST = 30  # readers with a click, in each arm, before normality is trusted; a rule of thumb
+LIFT = 0.05  # the smallest change worth finding, unless another is asked for
 HORIZON = 365  # days, past which nothing is forecast
 
 _TUNED = 5000  # N*: the readers in two arms at which an interval is tightest. It is GrowthBook's default.
@@ -35,7 +36,8 @@ _EACH = ALPHA / len(COMPARISONS) / 2  # Bonferroni: each comparison can make a c
 # At 0.5 a fall called one in twenty arms worse whose readers clicked more, and at 0.8 a rise lost power.
 _OF_CLICKS = {1: 0.5, -1: 0.8}
 _CAPPED = 0.99  # the quantile of readers past which one counts for no more; a judgement
-_UNJUDGED = {
+_LOOKS = 16  # on a chart of the test
+UNJUDGED = {
     "too few clicks": f"Too early to say: each arm needs {FEWEST} readers who have clicked.",
     "not comparable": "This test cannot say: its `random` arm always reworded, and `personal` did not.",
 }
@@ -79,13 +81,13 @@ def report(database: Database, experiment: str, *, lift: float) -> dict[str, Any
     return {"experiment": name, "placeholders": len(logged) - len(rows), **found}
 
 
-def _by_reader(connection: sa.Connection, experiment: str, *, early: bool) -> Sequence[sa.Row]:
+def _met(experiment: str, *, early: bool) -> sa.Subquery:
     """A reader and an article count once, from when the arms could first have differed for them.
 
     In `early` exposures `random` could only keep the title. They come from too few readers for any verdict.
     """
     pair, moment = EXPOSURES.c["user_id", "arm", "doc_id"], EXPOSURES.c.time
-    shown = (
+    return (
         sa.select(
             *pair, sa.func.min(moment).label("time"), sa.func.max(EXPOSURES.c.variant_id).label("variant")
         )
@@ -94,17 +96,55 @@ def _by_reader(connection: sa.Connection, experiment: str, *, early: bool) -> Se
         .having(sa.func.max(sa.cast(EXPOSURES.c.early, sa.Integer)) == int(early))
         .subquery()
     )
-    clicked = sa.exists().where(
+
+
+def is_click_on(shown: sa.FromClause) -> sa.ColumnElement[bool]:
+    """Of an event, for an exposure."""
+    return sa.and_(
         EVENTS.c.user_id == shown.c.user_id,
         EVENTS.c.doc_id == shown.c.doc_id,
         EVENTS.c.action == "click",
         EVENTS.c.received >= shown.c.time,
         EVENTS.c.time >= shown.c.time - CLOCK_SLACK,
     )
+
+
+def _by_reader(connection: sa.Connection, experiment: str, *, early: bool) -> Sequence[sa.Row]:
+    shown = _met(experiment, early=early)
+    clicked = sa.exists().where(is_click_on(shown))
     tallies = sa.func.count(), sa.func.count().filter(clicked), sa.func.count().filter(shown.c.variant > 0)
     span = sa.func.min(shown.c.time).label("first"), sa.func.max(shown.c.time).label("last")
     reader = shown.c["user_id", "arm"]
     return connection.execute(sa.select(*tallies, *span, *reader).group_by(*reader)).all()
+
+
+def course(database: Database, experiment: str, *, lift: float) -> dict[float, list[dict[str, Any]]]:
+    """The report's `differences` as they stood at even steps through the test, the last of which is all."""
+    shown = _met(experiment, early=False)
+    first, last = database.rows(sa.select(sa.func.min(shown.c.time), sa.func.max(shown.c.time)))[0]
+    if first == last:
+        return {}
+    moments = np.linspace(first, last, _LOOKS + 1)[1:].tolist()
+    click = sa.select(sa.func.min(EVENTS.c.received)).where(is_click_on(shown)).scalar_subquery()
+    # Without this, the click would be looked up again for each moment.
+    met = sa.select(shown, click.label("click")).cte().prefix_with("MATERIALIZED")
+    tallies = (
+        sa.func.count().filter(met.c[x] <= at) for at in [*moments[:-1], math.inf] for x in ("time", "click")
+    )
+    logged = database.rows(sa.select(*met.c["user_id", "arm"], *tallies).group_by(*met.c["user_id", "arm"]))
+    defaults = LogSettings()
+    rows = [row for row in logged if not is_nobody(row.user_id, defaults)]
+    by_arm = {
+        arm: np.array([row[2:] for row in rows if row.arm == arm], int).reshape(-1, _LOOKS, 2) for arm in ARMS
+    }
+    found = {}
+    for look, moment in enumerate(moments):
+        counts = {
+            arm: np.pad(own[own[:, look, 0] > 0, look], ((0, 0), (0, 1))) for arm, own in by_arm.items()
+        }
+        if any(map(len, counts.values())):
+            found[moment] = analyse(counts, lift=lift, ages=np.zeros(1))["differences"]
+    return found
 
 
 def reach(readers: float, alpha: float) -> float:
@@ -268,8 +308,8 @@ def as_text(found: Mapping[str, Any]) -> str:
 
 
 def _answer(each: Mapping[str, Any], found: Mapping[str, Any]) -> list[str]:
-    if each["verdict"] in _UNJUDGED:
-        return [_UNJUDGED[each["verdict"]]]
+    if each["verdict"] in UNJUDGED:
+        return [UNJUDGED[each["verdict"]]]
 
     def interval(figures: Mapping[str, float], unit: str, scale: int = 1) -> str:
         difference, low, high = (scale * figures[key] for key in Difference._fields)

@@ -1,4 +1,4 @@
-"""Stored articles, their variants, and editors' decisions on those."""
+"""Stored articles and their variants."""
 
 import time
 from collections.abc import Collection, Iterable, Sequence
@@ -8,8 +8,17 @@ from typing import Any, Literal, NamedTuple
 import sqlalchemy as sa
 
 from perducer_core.core.errors import PerDucerError
+from perducer_core.serving.feed import journal, search
 from perducer_core.serving.feed.database import Database
-from perducer_core.serving.feed.schema import ARTICLES, EMBEDDINGS, PREPARED, VARIANTS
+from perducer_core.serving.feed.schema import (
+    ARTICLES,
+    EMBEDDINGS,
+    HIGHLIGHT,
+    IS_HIGHLIGHT,
+    JOURNAL,
+    PREPARED,
+    VARIANTS,
+)
 from perducer_core.summarizers.variants.choose import EDITOR, Variant, too_long
 from perducer_core.text.words import words
 
@@ -18,11 +27,16 @@ DAY, _EPOCH = 86_400, datetime(1970, 1, 1)
 WANTED = 14 * DAY  # since an article was last sent or asked for, during which it is kept ready for ranking
 
 Status = Literal["pending", "approved", "blocked", "rejected"]
-HIGHLIGHT = "(highlight)"  # the angle of a variant that is a passage, and no headline
-IS_HIGHLIGHT = VARIANTS.c.angle == HIGHLIGHT
 UNWRITTEN = ~ARTICLES.c.written & ARTICLES.c.personalize & ~ARTICLES.c.withdrawn
 UNCHECKED = VARIANTS.c.unchecked & ~VARIANTS.c.withdrawn
 PENDING = (VARIANTS.c.status == "pending") & ~VARIANTS.c.withdrawn
+IS_CURRENT = ~VARIANTS.c.replaced & (~VARIANTS.c.withdrawn | VARIANTS.c.restorable)
+"""Of a variant: it has a row on the desk."""
+_WAS_APPROVED = sa.exists().where(
+    JOURNAL.c.doc_id == VARIANTS.c.doc_id,
+    JOURNAL.c.variant_id == VARIANTS.c.variant_id,
+    JOURNAL.c.action == "approved",
+)
 
 
 class Refusal(PerDucerError):
@@ -97,7 +111,8 @@ def put_article(
         blank = database.insert(ARTICLES).values(doc_id=doc_id, revision=0, written=True)
         connection.execute(blank.on_conflict_do_nothing())
         before = connection.execute(sa.select(ARTICLES).where(this).with_for_update()).one()
-        changes: dict[str, Any] = {"personalize": before.personalize if personalize is None else personalize}
+        is_kept = personalize is None or before.switched_off
+        changes: dict[str, Any] = {"personalize": before.personalize if is_kept else personalize}
         if published is None or published > time.time():
             published = time.time() if before.published is None else before.published
         is_corrected = (title, body) != (before.title, before.body)
@@ -120,23 +135,35 @@ def put_article(
                 raise Refusal(429, f"{waiting:,} articles are waiting for variants. Send this one later.")
         if variants or (before.withdrawn and not changes["withdrawn"]):
             changes["wanted"] = time.time()
+        if body != before.body:
+            changes |= {"written": False, "evidence": ""}
+            _withdraw_variants(connection, doc_id)
         if is_corrected:
+            if before.body is not None:
+                journal.record_correction(connection, before, title=title, body=body)
             changes |= {"title": title, "body": body, "revision": before.revision + 1}
             changes |= {"error": None, "retitled": before.retitled or before.title not in (None, title)}
             unjudged = sa.case((VARIANTS.c.rejected.is_(None), "pending"), else_="rejected")
             status = sa.case(
-                (~VARIANTS.c.withdrawn & (VARIANTS.c.status == "approved"), unjudged), else_=VARIANTS.c.status
+                (IS_CURRENT & (VARIANTS.c.status == "approved"), unjudged), else_=VARIANTS.c.status
             )
             connection.execute(VARIANTS.update().where(its).values(status=status, held=True))
-        if body != before.body:
-            changes |= {"written": False, "evidence": ""}
-            connection.execute(VARIANTS.update().where(its).values(withdrawn=True))
         connection.execute(ARTICLES.update().where(this).values(changes))
         if variants is not None:
             dropped = (VARIANTS.c.angle == EDITOR) & ~VARIANTS.c.edited & VARIANTS.c.headline.not_in(variants)
             connection.execute(VARIANTS.update().where(its, dropped).values(withdrawn=True))
             own = [Variant(each, EDITOR, rejected=too_long(each, limit)) for each in variants]
             add_variants(connection, doc_id, own, unchecked=True)
+        elif is_corrected:
+            search.index(connection, doc_id)
+
+
+def _withdraw_variants(connection: sa.Connection, doc_id: str) -> None:
+    """What an editor had approved or written goes back to the desk, where it can be restored."""
+    is_waiting_again = (VARIANTS.c.status == "pending") & (VARIANTS.c.edited | _WAS_APPROVED)
+    is_editors = ~IS_HIGHLIGHT & ((VARIANTS.c.status == "approved") | is_waiting_again)
+    live = VARIANTS.update().filter_by(doc_id=doc_id, withdrawn=False)
+    connection.execute(live.values(withdrawn=True, restorable=is_editors))
 
 
 def add_variants(
@@ -151,13 +178,14 @@ def add_variants(
 
     The check never rejects an editor's own, so one from before a correction stays held.
     """
-    earlier = connection.execute(
-        sa.select(VARIANTS).where(VARIANTS.c.doc_id == doc_id, ~IS_HIGHLIGHT).order_by("variant_id")
-    )
+    is_over = VARIANTS.c.withdrawn & VARIANTS.c.replaced  # as is an edit that was undone
+    its = sa.select(VARIANTS).where(VARIANTS.c.doc_id == doc_id, ~IS_HIGHLIGHT)
+    earlier = connection.execute(its.order_by(is_over.desc(), "variant_id"))
     latest = {row.headline: row for row in earlier}
     for same in filter(None, (latest.get(each.headline) for each in variants if unchecked)):
         if same.status == "rejected" and same.angle != EDITOR:  # An editor has made a failed draft their own.
-            connection.execute(VARIANTS.update().filter_by(variant_id=same.variant_id).values(withdrawn=True))
+            failed = VARIANTS.update().filter_by(variant_id=same.variant_id)
+            connection.execute(failed.values(withdrawn=True, replaced=True))
             del latest[same.headline]
     present = {text for text, row in latest.items() if not row.withdrawn}
     for variant in sorted(variants, key=lambda each: bool(each.rejected)):
@@ -167,10 +195,17 @@ def add_variants(
             unjudged = "blocked" if old and old.status == "blocked" else "pending"
             status = "rejected" if variant.rejected else unjudged
             is_held = held or bool(old and old.held and variant.angle == EDITOR)
-            new = VARIANTS.insert().values(
-                doc_id=doc_id, status=status, held=is_held, unchecked=unchecked, **variant._asdict()
-            )
-            connection.execute(new)
+            values = {"status": status, "held": is_held, "unchecked": unchecked, **variant._asdict()}
+            _insert(connection, doc_id, values, after=old)
+    search.index(connection, doc_id)
+
+
+def _insert(connection: sa.Connection, doc_id: str, values: dict[str, Any], *, after: sa.Row | None) -> None:
+    """A text that comes again takes the slot of the withdrawn variant that had it."""
+    if after and not after.replaced:
+        connection.execute(VARIANTS.update().filter_by(variant_id=after.variant_id).values(replaced=True))
+        values["slot"] = after.slot or after.variant_id
+    connection.execute(VARIANTS.insert().values(doc_id=doc_id, **values))
 
 
 def set_highlights(
@@ -187,8 +222,8 @@ def set_highlights(
     blocked = [text for text, row in latest.items() if row.status == "blocked"]
     for text in (each for each in passages if each not in present):
         own = "blocked" if any(_is_much_the_same(text, each) for each in blocked) else status
-        connection.execute(
-            VARIANTS.insert().values(doc_id=doc_id, angle=HIGHLIGHT, headline=text, status=own)
+        _insert(
+            connection, doc_id, {"angle": HIGHLIGHT, "headline": text, "status": own}, after=latest.get(text)
         )
 
 
@@ -201,47 +236,6 @@ def withdraw(database: Database, doc_id: str) -> None:
     """Its text stays, for the histories that hold it, and so that a followed feed cannot bring it back."""
     if not database.change(ARTICLES.update().filter_by(doc_id=doc_id).values(withdrawn=True)):
         raise Refusal(404, f"There is no article {doc_id!r:.200}.")
-
-
-def decide(
-    database: Database,
-    variant_id: int,
-    status: Literal["approved", "blocked"],
-    *,
-    headline: str | None = None,
-    revision: int | None = None,
-    limit: int | None = None,
-) -> StoredVariant:
-    """The variant that the decision is now on. Another `headline` makes a new one, and blocks the old.
-
-    `revision` is that of the article as the editor saw it.
-    """
-    this = VARIANTS.c.variant_id == variant_id
-    with database.write() as connection:
-        if (doc_id := connection.scalar(sa.select(VARIANTS.c.doc_id).where(this))) is None:
-            raise Refusal(404, f"There is no variant {variant_id}.")
-        locked = ARTICLES.update().filter_by(doc_id=doc_id).values(wanted=time.time())
-        present = connection.scalar(locked.returning(ARTICLES.c.revision))
-        old = connection.execute(sa.select(VARIANTS).where(this)).one()
-        if old.withdrawn:
-            raise Refusal(409, "The article has changed, and this variant is withdrawn. Review the new ones.")
-        if status == "approved" and revision not in (None, present):
-            raise Refusal(
-                409, "The article has changed since you opened the page. Read it again, and decide."
-            )
-        if old.angle == HIGHLIGHT:
-            if headline not in (None, old.headline):
-                raise Refusal(422, "A highlight is the article's own words. Approve or block it as it is.")
-        elif status == "approved" and (reason := too_long(headline or old.headline, limit)):
-            raise Refusal(422, f"The headline does not fit ({reason}). Shorten it.")
-        if headline and headline != old.headline:
-            connection.execute(VARIANTS.update().where(this).values(status="blocked"))
-            add_variants(connection, doc_id, [Variant(headline, old.angle, old.evidence)], unchecked=True)
-            this = (VARIANTS.c.doc_id == doc_id) & (VARIANTS.c.headline == headline)
-            this &= ~VARIANTS.c.withdrawn & ~IS_HIGHLIGHT
-            connection.execute(VARIANTS.update().where(this).values(edited=True))
-        decided = VARIANTS.update().where(this).values(status=status).returning(*_VARIANT)
-        return StoredVariant(*connection.execute(decided).one())
 
 
 _VARIANT = [VARIANTS.c[name] for name in StoredVariant._fields]
@@ -312,16 +306,7 @@ def count(connection: sa.Connection, condition: sa.ColumnElement) -> int:
     return connection.scalar(sa.select(sa.func.count()).where(condition)) or 0
 
 
-def newest(
-    connection: sa.Connection, *, skip: int, count: int, search: str = "", waiting: bool = False
-) -> list[str]:
-    """Their ids. `search` is part of a title or a whole id; `waiting` keeps those with a pending variant."""
+def newest(connection: sa.Connection, *, skip: int, count: int) -> list[str]:
     order = ARTICLES.c.published.desc(), ARTICLES.c.doc_id.desc()
     chosen = sa.select(ARTICLES.c.doc_id).where(~ARTICLES.c.withdrawn).order_by(*order)
-    if search:
-        is_titled = ARTICLES.c.title.icontains(search, autoescape=True)
-        chosen = chosen.where(is_titled | (ARTICLES.c.doc_id == search))
-    if waiting:
-        pending = sa.exists().where(VARIANTS.c.doc_id == ARTICLES.c.doc_id, PENDING)
-        chosen = chosen.where(ARTICLES.c.personalize, pending)
     return list(connection.scalars(chosen.offset(skip).limit(count)))

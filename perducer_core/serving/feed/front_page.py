@@ -34,21 +34,27 @@ _ROBOT = re.compile(
     r"netnewswire|whatsapp)"
 )
 
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; "
-        "frame-ancestors 'none'; base-uri 'none'"
-    ),
-    "Cache-Control": "no-store",
-    "X-Content-Type-Options": "nosniff",
-}
-SECRET = _HEADERS | {"Referrer-Policy": "no-referrer", "X-Robots-Tag": "noindex, nofollow"}
-"""For an answer whose own address is a secret."""
-FORMS = _HEADERS | {"Referrer-Policy": "same-origin"}
 
+def page_headers(sources: str) -> dict[str, str]:
+    """A page may load or run only what `sources` allows, and cannot be framed."""
+    return {
+        "Content-Security-Policy": (
+            f"default-src 'none'; {sources}; img-src data:; form-action 'self'; "
+            "frame-ancestors 'none'; base-uri 'none'"
+        ),
+        "Cache-Control": "no-store",
+        "X-Content-Type-Options": "nosniff",
+        "X-Robots-Tag": "noindex, nofollow",
+    }
+
+
+SECRET = page_headers("style-src 'unsafe-inline'") | {"Referrer-Policy": "no-referrer"}
+"""For an answer whose own address is a secret."""
+
+TEMPLATES = Path(__file__).with_name("templates")
 _NOT_XML = regex.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff\p{Cs}]")
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+_JINJA = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(TEMPLATES),
     autoescape=True,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -111,9 +117,9 @@ def front_page(pages: Pages, links: Links) -> APIRouter:
     return router
 
 
-def render(name: str, headers: dict[str, str], status: int = 200, **values: object) -> Response:
-    """One of the service's pages. They run no script, load nothing and escape every value."""
-    text = _NOT_XML.sub("", _TEMPLATES.get_template(name).render(values))
+def render(name: str, /, headers: dict[str, str], status: int = 200, **values: object) -> Response:
+    """One of the service's pages. Every value is escaped."""
+    text = _NOT_XML.sub("", _JINJA.get_template(name).render(values))
     kind = "application/atom+xml; charset=utf-8" if name.endswith(".xml") else "text/html"
     return Response(text, status, headers, kind)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import anyio
 import numpy as np
+import sqlalchemy as sa
 
 from perducer_core.datasets.ids import is_nobody
 from perducer_core.inducer.order import evidence
@@ -54,7 +55,7 @@ class Pages:
         # Pages are made in turn, since threads would spend more on passing Python's lock than on the work.
         self._turn = anyio.CapacityLimiter(1)
 
-    def shows(self, variant: StoredVariant) -> bool:
+    def shows(self, variant: StoredVariant | sa.Row) -> bool:
         return variant.status == "approved" or (variant.status in self.statuses and not variant.held)
 
     async def page(
@@ -96,26 +97,47 @@ class Pages:
             page = await titles()
         return [read[0].item(page, doc_id) for doc_id in (page.articles if top else doc_ids or ())]
 
+    async def preview(self, opened: Sequence[str], *, top: int) -> list[Item]:
+        """The personal page of a made-up reader who has clicked these. Nothing is logged."""
+
+        def make() -> list[Item]:
+            visit = _Visit(self, None, None, top=top, made_up=opened)
+            page = visit.own_page()
+            return [visit.item(page, doc_id) for doc_id in page.articles]
+
+        return await in_time(make, threads=self._turn)
+
 
 class _Visit:
     """What is read for one request. It never changes, since a thread that was given up may still use it."""
 
     def __init__(
-        self, pages: Pages, user_id: str, doc_ids: Sequence[str] | None, *, top: int | None, by_link: bool
+        self,
+        pages: Pages,
+        user_id: str | None,
+        doc_ids: Sequence[str] | None,
+        *,
+        top: int | None,
+        by_link: bool = False,
+        made_up: Sequence[str] = (),
     ) -> None:
+        """With no `user_id`, the reader is in the personal arm, and has opened the articles `made_up`."""
         self._pages, self._database, self._personalizer = pages, pages.database, pages.personalizer
-        self._user_id, self._top = user_id, top or 0
-        self._arm, self._experiment = abtest.assign(pages.options, user_id, by_link=by_link)
+        self._user_id, self._top, self._made_up = user_id, top or 0, made_up
+        self._arm, self._experiment = abtest.Assignment(abtest.PERSONAL)
         self._since = time.time() - pages.options.live_days * DAY
         self._is_ordered = bool(top) and ORDER in pages.options.parts
-        logs = self._personalizer.manifest.logs
-        is_somebody = not is_nobody(user_id, logs)
-        refuse_new_faulty_ids(self._database, user_ids=[user_id])
-        with self._database.read() as connection:
-            self._reader = readers.find(connection, user_id) if is_somebody else None
-            self._is_early = bool(self._experiment) and not abtest.has_pool(connection, logs)
-            opened = readers.opened(connection, user_id) if self._reader and top else set()
-        self._has_history = bool(self._reader and self._reader.events)
+        self._reader, self._is_early, is_somebody, opened = None, False, False, set(made_up)
+        if user_id is not None:
+            self._arm, self._experiment = abtest.assign(pages.options, user_id, by_link=by_link)
+            logs = self._personalizer.manifest.logs
+            is_somebody = not is_nobody(user_id, logs)
+            refuse_new_faulty_ids(self._database, user_ids=[user_id])
+            with self._database.read() as connection:
+                self._reader = readers.find(connection, user_id) if is_somebody else None
+                self._is_early = bool(self._experiment) and not abtest.has_pool(connection, logs)
+                opened = readers.opened(connection, user_id) if self._reader and top else set()
+        self._has_history = bool(made_up or (self._reader and self._reader.events))
         # A new reader's page is logged only if we ordered it, since their skips are then ours to record.
         self._is_logged = bool(self._reader or (top and is_somebody and not by_link))
         self._named = {} if top else self._read(doc_ids or ())
@@ -133,19 +155,21 @@ class _Visit:
     def own_page(self) -> _Page:
         """That of the reader's arm."""
         can_differ = self._top or any(map(_may_differ, self._named.values()))
-        if self._arm == abtest.TITLE or not (self._reader and self._has_history and can_differ):
+        if self._arm == abtest.TITLE or not (self._has_history and can_differ):
             return self.plain_page("title")
-        personalizer = self._personalizer
-        user_id: str | None = self._user_id
-        if self._arm == abtest.RANDOM:
+        personalizer, user_id = self._personalizer, self._user_id
+        if self._reader and self._arm == abtest.RANDOM:
             user_id = abtest.stand_in(self._database, self._reader, personalizer.manifest.logs)
-        if not (user_id and (state := personalizer.state(user_id))):
-            return self.plain_page("not_ready" if user_id else "small_pool")
+            if user_id is None:
+                return self.plain_page("small_pool")
+        if not (state := personalizer.state(user_id) if user_id else personalizer.imagine(self._made_up)):
+            return self.plain_page("not_ready")
         state = personalizer.centred(state, since=self._since)
         own = None
         if self._is_ordered:
             own = personalizer.scores(state, self._shelf.subjects)
-            if user_id != self._user_id:  # What a stand-in opened would come first, and show their history.
+            # What a stand-in opened would come first, and show their history.
+            if user_id and user_id != self._user_id:
                 with self._database.read() as connection:
                     own[self._shelf.among(readers.opened(connection, user_id))] = 0
         shown = self._articles(own)

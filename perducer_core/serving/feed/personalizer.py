@@ -16,7 +16,7 @@ import torch
 from perducer_core.core.cache import BatchLru
 from perducer_core.core.errors import PerDucerError
 from perducer_core.core.hashing import digest
-from perducer_core.graph.trajectory import Event
+from perducer_core.graph.trajectory import CLICK, Event
 from perducer_core.inducer.order import Weights, reader_scores, see
 from perducer_core.inducer.page_cues import PageRanker
 from perducer_core.inducer.ranking import Ranker, ReaderState
@@ -139,6 +139,16 @@ class Personalizer:
         saved = same.values(state=encode_state(state, model=model), **values)
         with self._database.write(even_if_late=True, flushed=False) as connection:
             connection.execute(saved)
+        return state
+
+    def imagine(self, opened: Sequence[str]) -> ReaderState:
+        """The state of a made-up reader who has clicked these, as far as they are embedded."""
+        stored = sa.select(*EMBEDDINGS.c["doc_id", "revision"]).filter_by(embedder=self.keys.embedder)
+        revisions = dict(map(tuple, self._database.rows(stored.where(EMBEDDINGS.c.doc_id.in_(opened)))))
+        events, state = [Event(CLICK, x) for x in opened if x in revisions], ReaderState.new(self._network)
+        with self._lock:
+            texts = self._texts(self._for_history, revisions)
+            Ranker(self._network, texts, state).observe(self.manifest.visible(events))
         return state
 
     def _best(self, article: StoredArticle, cues: list[str], generic: list[str]) -> StoredVariant | None:

@@ -14,11 +14,13 @@ from perducer_core.serving.feed.schema import (
     EVENT_COUNT,
     EVENTS,
     EXPOSURES,
+    JOURNAL,
     LOGOUTS,
     PREPARED,
     READERS,
     TALLIES,
     VARIANTS,
+    WORDS,
 )
 
 _BATCH = 50  # articles or readers in a transaction
@@ -76,7 +78,7 @@ def _expire(database: Database, before: float) -> None:
         with database.write() as connection:
             for doc_id in doc_ids:
                 if connection.execute(ARTICLES.delete().filter_by(doc_id=doc_id).where(is_old)).rowcount:
-                    for table in (VARIANTS, EMBEDDINGS, PREPARED):
+                    for table in (VARIANTS, EMBEDDINGS, PREPARED, JOURNAL, WORDS):
                         connection.execute(table.delete().filter_by(doc_id=doc_id))
 
 

@@ -32,7 +32,7 @@ MAX_CHARACTERS = 200_000  # in an article, with its markup
 MAX_TAGS = 5000  # Of 181 saved news pages, none had 3,300.
 MAX_EVENTS, MAX_FEED, MAX_VARIANTS = 1000, 100, 20
 MAX_RANKED = 1000  # articles that a caller may name beside `top`
-MAX_ID, MAX_URL, MAX_SUMMARY = 200, 2000, 5000  # characters
+MAX_ID, MAX_LINE, MAX_URL, MAX_SUMMARY = 200, 500, 2000, 5000  # characters
 
 # A model's work grows with its tokens. Prose has about 1.3 of these pieces to a word. A run of letters that
 # is longer than most words falls into pairs, much as a tokenizer would cut it.
@@ -95,8 +95,8 @@ def _seconds(moment: datetime | None) -> float | None:
 _STORABLE = AfterValidator(_storable)
 StoredId = Annotated[str, StringConstraints(min_length=1), _STORABLE]
 Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID), _STORABLE]
-Search = Annotated[str, StringConstraints(max_length=200), _STORABLE]
-Line = Annotated[str, StringConstraints(max_length=500), _STORABLE, AfterValidator(_line)]
+Text = Annotated[str, _STORABLE]
+Line = Annotated[str, StringConstraints(max_length=MAX_LINE), _STORABLE, AfterValidator(_line)]
 Time = Annotated[datetime, AfterValidator(_seconds)]  # It becomes seconds since 1970, or None if unknown.
 VariantId = Annotated[int, Field(ge=1, lt=2**63)]
 

@@ -17,9 +17,11 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError
-from perducer_core.serving.feed import abtest, articles, readers
-from perducer_core.serving.feed.access import HEALTH, Access, Gate
+from perducer_core.serving.feed import abtest, articles, decisions, readers
+from perducer_core.serving.feed.access import DESK, HEALTH, LOGIN, Access, Gate
 from perducer_core.serving.feed.database import FAULTS, cause, in_time
+from perducer_core.serving.feed.desk.page import fault_page
+from perducer_core.serving.feed.desk.routes import desk
 from perducer_core.serving.feed.front_page import front_page, public_address
 from perducer_core.serving.feed.monitoring import Monitor
 from perducer_core.serving.feed.pages import Pages
@@ -36,7 +38,6 @@ from perducer_core.serving.feed.requests import (
     article_text,
     refuse_new_faulty_ids,
 )
-from perducer_core.serving.feed.review import review_page
 from perducer_core.serving.inputs import as_plain_text
 
 logger = logging.getLogger("perducer")
@@ -114,7 +115,7 @@ def make_app(pages: Pages, access: Access, registry: prometheus.CollectorRegistr
 
     @app.put("/variants/{variant_id}")
     async def decide(variant_id: VariantId, decision: DecisionRequest) -> dict[str, Any]:
-        decide = partial(articles.decide, database, variant_id, limit=pages.personalizer.limit)
+        decide = partial(decisions.decide, database, variant_id, limit=pages.personalizer.limit)
         return (await in_time(partial(decide, **decision.model_dump())))._asdict()
 
     @app.post("/events")
@@ -180,13 +181,17 @@ def make_app(pages: Pages, access: Access, registry: prometheus.CollectorRegistr
     async def metrics() -> Response:
         return Response(await monitor.figures(), media_type=prometheus.CONTENT_TYPE_LATEST)
 
-    async def unavailable(_: Request, error: Exception) -> Response:
+    async def unavailable(request: Request, error: Exception) -> Response:
         logger.error("The database failed a request (%s).", cause(error))
         monitor.faults.inc()
+        if _is_for_editor(request):
+            return fault_page(
+                503, "The database is busy or away, so nothing was saved. Try again in a moment."
+            )
         message = "The database did not answer, or takes no writes; see /health. Try again."
         return JSONResponse({"detail": message}, 503, {"Retry-After": "1"})
 
-    app.include_router(review_page(pages, access))
+    app.include_router(desk(pages, access))
     app.include_router(front_page(pages, access.links))
     app.add_middleware(Gate, access=access)
     app.add_middleware(monitor.timed)
@@ -209,8 +214,16 @@ def _described(article: articles.StoredArticle) -> dict[str, Any]:
     }
 
 
-async def _explain(_: Request, error: Exception) -> Response:
+def _is_for_editor(request: Request) -> bool:
+    return request.scope["path"] in (*DESK, LOGIN)
+
+
+async def _explain(request: Request, error: Exception) -> Response:
     """One short message, which repeats no more of the caller's text than an id."""
+    status = error.status if isinstance(error, articles.Refusal) else 422
+    if _is_for_editor(request):
+        is_ours = isinstance(error, PerDucerError)
+        return fault_page(status, str(error) if is_ours else "That address or form is not one of the desk's.")
     if isinstance(error, RequestValidationError):
         faults = [
             f"{'.'.join(map(str, each['loc'][1:] or each['loc']))!a:.80}: "
@@ -218,7 +231,6 @@ async def _explain(_: Request, error: Exception) -> Response:
             for each in error.errors()[:_FAULTS_SHOWN]
         ]
         return JSONResponse({"detail": " ".join([*faults, "Nothing was stored."])}, 422)
-    status = error.status if isinstance(error, articles.Refusal) else 422
     return JSONResponse(
         {"detail": str(error)}, status, {"Retry-After": "60"} if status in (429, 503) else None
     )

@@ -40,12 +40,14 @@ ARTICLES = sa.Table(
     sa.Column("body", sa.Text),
     sa.Column("wanted", sa.Double),  # when it was last sent or asked for, to within a day
     sa.Column("retitled", sa.Boolean, server_default=sa.false()),  # whether its title was ever corrected
+    sa.Column("switched_off", sa.Boolean, server_default=sa.false()),  # whether an editor ended `personalize`
     # The worker's queue is read from this alone, since SQLite would walk through each body to get past it.
     sa.Index(
         "ix_articles_work",
         *("attempts", "wanted", "due", "personalize", "written", "picked", "withdrawn", "revision", "doc_id"),
     ),
     sa.Index("ix_articles_published", "published", "doc_id", "withdrawn"),
+    sa.Index("ix_articles_desk", "doc_id", "withdrawn", "personalize", "published"),
 )
 
 # Headlines and highlights. A row's text never changes, and it stays as long as its article, so an exposure
@@ -68,7 +70,31 @@ VARIANTS = sa.Table(
     # For an editor's own words.
     sa.Column("unchecked", sa.Boolean, server_default=sa.false(), index=True),
     sa.Column("doubt", sa.Text),
+    sa.Column("doubted", sa.Boolean, server_default=sa.false()),  # whether that came after the last decision
+    sa.Column("slot", sa.BigInteger),  # the first variant of those whose place it took
+    sa.Column("replaced", sa.Boolean, server_default=sa.false()),  # whether another has taken its own
+    sa.Column("restorable", sa.Boolean, server_default=sa.false()),  # an editor's, which a new body withdrew
 )
+HIGHLIGHT = "(highlight)"  # the angle of a variant that is a passage, and no headline
+IS_HIGHLIGHT = VARIANTS.c.angle == HIGHLIGHT
+SLOT = sa.func.coalesce(VARIANTS.c.slot, VARIANTS.c.variant_id).label("place")
+
+JOURNAL = sa.Table(
+    "journal",
+    TABLES,
+    sa.Column("number", _SERIAL, primary_key=True),
+    sa.Column("doc_id", sa.Text, index=True),
+    sa.Column("time", sa.Double),
+    sa.Column("action", sa.Text),  # approved, blocked, edited, restored, undone, off, on or corrected
+    sa.Column("editor", sa.Text),  # the name that they signed in with; null for a caller
+    sa.Column("revision", sa.Integer),
+    sa.Column("slot", sa.BigInteger),
+    sa.Column("variant_id", sa.BigInteger),
+    sa.Column("detail", sa.JSON),  # what would undo a decision, or what a correction changed
+)
+
+# What the desk's search reads.
+WORDS = sa.Table("words", TABLES, sa.Column("doc_id", sa.Text, primary_key=True), sa.Column("words", sa.Text))
 
 EVENTS = sa.Table(
     "events",
@@ -213,5 +239,18 @@ def _to_version_4(connection: sa.Connection) -> None:
     connection.execute(VARIANTS.update().where(is_editors, ~VARIANTS.c.withdrawn).values(unchecked=True))
 
 
-MIGRATIONS: list[Callable[[sa.Connection], None]] = [_to_version_2, _to_version_3, _to_version_4]
+def _to_version_5(connection: sa.Connection) -> None:
+    from perducer_core.serving.feed.search import index
+
+    _extend(connection)
+    for doc_id in connection.scalars(sa.select(ARTICLES.c.doc_id)).all():
+        index(connection, doc_id)
+
+
+MIGRATIONS: list[Callable[[sa.Connection], None]] = [
+    _to_version_2,
+    _to_version_3,
+    _to_version_4,
+    _to_version_5,
+]
 """The first takes version 1 to version 2, and so on. A new database is made at the latest version."""

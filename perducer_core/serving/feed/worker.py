@@ -190,7 +190,7 @@ class Worker:
                 for stored, found in zip(own, checked, strict=True):
                     values = {name: getattr(found, name) for name in ("evidence", "likelihood", "doubt")}
                     this = VARIANTS.update().filter_by(variant_id=stored.variant_id)
-                    connection.execute(this.values(unchecked=False, **values))
+                    connection.execute(this.values(unchecked=False, doubted=bool(found.doubt), **values))
 
     def _attempt(
         self, needed: sa.ColumnElement, count: int, work: Callable[[Sequence[sa.Row]], None]

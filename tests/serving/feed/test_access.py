@@ -34,13 +34,16 @@ def test_a_login_opens_the_page_and_nothing_else_until_it_ends(start, url, monke
     client = service.stranger
 
     def log_in():
-        cookie = client.post("/login", data={"token": service.editor_token}).headers["set-cookie"]
+        cookie = client.post("/login", data={"name": "Ann", "token": service.editor_token}).headers[
+            "set-cookie"
+        ]
         assert "HttpOnly" in cookie and service.editor_token not in cookie
         return {"Cookie": cookie.partition(";")[0]}
 
     assert client.get("/review").headers["location"] == "login"
-    assert client.post("/review", data={"variant_id": 1, "action": "block"}, headers=OWN).status_code == 303
-    assert client.post("/login", data={"token": "wrong"}).status_code == 401
+    assert client.post("/switch?id=a", data={"action": "off"}, headers=OWN).status_code == 303
+    assert "Give your name" in client.post("/login", data={"token": service.editor_token}).text
+    assert client.post("/login", data={"name": "Ann", "token": "wrong"}).status_code == 401
     assert client.post("/login", data={"token": "long" * 2000}).status_code == 413
     kept, ended = log_in(), log_in()
     assert {client.request(*route.split(), headers=OWN).status_code for route in ROUTES} == {401}
@@ -48,7 +51,7 @@ def test_a_login_opens_the_page_and_nothing_else_until_it_ends(start, url, monke
 
     client.post("/logout", headers=OWN)
     assert [other.stranger.get("/review", headers=each).status_code for each in (kept, ended)] == [200, 303]
-    decided = other.stranger.post("/review", data={"variant_id": 1, "action": "block"}, headers=ended | OWN)
+    decided = other.stranger.post("/switch?id=a", data={"action": "off"}, headers=ended | OWN)
     assert decided.headers["location"] == "login"
     assert start(url, editor="another secret").stranger.get("/review", headers=kept).status_code == 303
     monkeypatch.setattr(access, "LOGIN_SECONDS", -1)
@@ -57,8 +60,11 @@ def test_a_login_opens_the_page_and_nothing_else_until_it_ends(start, url, monke
 
 def test_another_site_cannot_act_through_a_browser(start, mill):
     service, own = start(), {"Origin": "http://news.example"}
-    (client := service.stranger).post("/login", data={"token": service.editor_token}, headers=own)
-    form = {"variant_id": service.put("mill", mill)["variants"][0]["variant_id"], "action": "approve"}
+    (client := service.stranger).post(
+        "/login", data={"name": "Ann", "token": service.editor_token}, headers=own
+    )
+    service.put("mill", mill)
+    form, switch = {"action": "off"}, "/switch?id=mill"
     for headers in (
         own | {"Sec-Fetch-Site": "cross-site"},
         own | {"Sec-Fetch-Site": "same-site"},
@@ -67,11 +73,28 @@ def test_another_site_cannot_act_through_a_browser(start, mill):
         {},
     ):
         assert [
-            client.post(path, data=form, headers=headers).status_code for path in ("/review", "/logout")
+            client.post(path, data=form, headers=headers).status_code for path in (switch, "/logout")
         ] == [403] * 2
-    assert "frame-ancestors 'none'" in client.get("/review").headers["content-security-policy"]
-    assert {each["status"] for each in service.variants("mill").values()} == {"pending"}
-    assert "#variant" in client.post("/review", data=form, headers=own).headers["location"]
+    policy = client.get("/review").headers["content-security-policy"]
+    assert "frame-ancestors 'none'" in policy and "unsafe" not in policy
+    assert service.call("GET", "/articles/mill")["personalize"]
+    assert client.post(switch, data=form, headers=own).headers["location"] == "story?id=mill"
+    assert not service.call("GET", "/articles/mill")["personalize"]
+
+
+def test_signing_in_leads_only_to_a_page_of_the_desk(start):
+    service = start()
+    asked = {
+        "story?id=a%2Fb": "story?id=a%2Fb",
+        "//news.example": "review",
+        "articles": "review",
+        "logout": "review",
+    }
+    for then, reached in asked.items():
+        form = {"name": "Ann", "token": service.editor_token}
+        assert (
+            service.stranger.post("/login", params={"then": then}, data=form).headers["location"] == reached
+        )
 
 
 def test_wrong_guesses_queue_and_a_right_one_never_waits(start, monkeypatch):
@@ -87,14 +110,22 @@ def test_wrong_guesses_queue_and_a_right_one_never_waits(start, monkeypatch):
     monkeypatch.setattr(access, "GUESS_SECONDS", 3)
     monkeypatch.setattr(access, "MAX_IN_FLIGHT", 1)
     with ThreadPoolExecutor(6) as pool:
-        guesses = [pool.submit(service.stranger.post, "/login", data={"token": "wrong"}) for _ in range(3)]
+        guesses = [
+            pool.submit(service.stranger.post, "/login", data={"name": "Ann", "token": "wrong"})
+            for _ in range(3)
+        ]
         wrong = {"Authorization": "Bearer wrong"}
         guesses += [pool.submit(service.stranger.post, "/events", headers=wrong) for _ in range(3)]
         try:
             while len(waits) < 6 and not any(each.done() for each in guesses):
                 service.stranger.get("/health")
             assert service.click("ann", "a")["stored"] == 1
-            assert service.stranger.post("/login", data={"token": service.editor_token}).status_code == 303
+            assert (
+                service.stranger.post(
+                    "/login", data={"name": "Ann", "token": service.editor_token}
+                ).status_code
+                == 303
+            )
             assert waits == [3, 6, 9, 10, 10, 10]
         finally:
             over.append(True)

@@ -86,6 +86,7 @@ def test_the_first_schema_opens_whole_and_its_test_is_kept_apart(url, start, tmp
     assert "Is it more than rewording or reordering?\n  This test cannot say" in as_text(old)
 
     assert service.variants("mill")["Otters in the pond"]["status"] == "approved"
+    assert "Otters in the pond" in service.client.get("/review?search=OTTERS").text
     service.finish()
     assert [(row.made, row.for_history) for row in service.rows(schema.EMBEDDINGS)] == [(1.0, kept)]
     service.ask("ann", "mill")
@@ -110,16 +111,16 @@ def test_a_migration_is_applied_whole_and_once(url, monkeypatch):
         connection.exec_driver_sql("ALTER TABLE articles ADD COLUMN section TEXT")
 
     with monkeypatch.context() as patch:
-        patch.setattr(schema, "MIGRATIONS", [None, None, None, add_column, add_column])
+        patch.setattr(schema, "MIGRATIONS", [None, None, None, None, add_column, add_column])
         with pytest.raises(PerDucerError, match="section"):
             Database(url)
         assert layout(first) == before
-        patch.setattr(schema, "MIGRATIONS", [None, None, None, add_column])
+        patch.setattr(schema, "MIGRATIONS", [None, None, None, None, add_column])
         with ThreadPoolExecutor(3) as pool:
             list(pool.map(Database, [url] * 3))
         columns, version = layout(first)
-        assert version == 5 and "section" in columns["articles"]
-    with pytest.raises(PerDucerError, match=r"version 5, and this release reads 4\. Upgrade"):
+        assert version == 6 and "section" in columns["articles"]
+    with pytest.raises(PerDucerError, match=r"version 6, and this release reads 5\. Upgrade"):
         Database(url)
 
 

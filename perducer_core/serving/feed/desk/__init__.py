@@ -1,0 +1,1 @@
+"""The editors' desk: its `routes`, the `queue` and its `stories`, the test's `results`, and each `page`."""
