@@ -11,6 +11,7 @@ NAMES = (
     "rollout",
     "feed",
     "serve",
+    "desk",
     "abtest",
     "order",
     "highlights",

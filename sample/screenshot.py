@@ -1,13 +1,13 @@
-"""python -m sample.screenshot docs/front-page.png
+"""python -m sample.screenshot docs/front-page.png, or docs/desk.png --desk
 
-It serves the sample's articles as an RSS feed, follows that by the README's two commands, and opens a few
-articles on sport in Chromium.
+It serves the sample's articles as an RSS feed, and follows that by the README's two commands. It then opens a
+few articles on sport in Chromium. For the desk, the default writer heads a few articles, and one is approved.
 """
 
+import argparse
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -20,13 +20,13 @@ from pathlib import Path
 from threading import Thread
 
 import httpx2
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from perducer_core.datasets.load import read_corpus
 from perducer_core.graph.documents import Document, by_id
 
 SAMPLE = Path(__file__).parents[1] / "data/raw/sample"
-OPENED = 6
+OPENED, HEADED = 6, 6  # articles
 
 
 class _Quiet(SimpleHTTPRequestHandler):
@@ -61,21 +61,30 @@ def news_site(documents: Sequence[Document]) -> Iterator[str]:
             server.shutdown()
 
 
-def main(picture: str) -> None:
+def main(picture: str, *, desk: bool) -> None:
     documents = list(by_id(read_corpus(SAMPLE).documents).values())
+    documents = documents[:: len(documents) // HEADED][:HEADED] if desk else documents
     with tempfile.TemporaryDirectory() as folder, news_site(documents) as rss:
 
         def printed(*arguments: str) -> str:
             return subprocess.check_output(["perducer", *arguments], cwd=folder, text=True).strip()
 
-        command = ["perducer", "serve", "--follow", rss, "--port", "0"]
+        command = ["perducer", "serve", "--follow", rss, "--port", "0", *["--summarizer", "smollm3"] * desk]
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stdout is not None
                 (address,) = re.findall(r"at (http://[\d.:]+)", server.stdout.readline())
                 link = printed("link", "ann", "--address", address).split()[1]
                 _wait(address, printed("token"), len(documents))
-                _read(link, {each.title for each in documents if each.category == "sports"}, picture)
+                with sync_playwright() as driver:
+                    browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+                    page = browser.new_page(viewport={"width": 1150, "height": 880})
+                    page.goto(link)
+                    if desk:
+                        _decide(page, address, printed("token", "--editor"))
+                    else:
+                        _read(page, link, {each.title for each in documents if each.category == "sports"})
+                    page.screenshot(path=picture)
             finally:
                 server.terminate()
 
@@ -88,16 +97,23 @@ def _wait(address: str, token: str, count: int) -> None:
             time.sleep(2)
 
 
-def _read(link: str, wanted: set[str], picture: str) -> None:
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1150, "height": 880})
-        for _ in range(OPENED):
-            page.goto(link)
-            next(each for each in page.locator("h2 a").all() if each.inner_text() in wanted).click()
+def _read(page: Page, link: str, wanted: set[str]) -> None:
+    for _ in range(OPENED):
+        next(each for each in page.locator("h2 a").all() if each.inner_text() in wanted).click()
         page.goto(link)
-        page.screenshot(path=picture)
+
+
+def _decide(page: Page, address: str, token: str) -> None:
+    page.goto(address)
+    page.get_by_label("Your name").fill("Editor")
+    page.get_by_label("token").fill(token)
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_role("button", name="Approve").first.click()
+    page.get_by_role("button", name="Undo").wait_for()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("picture")
+    parser.add_argument("--desk", action="store_true")
+    main(**vars(parser.parse_args()))

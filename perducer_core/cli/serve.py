@@ -121,7 +121,7 @@ def serve(
         ),
     ] = None,
 ) -> None:
-    """Serve each reader their own front page over HTTP, with a page for editors and an A/B test.
+    """Serve each reader their own front page over HTTP, with a desk for editors and an A/B test.
 
     A new export in DIR is taken up without a restart. See docs/serving.md.
     """

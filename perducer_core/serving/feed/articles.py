@@ -14,6 +14,7 @@ from perducer_core.serving.feed.schema import (
     ARTICLES,
     EMBEDDINGS,
     HIGHLIGHT,
+    IS_CURRENT,
     IS_HIGHLIGHT,
     JOURNAL,
     PREPARED,
@@ -30,12 +31,10 @@ Status = Literal["pending", "approved", "blocked", "rejected"]
 UNWRITTEN = ~ARTICLES.c.written & ARTICLES.c.personalize & ~ARTICLES.c.withdrawn
 UNCHECKED = VARIANTS.c.unchecked & ~VARIANTS.c.withdrawn
 PENDING = (VARIANTS.c.status == "pending") & ~VARIANTS.c.withdrawn
-IS_CURRENT = ~VARIANTS.c.replaced & (~VARIANTS.c.withdrawn | VARIANTS.c.restorable)
-"""Of a variant: it has a row on the desk."""
 _WAS_APPROVED = sa.exists().where(
     JOURNAL.c.doc_id == VARIANTS.c.doc_id,
     JOURNAL.c.variant_id == VARIANTS.c.variant_id,
-    JOURNAL.c.action == "approved",
+    JOURNAL.c.action.in_(["approved", "restored"]),
 )
 
 
@@ -143,10 +142,8 @@ def put_article(
                 journal.record_correction(connection, before, title=title, body=body)
             changes |= {"title": title, "body": body, "revision": before.revision + 1}
             changes |= {"error": None, "retitled": before.retitled or before.title not in (None, title)}
-            unjudged = sa.case((VARIANTS.c.rejected.is_(None), "pending"), else_="rejected")
-            status = sa.case(
-                (IS_CURRENT & (VARIANTS.c.status == "approved"), unjudged), else_=VARIANTS.c.status
-            )
+            is_approved = IS_CURRENT & (VARIANTS.c.status == "approved")
+            status = sa.case((is_approved, "pending"), else_=VARIANTS.c.status)
             connection.execute(VARIANTS.update().where(its).values(status=status, held=True))
         connection.execute(ARTICLES.update().where(this).values(changes))
         if variants is not None:

@@ -15,7 +15,7 @@ from perducer_core.serving.feed.articles import Refusal, StoredVariant, add_vari
 from perducer_core.serving.feed.database import Database
 from perducer_core.serving.feed.requests import MAX_LINE
 from perducer_core.serving.feed.schema import ARTICLES, HIGHLIGHT, IS_HIGHLIGHT, JOURNAL, SLOT, VARIANTS
-from perducer_core.summarizers.variants.choose import Variant, too_long
+from perducer_core.summarizers.variants.choose import EDITOR, Variant, too_long
 
 UNDONE = "undone"
 _UNDOABLE = ("status", "withdrawn", "replaced", "edited", "doubted", "slot")
@@ -47,6 +47,11 @@ def decide(
         text = old.headline if headline is None else headline
         if old.withdrawn and (not seen or old.angle == HIGHLIGHT):
             raise Refusal(409, "The article has changed, and this variant is withdrawn. Review the new ones.")
+        if old.replaced:
+            old = next((x for x in before.values() if x.place == old.place and not x.replaced), old)
+            if (old.headline, old.status, old.withdrawn) != (headline, status, False):  # or it was sent again
+                raise Refusal(409, f"An edit has replaced this variant. Decide on variant {old.variant_id}.")
+            return StoredVariant(*(getattr(old, name) for name in StoredVariant._fields))
         if old.angle == HIGHLIGHT:
             if text != old.headline:
                 raise Refusal(422, "A highlight is the article's own words. Approve or block it as it is.")
@@ -64,14 +69,16 @@ def decide(
         action, this = str(status), VARIANTS.c.variant_id == variant_id
         if text != old.headline or (old.withdrawn and status == "approved"):
             action = "restored" if text == old.headline else "edited"
-            add_variants(connection, old.doc_id, [Variant(text, old.angle, old.evidence)], unchecked=True)
+            connection.execute(VARIANTS.update().where(this).values(status="blocked", replaced=True))
+            successor = Variant(text, old.angle, "" if old.withdrawn else old.evidence)
+            add_variants(connection, old.doc_id, [successor], unchecked=True)
             this = (VARIANTS.c.doc_id == old.doc_id) & (VARIANTS.c.headline == text)
             this &= ~VARIANTS.c.withdrawn & ~IS_HIGHLIGHT
-            connection.execute(VARIANTS.update().where(this).values(edited=True, slot=old.place))
-        if action != "blocked":
-            in_slot = VARIANTS.update().filter_by(doc_id=old.doc_id).where(old.place == SLOT)
-            connection.execute(in_slot.where(~this, ~VARIANTS.c.replaced).values(status="blocked"))
-            connection.execute(in_slot.values(replaced=~this))
+            # A caller's list of variants does not drop one that is `edited`.
+            is_edited = action == "edited" or old.edited or old.angle == EDITOR
+            connection.execute(
+                VARIANTS.update().where(this).values(edited=is_edited, slot=old.place, replaced=False)
+            )
         decided = VARIANTS.update().where(this).values(status=status, doubted=False)
         new = StoredVariant(*connection.execute(decided.returning(*VARIANTS.c[StoredVariant._fields])).one())
         if undoing := _undoing(before, _variants(connection, old.doc_id)):
@@ -91,10 +98,14 @@ def can_undo(last: sa.Row | None, variant: sa.Row, *, revision: int, editor: str
 def undo(database: Database, variant_id: int, *, editor: str | None, seen: str) -> None:
     with database.write() as connection:
         variant, revision, _ = _hold(connection, variant_id, seen)
-        entries = sa.select(JOURNAL).filter_by(doc_id=variant.doc_id, slot=variant.place)
-        last = connection.execute(entries.order_by(JOURNAL.c.number.desc())).first()
+        entries = connection.execute(
+            sa.select(JOURNAL).filter_by(doc_id=variant.doc_id).order_by("number")
+        ).all()
+        last = next((each for each in reversed(entries) if each.slot == variant.place), None)
         if not (last and can_undo(last, variant, revision=revision, editor=editor)):
             raise Refusal(409, "The last decision here is not yours to undo. You can decide anew.")
+        if any(each.number > last.number and each.variant_id in dict(last.detail) for each in entries):
+            raise Refusal(409, "The earlier words have since been used in another row. Decide anew.")
         for changed, values in last.detail:
             connection.execute(VARIANTS.update().filter_by(variant_id=changed).values(values))
         where = {"revision": revision, "slot": variant.place, "variant_id": variant_id}

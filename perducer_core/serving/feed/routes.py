@@ -186,7 +186,7 @@ def make_app(pages: Pages, access: Access, registry: prometheus.CollectorRegistr
         monitor.faults.inc()
         if _is_for_editor(request):
             return fault_page(
-                503, "The database is busy or away, so nothing was saved. Try again in a moment."
+                503, "The database is busy or away, so a decision may not have been saved. Try again."
             )
         message = "The database did not answer, or takes no writes; see /health. Try again."
         return JSONResponse({"detail": message}, 503, {"Retry-After": "1"})

@@ -77,6 +77,9 @@ VARIANTS = sa.Table(
 )
 HIGHLIGHT = "(highlight)"  # the angle of a variant that is a passage, and no headline
 IS_HIGHLIGHT = VARIANTS.c.angle == HIGHLIGHT
+IS_CURRENT = ~VARIANTS.c.replaced & (
+    ~VARIANTS.c.withdrawn | VARIANTS.c.restorable
+)  # It has a row on the desk.
 SLOT = sa.func.coalesce(VARIANTS.c.slot, VARIANTS.c.variant_id).label("place")
 
 JOURNAL = sa.Table(

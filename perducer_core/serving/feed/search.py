@@ -5,7 +5,7 @@ import re
 import sqlalchemy as sa
 from anyascii import anyascii
 
-from perducer_core.serving.feed.schema import ARTICLES, IS_HIGHLIGHT, VARIANTS, WORDS
+from perducer_core.serving.feed.schema import ARTICLES, IS_CURRENT, IS_HIGHLIGHT, VARIANTS, WORDS
 from perducer_core.text.words import words
 
 _JOINERS = re.compile(r"['’ʼ.,-]")
@@ -14,7 +14,7 @@ _TERMS = 10
 
 def index(connection: sa.Connection, doc_id: str) -> None:
     """A word is kept in parts and whole, so that "mayor", "mayor's" and "mayors" all find "Mayor’s"."""
-    listed = ~VARIANTS.c.withdrawn & ~IS_HIGHLIGHT & (VARIANTS.c.status != "rejected")
+    listed = IS_CURRENT & ~IS_HIGHLIGHT & (VARIANTS.c.status != "rejected")
     texts = sa.union_all(
         sa.select(ARTICLES.c.title).filter_by(doc_id=doc_id),
         sa.select(VARIANTS.c.headline).filter_by(doc_id=doc_id).where(listed),

@@ -187,6 +187,10 @@ class Worker:
             asked = SummaryRequest(Document(row.title, row.body), [], [], [each.headline for each in own])
             (checked,) = self._engine.writer.editors([asked])
             with self._database.write() as connection:
+                # A decision locks the article and then its variants, and so must this.
+                connection.execute(
+                    sa.select(ARTICLES.c.doc_id).filter_by(doc_id=row.doc_id).with_for_update()
+                )
                 for stored, found in zip(own, checked, strict=True):
                     values = {name: getattr(found, name) for name in ("evidence", "likelihood", "doubt")}
                     this = VARIANTS.update().filter_by(variant_id=stored.variant_id)

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from perducer_core.serving.feed.articles import IS_CURRENT
 from perducer_core.serving.feed.order import oldest_period
-from perducer_core.serving.feed.schema import ARTICLES, JOURNAL, TALLIES, VARIANTS
+from perducer_core.serving.feed.schema import ARTICLES, IS_CURRENT, JOURNAL, TALLIES, VARIANTS
 from perducer_core.serving.feed.search import matching
 
 WAITS = IS_CURRENT & (

@@ -1,5 +1,6 @@
 """An article as an editor sees it: a row for each variant, who can get it, and where it comes from."""
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -8,11 +9,11 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from perducer_core.serving.feed import abtest, articles, decisions, options
-from perducer_core.serving.feed.articles import IS_CURRENT, StoredArticle
+from perducer_core.serving.feed.articles import WANTED, StoredArticle
 from perducer_core.serving.feed.desk.queue import SENT, WAITS
 from perducer_core.serving.feed.journal import CORRECTED
 from perducer_core.serving.feed.pages import Pages
-from perducer_core.serving.feed.schema import HIGHLIGHT, JOURNAL, SLOT, TALLIES, VARIANTS
+from perducer_core.serving.feed.schema import HIGHLIGHT, IS_CURRENT, JOURNAL, SLOT, TALLIES, VARIANTS
 from perducer_core.summarizers.variants.choose import EDITOR
 
 _FAILED = 3  # of a model's drafts that are offered
@@ -32,6 +33,7 @@ class Row(NamedTuple):
     doubt: str | None  # in an editor's words
     last: sa.Row | None  # the latest decision in its slot
     can_undo: bool
+    is_being_checked: bool
     is_offered: bool  # whether its status lets readers get it
     obstacle: str | None  # why they cannot all the same
 
@@ -79,6 +81,7 @@ def read_stories(
         sa.select(VARIANTS, SLOT, WAITS.label("waits")).where(*wanted).order_by(SLOT)
     ):
         article = found[variant.doc_id]
+        is_worked_on = article.personalize and article.wanted > time.time() - WANTED
         last = next((each for each in journal[variant.doc_id] if each.slot == variant.place), None)
         rows[variant.doc_id].append(
             Row(
@@ -87,6 +90,7 @@ def read_stories(
                 doubt=_failure(variant.rejected) if variant.rejected else variant.doubt,
                 last=last,
                 can_undo=decisions.can_undo(last, variant, revision=article.revision, editor=editor),
+                is_being_checked=variant.unchecked and not variant.withdrawn and is_worked_on,
                 is_offered=pages.shows(variant) and not variant.withdrawn,
                 obstacle=obstacle(pages, article, is_highlight=variant.angle == HIGHLIGHT),
             )

@@ -164,13 +164,16 @@ def test_a_correction_returns_an_edit_beside_what_changed_and_it_can_be_restored
     (row := page.locator(".row")).get_by_label("Headline").fill("Twelve killed")
     press(row, "Approve edit", "Edited")
     newsroom.put("crash", crash, title="2 dead in bus crash")
+    press(row, "Undo", "Waiting, since the article was corrected")
+    assert row.locator("del, ins").all_inner_texts() == ["12", "2"]
+    expect(page.locator("h2")).to_have_text("2 dead in bus crash")
     assert statuses(newsroom, "crash")["Twelve killed"] == "pending"
     newsroom.put("crash", {"title": "2 dead in bus crash", "body": crash["body"].replace("Twelve", "Two")})
     page.reload()
     assert page.locator("del").all_inner_texts() == ["Twelve", "12"]
     assert page.locator("ins").all_inner_texts() == ["Two", "2"]
     expect(row.get_by_label("Headline")).to_have_value("Twelve killed")
-    assert statuses(newsroom, "crash") == {}
+    assert statuses(newsroom, "crash") == {} and "Twelve people" not in row.inner_text()
     press(row, "Restore", "Restored by Ann")
     assert statuses(newsroom, "crash") == {"Twelve killed": "approved"}
     press(row, "Undo", "Waiting, since the article was corrected")
@@ -192,7 +195,7 @@ def test_typing_outlasts_a_correction_that_withdraws_its_row(start, desk, mill):
 @pytest.mark.parametrize("options", [{}, PHONE], ids=["wide", "phone"])
 def test_a_second_click_decides_nothing_more_and_nothing_moves(start, desk, mill, options):
     service = start()
-    for number in range(12):
+    for number in range(22):
         put_checked(service, number, mill | {"variants": [JOBS]})
     page = desk(service, "Annabel Fitzwilliam", **options)
     for place, name, state in ((8, "Approve", "Approved"), (9, "Block", "Blocked")):
@@ -206,8 +209,13 @@ def test_a_second_click_decides_nothing_more_and_nothing_moves(start, desk, mill
         expect(button).to_be_focused()
         assert [each.bounding_box() for each in page.locator(".row").all()] == before
     assert page.evaluate("scrollY") > 1000
+    page.evaluate("scrollTo(0, 0)")
+    page.keyboard.press("a")  # Its row is off the screen.
+    expect(row).to_be_in_viewport()
     decided = {row.doc_id: row.status for row in service.rows(VARIANTS) if row.status != "pending"}
-    assert decided == {"3": "approved", "2": "blocked"}
+    assert decided == {"13": "approved", "12": "blocked"}
+    page.get_by_role("link", name="Next page").click()
+    expect(page.locator("article")).to_have_count(2)
 
 
 def test_a_long_edit_is_counted_refused_and_kept(start, desk, mill):
@@ -268,7 +276,7 @@ def test_a_locked_database_or_a_wrong_address_gives_words_and_loses_nothing(
         patch.setattr(database, "SECONDS", 0.3)
         other.execute("BEGIN IMMEDIATE")
         press(row, "Approve edit")
-        expect(row.get_by_role("alert")).to_contain_text("nothing was saved")
+        expect(row.get_by_role("alert")).to_contain_text("database is busy")
     press(row, "Approve edit", "Edited by Ann")
     for address, status in (("review?page=0", 422), ("story?id=none", 404)):
         assert page.goto(f"{service.address}/{address}").status == status

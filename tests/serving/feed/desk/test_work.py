@@ -12,7 +12,6 @@ from perducer_core.core.errors import PerDucerError
 from perducer_core.serving.feed import analysis, decisions, journal
 from perducer_core.serving.feed.articles import (
     DAY,
-    IS_CURRENT,
     Refusal,
     add_variants,
     put_article,
@@ -23,7 +22,7 @@ from perducer_core.serving.feed.desk import queue
 from perducer_core.serving.feed.desk.results import Results, chart
 from perducer_core.serving.feed.desk.stories import marked
 from perducer_core.serving.feed.order import SHOWN, tally
-from perducer_core.serving.feed.schema import ARTICLES, EVENTS, EXPOSURES, JOURNAL, SLOT, VARIANTS
+from perducer_core.serving.feed.schema import ARTICLES, EVENTS, EXPOSURES, IS_CURRENT, JOURNAL, SLOT, VARIANTS
 from perducer_core.summarizers.variants.choose import Variant
 from perducer_core.summarizers.variants.examples import read_examples
 from tests.processes import ROOT
@@ -115,13 +114,19 @@ def test_a_caller_can_send_an_edit_again_and_never_gets_both_texts_live(database
     put(database, variants=["One"])
     first = rows(database)["One"].variant_id
     assert len({decisions.decide(database, first, "approved", headline="Two") for _ in range(2)}) == 1
-    decisions.decide(database, first, "blocked")
+    for status in ("approved", "blocked"):
+        with pytest.raises(Refusal, match="Decide on variant 2"):
+            decisions.decide(database, first, status)
     assert [(row.headline, row.status) for row in rows(database).values()] == [("Two", "approved")]
-    decisions.decide(database, first, "approved")
-    assert {row.headline: row.status for row in database.rows(sa.select(VARIANTS))} == {
-        "One": "approved",
-        "Two": "blocked",
-    }
+
+
+def test_an_undo_never_brings_back_words_that_another_editor_has_blocked(database):
+    put(database, variants=["One", "Two"])
+    decide(database, rows(database)["One"], headline="Three")
+    decide(database, rows(database)["Two"], headline="One", editor="Bob")
+    decide(database, rows(database)["One"], "blocked", editor="Bob")
+    with pytest.raises(Refusal, match="another row"):
+        undo(database, rows(database)["Three"])
 
 
 def test_what_an_editor_approved_outlasts_several_corrections_and_the_rest_does_not(database):
@@ -134,6 +139,7 @@ def test_what_an_editor_approved_outlasts_several_corrections_and_the_rest_does_
         ("Approved", "pending", True)
     ]
     assert len(database.rows(sa.select(JOURNAL).filter_by(action="corrected"))) == 5
+    assert listed(database, search="approved") == ["mill"] and not listed(database, search="unread")
 
 
 def test_a_block_that_a_correction_overtook_finds_the_highlight_in_its_row(database):

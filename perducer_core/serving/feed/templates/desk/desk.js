@@ -3,11 +3,13 @@ const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const line = (text) => text.trim().replace(/\s+/g, " ");
 const dialog = one("dialog"), title = document.title;
-const CHECK_MS = 3000, COUNT_MS = 60000, TYPING_MS = 250;
+const CHECK_MS = 1500, COUNT_MS = 60000, TYPING_MS = 250, COMPOSING = 229;
 const READING_MS = 1500; // after a refusal, so that a double click cannot approve the new text
+let pause = CHECK_MS; // between two looks for the check's verdict. It grows while none comes.
 
 // Unsaved edits are kept in the browser, by editor and article, and then by row.
-const draftsKey = (article) => JSON.stringify([location.pathname.replace(/[^/]*$/, ""), document.body.dataset.editor, article.dataset.id]);
+const service = location.pathname.replace(/[^/]*$/, ""), editor = () => one("#editor")?.textContent ?? "";
+const draftsKey = (article) => JSON.stringify([service, editor().toLowerCase(), article.dataset.id]);
 const drafts = (article) => JSON.parse(localStorage.getItem(draftsKey(article)) ?? "{}");
 
 function keep(article, id, text) {
@@ -47,6 +49,7 @@ function prepare(part) {
 function replace(old, fresh) {
   const focused = document.activeElement, hadFocus = old.contains(focused);
   const anchor = [one("button[id]:hover"), focused].find((each) => each?.id), top = anchor?.getBoundingClientRect().top;
+  all(".edited textarea", old.closest("article") ?? old).forEach(typed); // Another tab may have kept its own.
   old.replaceWith(fresh);
   prepare(fresh);
   if (hadFocus) {
@@ -83,7 +86,7 @@ function explain(form, page) {
 }
 
 function askToSignIn(login) {
-  login.elements.name.value ||= document.body.dataset.editor;
+  login.elements.name.value ||= editor();
   open(login);
   login.elements.token.focus();
 }
@@ -97,7 +100,12 @@ async function decide(form, button) {
   const page = await post(form, button), old = form.closest(".row, #story"), fresh = page.getElementById(old.id);
   form.ariaBusy = null;
   if (!fresh) return explain(form, page);
-  const refusal = one(".alert", fresh).textContent;
+  const refusal = one(".alert", fresh).textContent, article = form.closest("article");
+  if (refusal && one(".correction", fresh)) { // What stands above the row is out of date.
+    one(".title", article).textContent = one(".title", page).textContent;
+    one(".lead", article)?.remove();
+  }
+  pause = CHECK_MS;
   if (refusal && fresh.elements.seen.value !== form.elements.seen.value) fresh.dataset.until = Date.now() + READING_MS;
   const wasTyping = !refusal && document.activeElement.matches("textarea") && old.contains(document.activeElement);
   replace(old, fresh);
@@ -108,6 +116,8 @@ async function decide(form, button) {
 async function signIn(form) {
   const page = await post(form), again = one("#login", page);
   if (!one("#waiting", page)) return askToSignIn(again ?? form);
+  one("#editor").textContent = one("#editor", page).textContent;
+  all(".edited textarea").forEach(typed);
   dialog.close();
 }
 
@@ -147,9 +157,10 @@ document.addEventListener("click", async (event) => {
 
 document.addEventListener("keydown", (event) => {
   const { target, key } = event, row = target.closest(".row");
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || dialog.open) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.keyCode === COMPOSING || dialog.open) return;
   if (target.matches("textarea")) {
-    if (key === "Enter" && !event.repeat) one("[value=approve]", row).click();
+    // A phone's Return key is pressed to put the keyboard away.
+    if (key === "Enter" && !event.repeat && !matchMedia("(hover: none)").matches) one("[value=approve]", row).click();
     else if (key === "Escape") row.focus();
     else if (key !== "Enter") return;
   } else if (target.matches("input:not([type=checkbox])")) {
@@ -165,7 +176,9 @@ document.addEventListener("keydown", (event) => {
   } else {
     const control = row && !event.repeat && all("[data-key]", row).find((each) => each.dataset.key === key);
     if (!control) return;
-    if (key === "e") control.focus(), control.setSelectionRange(control.value.length, control.value.length);
+    const { top, bottom } = one(".text", row).getBoundingClientRect();
+    if (bottom < 0 || top > innerHeight) row.scrollIntoView({ block: "nearest" }); // Nothing is decided unseen.
+    else if (key === "e") control.focus(), control.setSelectionRange(control.value.length, control.value.length);
     else control.click();
   }
   event.preventDefault();
@@ -178,9 +191,14 @@ async function takeVerdict() {
   const fresh = row && (await load(one(".source a", row).href)).getElementById(row.id);
   if (fresh && row.isConnected && !row.ariaBusy && !one("textarea:focus", row)) {
     if (fresh.dataset.version !== row.dataset.version) delete row.dataset.unchecked;
-    else if (!fresh.matches("[data-unchecked]")) replace(row, fresh), (one("#said").textContent = one(".doubt", fresh)?.textContent ?? "");
+    else if (!fresh.matches("[data-unchecked]")) {
+      replace(row, fresh);
+      one("#said").textContent = one(".doubt", fresh)?.textContent ?? "";
+      pause = CHECK_MS;
+    }
   }
-  setTimeout(takeVerdict, CHECK_MS / Math.min(waiting.length || 1, 3));
+  if (row) pause = Math.min(1.1 * pause, COUNT_MS);
+  setTimeout(takeVerdict, pause);
 }
 
 prepare(document);
@@ -188,4 +206,7 @@ if (one("#waiting")) {
   showCount(one("#waiting").textContent);
   setInterval(() => load("waiting"), COUNT_MS);
   takeVerdict();
+  localStorage.setItem(service, editor());
+} else if (one("#login")) {
+  one("#login").elements.name.value ||= localStorage.getItem(service) ?? "";
 }
