@@ -69,7 +69,7 @@ def _add_articles(connection: sa.Connection, count: int) -> None:
     for number in tqdm(range(count), desc="articles"):
         (title, body, _), doc_id = documents[number % len(documents)], str(number)
         article = {"doc_id": doc_id, "title": title, "body": body * 3, "published": time.time() - 60 * number}
-        connection.execute(ARTICLES.insert(), article | {"written": True})
+        connection.execute(ARTICLES.insert(), article | {"written": True, "wanted": time.time()})
         variants = [
             {"doc_id": doc_id, "status": status, "headline": body[40 * at :][:70], "evidence": body[:200]}
             | {"angle": HIGHLIGHT if status == "approved" else "a cue"}

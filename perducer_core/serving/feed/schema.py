@@ -74,6 +74,7 @@ VARIANTS = sa.Table(
     sa.Column("slot", sa.BigInteger),  # the first variant of those whose place it took
     sa.Column("replaced", sa.Boolean, server_default=sa.false()),  # whether another has taken its own
     sa.Column("restorable", sa.Boolean, server_default=sa.false()),  # an editor's, which a new body withdrew
+    sa.Index("ix_variants_waiting", "doc_id", "status", "doubted", "replaced", "withdrawn", "restorable"),
 )
 HIGHLIGHT = "(highlight)"  # the angle of a variant that is a passage, and no headline
 IS_HIGHLIGHT = VARIANTS.c.angle == HIGHLIGHT
@@ -87,7 +88,7 @@ JOURNAL = sa.Table(
     TABLES,
     sa.Column("number", _SERIAL, primary_key=True),
     sa.Column("doc_id", sa.Text, index=True),
-    sa.Column("time", sa.Double),
+    sa.Column("time", sa.Double, index=True),
     sa.Column("action", sa.Text),  # approved, blocked, edited, restored, undone, off, on or corrected
     sa.Column("editor", sa.Text),  # the name that they signed in with; null for a caller
     sa.Column("revision", sa.Integer),

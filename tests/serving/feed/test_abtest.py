@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from contextlib import suppress
 from threading import Event
@@ -103,6 +104,10 @@ def test_a_planted_effect_is_found_through_http(start, perducer, sqlite):
     title, borrowed, own = (arm["reworded"] for arm in found["arms"].values())
     assert title == 0 < own < 1 and borrowed == pytest.approx(own, abs=0.1)
     assert "Do personal pages help?\n  Yes" in perducer("abtest", "--database", sqlite).stdout
+    page = service.client.get("/results").text
+    assert re.findall('"verdict">(.*?)<', page) == ["Yes.", "Yes.", "It is too early to say."]
+    assert f"made {100 * found['differences'][0]['difference']:.1f} more clicks in 100 articles" in page
+    assert page.count("<polygon") == 3 and "reader 1" not in page
 
 
 def test_only_clicks_that_follow_a_comparable_exposure_count(start, url, mill):
