@@ -15,7 +15,7 @@ from perducer_core.serving.feed.abtest import POOL, assign
 from perducer_core.serving.feed.analysis import report
 from perducer_core.serving.feed.options import Options
 from perducer_core.serving.feed.pages import Item
-from perducer_core.serving.feed.schema import EXPOSURES, READERS
+from perducer_core.serving.feed.schema import EVENTS, EXPOSURES, READERS
 
 pytestmark = pytest.mark.models
 
@@ -104,6 +104,8 @@ def test_a_planted_effect_is_found_through_http(start, perducer, sqlite):
     title, borrowed, own = (arm["reworded"] for arm in found["arms"].values())
     assert title == 0 < own < 1 and borrowed == pytest.approx(own, abs=0.1)
     assert "Do personal pages help?\n  Yes" in perducer("abtest", "--database", sqlite).stdout
+    its = (EXPOSURES.c.user_id == EVENTS.c.user_id) & (EXPOSURES.c.doc_id == EVENTS.c.doc_id)
+    service.change(EVENTS.update().where(its).values(received=EXPOSURES.c.time))  # as if each came at once
     page = service.client.get("/results").text
     assert re.findall('"verdict">(.*?)<', page) == ["Yes.", "Yes.", "It is too early to say."]
     assert f"made {100 * found['differences'][0]['difference']:.1f} more clicks in 100 articles" in page

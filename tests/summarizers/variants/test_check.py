@@ -37,6 +37,7 @@ def kinds(*arguments, **options):
     return [each.reason and each.reason.partition(":")[0] for each in judge(*arguments, **options)]
 
 
+@pytest.mark.release
 def test_misleading_drafts_fail_and_true_ones_pass():
     passed = {each["wrong"] for each in TRAPS if kinds(each["body"], each["wrong"]) == [None]}
     failed = [

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from urllib.parse import quote
 
 import httpx2
+import psutil
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -62,6 +63,8 @@ def newsroom(request, start, launch, postgres, exported, nginx, as_in_the_manual
         both = [launch(command, PERDUCER_EDITOR_TOKEN=service.editor_token) for _ in range(2)]
         for process in both:
             assert any(line.startswith("A reader gets") for line in process.stdout)
+            for worker in psutil.Process(process.pid).children():  # so that no verdict comes during a test
+                worker.suspend()
             processes.wait_for(lambda client=process.client: is_up(client), process)
         addresses = [str(each.client.base_url).rstrip("/") for each in both]
     lines = as_in_the_manual(
