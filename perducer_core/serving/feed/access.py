@@ -15,6 +15,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from perducer_core.serving.feed.database import Database
+from perducer_core.serving.feed.desk.page import render
 from perducer_core.serving.feed.front_page import no_such_link
 from perducer_core.serving.feed.links import GO, READ, Links
 from perducer_core.serving.feed.requests import MAX_BYTES
@@ -58,11 +59,11 @@ class Access:
                 "Send the header `Authorization: Bearer TOKEN`. `perducer token` prints it, in the folder "
                 "where the service runs."
             )
-            return _refused(401, message, {"WWW-Authenticate": "Bearer"})
+            return refused(request, 401, message, {"WWW-Authenticate": "Bearer"})
         if not (login := self._login(request)):
             return to_login(request)
         if request.method not in ("GET", "HEAD") and not _is_from(request, login.origin):
-            return _refused(403, "The request did not come from this site's own page.")
+            return refused(request, 403, "The request did not come from this site's own page.")
         request.state.login = login
         return None
 
@@ -114,9 +115,11 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] in (HEALTH, LOGIN):
             return await self._open(scope, receive, send)
-        answer = await self._access.refusal(Request(scope))
+        answer = await self._access.refusal(request := Request(scope))
         if not answer and self._in_flight >= MAX_IN_FLIGHT and scope["path"] != "/metrics":
-            answer = _refused(429, f"{MAX_IN_FLIGHT} requests are waiting. Try again.", {"Retry-After": "1"})
+            answer = refused(
+                request, 429, f"{MAX_IN_FLIGHT} requests are waiting. Try again.", {"Retry-After": "1"}
+            )
         self._in_flight += 1
         try:
             return await (answer or self._app)(scope, receive, send)
@@ -138,5 +141,12 @@ def _is_from(request: Request, origin: str) -> bool:
     return "://" in origin and request.headers.get("origin") == origin
 
 
-def _refused(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
+def is_for_editor(request: Request) -> bool:
+    return request.scope["path"] in (*DESK, LOGIN)
+
+
+def refused(request: Request, status: int, message: str, headers: dict[str, str] | None = None) -> Response:
+    """A page for an editor, and JSON for a caller."""
+    if is_for_editor(request):
+        return render("base", status, error=message)
     return JSONResponse({"detail": message}, status, headers)

@@ -18,9 +18,8 @@ from starlette.convertors import PathConvertor, register_url_convertor
 from perducer_core import __version__
 from perducer_core.core.errors import PerDucerError
 from perducer_core.serving.feed import abtest, articles, decisions, readers
-from perducer_core.serving.feed.access import DESK, HEALTH, LOGIN, Access, Gate
+from perducer_core.serving.feed.access import HEALTH, Access, Gate, is_for_editor, refused
 from perducer_core.serving.feed.database import FAULTS, cause, in_time
-from perducer_core.serving.feed.desk.page import fault_page
 from perducer_core.serving.feed.desk.routes import desk
 from perducer_core.serving.feed.front_page import front_page, public_address
 from perducer_core.serving.feed.monitoring import Monitor
@@ -184,12 +183,10 @@ def make_app(pages: Pages, access: Access, registry: prometheus.CollectorRegistr
     async def unavailable(request: Request, error: Exception) -> Response:
         logger.error("The database failed a request (%s).", cause(error))
         monitor.faults.inc()
-        if _is_for_editor(request):
-            return fault_page(
-                503, "The database is busy or away, so a decision may not have been saved. Try again."
-            )
         message = "The database did not answer, or takes no writes; see /health. Try again."
-        return JSONResponse({"detail": message}, 503, {"Retry-After": "1"})
+        if is_for_editor(request):
+            message = "The database is busy or away, so a decision may not have been saved. Try again."
+        return refused(request, 503, message, {"Retry-After": "1"})
 
     app.include_router(desk(pages, access))
     app.include_router(front_page(pages, access.links))
@@ -214,23 +211,16 @@ def _described(article: articles.StoredArticle) -> dict[str, Any]:
     }
 
 
-def _is_for_editor(request: Request) -> bool:
-    return request.scope["path"] in (*DESK, LOGIN)
-
-
 async def _explain(request: Request, error: Exception) -> Response:
     """One short message, which repeats no more of the caller's text than an id."""
-    status = error.status if isinstance(error, articles.Refusal) else 422
-    if _is_for_editor(request):
-        is_ours = isinstance(error, PerDucerError)
-        return fault_page(status, str(error) if is_ours else "That address or form is not one of the desk's.")
-    if isinstance(error, RequestValidationError):
-        faults = [
-            f"{'.'.join(map(str, each['loc'][1:] or each['loc']))!a:.80}: "
-            f"{each['msg'].removeprefix('Value error, ').rstrip('.')}."
-            for each in error.errors()[:_FAULTS_SHOWN]
-        ]
-        return JSONResponse({"detail": " ".join([*faults, "Nothing was stored."])}, 422)
-    return JSONResponse(
-        {"detail": str(error)}, status, {"Retry-After": "60"} if status in (429, 503) else None
-    )
+    if not isinstance(error, RequestValidationError):
+        status = error.status if isinstance(error, articles.Refusal) else 422
+        return refused(request, status, str(error), {"Retry-After": "60"} if status in (429, 503) else None)
+    if is_for_editor(request):
+        return refused(request, 422, "That address or form is not one of the desk's.")
+    faults = [
+        f"{'.'.join(map(str, each['loc'][1:] or each['loc']))!a:.80}: "
+        f"{each['msg'].removeprefix('Value error, ').rstrip('.')}."
+        for each in error.errors()[:_FAULTS_SHOWN]
+    ]
+    return refused(request, 422, " ".join([*faults, "Nothing was stored."]))

@@ -247,8 +247,9 @@ def _to_version_5(connection: sa.Connection) -> None:
     from perducer_core.serving.feed.search import index
 
     _extend(connection)
-    for doc_id in connection.scalars(sa.select(ARTICLES.c.doc_id)).all():
-        index(connection, doc_id)
+    doc_ids, size = connection.scalars(sa.select(ARTICLES.c.doc_id)).all(), 1000
+    for start in range(0, len(doc_ids), size):
+        index(connection, *doc_ids[start : start + size])
 
 
 MIGRATIONS: list[Callable[[sa.Connection], None]] = [

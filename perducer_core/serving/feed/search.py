@@ -1,6 +1,7 @@
 """Finding articles by the words of their titles and headlines, whatever the case, accents and order."""
 
 import re
+from collections import defaultdict
 
 import sqlalchemy as sa
 from anyascii import anyascii
@@ -12,17 +13,20 @@ _JOINERS = re.compile(r"['’ʼ.,-]")
 _TERMS = 10
 
 
-def index(connection: sa.Connection, doc_id: str) -> None:
+def index(connection: sa.Connection, *doc_ids: str) -> None:
     """A word is kept in parts and whole, so that "mayor", "mayor's" and "mayors" all find "Mayor’s"."""
     listed = IS_CURRENT & ~IS_HIGHLIGHT & (VARIANTS.c.status != "rejected")
     texts = sa.union_all(
-        sa.select(ARTICLES.c.title).filter_by(doc_id=doc_id),
-        sa.select(VARIANTS.c.headline).filter_by(doc_id=doc_id).where(listed),
+        sa.select(*ARTICLES.c["doc_id", "title"]).where(ARTICLES.c.doc_id.in_(doc_ids)),
+        sa.select(*VARIANTS.c["doc_id", "headline"]).where(VARIANTS.c.doc_id.in_(doc_ids), listed),
     )
-    text = " ".join(connection.scalars(texts))
-    found = dict.fromkeys(_folded(f"{text} {_JOINERS.sub('', text)}"))
-    connection.execute(WORDS.delete().filter_by(doc_id=doc_id))
-    connection.execute(WORDS.insert().values(doc_id=doc_id, words=" ".join(["", *found])))
+    found: dict[str, set[str]] = defaultdict(set)
+    for doc_id, text in connection.execute(texts):
+        found[doc_id].update(_folded(f"{text} {_JOINERS.sub('', text)}"))
+    connection.execute(WORDS.delete().where(WORDS.c.doc_id.in_(doc_ids)))
+    connection.execute(
+        WORDS.insert(), [{"doc_id": key, "words": " ".join(["", *sorted(own)])} for key, own in found.items()]
+    )
 
 
 def matching(typed: str) -> sa.ColumnElement[bool]:

@@ -28,10 +28,6 @@ def render(name: str, /, status: int = 200, **values: object) -> Response:
     )
 
 
-def fault_page(status: int, message: str) -> Response:
-    return render("base", status, error=message)
-
-
 def link(page: str, /, **query: object) -> str:
     """Relative, so that a proxy may put the service under a path."""
     return f"{page}?{urlencode({key: each for key, each in query.items() if each}, doseq=True)}".rstrip("?")
