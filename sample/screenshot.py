@@ -78,7 +78,7 @@ def main(picture: str, *, desk: bool) -> None:
                 _wait(address, printed("token"), len(documents))
                 with sync_playwright() as driver:
                     browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-                    page = browser.new_page(viewport={"width": 1150, "height": 880})
+                    page = browser.new_page(viewport={"width": 1150, "height": 980 if desk else 880})
                     page.goto(link)
                     if desk:
                         _decide(page, address, printed("token", "--editor"))
@@ -108,7 +108,7 @@ def _decide(page: Page, address: str, token: str) -> None:
     page.get_by_label("Your name").fill("Editor")
     page.get_by_label("token").fill(token)
     page.get_by_role("button", name="Sign in").click()
-    page.get_by_role("button", name="Approve").first.click()
+    page.get_by_role("button", name="Approve").nth(1).click()
     page.get_by_role("button", name="Undo").wait_for()
 
 
