@@ -32,6 +32,7 @@ class Templates:
             lstrip_blocks=True,
             auto_reload=False,
         )
+        self.environment.filters["language_name"] = _language_name
 
     def path(self, name: str) -> Path:
         return self.folder / f"{name}.jinja"
@@ -63,6 +64,13 @@ class Templates:
             case UnicodeError():
                 return "it, or a file that it includes, is not UTF-8 text. Save it as UTF-8."
         return f"{cause}. Correct the expression there."
+
+
+def _language_name(code: str) -> str:
+    """In English. Asked for "the same language as the text", a small model often answers in English."""
+    from spacy.util import get_lang_class
+
+    return get_lang_class(code).__name__
 
 
 def excerpt(ranked: Sequence[tuple[int, str]], room: int) -> str:
