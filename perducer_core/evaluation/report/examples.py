@@ -1,6 +1,7 @@
 """The report's examples: an article, what each of its readers was given, and why."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -34,6 +35,7 @@ class ReaderExample(NamedTuple):
     body: list[Passage]
     summary: list[Passage]
     reference: list[Passage]
+    contest: list[tuple[dict[str, Any], list[Passage]]]  # each contestant's row, and its text
 
 
 class ArticleExample(NamedTuple):
@@ -49,6 +51,7 @@ def article_examples(
     *,
     language: str,
     variants: Mapping[str, Sequence[Variant]] = {},
+    contestants: Sequence[str] = (),
 ) -> list[ArticleExample]:
     shown = shown_queries(scores.filter(system="perducer"))
     rows = scores.filter(pl.col("query_id").is_in(shown)).rows_by_key(
@@ -68,9 +71,11 @@ def article_examples(
             for text in (row["summary"] or "", rows["generic", query_id]["summary"] or "")
         )
         deciding = None if own == default else _deciding(own, default, row["cues"], language)
-        return ReaderExample(
-            row, cues, deciding, *(highlight(text, cues, language=language) for text in texts)
-        )
+        marked = partial(highlight, cues=cues, language=language)
+        entries = (rows[name, query_id] for name in contestants if (name, query_id) in rows)
+        contest = [(each, marked(each["summary"] or "")) for each in entries]
+        body, summary, reference = map(marked, texts)
+        return ReaderExample(row, cues, deciding, body, summary, reference, contest)
 
     found = []
     for doc_id, group in groupby(map(reading, shown), key=lambda each: each.row["doc_id"]):

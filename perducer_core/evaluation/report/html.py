@@ -58,6 +58,7 @@ def render_report(
     templates.globals |= {"dot_chart": dot_chart, "cost_chart": cost_chart, "standing": _standing}
     details = evaluation.details
     language = details["settings"]["language"]
+    contestants = ["cued", *details["cued_minus"]] if details["cued_minus"] else []
     return templates.get_template("report.html").render(
         run=run,
         details=details,
@@ -74,7 +75,12 @@ def render_report(
         clicks=evaluation.metrics.get("clicks"),
         lamp=evaluation.metrics.get("lamp"),
         exhibits=examples.article_examples(
-            evaluation.scores, documents, drivers, language=language, variants=variants
+            evaluation.scores,
+            documents,
+            drivers,
+            language=language,
+            variants=variants,
+            contestants=contestants,
         ),
         documents=documents,
         variants=variants,

@@ -227,6 +227,19 @@ def test_a_win_over_a_starved_history_prompt_is_none(tokens, share, answer):
     assert found.findings[0].answer == answer and ("cannot tell" in found.headline) == (answer != "yes")
 
 
+def test_a_contests_cards_show_each_contestants_text_and_no_copied_one():
+    evaluation, documents, drivers = evaluated()
+    cued = evaluation.scores.filter(system="generic").with_columns(system=pl.lit("cued"))
+    evaluation = replace(evaluation, scores=pl.concat([evaluation.scores, cued]))
+    contest = {"model": "small", "methods": {"two_shot": "two_shot"}}
+    evaluation.details.update(cued_minus={"two_shot": {}}, contest=contest)
+    copying = RUN.model_copy(update={"summarizer": "extractive"})
+    alone, beside = (Page(render_report(evaluation, documents, drivers, run)).text for run in (copying, RUN))
+    for text in (alone, beside):
+        assert "cued · ROUGE-L 0.33storm and snow two_shot · ROUGE-L 1.00storm closed railway" in text
+    assert "PerDucer's summary" in beside and "PerDucer's summary" not in alone
+
+
 def test_a_contest_in_which_a_rival_answered_nothing_still_has_a_page():
     evaluation, documents, drivers = evaluated()
     contest = {"model": "small", "methods": {"two_shot": "two_shot"}}
