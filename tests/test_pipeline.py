@@ -189,7 +189,19 @@ def test_another_data_set_can_be_the_test_set():
     assert not pl.read_parquet(paths.AUGMENTED)["tail"].str.contains("other/").any()
 
 
-def test_dvc_reruns_only_what_a_parameter_touches():
+def shell(command):
+    done = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def stages_run(command):
+    return {name.split("@")[0] for name in re.findall(r"Running stage '(.+)'", shell(command))}
+
+
+@pytest.fixture
+def reproduced(workspace, monkeypatch, shared_cache):
+    """The workspace as a clone, in which DVC has run once."""
     values = yaml.safe_load(Path("params.yaml").read_text())
     values["systems"]["retrieval"] |= {"summarizer": "tiny", "history_tokens": 64}
     Path("params.yaml").write_text(yaml.safe_dump(values))
@@ -197,22 +209,15 @@ def test_dvc_reruns_only_what_a_parameter_touches():
         shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("dvc.yaml", ".dvcignore", ".gitignore"):
         shutil.copy(ROOT / name, name)
-    environment = os.environ | {"DVC_NO_ANALYTICS": "1", "DVC_SITE_CACHE_DIR": os.environ["PERDUCER_CACHE"]}
-    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
-
-    def shell(command):
-        done = subprocess.run(
-            command, shell=True, env=environment, capture_output=True, text=True, check=False
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    def stages_run(command):
-        return {name.split("@")[0] for name in re.findall(r"Running stage '(.+)'", shell(command))}
-
+    monkeypatch.setenv("DVC_NO_ANALYTICS", "1")
+    monkeypatch.setenv("DVC_SITE_CACHE_DIR", str(shared_cache))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     shell("git init -q && git config user.name Test && git config user.email test@example.org && dvc init -q")
     assert stages_run("dvc repro") == set(DVC_STAGES) - {"compare", "rival", "outside"}
     shell("git add -A && git commit -qm Run")
+
+
+def test_dvc_reruns_only_what_a_change_touches(reproduced):
     assert stages_run("dvc repro") == set()
     with Path("perducer_core/text/words.py").open("a") as words:
         words.write("# A comment\n")
@@ -222,6 +227,11 @@ def test_dvc_reruns_only_what_a_parameter_touches():
     assert stages_run("dvc repro") == {"stamp_code", "evaluate"}
     assert stages_run("dvc exp run -S k=1 --name one") == {"generate", "evaluate"}
     assert "oracle.rouge_l" in shell("dvc metrics diff")
+
+
+@pytest.mark.release
+def test_experiments_are_shown_and_compared_and_take_other_systems(reproduced):
+    shell("dvc exp run -S k=1 --name one")
     show = "python -c 'from perducer_core.cli import main; main()' show 2>&1"
     shown = shell(show)
     assert shown.count("Their own") == 3 and "has changed" not in shown

@@ -199,9 +199,10 @@ def test_controls_have_another_readers_history_or_cues_and_then_a_new_readers(ru
     assert [found.controls[kind][0].text for kind in ("swapped", "generic")] == ["Reply4", "Reply5"]
 
 
-def test_a_text_in_another_language_is_to_be_answered_in_it(run, model):
-    run("zero_shot", task={"language": "nb"})
-    assert model.prompts[0].endswith("nothing else. Write in the same language as the text.")
+@pytest.mark.parametrize(("code", "name"), [("nb", "Norwegian"), ("de", "German"), ("ja", "Japanese")])
+def test_a_text_in_another_language_is_to_be_answered_in_it(run, model, code, name):
+    run("zero_shot", task={"language": code})
+    assert model.prompts[0].endswith(f"nothing else. Write in {name}.")
 
 
 def test_a_chain_passes_each_reply_on_and_sums_their_costs(run, model):

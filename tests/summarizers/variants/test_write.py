@@ -273,6 +273,7 @@ def test_a_failed_paragraph_gives_way_to_the_articles_own_sentences(served, serv
     assert summary and set(summary.split()) <= set(MILL.body.split())
 
 
+@pytest.mark.release
 def test_the_default_writer_heads_a_story_and_finds_its_angles(t5, tmp_path):
     """It runs apart, so that this process does not keep its five gigabytes."""
     (tmp_path / "story.txt").write_text(MILL.body)
