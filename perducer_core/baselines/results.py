@@ -36,14 +36,16 @@ def write_results(folder: Path, outcomes: Sequence[Predictions], *, name: str) -
         f"{name}.{kind}": [reply_table(each.controls[kind]) for each in outcomes]
         for kind in outcomes[0].controls
     }
-    notes = list(dict.fromkeys(note for each in outcomes for note in each.notes))
     with atomic(folder) as temporary:
         for row, parts in (rows | controls).items():
             tables.write_table(
                 pl.concat(parts).sort("query_id"), temporary / f"{row}.parquet", tables.REPLIES
             )
         about = About(
-            rows=list(rows), controls=tuple(outcomes[0].controls), figures=_mean(outcomes), notes=notes
+            rows=list(rows),
+            controls=tuple(outcomes[0].controls),
+            figures=_mean(outcomes),
+            notes=_notes(outcomes),
         )
         write_json(temporary / _ABOUT, about.model_dump())
         shutil.rmtree(folder, ignore_errors=True)  # DVC has removed it, unless the stage is run by hand.
@@ -59,6 +61,15 @@ def read_results(folder: Path) -> tuple[dict[str, pl.DataFrame], About]:
 
 def read_controls(folder: Path, about: About) -> dict[str, pl.DataFrame]:
     return {kind: tables.read_replies(folder / f"{about.rows[0]}.{kind}.parquet") for kind in about.controls}
+
+
+def _notes(outcomes: Sequence[Predictions]) -> list[str]:
+    """Each is said once. It counts within a fold, so it names those that it holds for."""
+    notes = list(dict.fromkeys(note for each in outcomes for note in each.notes))
+    if len(outcomes) == 1:
+        return notes
+    folds = {note: [f"fold {n}" for n, each in enumerate(outcomes) if note in each.notes] for note in notes}
+    return [f"{note} ({', '.join(own)})" for note, own in folds.items()]
 
 
 def _mean(outcomes: Sequence[Predictions]) -> dict[str, float]:

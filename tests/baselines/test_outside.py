@@ -78,7 +78,9 @@ def test_folds_are_pooled(tmp_path):
     rows, about = read_results(tmp_path / "x")
     assert rows["x"].select("query_id", "summary").rows() == [(0, "own"), (1, "own")]
     assert rows["x_base"]["fault"].to_list() == ["empty", "empty"]
-    assert (about.figures, about.notes) == ({"auc": 0.6}, ["Once."])
+    assert (about.figures, about.notes) == ({"auc": 0.6}, ["Once. (fold 0, fold 1)"])
+    write_results(tmp_path / "x", folds[:1], name="x")
+    assert read_results(tmp_path / "x")[1].notes == ["Once."]
 
 
 def test_a_copy_of_the_article_is_kept_out_of_the_history(fold_data):
