@@ -47,6 +47,7 @@ def kill_after_a_commit(dvc, path):
 
 
 @pytest.mark.models
+@pytest.mark.release
 def test_a_run_killed_in_seed_train_and_generate_ends_as_an_uninterrupted_one(tmp_path):
     folder = shutil.copytree(prepared(tmp_path.parent), tmp_path / "project")
     caches = [folder / "cache/seeds/cache.db", folder / "cache/replies/cache.db"]
