@@ -124,7 +124,7 @@ def ablate(
 
 @app.command()
 def show() -> None:
-    """Print the last run's results, with its verdict and one article's summaries for three readers."""
+    """Print the last run's results, with its verdict and an example."""
     from perducer_core.evaluation.report.terminal import last_run
 
     if not (paths.RESULTS / "scores.parquet").is_file():

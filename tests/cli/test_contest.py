@@ -107,6 +107,7 @@ def test_a_contest_on_a_server_forecasts_its_calls_and_repeats_none_after_a_fail
     assert len(set(answered)) == len(answered)
     assert int(re.search(r"^in all +(\d+)", forecast, re.M)[1]) == len(answered)
     assert "Do cues give a better summary than the history does?" in printed
+    assert re.search(r"^cued +Number \d+.*\n(\w+ +Number \d+.*\n){5}Their own ", printed, re.M)
     metrics = json.loads((project / "data/results/metrics.json").read_text())
     for name in ("frequent", "zero_shot", "two_shot", "retrieval", "chaining"):
         assert metrics[name]["seconds"] > 0 and metrics[name]["prompt_tokens"] > 0

@@ -2,7 +2,9 @@
 
 import json
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import polars as pl
@@ -116,10 +118,10 @@ def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
     )
     if contrast(article) == (1, False):
         return "There is no example to show, since every reader got what the summarizer gives with no cues."
-    doc_id, scored = article["doc_id"][0], article["lift"].count()
+    doc_id, helped = article["doc_id"][0], article.select(lift.min() > 0).item()
     lines = [
         "An article on which it worked well. The report has others, chosen without regard to their scores."
-        if scored
+        if helped
         else "An article for which the cues changed the output.",
         _field("Article", documents[doc_id].title or documents[doc_id].body),
         _field("No cues", article["plain"][0]),
@@ -132,6 +134,22 @@ def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
             _field("PerDucer", row["summary"]),
             *([] if row["surrogate"] else [_field("Their own", row["reference"])]),
         ]
+    return "\n".join(lines)
+
+
+def contestants(scores: pl.DataFrame, documents: Mapping[str, Document], rivals: Iterable[str]) -> str:
+    """What `cued` and its rivals wrote for one query."""
+    first = scores.filter(system="cued").row(0, named=True)
+    own = scores.filter(user_id=first["user_id"], doc_id=first["doc_id"])
+    texts, article = dict(own.select("system", "summary").iter_rows()), documents[first["doc_id"]]
+    lines = [
+        "The first query, whatever its scores. The report has others.",
+        _field("Article", article.title or article.body),
+        _field("Reader", first["user_id"]),
+        _field("Top cues", ", ".join(first["cues"][:CUES])),
+        *(_field(name, texts.get(name)) for name in ("cued", *rivals)),
+        *([] if first["surrogate"] else [_field("Their own", first["reference"])]),
+    ]
     return "\n".join(lines)
 
 
@@ -149,7 +167,10 @@ def last_run(parameters: Mapping[str, Any]) -> str:
         json.loads((paths.RESULTS / f"{name}.json").read_bytes()) for name in ("metrics", "details")
     )
     found = verdict(metrics, details)
-    answers = [[each.question, ANSWERS[each.answer]] for each in found.findings]
+    leads, documents = details.get("cued_minus"), read_documents()
+    answers = []
+    for topic, findings in groupby(found.findings, attrgetter("topic")):
+        answers += [[topic, ""], *([f"  {each.question}", ANSWERS[each.answer]] for each in findings)]
     by_profile = parameters.get(f"profiles.{parameters.get('profile')}", {})
     named = {key: parameters[key] for key in _NAMED if key in parameters}
     parts = [
@@ -159,8 +180,8 @@ def last_run(parameters: Mapping[str, Any]) -> str:
         ),
         results_table(metrics),
         _LEGEND if "rouge_l" in metrics.get("perducer", {}) else _CLICK_LEGEND * ("clicks" in metrics),
-        leads_table(details["cued_minus"], ours="cued") if details.get("cued_minus") else "",
-        showcase(scores, read_documents()),
+        leads_table(leads, ours="cued") if leads else "",
+        contestants(scores, documents, leads) if leads else showcase(scores, documents),
         *warning_lines(details),
         align(answers),
         f"Verdict: {found.headline}",

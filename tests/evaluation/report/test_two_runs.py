@@ -3,7 +3,7 @@ import pytest
 
 from perducer_core.evaluation.evaluate import SCORES
 from perducer_core.evaluation.report.comparison import StoredRun, changed_parameters, differences
-from perducer_core.evaluation.report.terminal import SHOWN, showcase
+from perducer_core.evaluation.report.terminal import SHOWN, contestants, showcase
 from perducer_core.graph.documents import Document
 
 
@@ -80,21 +80,41 @@ def test_baselines_get_rows_and_their_settings_count_only_if_both_runs_have_them
     assert differences(first, second)[0][2][3:] == pytest.approx([0.01] * 3)
 
 
-@pytest.mark.parametrize(("own", "phrase"), [("Plain", "no example to show"), ("Mine", "PerDucer   Mine")])
-def test_the_terminal_shows_a_real_contrast_or_none(own, phrase):
+def shown(rows):
+    scores = pl.DataFrame(rows, {name: SCORES[name] for name in SHOWN}, orient="row")
+    return scores, dict.fromkeys("xy", Document("Title", "Body"))
+
+
+@pytest.mark.parametrize(
+    ("own", "lift", "phrase"),
+    [
+        ("Plain", None, "no example to show"),
+        ("Mine", None, "PerDucer   Mine"),
+        ("Mine", 0.1, "it worked well"),
+        ("Mine", 0.0, "the cues changed the output"),
+        ("Mine", -0.1, "the cues changed the output"),
+    ],
+)
+def test_the_terminal_shows_a_real_contrast_or_none(own, lift, phrase):
+    texts = {("perducer", "y"): own}
     rows = [
-        (
-            system,
-            user,
-            doc_id,
-            own if (system, doc_id) == ("perducer", "y") else "Plain",
-            ["a"],
-            "",
-            True,
-            None,
-        )
+        (system, user, doc_id, texts.get((system, doc_id), "Plain"), ["a"], "", True, lift)
         for system in ("perducer", "plain")
         for user, doc_id in ("ax", "by")
     ]
-    scores = pl.DataFrame(rows, {name: SCORES[name] for name in SHOWN}, orient="row")
-    assert phrase in showcase(scores, dict.fromkeys("xy", Document("Title", "Body")))
+    assert phrase in showcase(*shown(rows))
+
+
+def test_a_contest_shows_each_contestants_text_for_the_first_query_and_not_the_best():
+    rows = [
+        (system, user, "x", f"{system} for {user}", [f"{system} cue"], f"By {user}", False, lift)
+        for system in ("perducer", "cued", "two_shot")
+        for user, lift in [("a", -0.5), ("b", 0.5)]
+    ]
+    assert contestants(*shown(rows), ["two_shot"]).splitlines()[2:] == [
+        "Reader     a",
+        "Top cues   cued cue",
+        "cued       cued for a",
+        "two_shot   two_shot for a",
+        "Their own  By a",
+    ]
