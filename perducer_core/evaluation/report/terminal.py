@@ -127,13 +127,7 @@ def showcase(scores: pl.DataFrame, documents: Mapping[str, Document]) -> str:
         _field("No cues", article["plain"][0]),
     ]
     for row in article.iter_rows(named=True):
-        lines += [
-            "",
-            _field("Reader", row["user_id"]),
-            _field("Top cues", ", ".join(row["cues"][:CUES])),
-            _field("PerDucer", row["summary"]),
-            *([] if row["surrogate"] else [_field("Their own", row["reference"])]),
-        ]
+        lines += ["", *_reader(row, {"PerDucer": row["summary"]})]
     return "\n".join(lines)
 
 
@@ -145,12 +139,18 @@ def contestants(scores: pl.DataFrame, documents: Mapping[str, Document], rivals:
     lines = [
         "The first query, whatever its scores. The report has others.",
         _field("Article", article.title or article.body),
-        _field("Reader", first["user_id"]),
-        _field("Top cues", ", ".join(first["cues"][:CUES])),
-        *(_field(name, texts.get(name)) for name in ("cued", *rivals)),
-        *([] if first["surrogate"] else [_field("Their own", first["reference"])]),
+        *_reader(first, {name: texts.get(name) for name in ("cued", *rivals)}),
     ]
     return "\n".join(lines)
+
+
+def _reader(row: Mapping[str, Any], texts: Mapping[str, str | None]) -> list[str]:
+    return [
+        _field("Reader", row["user_id"]),
+        _field("Top cues", ", ".join(row["cues"][:CUES])),
+        *(_field(name, text) for name, text in texts.items()),
+        *([] if row["surrogate"] else [_field("Their own", row["reference"])]),
+    ]
 
 
 def _field(label: str, text: str | None) -> str:
